@@ -1,0 +1,128 @@
+// Package siteconf reads Hadoop's *-site.xml files as Hadoop's Configuration
+// class does: defaults, final properties, deprecated keys, includes and ${var}.
+//
+// A Conf never changes, so any goroutine may read it. Text, lists and booleans
+// come straight from it. Values that can be malformed come through a Reader,
+// which gathers errors that name the key, the file and the line.
+package siteconf
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Conf is a set of properties over the built-in defaults.
+type Conf struct {
+	dir      string
+	props    map[string]property
+	warnings []string
+}
+
+type property struct {
+	value string
+	file  string
+	line  int
+}
+
+// FromMap returns a Conf that holds the given properties over the defaults.
+func FromMap(props map[string]string) *Conf {
+	return new(Conf).With(props)
+}
+
+// With returns a copy of c in which the given properties are set.
+func (c *Conf) With(props map[string]string) *Conf {
+	next := &Conf{dir: c.dir, warnings: c.warnings, props: make(map[string]property, len(c.props)+len(props))}
+	maps.Copy(next.props, c.props)
+	for _, key := range slices.Sorted(maps.Keys(props)) {
+		next.props[currentName(key)] = property{value: props[key]}
+	}
+	return next
+}
+
+// Dir returns the absolute path of the directory that c was loaded from, or ""
+// if there was none.
+func (c *Conf) Dir() string { return c.dir }
+
+// Warnings lists what was odd in the files, each as "FILE:LINE: message".
+func (c *Conf) Warnings() []string { return slices.Clone(c.warnings) }
+
+// IsSet reports whether the site sets the key, as opposed to leaving its default.
+func (c *Conf) IsSet(key string) bool {
+	_, set := c.props[currentName(key)]
+	return set
+}
+
+// Get returns the key's value or default, expanded and trimmed. It is empty if
+// the key has neither.
+func (c *Conf) Get(key string) string {
+	return strings.TrimSpace(c.Untrimmed(key))
+}
+
+// Untrimmed is Get for values in which spaces matter, such as ACLs.
+func (c *Conf) Untrimmed(key string) string {
+	value, _ := c.raw(key)
+	value, _ = c.expand(value)
+	return value
+}
+
+// List splits a value at commas and line ends, trims the items and drops the
+// empty ones.
+func (c *Conf) List(key string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(c.Get(key), func(r rune) bool { return r == ',' || r == '\n' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Bool reads true or false in any case. Like Hadoop it takes the default for
+// anything else, which Load reports among the warnings.
+func (c *Conf) Bool(key string) bool {
+	if value := c.Get(key); isBool(value) {
+		return strings.EqualFold(value, "true")
+	}
+	return defaults[currentName(key)] == "true"
+}
+
+func isBool(value string) bool {
+	return strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
+}
+
+// Keys returns, sorted, the keys that the site sets and that begin with prefix.
+func (c *Conf) Keys(prefix string) []string {
+	keys := slices.Sorted(maps.Keys(c.props))
+	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) })
+}
+
+// Errorf returns an error about a key that begins with the key, and with the
+// file and line that set it.
+func (c *Conf) Errorf(key, format string, args ...any) error {
+	where := key
+	if p := c.props[currentName(key)]; p.file != "" {
+		where = fmt.Sprintf("%s:%d: %s", p.file, p.line, key)
+	}
+	return fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...))
+}
+
+// Defaults returns the built-in defaults, unexpanded.
+func Defaults() map[string]string { return maps.Clone(defaults) }
+
+func (c *Conf) raw(key string) (string, bool) {
+	key = currentName(key)
+	if p, set := c.props[key]; set {
+		return p.value, true
+	}
+	value, known := defaults[key]
+	return value, known
+}
+
+func currentName(key string) string {
+	if name, renamed := deprecated[key]; renamed {
+		return name
+	}
+	return key
+}

@@ -1,0 +1,122 @@
+package siteconf
+
+// defaults holds the default of every key that has one. For Hadoop's keys they
+// are Hadoop's, and a conformance test compares them with its jars.
+var defaults = map[string]string{
+	// Hadoop common.
+	"fs.defaultFS":                               "file:///",
+	"hadoop.tmp.dir":                             "/tmp/hadoop-${user.name}",
+	"hadoop.security.authentication":             "simple",
+	"hadoop.security.authorization":              "false",
+	"hadoop.rpc.protection":                      "authentication",
+	"hadoop.http.authentication.type":            "simple",
+	"hadoop.http.staticuser.user":                "dr.who",
+	"hadoop.security.groups.cache.secs":          "300",
+	"hadoop.security.groups.negative-cache.secs": "30",
+	"hadoop.user.group.static.mapping.overrides": "dr.who=;",
+	"net.topology.script.number.args":            "100",
+	"ipc.maximum.data.length":                    "134217728",
+	"ipc.client.connection.maxidletime":          "10000",
+
+	// ResourceManager.
+	"yarn.resourcemanager.hostname":                                          "0.0.0.0",
+	"yarn.resourcemanager.address":                                           "${yarn.resourcemanager.hostname}:8032",
+	"yarn.resourcemanager.scheduler.address":                                 "${yarn.resourcemanager.hostname}:8030",
+	"yarn.resourcemanager.resource-tracker.address":                          "${yarn.resourcemanager.hostname}:8031",
+	"yarn.resourcemanager.admin.address":                                     "${yarn.resourcemanager.hostname}:8033",
+	"yarn.resourcemanager.webapp.address":                                    "${yarn.resourcemanager.hostname}:8088",
+	"yarn.resourcemanager.am.max-attempts":                                   "2",
+	"yarn.resourcemanager.max-completed-applications":                        "1000",
+	"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms":                "1000",
+	"yarn.resourcemanager.rm.container-allocation.expiry-interval-ms":        "600000",
+	"yarn.resourcemanager.container-tokens.master-key-rolling-interval-secs": "86400",
+	"yarn.resourcemanager.nm-tokens.master-key-rolling-interval-secs":        "86400",
+	"yarn.resourcemanager.am-rm-tokens.master-key-rolling-interval-secs":     "86400",
+	"yarn.resourcemanager.application.max-tags":                              "10",
+	"yarn.resourcemanager.application.max-tag.length":                        "100",
+	"yarn.resourcemanager.ha.enabled":                                        "false",
+	"yarn.resourcemanager.recovery.enabled":                                  "false",
+	"yarn.resourcemanager.connect.max-wait.ms":                               "900000",
+	"yarn.resourcemanager.connect.retry-interval.ms":                         "30000",
+	"yarn.am.liveness-monitor.expiry-interval-ms":                            "900000",
+	"yarn.nm.liveness-monitor.expiry-interval-ms":                            "600000",
+	"yarn.acl.enable":                       "false",
+	"yarn.admin.acl":                        "*",
+	"yarn.http.policy":                      "HTTP_ONLY",
+	"yarn.node-labels.enabled":              "false",
+	"yarn.cluster.max-application-priority": "0",
+
+	// Container sizes.
+	"yarn.scheduler.minimum-allocation-mb":       "1024",
+	"yarn.scheduler.minimum-allocation-vcores":   "1",
+	"yarn.scheduler.maximum-allocation-mb":       "8192",
+	"yarn.scheduler.maximum-allocation-vcores":   "4",
+	"yarn.scheduler.increment-allocation-mb":     "1024",
+	"yarn.scheduler.increment-allocation-vcores": "1",
+
+	// FairScheduler.
+	"yarn.scheduler.fair.allocation.file":                          "fair-scheduler.xml",
+	"yarn.scheduler.fair.user-as-default-queue":                    "true",
+	"yarn.scheduler.fair.allow-undeclared-pools":                   "true",
+	"yarn.scheduler.fair.sizebasedweight":                          "false",
+	"yarn.scheduler.fair.locality.threshold.node":                  "-1",
+	"yarn.scheduler.fair.locality.threshold.rack":                  "-1",
+	"yarn.scheduler.fair.continuous-scheduling-enabled":            "false",
+	"yarn.scheduler.fair.locality-delay-node-ms":                   "-1",
+	"yarn.scheduler.fair.locality-delay-rack-ms":                   "-1",
+	"yarn.scheduler.fair.update-interval-ms":                       "500",
+	"yarn.scheduler.fair.reservable-nodes":                         "0.05",
+	"yarn.scheduler.fair.preemption":                               "false",
+	"yarn.scheduler.fair.preemption.cluster-utilization-threshold": "0.8",
+	"yarn.scheduler.fair.waitTimeBeforeKill":                       "15000",
+	"yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck":        "10000",
+	"yarn.scheduler.fair.am.preemption":                            "true",
+	"yarn.scheduler.reservation-threshold.increment-multiple":      "2",
+	"yarn.scheduler.skip.node.multiplier":                          "2",
+
+	// Node agent.
+	"yarn.nodemanager.hostname":                      "0.0.0.0",
+	"yarn.nodemanager.address":                       "${yarn.nodemanager.hostname}:0",
+	"yarn.nodemanager.webapp.address":                "${yarn.nodemanager.hostname}:8042",
+	"yarn.nodemanager.local-dirs":                    "${hadoop.tmp.dir}/nm-local-dir",
+	"yarn.nodemanager.log-dirs":                      "${yarn.log.dir}/userlogs",
+	"yarn.nodemanager.resource.memory-mb":            "-1",
+	"yarn.nodemanager.resource.cpu-vcores":           "-1",
+	"yarn.nodemanager.env-whitelist":                 "JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,HADOOP_YARN_HOME,HADOOP_HOME,PATH,LANG,TZ",
+	"yarn.nodemanager.admin-env":                     "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX",
+	"yarn.nodemanager.pmem-check-enabled":            "true",
+	"yarn.nodemanager.sleep-delay-before-sigkill.ms": "250",
+	"yarn.nodemanager.delete.debug-delay-sec":        "0",
+	"yarn.nodemanager.log.retain-seconds":            "10800",
+	"yarn.nodemanager.remote-app-log-dir":            "/tmp/logs",
+	"yarn.nodemanager.remote-app-log-dir-suffix":     "logs",
+	"yarn.log-aggregation-enable":                    "false",
+	"mapreduce.shuffle.port":                         "13562",
+
+	// Hadoop's start scripts define these; see systemProperty.
+	"hadoop.log.dir": "${hadoop.tmp.dir}/logs",
+	"yarn.log.dir":   "${hadoop.log.dir}",
+
+	// Fairisle's own.
+	"fairisle.state-dir":                "${hadoop.tmp.dir}/fairisle",
+	"fairisle.reservation.wait-timeout": "5m",
+}
+
+// deprecated maps each old key to its present name. Either may be set or read.
+var deprecated = map[string]string{
+	"fs.default.name":                                       "fs.defaultFS",
+	"dfs.umaskmode":                                         "fs.permissions.umask-mode",
+	"dfs.block.size":                                        "dfs.blocksize",
+	"dfs.federation.nameservices":                           "dfs.nameservices",
+	"topology.script.file.name":                             "net.topology.script.file.name",
+	"topology.script.number.args":                           "net.topology.script.number.args",
+	"topology.node.switch.mapping.impl":                     "net.topology.node.switch.mapping.impl",
+	"yarn.resourcemanager.display.per-user-apps":            "yarn.webapp.filter-entity-list-by-user",
+	"yarn.resourcemanager.system-metrics-publisher.enabled": "yarn.system-metrics-publisher.enabled",
+	"yarn.resourcemanager.zk-acl":                           "hadoop.zk.acl",
+	"yarn.resourcemanager.zk-address":                       "hadoop.zk.address",
+	"yarn.resourcemanager.zk-auth":                          "hadoop.zk.auth",
+	"yarn.resourcemanager.zk-num-retries":                   "hadoop.zk.num-retries",
+	"yarn.resourcemanager.zk-retry-interval-ms":             "hadoop.zk.retry-interval-ms",
+	"yarn.resourcemanager.zk-timeout-ms":                    "hadoop.zk.timeout-ms",
+}

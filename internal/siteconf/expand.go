@@ -1,0 +1,105 @@
+package siteconf
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// These end the expansion of variables that refer to each other.
+const (
+	maxSubstitutions = 100
+	maxValueSize     = 1 << 20
+)
+
+var variable = regexp.MustCompile(`\$\{([^}$ ]+)\}`)
+
+// expand replaces ${name} from the left, innermost first. As in Hadoop, it stops
+// at a name that is not bound, and leaves the rest as written. It returns the
+// value unchanged, and false, if the expansion does not end.
+func (c *Conf) expand(value string) (string, bool) {
+	text := value
+	for range maxSubstitutions {
+		at := variable.FindStringSubmatchIndex(text)
+		if at == nil {
+			return text, true
+		}
+		replacement, bound := c.resolve(text[at[2]:at[3]])
+		if !bound {
+			return text, true
+		}
+		if text = text[:at[0]] + replacement + text[at[1]:]; len(text) > maxValueSize {
+			break
+		}
+	}
+	return value, false
+}
+
+func (c *Conf) resolve(name string) (string, bool) {
+	if spec, isEnv := strings.CutPrefix(name, "env."); isEnv {
+		if value, bound := fromEnvironment(spec); bound {
+			return value, true
+		}
+	} else if value := systemProperty(name); value != "" {
+		return value, true
+	}
+	return c.raw(name)
+}
+
+// fromEnvironment reads NAME, NAME-fallback (used if unset) or NAME:-fallback
+// (used if unset or empty).
+func fromEnvironment(spec string) (string, bool) {
+	name, fallback, hasFallback := strings.Cut(spec, "-")
+	name, emptyIsUnset := strings.CutSuffix(name, ":")
+	value, set := os.LookupEnv(name)
+	if hasFallback && (!set || emptyIsUnset && value == "") {
+		return fallback, true
+	}
+	return value, set
+}
+
+// systemProperty stands in for the Java system properties that the JVM and
+// Hadoop's start scripts define. It is empty for any other name.
+func systemProperty(name string) string {
+	switch name {
+	case "user.name":
+		return userName()
+	case "user.home":
+		return os.Getenv("HOME")
+	case "user.dir":
+		dir, _ := os.Getwd()
+		return dir
+	case "java.io.tmpdir":
+		return "/tmp"
+	case "file.separator":
+		return "/"
+	case "path.separator":
+		return ":"
+	case "java.home":
+		return os.Getenv("JAVA_HOME")
+	case "hadoop.id.str":
+		return cmp.Or(os.Getenv("HADOOP_IDENT_STRING"), userName())
+	case "hadoop.home.dir":
+		return os.Getenv("HADOOP_HOME")
+	case "yarn.home.dir":
+		return cmp.Or(os.Getenv("HADOOP_YARN_HOME"), os.Getenv("HADOOP_HOME"))
+	case "hadoop.log.dir", "yarn.log.dir":
+		dir := cmp.Or(os.Getenv("YARN_LOG_DIR"), os.Getenv("HADOOP_LOG_DIR"))
+		if home := os.Getenv("HADOOP_HOME"); dir == "" && home != "" {
+			return filepath.Join(home, "logs")
+		}
+		return dir
+	}
+	return ""
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	// Java's answer for a user id that has no name.
+	return cmp.Or(os.Getenv("USER"), "?")
+}

@@ -1,0 +1,251 @@
+package siteconf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/xmldoc"
+)
+
+// maxIncludes bounds the files that one site file may pull in, at any depth.
+const maxIncludes = 100
+
+// siteFiles are read in this order, and a later value wins.
+var siteFiles = []string{
+	"core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml", "resource-types.xml", "node-resources.xml",
+}
+
+// Load reads the site files that dir holds. An empty dir means $HADOOP_CONF_DIR
+// and, failing that, the defaults alone.
+func Load(dir string) (*Conf, error) {
+	if dir == "" {
+		if dir = os.Getenv("HADOOP_CONF_DIR"); dir == "" {
+			return FromMap(nil), nil
+		}
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("configuration directory: %w", err)
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("configuration directory: %w", err)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("configuration directory: %s is a file; name the directory that holds it", dir)
+	}
+	l := loader{conf: &Conf{dir: dir, props: map[string]property{}}, final: map[string]bool{}}
+	for _, name := range siteFiles {
+		path := filepath.Join(dir, name)
+		// Lstat, so that a dangling link is an error and not an absent file.
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		l.includes = 0
+		if err := l.readFile(path); err != nil {
+			return nil, err
+		}
+	}
+	l.checkValues()
+	return l.conf, nil
+}
+
+type loader struct {
+	conf  *Conf
+	final map[string]bool
+	// reading is the site file and the chain of includes being read.
+	reading  []string
+	includes int
+}
+
+func (l *loader) readFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, xmldoc.MaxSize+1))
+	if err != nil {
+		return err
+	}
+	return l.read(path, data)
+}
+
+func (l *loader) read(path string, data []byte) error {
+	l.reading = append(l.reading, path)
+	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
+	if len(data) == 0 {
+		// Hadoop passes over a file of no bytes too.
+		l.warn(1, "the file is empty")
+		return nil
+	}
+	root, failure := xmldoc.Parse(data)
+	if failure != nil {
+		return fmt.Errorf("%s:%d: %s", path, failure.Line, failure.Message)
+	}
+	return l.walk(root)
+}
+
+// walk finds properties and includes at any depth, as Hadoop does.
+func (l *loader) walk(elements ...*xmldoc.Element) error {
+	for _, e := range elements {
+		var err error
+		switch e.Local() {
+		case "property":
+			err = l.readProperty(e)
+		case "include":
+			err = l.include(e)
+		case "configuration":
+			err = l.walk(e.Children...)
+		default:
+			l.warn(e.Line, "<%s> is not expected here, and sets nothing", e.Name)
+			err = l.walk(slices.DeleteFunc(slices.Clone(e.Children), isPropertyField)...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isPropertyField(e *xmldoc.Element) bool {
+	return slices.Contains([]string{"name", "value", "final", "description", "source", "tag"}, e.Local())
+}
+
+func (l *loader) readProperty(e *xmldoc.Element) error {
+	key, final := e.Attrs["name"], e.Attrs["final"]
+	value, hasValue := e.Attrs["value"]
+	for _, field := range e.Children {
+		switch name := field.Local(); {
+		case name == "name":
+			if key != "" {
+				l.warn(field.Line, "a second <name> in one <property>: %s is lost", xmldoc.Quote(key))
+			}
+			key = strings.TrimSpace(field.Text)
+		case name == "value" && field.Text != "":
+			// An empty <value> leaves the earlier value or the default in force.
+			value, hasValue = field.Text, true
+		case name == "final":
+			final = strings.TrimSpace(field.Text)
+		case !isPropertyField(field):
+			if err := l.walk(field); err != nil {
+				return err
+			}
+		}
+	}
+	if key == "" {
+		if hasValue {
+			l.warn(e.Line, "a <property> without a <name> sets nothing")
+		}
+		return nil
+	}
+	key = currentName(key)
+	if l.belongs(key, e.Line) {
+		if hasValue {
+			l.set(key, property{value: value, file: l.file(), line: e.Line})
+		}
+		l.final[key] = l.final[key] || final == "true"
+	}
+	return nil
+}
+
+// belongs keeps out YARN's settings in files that Hadoop's YARN daemons do not
+// read, where they would come to life on a move to Fairisle.
+func (l *loader) belongs(key string, line int) bool {
+	site := filepath.Base(l.reading[0])
+	if site != "mapred-site.xml" && site != "hdfs-site.xml" ||
+		!strings.HasPrefix(key, "yarn.") || strings.HasPrefix(key, "yarn.app.") {
+		return true
+	}
+	l.warn(line, "%s has no effect in %s; it belongs in yarn-site.xml", key, site)
+	return false
+}
+
+func (l *loader) set(key string, p property) {
+	old, wasSet := l.conf.props[key]
+	changes := strings.TrimSpace(old.value) != strings.TrimSpace(p.value)
+	switch {
+	case l.final[key]:
+		if changes {
+			l.warn(p.line, "%s was declared final earlier, so this value is ignored", key)
+		}
+		return
+	case wasSet && changes && old.file == p.file:
+		l.warn(p.line, "%s is also set on line %d; this later value wins", key, old.line)
+	}
+	l.conf.props[key] = p
+}
+
+func (l *loader) include(e *xmldoc.Element) error {
+	fail := func(format string, args ...any) error {
+		return fmt.Errorf("%s:%d: %s", l.file(), e.Line, fmt.Sprintf(format, args...))
+	}
+	href := e.Attrs["href"]
+	if href == "" {
+		l.warn(e.Line, "<%s> has no href, and includes nothing", e.Name)
+		return nil
+	}
+	if u, err := url.Parse(href); err == nil && u.Scheme == "file" {
+		href = u.Path + u.Opaque
+	} else if strings.Contains(href, "://") {
+		return fail("cannot include %s: only local files can be included", xmldoc.Quote(href))
+	}
+	path, found := l.find(href)
+	if !found {
+		for _, child := range e.Children {
+			if child.Local() == "fallback" {
+				return l.walk(child.Children...)
+			}
+		}
+		return fail("the included file %s does not exist, and there is no fallback", xmldoc.Quote(href))
+	}
+	if slices.Contains(l.reading, path) {
+		return fail("%s includes itself", path)
+	}
+	if l.includes++; l.includes > maxIncludes {
+		return fail("more than the limit of %d files are included", maxIncludes)
+	}
+	return l.readFile(path)
+}
+
+// find looks for an included file where Hadoop does: in the configuration
+// directory, which is on its class path, and then beside the including file.
+func (l *loader) find(href string) (path string, found bool) {
+	paths := []string{href}
+	if !filepath.IsAbs(href) {
+		paths = []string{filepath.Join(l.conf.dir, href), filepath.Join(filepath.Dir(l.file()), href)}
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// checkValues warns of values that are read as something else than they say.
+func (l *loader) checkValues() {
+	c := l.conf
+	for _, key := range c.Keys("") {
+		value, ends := c.expand(c.props[key].value)
+		value = strings.TrimSpace(value)
+		switch {
+		case !ends:
+			c.warnings = append(c.warnings, c.Errorf(key, "its variables refer to each other without end, and stay as written").Error())
+		case isBool(defaults[key]) && value != "" && !isBool(value):
+			c.warnings = append(c.warnings,
+				c.Errorf(key, "%s is neither true nor false, so the default, %s, applies", xmldoc.Quote(value), defaults[key]).Error())
+		}
+	}
+}
+
+func (l *loader) file() string { return l.reading[len(l.reading)-1] }
+
+func (l *loader) warn(line int, format string, args ...any) {
+	l.conf.warnings = append(l.conf.warnings, fmt.Sprintf("%s:%d: %s", l.file(), line, fmt.Sprintf(format, args...)))
+}
