@@ -44,6 +44,11 @@ func generate(dir string) error {
 	}
 	for _, file := range plugin.Files {
 		gengo.GenerateFile(plugin, file)
+		for _, service := range file.Services {
+			if err := generateClient(plugin, service); err != nil {
+				return err
+			}
+		}
 	}
 	response := plugin.Response()
 	if response.Error != nil {

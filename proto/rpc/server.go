@@ -1,0 +1,154 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Caller is who is at the other end of a connection. All of the connection's
+// calls share it, so it must not be changed.
+type Caller struct {
+	// User is the name that the client gave or, with a token, that the token proves.
+	User string
+	// RealUser is who logged in, if that is somebody other than User.
+	RealUser string
+	// TokenIdentifier is that of the token that the client proved to hold, or nil.
+	TokenIdentifier []byte
+	Addr            net.Addr
+}
+
+// TokenVerifier returns the password that belongs to a token's identifier, and
+// the user that the token stands for. The identifier is not yet proved: the
+// verifier must not act on it. An error refuses the connection, as InvalidToken
+// unless it has a class.
+type TokenVerifier func(identifier []byte) (password []byte, user string, err error)
+
+// ServerOptions configures a Server. The zero value serves everyone.
+type ServerOptions struct {
+	Logger hclog.Logger
+	// Tokens makes the server accept only clients that hold a token. Without it,
+	// clients are believed about their names.
+	Tokens TokenVerifier
+	// Authorize may refuse a connection once its caller is known, as
+	// AccessControl unless the error has a class.
+	Authorize func(*Caller) error
+	// MaxFrame is the size of the largest request, in bytes. Default 128 MiB.
+	MaxFrame int
+	// MaxCallsPerConnection is how many calls of one connection run at a time.
+	// Further ones are not read until one ends. Default 64.
+	MaxCallsPerConnection int
+	// StallTimeout is how long a client may take over its handshake, over sending
+	// a frame that it has begun, or over taking a reply. Default one minute.
+	StallTimeout time.Duration
+}
+
+// maxIdleWorkers bounds the goroutines that wait for a call. Reusing them saves
+// growing a new stack for each call, and keeps the stacks of the connections'
+// own goroutines small.
+const maxIdleWorkers = 128
+
+// Server serves the methods of any number of protocols. Register them before
+// calling Serve.
+type Server struct {
+	options   ServerOptions
+	protocols map[string]map[string]method
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	calls   chan call
+	idle    atomic.Int32
+	mu      sync.Mutex // orders Serve's joining of running with Close's wait
+	running sync.WaitGroup
+}
+
+// NewServer returns a server without methods.
+func NewServer(options ServerOptions) *Server {
+	if options.Logger == nil {
+		options.Logger = hclog.NewNullLogger()
+	}
+	options.MaxFrame = cmp.Or(options.MaxFrame, defaultMaxFrame)
+	options.MaxCallsPerConnection = cmp.Or(options.MaxCallsPerConnection, 64)
+	options.StallTimeout = cmp.Or(options.StallTimeout, time.Minute)
+	s := &Server{options: options, protocols: map[string]map[string]method{}, calls: make(chan call)}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Serve accepts connections until the server or the listener is closed. It
+// closes the listener, and returns nil if Close ended it.
+func (s *Server) Serve(listener net.Listener) error {
+	if !s.join() {
+		_ = listener.Close()
+		return nil
+	}
+	defer s.running.Done()
+	defer listener.Close()
+	defer context.AfterFunc(s.ctx, func() { _ = listener.Close() })()
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil:
+			s.running.Go(func() { s.serveConn(socket) })
+		case s.ctx.Err() != nil:
+			return nil //nolint:nilerr // Close made Accept fail.
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default:
+			// Typically out of file descriptors, which passes as clients leave.
+			s.options.Logger.Warn("cannot accept a connection", "error", err)
+			time.Sleep(200 * time.Millisecond)
+		}
+	}
+}
+
+func (s *Server) join() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.running.Add(1)
+	return true
+}
+
+// Close ends every listener and connection, cancels the contexts of running
+// calls and waits for them.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+// start runs a call on an idle worker, or on a new one.
+func (s *Server) start(c call) {
+	select {
+	case s.calls <- c:
+	default:
+		s.running.Go(func() { s.work(c) })
+	}
+}
+
+func (s *Server) work(c call) {
+	for {
+		c.run()
+		c = call{} // An idle worker must not keep a connection in memory.
+		if s.idle.Add(1) > maxIdleWorkers {
+			s.idle.Add(-1)
+			return
+		}
+		select {
+		case c = <-s.calls:
+			s.idle.Add(-1)
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package rpc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/fairisle/fairisle/proto/internal/rpcpb"
+)
+
+// lingerTime is how long a refused client's further bytes are discarded.
+// Closing with bytes unread resets the connection, which can lose the refusal.
+const lingerTime = time.Second
+
+// serverConn is one client. Its goroutine only reads; workers write the replies.
+type serverConn struct {
+	server *Server
+	socket net.Conn
+	in     *bufio.Reader
+	ctx    context.Context
+	caller Caller
+	slots  chan struct{} // one for each running call
+
+	writeMu sync.Mutex
+}
+
+// fatalError ends a connection, after the client has been told why.
+type fatalError struct {
+	code  errorCode
+	class Class
+	cause error
+}
+
+func (e *fatalError) Error() string { return e.cause.Error() }
+
+func badHeader(format string, args ...any) error {
+	return &fatalError{rpcpb.RpcResponseHeader_FATAL_INVALID_RPC_HEADER, serverException, fmt.Errorf(format, args...)}
+}
+
+func unauthorized(fallback Class, cause error) error {
+	return &fatalError{rpcpb.RpcResponseHeader_FATAL_UNAUTHORIZED, classOr(cause, fallback), cause}
+}
+
+func (s *Server) serveConn(socket net.Conn) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	defer socket.Close()
+	c := &serverConn{
+		server: s, socket: socket, in: bufio.NewReaderSize(socket, readBufferSize), ctx: ctx,
+		caller: Caller{Addr: socket.RemoteAddr()}, slots: make(chan struct{}, s.options.MaxCallsPerConnection),
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.options.Logger.Error("a handshake panicked", "from", c.caller.Addr, "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	err := c.handshake()
+	for err == nil {
+		err = c.readCall()
+	}
+	c.explain(err)
+}
+
+func (c *serverConn) readCall() error {
+	// A connection may be idle for ever, but not in the middle of a frame.
+	if _, err := c.in.Peek(1); err != nil {
+		return err
+	}
+	if !frameIsBuffered(c.in) {
+		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.StallTimeout))
+		defer c.clearReadDeadline()
+	}
+	id, frame, rest, err := c.read(c.server.options.MaxFrame)
+	if err != nil {
+		return err
+	}
+	if id < 0 {
+		frame.release()
+		if id == callPing {
+			return nil
+		}
+		return badHeader("call id %d is not allowed after the handshake", id)
+	}
+	c.slots <- struct{}{}
+	c.server.start(call{c, id, frame, rest})
+	return nil
+}
+
+func (c *serverConn) clearReadDeadline() { _ = c.socket.SetReadDeadline(time.Time{}) }
+
+// read returns the next frame, its call id and what follows its first header.
+func (c *serverConn) read(limit int) (id int32, frame *buffer, rest []byte, err error) {
+	frame, err = readFrame(c.in, limit)
+	if errors.Is(err, errFrameSize) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded) {
+		return 0, nil, nil, badHeader("cannot read a frame: %w", err)
+	} else if err != nil {
+		return 0, nil, nil, err
+	}
+	if id, rest, err = cutCallID(frame.data); err != nil {
+		frame.release()
+		return 0, nil, nil, badHeader("bad request header: %w", err)
+	}
+	return id, frame, rest, nil
+}
+
+// write sends a frame. If that fails it closes the socket, which ends the reader.
+func (c *serverConn) write(frame *buffer) {
+	c.writeMu.Lock()
+	defer c.writeMu.Unlock()
+	_ = c.socket.SetWriteDeadline(time.Now().Add(c.server.options.StallTimeout))
+	if _, err := c.socket.Write(frame.finish()); err != nil {
+		_ = c.socket.Close()
+	}
+}
+
+// explain tells the client, and the log, why its connection is refused.
+func (c *serverConn) explain(err error) {
+	if fatal, ok := errors.AsType[*fatalError](err); ok {
+		frame := newBuffer()
+		frame.setFailure(callNone, fatal.code, fatal.class, fatal.Error())
+		c.write(frame)
+		frame.release()
+	} else if errors.Is(err, errHTTP) {
+		_ = c.socket.SetWriteDeadline(time.Now().Add(lingerTime))
+		_, _ = io.WriteString(c.socket, httpRefusal)
+	} else {
+		return // The client has gone.
+	}
+	c.server.options.Logger.Warn("refused a connection", "from", c.caller.Addr, "port", c.socket.LocalAddr(), "reason", err)
+	if tcp, ok := c.socket.(*net.TCPConn); ok {
+		_ = tcp.CloseWrite()
+	}
+	_ = c.socket.SetReadDeadline(time.Now().Add(lingerTime))
+	_, _ = io.Copy(io.Discard, c.in)
+}
