@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"embed"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/conformance/internal/product"
+)
+
+//go:embed java
+var hdfsSource embed.FS
+
+type hdfs struct {
+	daemon
+	address string
+}
+
+func newHDFS(t testing.TB, c *Cluster) *hdfs {
+	t.Helper()
+	return &hdfs{daemon: daemon{cluster: c, name: "hdfs"}, address: loopback(FreePort(t))}
+}
+
+func (c *Cluster) hdfsSite() Site {
+	if c.hdfs == nil {
+		return nil
+	}
+	return Site{
+		"dfs.replication":           "1",
+		"dfs.namenode.name.dir":     "file://@DIR@/hdfs/name",
+		"dfs.datanode.data.dir":     "file://@DIR@/hdfs/data",
+		"dfs.namenode.http-address": loopback(0),
+		"dfs.datanode.address":      loopback(0),
+		"dfs.datanode.ipc.address":  loopback(0),
+		"dfs.datanode.http.address": loopback(0),
+		// Tests submit as several users, none of whom has a home directory.
+		"dfs.permissions.enabled": "false",
+	}
+}
+
+func (h *hdfs) launch(t testing.TB) {
+	t.Helper()
+	c := h.cluster
+	// The jars on Maven Central lack the web folders, without which the daemons do not start.
+	for _, name := range []string{"hdfs", "datanode", "static"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(c.Conf, "webapps", name), 0o755))
+	}
+	h.run(t, c.Java(t, c.Conf, []string{product.Jar(t, hdfsSource, product.Hadoop(t))}, "OneNodeHdfs"))
+}
+
+func (h *hdfs) await(t testing.TB) {
+	t.Helper()
+	h.cluster.Await(t, "HDFS", func() bool { return strings.HasSuffix(h.Process().Stdout(), "ready\n") })
+}

@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"os"
+	"testing"
+)
+
+// Kind says whose daemon plays a part.
+type Kind string
+
+// The kinds. The zero value is Fairisle, unless FAIRISLE_CONFORMANCE_RM (for the ResourceManager) or
+// FAIRISLE_CONFORMANCE_NODES (for nodes) is "hadoop".
+const (
+	Fairisle Kind = "fairisle"
+	Hadoop   Kind = "hadoop"
+)
+
+const (
+	rmVariable    = "FAIRISLE_CONFORMANCE_RM"
+	nodesVariable = "FAIRISLE_CONFORMANCE_NODES"
+)
+
+// Site holds the properties of one *-site.xml file.
+type Site map[string]string
+
+// Options describes a cluster. The zero value is a ResourceManager with the queue "default" and no nodes.
+// In any Site value or file, "@DIR@" stands for the cluster's directory.
+type Options struct {
+	RM    Kind
+	Nodes []NodeOptions
+	// HDFS starts a NameNode and a DataNode and makes them the default file system.
+	HDFS bool
+	// Allocations is the text of fair-scheduler.xml.
+	Allocations string
+	// These go on top of the harness's settings. The value Unset removes one of those.
+	Core, Yarn, Mapred, ResourceTypes Site
+	// Files holds further files for the configuration directory, by name. They are executable.
+	Files map[string]string
+}
+
+// Unset, as a value in a Site, leaves the property out.
+const Unset = "\x00"
+
+// NodeOptions describes a node.
+type NodeOptions struct {
+	Kind Kind
+	// MemoryMB and VCores default to 4096 and 8.
+	MemoryMB, VCores int
+	// Host is "localhost" by default. Give 127.0.0.N where nodes must differ in more than their port.
+	Host string
+	// Yarn and Mapred go on top of the cluster's settings, for this node alone.
+	Yarn, Mapred Site
+}
+
+// Nodes describes n nodes of one kind and the default size.
+func Nodes(n int, kind Kind) []NodeOptions {
+	nodes := make([]NodeOptions, n)
+	for i := range nodes {
+		nodes[i].Kind = kind
+	}
+	return nodes
+}
+
+// resolve turns the zero Kind into the one that an environment variable selects.
+func (k Kind) resolve(t testing.TB, variable string) Kind {
+	t.Helper()
+	if k != "" {
+		return k
+	}
+	switch chosen := Kind(os.Getenv(variable)); chosen {
+	case "", Fairisle:
+		return Fairisle
+	case Hadoop:
+		return Hadoop
+	default:
+		t.Fatalf("%s is %q; use %q or %q", variable, chosen, Fairisle, Hadoop)
+		return ""
+	}
+}
+
+// SkipOnHadoop skips a test of something that Hadoop's ResourceManager lacks, when that one is selected.
+func SkipOnHadoop(t testing.TB, why string) {
+	t.Helper()
+	if Kind("").resolve(t, rmVariable) == Hadoop {
+		t.Skip("not on Hadoop's ResourceManager: " + why)
+	}
+}
+
+// SkipUnlessFull skips a slow test unless FAIRISLE_CONFORMANCE is "full".
+func SkipUnlessFull(t testing.TB) {
+	t.Helper()
+	if os.Getenv("FAIRISLE_CONFORMANCE") != "full" {
+		t.Skip("slow: set FAIRISLE_CONFORMANCE=full")
+	}
+}
