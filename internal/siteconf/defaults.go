@@ -99,6 +99,7 @@ var defaults = map[string]string{
 
 	// Fairisle's own.
 	"fairisle.state-dir":                "${hadoop.tmp.dir}/fairisle",
+	"fairisle.topology.timeout":         "10s",
 	"fairisle.reservation.wait-timeout": "5m",
 }
 

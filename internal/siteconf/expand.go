@@ -66,7 +66,7 @@ func fromEnvironment(spec string) (string, bool) {
 func systemProperty(name string) string {
 	switch name {
 	case "user.name":
-		return userName()
+		return UserName()
 	case "user.home":
 		return os.Getenv("HOME")
 	case "user.dir":
@@ -81,7 +81,7 @@ func systemProperty(name string) string {
 	case "java.home":
 		return os.Getenv("JAVA_HOME")
 	case "hadoop.id.str":
-		return cmp.Or(os.Getenv("HADOOP_IDENT_STRING"), userName())
+		return cmp.Or(os.Getenv("HADOOP_IDENT_STRING"), UserName())
 	case "hadoop.home.dir":
 		return os.Getenv("HADOOP_HOME")
 	case "yarn.home.dir":
@@ -96,7 +96,8 @@ func systemProperty(name string) string {
 	return ""
 }
 
-func userName() string {
+// UserName returns the name of the user that runs this process: ${user.name}.
+func UserName() string {
 	if current, err := user.Current(); err == nil {
 		return current.Username
 	}

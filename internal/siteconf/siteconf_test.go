@@ -65,7 +65,7 @@ func TestVariables(t *testing.T) {
 		"${env.SITECONF_UNSET-a-b}": "a-b",
 		"${env.SITECONF_EMPTY-d}":   "",
 		"${env.SITECONF_EMPTY:-d}":  "d",
-		"${hadoop.tmp.dir}":         "/tmp/hadoop-" + userName(),
+		"${hadoop.tmp.dir}":         "/tmp/hadoop-" + UserName(),
 		"$HOME ${ a}":               "$HOME ${ a}",
 		"${loop}":                   "${loop}",
 	} {

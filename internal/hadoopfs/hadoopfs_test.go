@@ -1,0 +1,55 @@
+package hadoopfs
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+func TestAuthoritiesResolveToNameNodes(t *testing.T) {
+	conf := siteconf.FromMap(map[string]string{
+		"fs.defaultFS":                    "hdfs://prod",
+		"dfs.ha.namenodes.prod":           "a, b",
+		"dfs.namenode.rpc-address.prod.a": "nn1:9000",
+		"dfs.namenode.rpc-address.prod.b": "nn2",
+		"dfs.namenode.rpc-address.single": "nn3:9000",
+		"dfs.ha.namenodes.broken":         "a",
+	})
+	for authority, want := range map[string][]string{
+		"":          {"nn1:9000", "nn2:8020"},
+		"prod:8020": {"nn1:9000", "nn2:8020"},
+		"single":    {"nn3:9000"},
+		"other":     {"other:8020"},
+		"other:1":   {"other:1"},
+	} {
+		options, err := ClientOptions(conf, authority, "ann")
+		require.NoError(t, err)
+		assert.Equal(t, want, options.Addresses, authority)
+		assert.Equal(t, "ann", options.User)
+	}
+	_, err := ClientOptions(conf, "broken", "")
+	assert.ErrorContains(t, err, "dfs.namenode.rpc-address.broken.a is not set")
+	_, err = ClientOptions(siteconf.FromMap(nil), "", "")
+	assert.ErrorContains(t, err, "must name its NameNode")
+}
+
+func TestReadFileTakesLocalNamesLiterally(t *testing.T) {
+	conf := siteconf.FromMap(nil)
+	path := filepath.Join(t.TempDir(), "a %20:#b")
+	require.NoError(t, os.WriteFile(path, []byte("abcdef"), 0o600))
+	for _, uri := range []string{path, "file:" + path, "FILE://" + path} {
+		data, err := ReadFile(conf, uri, 4)
+		require.NoError(t, err)
+		assert.Equal(t, "abcd", string(data))
+	}
+	_, err := ReadFile(conf, path+"x", 4)
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	_, err = ReadFile(conf, "s3a://bucket/x", 4)
+	assert.ErrorContains(t, err, "s3a: is not supported")
+}

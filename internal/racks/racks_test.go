@@ -1,0 +1,57 @@
+package racks
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+// resolver returns a Resolver whose key names a file with the given content.
+func resolver(t *testing.T, key, content, timeout string) (r *Resolver, path string, log *bytes.Buffer) {
+	path, log = filepath.Join(t.TempDir(), "topology"), new(bytes.Buffer)
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+	r, err := New(siteconf.FromMap(map[string]string{key: path, timeoutKey: timeout}), hclog.New(&hclog.LoggerOptions{Output: log}))
+	require.NoError(t, err)
+	return r, path, log
+}
+
+func TestAScriptIsAskedOnceByAddress(t *testing.T) {
+	r, path, _ := resolver(t, "topology.script.file.name", "#!/bin/sh\necho \"/of/$1\"\n", "1m")
+	assert.Equal(t, "/of/127.0.0.1", r.Resolve("localhost"))
+	assert.Equal(t, Default, r.Resolve("--help"))
+	require.NoError(t, os.Remove(path))
+	assert.Equal(t, "/of/127.0.0.1", r.Resolve("localhost"))
+}
+
+func TestAFailingScriptGivesTheDefaultRack(t *testing.T) {
+	for _, c := range [][3]string{
+		{"exit 3", "1m", "exit status 3"},
+		{"echo /a /b", "1m", "printed 2 words"},
+		{"sleep 600; echo /a", "50ms", "did not answer"},
+	} {
+		r, _, log := resolver(t, scriptKey, "#!/bin/sh\n"+c[0], c[1])
+		assert.Equal(t, Default, r.Resolve("127.0.0.1"))
+		assert.Contains(t, log.String(), c[2])
+	}
+}
+
+func TestTable(t *testing.T) {
+	r, _, log := resolver(t, tableKey, "\ufeff127.0.0.2\t/a/\r\n# note\r\nlocalhost b # row 2\r\nalone\r\n", "1m")
+	assert.Equal(t, "/a", r.Resolve("127.0.0.2"))
+	assert.Equal(t, "/b", r.Resolve("localhost"))
+	assert.Equal(t, Default, r.Resolve("127.0.0.3"))
+	assert.Contains(t, log.String(), "line=4")
+}
+
+func TestAnUnknownMappingClassIsReported(t *testing.T) {
+	r, _, log := resolver(t, classKey, "", "1m")
+	assert.Equal(t, Default, r.Resolve("127.0.0.1"))
+	assert.Contains(t, log.String(), "is not supported")
+}
