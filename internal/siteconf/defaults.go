@@ -93,6 +93,16 @@ var defaults = map[string]string{
 	"yarn.log-aggregation-enable":                    "false",
 	"mapreduce.shuffle.port":                         "13562",
 
+	// Shuffle and log aggregation.
+	"mapreduce.shuffle.connection-keep-alive.enable":                    "false",
+	"mapreduce.shuffle.connection-keep-alive.timeout":                   "5",
+	"mapreduce.shuffle.max.connections":                                 "0",
+	"mapreduce.shuffle.ssl.enabled":                                     "false",
+	"yarn.log-aggregation.file-formats":                                 "TFile",
+	"yarn.log-aggregation.file-controller.TFile.class":                  "org.apache.hadoop.yarn.logaggregation.filecontroller.tfile.LogAggregationTFileController",
+	"yarn.nodemanager.log-aggregation.compression-type":                 "none",
+	"yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds": "-1",
+
 	// Hadoop's start scripts define these; see systemProperty.
 	"hadoop.log.dir": "${hadoop.tmp.dir}/logs",
 	"yarn.log.dir":   "${hadoop.log.dir}",
