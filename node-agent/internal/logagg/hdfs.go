@@ -1,0 +1,140 @@
+package logagg
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/user"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/fairisle/fairisle/internal/hadoopfs"
+)
+
+const (
+	// stallTimeout bounds each write to a DataNode, not the whole upload.
+	stallTimeout = 5 * time.Minute
+	// The client passes modes on as numbers, in which the sticky bit is not Go's.
+	hdfsRootMode = 0o1777
+)
+
+// hdfsStore acts as the application's user, who so owns the logs.
+type hdfsStore struct {
+	client *hdfs.Client
+	root   string
+	cancel context.CancelFunc
+}
+
+func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
+	remote, err := a.dialHDFS(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = remote.client.Stat(remote.root); errors.Is(err, fs.ErrNotExist) {
+		err = a.createHDFSRoot(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, remote.Close())
+	}
+	return remote, nil
+}
+
+// dialHDFS ties the client's connections to ctx, since its calls take none.
+func (a *Aggregator) dialHDFS(ctx context.Context, user string) (*hdfsStore, error) {
+	options, err := hadoopfs.ClientOptions(a.site, a.location.Authority, user)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	dial := options.NamenodeDialFunc
+	options.NamenodeDialFunc = func(_ context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err == nil {
+			context.AfterFunc(ctx, func() { conn.Close() })
+		}
+		return conn, err
+	}
+	options.DatanodeDialFunc = options.NamenodeDialFunc
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return &hdfsStore{client, a.location.Path, cancel}, nil
+}
+
+// createHDFSRoot acts as the agent's own user, so that no application's user
+// comes to own the directory that all share.
+func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
+	own, err := a.dialHDFS(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	if err := own.client.MkdirAll(path.Dir(own.root), 0o755); err != nil {
+		return err
+	}
+	if err := own.client.MkdirAll(own.root, hdfsRootMode); err != nil {
+		return err
+	}
+	group := a.group
+	if primary, err := user.LookupGroupId(strconv.Itoa(os.Getgid())); group == "" && err == nil {
+		group = primary.Name
+	}
+	if err := own.client.Chown(own.root, "", group); err != nil {
+		a.logger.Warn("cannot set the log root's group, so a history server may be unable to read it", "error", err)
+	}
+	return nil
+}
+
+func (h *hdfsStore) Mkdir(name string, mode fs.FileMode) error {
+	return h.client.Mkdir(path.Join(h.root, name), mode)
+}
+
+func (h *hdfsStore) Create(name string) (io.WriteCloser, error) {
+	file, err := h.client.Create(path.Join(h.root, name))
+	return hdfsFile{file}, err
+}
+
+func (h *hdfsStore) Chmod(name string, mode fs.FileMode) error {
+	return h.client.Chmod(path.Join(h.root, name), mode)
+}
+
+func (h *hdfsStore) Rename(from, to string) error {
+	return h.client.Rename(path.Join(h.root, from), path.Join(h.root, to))
+}
+
+func (h *hdfsStore) Remove(name string) error { return h.client.Remove(path.Join(h.root, name)) }
+
+func (h *hdfsStore) Close() error {
+	defer h.cancel()
+	return h.client.Close()
+}
+
+type hdfsFile struct{ file *hdfs.FileWriter }
+
+func (f hdfsFile) Write(p []byte) (int, error) {
+	if err := f.file.SetDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return 0, err
+	}
+	return f.file.Write(p)
+}
+
+// Close waits until the NameNode has heard of the last block. Before that it
+// reports too short a length, and readers look for the index at the end.
+func (f hdfsFile) Close() error {
+	const longestPause = 15 * time.Second
+	for pause := 50 * time.Millisecond; ; pause *= 2 {
+		err := f.file.Close()
+		if !errors.Is(err, hdfs.ErrReplicating) || pause > longestPause {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
