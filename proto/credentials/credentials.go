@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
+	"github.com/fairisle/fairisle/internal/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -47,14 +48,14 @@ func (c *Credentials) TokenOfKind(kind string) *yarnpb.Token {
 
 // Bytes encodes the credentials in format 0, which every Hadoop reads.
 func (c *Credentials) Bytes() []byte {
-	b := appendVInt(append([]byte(magic), formatWritable), int64(len(c.Tokens)))
+	b := writable.AppendVInt(append([]byte(magic), formatWritable), int64(len(c.Tokens)))
 	for _, alias := range slices.Sorted(maps.Keys(c.Tokens)) {
 		t := c.Tokens[alias]
-		b = appendStrings(b, []byte(alias), t.GetIdentifier(), t.GetPassword(), []byte(t.GetKind()), []byte(t.GetService()))
+		b = writable.AppendStrings(b, []byte(alias), t.GetIdentifier(), t.GetPassword(), []byte(t.GetKind()), []byte(t.GetService()))
 	}
-	b = appendVInt(b, int64(len(c.Secrets)))
+	b = writable.AppendVInt(b, int64(len(c.Secrets)))
 	for _, alias := range slices.Sorted(maps.Keys(c.Secrets)) {
-		b = appendStrings(b, []byte(alias), c.Secrets[alias])
+		b = writable.AppendStrings(b, []byte(alias), c.Secrets[alias])
 	}
 	return b
 }
@@ -83,16 +84,16 @@ func Parse(data []byte) (*Credentials, error) {
 }
 
 func (c *Credentials) readWritable(data []byte) error {
-	r := reader{data: data}
-	for n := r.length(); n > 0 && r.err == nil; n-- {
-		alias := string(r.bytes())
-		c.Tokens[alias] = &yarnpb.Token{Identifier: r.bytes(), Password: r.bytes(), Kind: new(string(r.bytes())), Service: new(string(r.bytes()))}
+	r := writable.NewReader(data)
+	for n := r.Length(); n > 0 && r.Err() == nil; n-- {
+		alias := string(r.Bytes())
+		c.Tokens[alias] = &yarnpb.Token{Identifier: r.Bytes(), Password: r.Bytes(), Kind: new(string(r.Bytes())), Service: new(string(r.Bytes()))}
 	}
-	for n := r.length(); n > 0 && r.err == nil; n-- {
-		alias := string(r.bytes())
-		c.Secrets[alias] = r.bytes()
+	for n := r.Length(); n > 0 && r.Err() == nil; n-- {
+		alias := string(r.Bytes())
+		c.Secrets[alias] = r.Bytes()
 	}
-	return r.err
+	return r.Err()
 }
 
 func (c *Credentials) readProtobuf(data []byte) error {

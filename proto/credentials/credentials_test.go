@@ -19,9 +19,6 @@ func TestEncodingEqualsHadoops(t *testing.T) {
 	var c Credentials
 	c.SetToken("", sample)
 	assert.Equal(t, "4844545300010001010102014b0000", hex.EncodeToString(c.Bytes()))
-	for value, want := range map[int64]string{127: "7f", 128: "8f80", 256: "8e0100"} {
-		assert.Equal(t, want, hex.EncodeToString(appendVInt(nil, value)))
-	}
 }
 
 func TestBothFormatsAreReadAndEveryTruncationIsRefused(t *testing.T) {
