@@ -1,0 +1,109 @@
+package play
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// Ask is a demand for containers of one size.
+type Ask struct {
+	// Priority and RequestID are the ask's key. Asks of different sizes need
+	// different keys.
+	Priority  int32
+	RequestID int64
+	Size      resource.Vector
+	// Count is how many more containers are wanted. Zero cancels.
+	Count int
+	// Places are preferred hosts and racks. With Strict, nothing else will do.
+	Places []string
+	Strict bool
+	Label  string
+}
+
+type askKey struct {
+	priority int32
+	id       int64
+}
+
+func (ask Ask) key() askKey { return askKey{ask.Priority, ask.RequestID} }
+
+// Ask replaces the ask of the same key. Like Release and Blacklist, it takes
+// effect with the master's next call, which it brings forward.
+func (a *App) Ask(ask Ask) {
+	a.change(func(b *book) {
+		b.asks[ask.key()] = &ask
+		b.resend(ask.key())
+	})
+}
+
+// Release gives containers back. They are not asked for again.
+func (a *App) Release(ids ...yarnid.Container) {
+	a.change(func(b *book) {
+		for _, id := range ids {
+			b.release(id)
+		}
+	})
+}
+
+// Blacklist refuses hosts or racks.
+func (a *App) Blacklist(places ...string) {
+	a.change(func(b *book) { b.blacklist = append(b.blacklist, places...) })
+}
+
+func (a *App) change(edit func(*book)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	edit(&a.book)
+	a.hurry()
+}
+
+func (b *book) resend(key askKey) {
+	if !slices.Contains(b.changed, key) {
+		b.changed = append(b.changed, key)
+	}
+}
+
+func (b *book) release(id yarnid.Container) {
+	b.releases = append(b.releases, yarnconv.ContainerPB(id))
+	if c := b.live[id]; c != nil {
+		c.Released = true
+	}
+}
+
+// changes takes what has not been sent yet.
+func (a *App) changes() *yarnpb.AllocateRequest {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	b := &a.book
+	request := &yarnpb.AllocateRequest{Progress: new(float32(0)), Release: b.releases}
+	if b.blacklist != nil {
+		request.BlacklistRequest = &yarnpb.ResourceBlacklistRequest{BlacklistAdditions: b.blacklist}
+	}
+	for _, key := range b.changed {
+		request.Ask = append(request.Ask, b.asks[key].rows(a.stage.options.Types)...)
+	}
+	b.changed, b.releases, b.blacklist = nil, nil, nil
+	return request
+}
+
+func (ask Ask) rows(types resource.Types) []*yarnpb.ResourceRequest {
+	var rows []*yarnpb.ResourceRequest
+	for _, place := range append(slices.Clone(ask.Places), yarn.AnyHost) {
+		row := &yarnpb.ResourceRequest{
+			Priority: yarnconv.PriorityPB(ask.Priority), AllocationRequestId: &ask.RequestID, ResourceName: &place,
+			Capability: yarnconv.ResourcePB(types, ask.Size), NumContainers: new(int32(ask.Count)),
+			RelaxLocality:        new(place != yarn.AnyHost || !ask.Strict),
+			ExecutionTypeRequest: &yarnpb.ExecutionTypeRequest{ExecutionType: yarnpb.ExecutionType_GUARANTEED.Enum()},
+		}
+		if place == yarn.AnyHost && ask.Label != "" {
+			row.NodeLabelExpression = &ask.Label
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

@@ -1,0 +1,101 @@
+package play
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+func (n *Node) register(ctx context.Context) error {
+	request := &yarnpb.RegisterNodeManagerRequest{
+		NodeId: n.id, HttpPort: new(int32(8042)), NmVersion: new("3.4.2"),
+		Resource: yarnconv.ResourcePB(n.stage.options.Types, n.spec.Capacity),
+	}
+	if n.spec.Label != "" {
+		request.NodeLabels = &yarnpb.NodeLabels{NodeLabels: []*yarnpb.NodeLabel{{Name: &n.spec.Label}}}
+	}
+	n.mu.Lock()
+	request.NodeStatus = n.status()
+	for _, p := range n.containers {
+		request.ContainerStatuses = append(request.ContainerStatuses, p.registration())
+	}
+	n.mu.Unlock()
+	response, err := n.tracker.RegisterNodeManager(ctx, request)
+	if err != nil {
+		return err
+	}
+	if response.GetNodeAction() == yarnpb.NodeAction_SHUTDOWN {
+		return n.obeyShutdown(response.GetDiagnosticsMessage())
+	}
+	n.keys.Update(response.ContainerTokenMasterKey, response.NmTokenMasterKey)
+	n.responseID, n.interval = 0, n.stage.options.MasterInterval
+	return nil
+}
+
+func (n *Node) heartbeat(ctx context.Context) error {
+	request := &yarnpb.NodeHeartbeatRequest{}
+	request.LastKnownContainerTokenMasterKey, request.LastKnownNmTokenMasterKey = n.keys.Newest()
+	n.mu.Lock()
+	request.NodeStatus = n.status()
+	n.mu.Unlock()
+	response, err := n.tracker.NodeHeartbeat(ctx, request)
+	switch {
+	case err != nil:
+		return err
+	case response.GetNodeAction() == yarnpb.NodeAction_RESYNC:
+		return n.register(ctx)
+	case response.GetNodeAction() == yarnpb.NodeAction_SHUTDOWN:
+		return n.obeyShutdown(response.GetDiagnosticsMessage())
+	}
+	n.keys.Update(response.ContainerTokenMasterKey, response.NmTokenMasterKey)
+	n.responseID, n.interval = response.GetResponseId(), time.Second
+	if ms := response.GetNextHeartBeatInterval(); ms > 0 {
+		n.interval = time.Duration(ms) * time.Millisecond
+	}
+	n.obey(request.NodeStatus, response)
+	return nil
+}
+
+// status needs the lock.
+func (n *Node) status() *yarnpb.NodeStatus {
+	status := &yarnpb.NodeStatus{NodeId: n.id, ResponseId: new(n.responseID), NodeHealthStatus: &yarnpb.NodeHealthStatus{
+		IsNodeHealthy: new(n.illness == ""), HealthReport: new(n.illness), LastHealthReportTime: new(time.Now().UnixMilli()),
+	}}
+	for _, p := range n.containers {
+		status.ContainersStatuses = append(status.ContainersStatuses, p.status())
+	}
+	return status
+}
+
+func (n *Node) obey(sent *yarnpb.NodeStatus, response *yarnpb.NodeHeartbeatResponse) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.heartbeats++
+	for _, status := range sent.ContainersStatuses {
+		if status.GetState() == yarnpb.ContainerState_C_COMPLETE {
+			delete(n.containers, yarnconv.Container(status.ContainerId))
+		}
+	}
+	for _, id := range response.ContainersToCleanup {
+		n.kill(yarnconv.Container(id), yarn.ExitKilledByResourceManager)
+	}
+	for _, app := range response.ApplicationsToCleanup {
+		n.keys.Forget(app)
+		for id := range n.containers {
+			if id.Attempt.App == yarnconv.App(app) {
+				n.kill(id, yarn.ExitKilledAfterAppCompletion)
+			}
+		}
+	}
+}
+
+func (n *Node) obeyShutdown(reason string) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.shutDown = true
+	return fmt.Errorf("%w: %s", ErrShutdown, reason)
+}

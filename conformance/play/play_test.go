@@ -1,0 +1,80 @@
+//go:build conformance
+
+package play_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/conformance/play"
+	"github.com/fairisle/fairisle/conformance/play/playtest"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// On Hadoop's ResourceManager this also judges our RPC client, our RPC server
+// (to which it launches masters), and our reading of its tokens and credentials.
+func TestPlayersOnBothResourceManagers(t *testing.T) {
+	for _, kind := range []cluster.Kind{cluster.Hadoop, cluster.Fairisle} {
+		t.Run(string(kind), func(t *testing.T) {
+			c := cluster.Start(t, cluster.Options{RM: kind})
+			t.Run("managed", func(t *testing.T) { managedMaster(t, playtest.On(t, c)) })
+			t.Run("unmanaged", func(t *testing.T) { unmanagedMaster(t, playtest.On(t, c)) })
+		})
+	}
+}
+
+func managedMaster(t *testing.T, s *playtest.Scene) {
+	node := s.Nodes(1, 4)[0]
+	app := s.App(play.AppSpec{Master: playtest.GB(1)})
+	require.True(t, node.Exit(app.Launch().Container, 1))
+	require.NoError(t, app.Register(s.Context()))
+	assert.EqualValues(t, 2, app.Launch().Container.Attempt.Number)
+
+	app.Ask(play.Ask{Size: playtest.GB(1), Count: 2})
+	running := s.AwaitRunning(app, 2)
+	assert.Equal(t, []yarnid.Container{app.Launch().Container, running[0].ID, running[1].ID}, node.Running())
+
+	node.Exit(running[0].ID, 7)
+	s.AwaitRunning(app, 1)
+	assert.EqualValues(t, 7, app.State().Completed[0].Exit)
+
+	require.NoError(t, app.Finish(s.Context()))
+	s.Await("the end", func() bool {
+		report, err := app.Report(s.Context())
+		require.NoError(t, err)
+		return report.GetYarnApplicationState() == yarnpb.YarnApplicationState_FINISHED && len(node.Running()) == 0
+	})
+	require.NoError(t, node.Leave(s.Context()))
+}
+
+func unmanagedMaster(t *testing.T, s *playtest.Scene) {
+	nodes := s.Nodes(2, 4)
+	app := s.App(play.AppSpec{})
+	app.Blacklist(nodes[0].Host)
+	app.Ask(play.Ask{Priority: 3, RequestID: 9, Size: playtest.GB(2), Count: 2})
+	running := s.AwaitRunning(app, 2)
+	assert.Len(t, nodes[1].Running(), 2)
+
+	nodes[1].HoldKills(true)
+	app.Release(running[0].ID)
+	s.Await("the order to kill", func() bool { return len(nodes[1].Stopping()) == 1 })
+	nodes[1].HoldKills(false)
+	assert.Equal(t, []yarnid.Container{running[1].ID}, nodes[1].Running())
+	s.AwaitRunning(app, 1)
+
+	// Only the lost container is asked for again.
+	require.NoError(t, nodes[1].Leave(s.Context()))
+	s.AwaitRunning(app, 0)
+	assert.EqualValues(t, yarn.ExitAborted, app.State().Completed[1].Exit)
+	assert.Equal(t, 1, app.State().Pending)
+	spare := s.Nodes(1, 4)[0]
+	assert.Equal(t, spare.ID, s.AwaitRunning(app, 1)[0].Node)
+
+	require.NoError(t, app.Kill(s.Context()))
+	s.Await("the clean-up", func() bool { return len(spare.Running()) == 0 })
+}
