@@ -81,7 +81,7 @@ func (c *Cluster) writeConf(t testing.TB, dir string, yarn, mapred Site) {
 		"core-site.xml":    siteXML(c.coreSite(), c.options.Core),
 		"yarn-site.xml":    siteXML(c.yarnSite(), c.options.Yarn, yarn),
 		"mapred-site.xml":  siteXML(c.mapredSite(), c.options.Mapred, mapred),
-		"hdfs-site.xml":    siteXML(c.hdfsSite()),
+		"hdfs-site.xml":    siteXML(c.hdfsSite(), c.options.HDFSSite),
 		"log4j.properties": log4j,
 	}
 	if len(c.options.ResourceTypes) > 0 {

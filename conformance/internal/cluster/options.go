@@ -33,7 +33,7 @@ type Options struct {
 	// Allocations is the text of fair-scheduler.xml.
 	Allocations string
 	// These go on top of the harness's settings. The value Unset removes one of those.
-	Core, Yarn, Mapred, ResourceTypes Site
+	Core, Yarn, Mapred, HDFSSite, ResourceTypes Site
 	// Files holds further files for the configuration directory, by name. They are executable.
 	Files map[string]string
 }
