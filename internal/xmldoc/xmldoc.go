@@ -69,6 +69,9 @@ func Parse(data []byte) (*Element, *Error) {
 	return p.parse()
 }
 
+// lineBreaks does what XML asks for inside an attribute.
+var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")
+
 type parser struct {
 	text     []byte
 	decoder  *xml.Decoder
@@ -121,7 +124,7 @@ func (p *parser) start(tag xml.StartElement, line int) *Error {
 		if _, twice := e.Attrs[name]; twice {
 			return errorAt(line, "<%s> has the attribute %s twice", e.Name, name)
 		}
-		e.Attrs[name] = attr.Value
+		e.Attrs[name] = lineBreaks.Replace(attr.Value)
 	}
 	p.elements++
 	switch {
