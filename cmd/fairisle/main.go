@@ -1,0 +1,109 @@
+// Fairisle is a ResourceManager and node agent for Hadoop YARN, with the
+// commands to operate them. docs/cli.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/display"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// errReported fails a command that has already printed its findings.
+var errReported = errors.New("reported")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop. A second ends the process.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	// Whatever fails before a command begins to run is wrong usage.
+	began := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return exitFailure
+	}
+	complain(cmd, err.Error())
+	if began {
+		return exitFailure
+	}
+	fmt.Fprintf(stderr, "See `%s --help`.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+func complain(cmd *cobra.Command, text string) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "fairisle:", display.Paragraph(text))
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fairisle",
+		Short: "A ResourceManager and node agent for Hadoop YARN",
+		Example: `  fairisle dev                     # a cluster on this machine
+  fairisle run -n 3 -- hostname    # in another terminal
+  fairisle rm --conf /etc/hadoop/conf`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("fairisle {{.Version}}\n")
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	group("jobs", "Jobs:", runCommand(), appsCommand(), killCommand(), gangCommand())
+	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand())
+	root.AddCommand(versionCommand())
+	return root
+}
+
+// takes checks that a command has one argument for each of the names.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing", names[len(args)])
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		}
+		return nil
+	}
+}
+
+// stopWithTerminal makes the loss of the terminal, or of the output's reader,
+// something to clean up after and not a sudden death. It respects nohup.
+func stopWithTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+	// With a handler, a write to a closed pipe returns an error.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}

@@ -1,0 +1,123 @@
+// Package rmclient asks a ResourceManager what the command line shows, over RPC
+// and REST. Its types are the JSON that the commands print.
+package rmclient
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarn"
+)
+
+// Timeout bounds each call.
+const Timeout = 30 * time.Second
+
+const (
+	clientKey    = "yarn.resourcemanager.address"
+	schedulerKey = "yarn.resourcemanager.scheduler.address"
+	webKey       = "yarn.resourcemanager.webapp.address"
+)
+
+// Client talks to the ResourceManager that a configuration names.
+type Client struct {
+	// User is whom the client acts as.
+	User string
+	// SchedulerAddress is where masters call.
+	SchedulerAddress string
+
+	rpc           yarn.ApplicationClient
+	http          *http.Client
+	address, web  string
+	configuration string
+}
+
+// New returns a client that connects when it is first used. Like Hadoop's own,
+// it acts as $HADOOP_USER_NAME if that is set.
+func New(conf *siteconf.Conf) (*Client, error) {
+	r := conf.Reader()
+	c := &Client{
+		User:             cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
+		SchedulerAddress: r.Address(schedulerKey),
+		address:          r.Address(clientKey),
+		web:              r.Address(webKey),
+		configuration:    conf.Dir(),
+		// A transport of its own, so that $http_proxy does not divert calls within the cluster.
+		http: &http.Client{Transport: &http.Transport{}, Timeout: Timeout},
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	c.rpc = yarn.ApplicationClient{Client: rpc.NewClient(c.address, rpc.ClientOptions{User: c.User, Timeout: Timeout})}
+	return c, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() {
+	c.rpc.Close()
+	c.http.CloseIdleConnections()
+}
+
+// Refused reports whether err is a server's answer, and not the lack of one.
+func Refused(err error) bool {
+	_, refused := errors.AsType[*rpc.Error](err)
+	return refused
+}
+
+// explain adds advice to the error of an RPC that got no answer.
+func (c *Client) explain(err error) error {
+	if err == nil || Refused(err) {
+		return err
+	}
+	return c.unreachable(c.address, clientKey, err)
+}
+
+func (c *Client) unreachable(address, key string, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	advice := fmt.Sprintf("Check that it is running, and that %s is right in %s.", key, c.configuration)
+	if c.configuration == "" {
+		advice = "That is the default address. Name your cluster with --conf DIR or $HADOOP_CONF_DIR, or start a local one with `fairisle dev`."
+	}
+	return fmt.Errorf("no answer from the ResourceManager at %s: %w\n%s", address, err, advice)
+}
+
+func rest[T any](ctx context.Context, c *Client, method, path string, query url.Values) (reply T, err error) {
+	if query == nil {
+		query = url.Values{}
+	}
+	query.Set(restapi.UserParam, c.User)
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.web+path+"?"+query.Encode(), nil)
+	if err != nil {
+		return reply, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return reply, c.unreachable(c.web, webKey, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+
+	if response.StatusCode != http.StatusOK {
+		var failure restapi.Failure
+		if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) == nil && failure.RemoteException.Message != "" {
+			return reply, errors.New(failure.RemoteException.Message)
+		}
+		return reply, fmt.Errorf("%s answered %s with %s; is it a Fairisle ResourceManager?", c.web, path, response.Status)
+	}
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
+		return reply, fmt.Errorf("the answer of %s to %s is unreadable: %w; check %s", c.web, path, err, webKey)
+	}
+	return reply, nil
+}

@@ -1,0 +1,117 @@
+package runjob
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// maxLosses is how often a copy may be lost before it counts as failed, since
+// it may be what brings its nodes down. Preemption is never its fault.
+const maxLosses = 4
+
+// jobCopy is one copy of the command, over all the containers that it takes.
+type jobCopy struct{ index, losses int }
+
+// container is one try at running a copy.
+type container struct {
+	copy  *jobCopy
+	grant *yarnpb.Container
+	// completed carries the ResourceManager's word to the container's goroutine.
+	completed chan *yarnpb.ContainerStatus
+
+	// The goroutine sets one of these before it reports the end.
+	status   *yarnpb.ContainerStatus
+	startErr error
+}
+
+func (c *container) node() string { return yarnconv.Node(c.grant.GetNodeId()) }
+
+func (m *master) start(ctx context.Context, grant *yarnpb.Container) {
+	// Hadoop grants too much when an ask crosses a grant.
+	if len(m.waiting) == 0 {
+		m.next.Release = append(m.next.Release, grant.GetId())
+		return
+	}
+	c := &container{copy: m.waiting[0], grant: grant, completed: make(chan *yarnpb.ContainerStatus, 1)}
+	m.waiting = m.waiting[1:]
+	m.running[yarnconv.Container(grant.GetId())] = c
+	node := m.nodes[c.node()]
+	go func() {
+		if c.startErr = m.launch(ctx, node, c); c.startErr == nil {
+			m.console.say("copy %d started on %s", c.copy.index, c.node())
+			c.status = m.follow(ctx, c)
+		}
+		if ctx.Err() == nil {
+			m.ended <- c
+		}
+	}()
+}
+
+func (m *master) launch(ctx context.Context, node yarn.ContainersClient, c *container) error {
+	if node.Client == nil {
+		return errors.New("the ResourceManager sent no token for the node")
+	}
+	reply, err := node.StartContainers(ctx, &yarnpb.StartContainersRequest{StartContainerRequest: []*yarnpb.StartContainerRequest{{
+		ContainerToken: c.grant.GetContainerToken(),
+		ContainerLaunchContext: &yarnpb.ContainerLaunchContext{
+			Command: []string{m.line},
+			Environment: []*yarnpb.StringStringMap{
+				{Key: new("FAIRISLE_INDEX"), Value: new(strconv.Itoa(c.copy.index))},
+				{Key: new("FAIRISLE_COPIES"), Value: new(strconv.Itoa(m.job.Copies))},
+			},
+		},
+	}}})
+	if failed := reply.GetFailedRequests(); len(failed) > 0 {
+		return yarn.DeserializeError(failed[0].GetException())
+	}
+	return err
+}
+
+// judge decides what the end of a container means for its copy.
+func (m *master) judge(c *container) {
+	if c.startErr != nil {
+		delete(m.running, yarnconv.Container(c.grant.GetId()))
+		m.next.Release = append(m.next.Release, c.grant.GetId())
+		m.lose(c.copy, fmt.Sprintf("could not start on %s: %v", c.node(), c.startErr))
+		return
+	}
+	diagnostics := strings.TrimRight(strings.TrimSpace(c.status.GetDiagnostics()), ".")
+	switch status := c.status.GetExitStatus(); {
+	case status == yarn.ExitPreempted:
+		m.again(c.copy, "was preempted: "+diagnostics)
+	case status == yarn.ExitAborted, status == yarn.ExitDisksFailed, status == yarn.ExitKilledByResourceManager:
+		m.lose(c.copy, fmt.Sprintf("was lost on %s: %s", c.node(), diagnostics))
+	case status < 0:
+		m.settle(c.copy, &m.failed, fmt.Sprintf("was stopped by its node with status %d: %s", status, diagnostics))
+	case status > 0:
+		m.settle(c.copy, &m.failed, fmt.Sprintf("exited with status %d", status))
+	default:
+		m.settle(c.copy, &m.succeeded, "exited with status 0")
+	}
+}
+
+func (m *master) lose(lost *jobCopy, news string) {
+	if lost.losses++; lost.losses < maxLosses {
+		m.again(lost, news)
+		return
+	}
+	m.settle(lost, &m.failed, fmt.Sprintf("%s; giving up after %d tries", news, maxLosses))
+}
+
+func (m *master) again(c *jobCopy, news string) {
+	m.console.say("copy %d %s; it will run again", c.index, news)
+	m.waiting = append(m.waiting, c)
+	m.askForWaiting()
+}
+
+func (m *master) settle(c *jobCopy, tally *int, news string) {
+	*tally++
+	m.console.say("copy %d %s (%d of %d done)", c.index, news, m.succeeded+m.failed, m.job.Copies)
+}
