@@ -27,7 +27,8 @@ var (
 // limit reads any of the spellings of resources. Like Hadoop it tells them
 // apart by whether the text holds = or %.
 func (p *parser) limit(e *xmldoc.Element) alloc.Limit {
-	text, isMin := p.text(e), e.Name == tagMin
+	// Fields also takes the no-break spaces that text pasted from a page brings.
+	text, isMin := strings.Join(strings.Fields(p.text(e)), " "), e.Name == tagMin
 	// A type that the text does not name keeps this value, unless the spelling
 	// says otherwise.
 	limit := alloc.Limit{Relative: strings.Contains(text, "%")}

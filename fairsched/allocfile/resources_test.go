@@ -18,17 +18,18 @@ func TestResourceSpellings(t *testing.T) {
 	const all = resource.Unbounded
 	cluster := resource.Vector{1000, 100, 10}
 	for text, want := range map[string][2][3]int64{ // the minimum, then the maximum
-		"1024 mb, 2 vcores":             {{1024, 2, 0}, {1024, 2, 0}},
-		"2vcores,1024MB,":               {{1024, 2, 0}, {1024, 2, 0}},
-		"1024.9 mb\n2 vcores":           {{1024, 2, 0}, {1024, 2, 0}},
-		"1024 mbytes, 2 vcores 1 gpu":   {{1024, 2, 0}, {1024, 2, 0}},
-		"10,240 mb, 4 vcores":           {{240, 4, 0}, {240, 4, 0}},
-		"50.5 %":                        {{505, 50, 5}, {505, 50, 5}},
-		"25% Memory, 150% CPU":          {{250, 150, 0}, {250, 150, 0}},
-		"vcores = 2 , memory-mb=4096":   {{4096, 2, 0}, {4096, 2, all}},
-		"memory-mb=4096":                {{4096, 0, 0}, {4096, all, all}},
-		"yarn.io/gpu=99999999999999999": {{0, 0, resource.MaxAmount}, {all, all, all}},
-		"vcores=50%, memory-mb=12.5 %":  {{125, 50, 0}, {125, 50, 10}},
+		"1024 mb, 2 vcores":                {{1024, 2, 0}, {1024, 2, 0}},
+		"1024\u00a0mb,\u00a02\u00a0vcores": {{1024, 2, 0}, {1024, 2, 0}},
+		"2vcores,1024MB,":                  {{1024, 2, 0}, {1024, 2, 0}},
+		"1024.9 mb\n2 vcores":              {{1024, 2, 0}, {1024, 2, 0}},
+		"1024 mbytes, 2 vcores 1 gpu":      {{1024, 2, 0}, {1024, 2, 0}},
+		"10,240 mb, 4 vcores":              {{240, 4, 0}, {240, 4, 0}},
+		"50.5 %":                           {{505, 50, 5}, {505, 50, 5}},
+		"25% Memory, 150% CPU":             {{250, 150, 0}, {250, 150, 0}},
+		"vcores = 2 , memory-mb=4096":      {{4096, 2, 0}, {4096, 2, all}},
+		"memory-mb=4096":                   {{4096, 0, 0}, {4096, all, all}},
+		"yarn.io/gpu=99999999999999999":    {{0, 0, resource.MaxAmount}, {all, all, all}},
+		"vcores=50%, memory-mb=12.5 %":     {{125, 50, 0}, {125, 50, 10}},
 	} {
 		result := parseLimits(text)
 		require.NoError(t, result.Err("file"), text)

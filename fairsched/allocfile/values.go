@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
@@ -154,8 +155,8 @@ func (p *parser) accessList(e *xmldoc.Element) acl.List {
 		p.doubtful(e, "* is a wildcard only where it is all of the users or all of the groups")
 	case len(list.Groups()) > 0 && (strings.HasSuffix(users, ",") || strings.Contains(users, "\n")):
 		p.doubtful(e, "all after the first space are groups, not users: "+strings.Join(list.Groups(), ", "))
-	case strings.ContainsAny(strings.Join(list.Groups(), ""), " \t"):
-		p.doubtful(e, "only commas separate names, so a space becomes part of a group's name")
+	case strings.ContainsFunc(strings.Join(append(list.Users(), list.Groups()...), ""), unicode.IsSpace):
+		p.doubtful(e, "a name in it holds a space: one plain space ends the users, and only commas separate names")
 	}
 	return list
 }

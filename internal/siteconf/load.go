@@ -73,17 +73,8 @@ func (l *loader) readFile(path string) error {
 	if err != nil {
 		return err
 	}
-	return l.read(path, data)
-}
-
-func (l *loader) read(path string, data []byte) error {
 	l.reading = append(l.reading, path)
 	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
-	if len(data) == 0 {
-		// Hadoop passes over a file of no bytes too.
-		l.warn(1, "the file is empty")
-		return nil
-	}
 	root, failure := xmldoc.Parse(data)
 	if failure != nil {
 		return fmt.Errorf("%s:%d: %s", path, failure.Line, failure.Message)

@@ -89,7 +89,8 @@ func TestBadFilesAreRefusedWithFileAndLine(t *testing.T) {
 		site(`<xi:include href="absent.xml"/>`):           `yarn-site.xml:2: the included file "absent.xml" does not exist`,
 		site(`<xi:include href="yarn-site.xml"/>`):        "includes itself",
 		site(`<xi:include href="http://site.invalid/"/>`): "only local files",
-		site("<property>"):                                "yarn-site.xml:3: </configuration> does not close <property> from line 2",
+		"":                 "yarn-site.xml:1: the file is empty",
+		site("<property>"): "yarn-site.xml:3: </configuration> does not close <property> from line 2",
 	} {
 		_, err := loadFiles(t, map[string]string{"yarn-site.xml": content})
 		assert.ErrorContains(t, err, want)
