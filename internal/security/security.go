@@ -1,0 +1,50 @@
+// Package security keeps a daemon from starting on a configuration that asks
+// for protection which Fairisle does not give. Ignoring such a setting would
+// leave open a cluster that its operator believes to be closed.
+package security
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+// rule names the values of a key that are supported.
+type rule struct {
+	key     string
+	allowed []string
+	feature string
+}
+
+var rules = []rule{
+	{"hadoop.security.authentication", []string{"simple"}, "Kerberos"},
+	{"hadoop.security.authorization", []string{"false"}, "service-level authorisation"},
+	{"hadoop.rpc.protection", []string{"authentication"}, "signed or encrypted RPC"},
+	{"hadoop.security.sasl.mechanism", []string{"DIGEST-MD5"}, "another SASL mechanism"},
+	{"hadoop.security.secret-manager.key-generator.algorithm", []string{"HmacSHA1"}, "another token algorithm"},
+	{"hadoop.http.authentication.type", []string{"simple"}, "authentication of web users"},
+	{"hadoop.http.authentication.simple.anonymous.allowed", []string{"true"}, "turning away anonymous web readers"},
+	{"yarn.http.policy", []string{"HTTP_ONLY"}, "HTTPS"},
+	{"yarn.resourcemanager.application-https.policy", []string{"NONE", "LENIENT"}, "HTTPS to application masters"},
+	{"yarn.authorization-provider", []string{"org.apache.hadoop.yarn.security.ConfiguredYarnAuthorizer"}, "another authorisation provider"},
+}
+
+// Check returns an error, one line for each setting that is not supported.
+func Check(conf *siteconf.Conf) error {
+	var errs []error
+	for _, r := range rules {
+		// A list, as hadoop.rpc.protection may be, offers the peer a choice.
+		values := conf.List(r.key)
+		if len(values) > 0 && !slices.ContainsFunc(values, r.allows) {
+			errs = append(errs, conf.Errorf(r.key, "Fairisle does not support %s, and will not start with less protection than is configured; the supported value is %s",
+				r.feature, r.allowed[0]))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *rule) allows(value string) bool {
+	return slices.ContainsFunc(r.allowed, func(allowed string) bool { return strings.EqualFold(allowed, value) })
+}

@@ -1,0 +1,32 @@
+package security_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+func TestSupportedSettingsPass(t *testing.T) {
+	assert.NoError(t, security.Check(siteconf.FromMap(nil)))
+	assert.NoError(t, security.Check(siteconf.FromMap(map[string]string{
+		"hadoop.security.authentication": " SIMPLE ",
+		"hadoop.rpc.protection":          "privacy, authentication",
+	})))
+}
+
+func TestEveryUnsupportedSettingIsNamed(t *testing.T) {
+	settings := map[string]string{
+		"hadoop.security.authentication":  "kerberos",
+		"hadoop.security.authorization":   "TRUE",
+		"hadoop.rpc.protection":           "privacy",
+		"hadoop.http.authentication.type": "kerberos",
+		"yarn.http.policy":                "HTTP_AND_HTTPS",
+	}
+	err := security.Check(siteconf.FromMap(settings))
+	for key := range settings {
+		assert.ErrorContains(t, err, key)
+	}
+}
