@@ -70,7 +70,7 @@ func killCommand() *cobra.Command {
 	return withClient(cmd, func(client *rmclient.Client, _ []string) (result error) {
 		for _, id := range ids {
 			if err := kill(cmd, client, id); err != nil {
-				complain(cmd, err.Error())
+				tell(cmd, err.Error())
 				result = errReported
 			}
 		}

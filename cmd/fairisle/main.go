@@ -47,7 +47,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errReported):
 		return exitFailure
 	}
-	complain(cmd, err.Error())
+	tell(cmd, err.Error())
 	if began {
 		return exitFailure
 	}
@@ -55,7 +55,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitUsage
 }
 
-func complain(cmd *cobra.Command, text string) {
+func tell(cmd *cobra.Command, text string) {
 	fmt.Fprintln(cmd.ErrOrStderr(), "fairisle:", display.Paragraph(text))
 }
 
@@ -79,7 +79,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("jobs", "Jobs:", runCommand(), appsCommand(), killCommand(), gangCommand())
-	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand())
+	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand())
 	root.AddCommand(versionCommand())
 	return root
 }
