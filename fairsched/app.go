@@ -1,0 +1,212 @@
+package fairsched
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/placement"
+)
+
+type app struct {
+	id       AppID
+	serial   uint64
+	user     string
+	priority int32
+	label    string
+	queue    *queue
+	// amRows is the master's ask, and empty if the master is unmanaged.
+	amRows []Ask
+	gang   *gang
+
+	// An application is held or running from its first attempt on. A finished
+	// one is neither, and lingers only until its containers have stopped.
+	held, running, finished bool
+	// served is set once it has been granted a container.
+	served bool
+
+	// home is the account in the partition of the application's own label.
+	home     *account
+	accounts []*account
+
+	attempt       int32
+	inAttempt     bool
+	lastContainer int64
+	// asks are sorted by kind and key, which is the order they are served in.
+	asks      []*ask
+	blacklist map[string]bool
+	avoid     []string
+
+	uncollected, warned chain.List[*container]
+}
+
+func (s *Scheduler) knownApp(id AppID) (*app, error) {
+	if app := s.apps[id]; app != nil && !app.finished {
+		return app, nil
+	}
+	return nil, fmt.Errorf("%s: %w", id, ErrNotFound)
+}
+
+// liveApp returns an application that has an attempt under way.
+func (s *Scheduler) liveApp(id AppID) (*app, error) {
+	app, err := s.knownApp(id)
+	if err == nil && !app.inAttempt {
+		return nil, fmt.Errorf("a running attempt of %s: %w", id, ErrNotFound)
+	}
+	return app, err
+}
+
+// Submit places an application in a queue and returns the queue's full name. A
+// refusal leaves nothing behind.
+func (s *Scheduler) Submit(spec AppSpec) (string, error) {
+	if s.apps[spec.ID] != nil {
+		return "", fmt.Errorf("%s has already been submitted", spec.ID)
+	}
+	name, err := s.config.Placement.Place(placement.Request{User: spec.User, Groups: spec.Groups, Queue: spec.Queue}, s.queueState)
+	if err != nil {
+		return "", err
+	}
+	path, err := s.pathTo(name)
+	if err != nil {
+		return "", err
+	}
+	leaf := path[len(path)-1]
+	if submit, _ := s.QueueAccess(leaf.Name, spec.User, spec.Groups); !submit {
+		return "", fmt.Errorf("%w: user %s cannot submit applications to queue %s", ErrDenied, spec.User, leaf.Name)
+	}
+	if err := checkLabel(leaf, spec.Label); err != nil {
+		return "", err
+	}
+	app := &app{id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, blacklist: map[string]bool{}}
+	if app.amRows, err = s.checkMaster(path, spec); err != nil {
+		return "", err
+	}
+	if app.gang, err = s.newGang(app, path, spec.Gang); err != nil {
+		return "", err
+	}
+
+	app.serial, app.queue = s.nextSerial(), s.makePath(path)
+	app.home = s.accountOf(app, s.partition(spec.Label))
+	s.apps[app.id] = app
+	s.countResident(app.queue, +1)
+	s.countApp(app, +1)
+	return leaf.Name, nil
+}
+
+// masterKey is the key that Hadoop gives a master's container.
+func masterKey() AskKey { return AskKey{Priority: 0, RequestID: -1} }
+
+func (s *Scheduler) checkMaster(path []*alloc.Queue, spec AppSpec) ([]Ask, error) {
+	rows, totals := slices.Clone(spec.AM), 0
+	for i := range rows {
+		rows[i].Key, rows[i].Count = masterKey(), 1
+		totals += oneIf(rows[i].Location == Anywhere)
+	}
+	if len(rows) > 0 && totals != 1 {
+		return nil, fmt.Errorf("%w: the application master's request needs exactly one row at %s, and has %d", ErrInvalidAsk, Anywhere, totals)
+	}
+	return s.checkRows(path, spec.Label, rows)
+}
+
+// StartAttempt begins an attempt, and asks for its master if that is managed.
+// The master keeps off the nodes in avoid unless no other fits.
+func (s *Scheduler) StartAttempt(id AttemptID, avoid []string) error {
+	app, err := s.knownApp(id.App)
+	if err != nil {
+		return err
+	}
+	if id.Number <= app.attempt {
+		return fmt.Errorf("%s does not follow attempt %d", id, app.attempt)
+	}
+	s.EndAttempt(id.App, true)
+	app.attempt, app.inAttempt, app.lastContainer, app.avoid = id.Number, true, 0, slices.Clone(avoid)
+	var master *ask
+	if len(app.amRows) > 0 {
+		master = s.applyRows(app, masterAsk, app.amRows)
+	}
+	s.startGang(app.gang, master)
+	if !app.running && !app.held {
+		s.enqueue(app)
+	}
+	return nil
+}
+
+// EndAttempt cancels the attempt's asks and reservations, and releases its
+// master's container. Its other containers are released too, unless they are
+// kept for the next attempt.
+func (s *Scheduler) EndAttempt(id AppID, keepContainers bool) {
+	app, err := s.knownApp(id)
+	if err != nil {
+		return
+	}
+	app.inAttempt = false
+	s.dissolve(app.gang)
+	for len(app.asks) > 0 {
+		s.removeAsk(app.asks[len(app.asks)-1])
+	}
+	clear(app.blacklist)
+	for _, a := range app.accounts {
+		for c := range a.containers.All() {
+			if c.am || !keepContainers {
+				s.stop(c)
+			}
+		}
+	}
+}
+
+// RemoveApp ends an application. Its started containers stay charged to its
+// queue until they have Exited.
+func (s *Scheduler) RemoveApp(id AppID) {
+	app, err := s.knownApp(id)
+	if err != nil {
+		return
+	}
+	s.EndAttempt(id, false)
+	s.countApp(app, -1)
+	freedSlot := app.running
+	if app.held {
+		s.held = without(s.held, app)
+	}
+	app.held, app.running, app.finished = false, false, true
+	for _, a := range app.accounts {
+		a.touch()
+		// The next gang may gather this space as it comes free.
+		for c := range a.containers.All() {
+			s.change(c, func() { c.ganged = false })
+		}
+	}
+	s.forgetIfGone(app)
+	if freedSlot {
+		s.admit()
+	}
+	s.gangs.reconsider()
+}
+
+func (s *Scheduler) forgetIfGone(app *app) {
+	if !app.finished || slices.ContainsFunc(app.accounts, func(a *account) bool { return a.Containers > 0 }) {
+		return
+	}
+	for _, a := range app.accounts {
+		a.detach()
+	}
+	delete(s.apps, app.id)
+	s.countResident(app.queue, -1)
+}
+
+// SetPriority changes an application's place among those of its queue.
+func (s *Scheduler) SetPriority(id AppID, priority int32) error {
+	app, err := s.knownApp(id)
+	if err != nil {
+		return err
+	}
+	app.priority = priority
+	for _, a := range app.accounts {
+		a.parent.senior = nil
+		a.touch()
+	}
+	if app.held {
+		slices.SortFunc(s.held, compareSeniority)
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package fairsched
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// askKind orders an application's asks, and says what a grant turns into.
+type askKind uint8
+
+const (
+	masterAsk askKind = iota
+	// growthAsk is for the amount by which a running container is to grow.
+	growthAsk
+	// memberAsk is for the unplaced members of a gang's group.
+	memberAsk
+	taskAsk
+)
+
+type ask struct {
+	kind    askKind
+	key     AskKey
+	account *account
+	size    resource.Vector
+	shape   *shape
+	pending int
+	// uncollected counts the grants that the master has yet to hear of.
+	uncollected int
+	claims      chain.List[*claim]
+	// waits is how many of the claims are on wait reservations.
+	waits int
+
+	locality
+	// waitingSince starts the locality delay, and widening ends a stage of it.
+	waitingSince time.Time
+	widening     timer
+	// timeouts counts its wait reservations that ran out since the last grant.
+	timeouts int
+
+	// group is set while a grant is to become a placeholder.
+	group *group
+	// gated is set while the ask must wait for its gang to be complete.
+	gated bool
+	grows *container
+
+	inParked chain.Link[*ask]
+}
+
+// wanted is how many units count as demand. A gated ask's do not, because the
+// gang's members stand for them.
+func (k *ask) wanted() int {
+	if k.gated {
+		return 0
+	}
+	return k.pending
+}
+
+// ordinary reports whether the ask has units to be served in policy order.
+func (k *ask) ordinary() bool { return k.group == nil && k.wanted() > 0 }
+
+func (k *ask) preemptionClaims() int { return k.claims.Len() - k.waits }
+
+func (a *app) findAsk(kind askKind, key AskKey) (int, bool) {
+	return slices.BinarySearchFunc(a.asks, key, func(k *ask, key AskKey) int {
+		return cmp.Or(cmp.Compare(k.kind, kind), cmp.Compare(k.key.Priority, key.Priority), cmp.Compare(k.key.RequestID, key.RequestID))
+	})
+}
+
+// newAsk adds an ask with nothing pending.
+func (s *Scheduler) newAsk(a *account, kind askKind, key AskKey, size resource.Vector) *ask {
+	k := &ask{kind: kind, key: key, account: a, size: size}
+	k.shape = a.part.shapes.acquire(shapeKey{size, kind == masterAsk})
+	if k.shape.asks == 1 {
+		a.part.unbarSlot(k.shape.slot)
+	}
+	k.gated = a.app.gang.gates(k)
+	k.widening.fire = k.unpark
+	i, _ := a.app.findAsk(kind, key)
+	a.app.asks = slices.Insert(a.app.asks, i, k)
+	return k
+}
+
+// removeAsk cancels an ask, with its claims and its uncollected containers.
+func (s *Scheduler) removeAsk(k *ask) {
+	s.takeBackFrom(k, k.uncollected)
+	s.setPending(k, 0)
+	k.inParked.Leave()
+	s.timers.stop(&k.widening)
+	k.account.part.shapes.release(k.shape)
+	if k.grows != nil {
+		k.grows.growth = nil
+	}
+	app := k.account.app
+	i, _ := app.findAsk(k.kind, k.key)
+	app.asks = slices.Delete(app.asks, i, i+1)
+}
+
+// removeIfSpent forgets an ask of which nothing more can come.
+func (s *Scheduler) removeIfSpent(k *ask) {
+	if k.pending == 0 && k.uncollected == 0 && k.group == nil {
+		s.removeAsk(k)
+	}
+}
+
+func (s *Scheduler) setPending(k *ask, pending int) {
+	if k.pending == 0 {
+		k.waitingSince = s.now
+	}
+	if pending > k.pending {
+		k.account.noWait = false
+		s.gangs.noteDemand(k)
+	}
+	s.changeDemand(k, pending, k.gated)
+}
+
+// changeDemand is the one place where an ask's wanted units change, so it is
+// where claims that have lost their unit end.
+func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
+	before := k.wanted()
+	k.pending, k.gated = pending, gated
+	units := k.wanted() - before
+	if units == 0 {
+		return
+	}
+	amount := k.size.Times(k.wanted()).Minus(k.size.Times(before))
+	for a := k.account; a != nil; a = a.parent {
+		if a.PendingContainers == 0 {
+			a.contentAt = s.now
+		}
+		a.Pending = a.Pending.Plus(amount)
+		a.PendingContainers += units
+	}
+	if k.group != nil {
+		s.gangs.unplaced += units
+	}
+	a := k.account
+	a.touch()
+	if a.PendingContainers == 0 {
+		a.inWanting.Leave()
+	} else if !a.inWanting.Linked() {
+		a.part.wanting.Push(&a.inWanting, a)
+	}
+	for k.claims.Len() > k.wanted() {
+		s.dropClaim(k.cheapestClaim())
+	}
+}
+
+// cheapestClaim returns the claim whose end wastes least: one that has cost no
+// kill yet, if there is one, and of those the newest.
+func (k *ask) cheapestClaim() *claim {
+	if k.waits > 0 {
+		return k.waitClaim(nil)
+	}
+	for c := range k.claims.Backward() {
+		if c.reservation.allWarned() {
+			return c
+		}
+	}
+	return k.claims.Last()
+}
+
+// waitClaim returns the ask's wait claim on the given node, or else its newest
+// one, or nil.
+func (k *ask) waitClaim(on *node) *claim {
+	if on != nil && on.wait != nil && on.wait.claims[0].ask == k {
+		return on.wait.claims[0]
+	}
+	if k.waits > 0 {
+		for c := range k.claims.Backward() {
+			if c.reservation.kind == Wait {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+func (k *ask) park() {
+	k.account.part.parked.Push(&k.inParked, k)
+	k.account.touch()
+}
+
+func (k *ask) unpark() {
+	k.inParked.Leave()
+	k.account.noWait = false
+	k.account.touch()
+}

@@ -1,0 +1,27 @@
+// Package fairsched is Fairisle's scheduler: a deterministic state machine with
+// no goroutine, lock, clock or I/O of its own.
+//
+// # Driving it
+//
+// One owner calls [Scheduler.Advance] with the time, then any number of event
+// methods (a node joined, an application changed its asks, a container exited),
+// then [Scheduler.Step], which places containers and returns the decisions to
+// carry out. [Scheduler.NextWake] says when to do so again even if nothing
+// happens. The same calls give the same decisions.
+//
+// # Vocabulary
+//
+// An ask is what an application wants under one key: a size, and a count of
+// pending units. A shape is a size that some ask has. A partition is the set of
+// nodes with one label; it has its own tree of accounts, one for each queue and
+// application, which hold usage, demand and share.
+//
+// A reservation is a record in the ledger: node space that is spoken for but
+// runs nothing. It belongs to its claims, each one pending unit of an ask. A
+// wait reservation gathers free space for a large ask, a preemption reservation
+// gathers the space of its victims, and a placeholder keeps a gang member's
+// place. Every reservation ends in endReservation.
+//
+// [Scheduler.Audit] hands a copy of the state to a checker that recomputes
+// every total from the containers and reservations themselves.
+package fairsched

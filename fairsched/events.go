@@ -1,0 +1,128 @@
+package fairsched
+
+import (
+	"errors"
+
+	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// The identifiers that events and decisions carry.
+type (
+	AppID       = yarnid.App
+	AttemptID   = yarnid.Attempt
+	ContainerID = yarnid.Container
+)
+
+// Errors that callers tell apart with errors.Is. Every other refusal is a plain
+// error whose text is meant for the user.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrDenied   = errors.New("permission denied")
+	// ErrInvalidAsk marks a size or label that can never be granted.
+	ErrInvalidAsk = errors.New("invalid resource request")
+)
+
+// NodeSpec describes a node that joins the cluster.
+type NodeSpec struct {
+	// ID is host:port.
+	ID, Host, Rack string
+	// Label names the node's partition; most nodes have none.
+	Label    string
+	Capacity resource.Vector
+	// Silent counts the node's capacity but gives it nothing until its first
+	// Heartbeat. In a NodeView it says whether the node is unheard from now.
+	Silent bool
+}
+
+// AppSpec describes a submitted application.
+type AppSpec struct {
+	ID     AppID
+	User   string
+	Groups []string
+	// Queue is the queue asked for. The placement rules have the last word.
+	Queue string
+	// Among the applications of one queue, a higher Priority is served first.
+	Priority int32
+	// Label is the partition of the asks that name none.
+	Label string
+	// AM holds the rows of the master's ask, one of them at Anywhere. It is
+	// empty for an unmanaged master.
+	AM   []Ask
+	Gang *gangtag.Gang
+}
+
+// Anywhere is the location of the row that holds an ask's total.
+const Anywhere = "*"
+
+// AskKey identifies an ask within an attempt. Lower priorities go first.
+type AskKey struct {
+	Priority  int32
+	RequestID int64
+}
+
+// Ask is one row of an application's requests. Count is absolute: it replaces
+// the count stored for the same key and location.
+type Ask struct {
+	Key AskKey
+	// Location is Anywhere, a rack (with a leading slash) or a host. Rack and
+	// host rows are preferences within the total.
+	Location string
+	Size     resource.Vector
+	Count    int
+	// Strict is the opposite of Hadoop's relaxLocality. At Anywhere it forbids
+	// racks that the ask does not name; on a rack, hosts that it does not name.
+	Strict bool
+	// Label is read from the row at Anywhere.
+	Label string
+}
+
+// Grant is a container handed to its application.
+type Grant struct {
+	ID    ContainerID
+	Node  string
+	Size  resource.Vector
+	Key   AskKey
+	Label string
+	AM    bool
+}
+
+// DecisionKind says what the owner has to do about a Decision.
+type DecisionKind uint8
+
+const (
+	// Granted means that a container awaits Collect. If it is a master's, the
+	// owner collects and launches it; otherwise the master's next call does.
+	Granted DecisionKind = iota + 1
+	// TakenBack means that a container was withdrawn before it was collected.
+	TakenBack
+	// Warned means that the container will be killed unless it is reprieved.
+	Warned
+	// Reprieved withdraws a warning.
+	Reprieved
+	// Killed orders the container stopped as preempted. If it has started, its
+	// space stays in use until Exited is called.
+	Killed
+	// Resized means that the container now has the size that Resize asked for.
+	Resized
+	// GangFailed means that the application must fail without another attempt.
+	GangFailed
+)
+
+func (k DecisionKind) String() string {
+	return [...]string{"", "granted", "taken back", "warned", "reprieved", "killed", "resized", "gang failed"}[k]
+}
+
+// Decision is one outcome of the events since the last Step.
+type Decision struct {
+	Kind DecisionKind
+	App  AppID
+	// These describe the container; a GangFailed has none.
+	Container ContainerID
+	Node      string
+	Size      resource.Vector
+	AM        bool
+	// Message says for whom and why, for Killed and GangFailed.
+	Message string
+}

@@ -1,0 +1,252 @@
+package fairsched
+
+import (
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// gangBook is what the scheduler knows about gangs as a whole.
+type gangBook struct {
+	// active is oldest first.
+	active chain.List[*gang]
+	// gatherer is the one incomplete gang that may hold a part of what it
+	// needs. Because there is only one, gangs cannot deadlock each other.
+	gatherer *gang
+	// swapping are the complete gangs whose asks have changed.
+	swapping chain.List[*gang]
+	// nodes are those on which gangs have space.
+	nodes chain.List[*node]
+	// unplaced sums the pending units that are members.
+	unplaced int
+	// due says, by turn, whether the gangs are worth looking at.
+	due [2]bool
+}
+
+// gangTurn is when in a step gangs get space. Those that are owed it go before
+// ordinary asks; the others take what is left.
+type gangTurn int
+
+const (
+	beforeOrdinaryAsks gangTurn = iota
+	afterOrdinaryAsks
+)
+
+func (b *gangBook) wake() { b.due = [2]bool{true, true} }
+
+// reconsider also forgets which gangs were waiting for others.
+func (b *gangBook) reconsider() {
+	for g := range b.active.All() {
+		g.behind = false
+	}
+	b.wake()
+}
+
+func (b *gangBook) stepAside(g *gang) {
+	if b.gatherer == g {
+		b.gatherer = nil
+	}
+	b.wake()
+}
+
+// charge adds space, or with a negative amount removes it, that a gang has.
+func (b *gangBook) charge(owner *account, n *node, amount resource.Vector) {
+	for a := owner; a != nil; a = a.parent {
+		a.ganged = a.ganged.Plus(amount)
+	}
+	if n.ganged = n.ganged.Plus(amount); n.ganged.IsZero() {
+		n.inGangNodes.Leave()
+	} else if !n.inGangNodes.Linked() {
+		b.nodes.Push(&n.inGangNodes, n)
+	}
+}
+
+// noteDemand has a complete gang's placeholders offered to an ask that grew.
+func (b *gangBook) noteDemand(k *ask) {
+	switch g := k.account.app.gang; {
+	case g == nil || !g.active || k.kind != taskAsk:
+	case g.groupOf(k) == nil:
+		g.mismatch = k.size
+	case g.complete:
+		b.swapping.Push(&g.inSwapping, g)
+	}
+}
+
+// placeGangs moves one gang on, and reports whether it could.
+func (s *Scheduler) placeGangs(turn gangTurn) bool {
+	b := &s.gangs
+	if !b.due[turn] || b.active.Len() == 0 {
+		return false
+	}
+	if b.gatherer != nil && s.advanceGang(b.gatherer, turn) {
+		return true
+	}
+	for g := range b.active.All() {
+		if g != b.gatherer && s.advanceGang(g, turn) {
+			return true
+		}
+	}
+	b.due[turn] = false
+	return false
+}
+
+// advanceGang applies the first rule that changes anything for the gang, and
+// reports whether one did.
+func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
+	b := &s.gangs
+	switch preempting := g.preemptionClaims(); {
+	case g.complete && g.placed()+g.unplaced() == 0:
+		s.dissolve(g)
+		return true
+	case g.complete:
+		return s.gather(g)
+	case s.barredFromStarting(g):
+		return s.standBack(g)
+	case g.unplaced() == 0:
+		s.completeGang(g)
+		return true
+	case preempting > 0 && preempting < g.unplaced():
+		// Nothing more may die for a gang that would no longer fit.
+		s.dropGangClaims(g)
+		return true
+	case preempting > 0:
+		return s.placeWhole(g)
+	case turn == beforeOrdinaryAsks && b.gatherer != g && !s.goesFirst(g):
+		return false
+	case s.placeWhole(g):
+		return true
+	case b.gatherer != nil && b.gatherer != g:
+		return s.standBack(g)
+	case s.waitsForOtherGangs(g):
+		return s.standBack(g)
+	}
+	gathered := !s.now.Before(g.restUntil) && s.gather(g)
+	if g.timer.armed() || g.claims() > 0 {
+		b.gatherer = g
+	} else if b.gatherer == g {
+		b.stepAside(g)
+		return true
+	}
+	return gathered
+}
+
+// barredFromStarting reports whether maxRunningApps or maxAMShare stands in the
+// way of the gang's master.
+func (s *Scheduler) barredFromStarting(g *gang) bool {
+	if !g.app.running || g.master == nil {
+		return !g.app.running
+	}
+	a := g.master.ask.account
+	return !a.parent.admitsAM(g.master.size, a.parent.obtainable(), a.claimedAM)
+}
+
+// goesFirst reports whether the gang has a right to space that ordinary asks
+// want too.
+func (s *Scheduler) goesFirst(g *gang) bool {
+	leaf := g.app.home.parent
+	return !s.ordinaryAsksWait() || s.excess(leaf, leaf.kept()) < 0
+}
+
+func (s *Scheduler) ordinaryAsksWait() bool {
+	pending := 0
+	for _, p := range s.partitions {
+		pending += p.root.PendingContainers
+	}
+	return pending > s.gangs.unplaced
+}
+
+// waitsForOtherGangs reports whether the gang should hold nothing, because it
+// will fit once other gangs are done. That is not so for a gatherer whose space
+// ordinary asks would take the moment it let go.
+func (s *Scheduler) waitsForOtherGangs(g *gang) bool {
+	if s.gangs.gatherer == g && g.placed() > 0 && s.ordinaryAsksWait() {
+		return false
+	}
+	g.behind = g.behind || s.fitsButForOtherGangs(g)
+	return g.behind
+}
+
+// standBack makes the gang hold nothing and stops its timer. It reports whether
+// that changed anything.
+func (s *Scheduler) standBack(g *gang) bool {
+	if g.placed()+g.claims() == 0 && !g.timer.armed() && s.gangs.gatherer != g {
+		return false
+	}
+	s.letGoOfAll(g)
+	s.timers.stop(&g.timer)
+	g.restUntil = s.now.Add(s.settings.UpdateInterval)
+	s.gangs.stepAside(g)
+	return true
+}
+
+func (s *Scheduler) dropGangClaims(g *gang) {
+	for _, m := range g.everyGroup() {
+		for m.ask.claims.Len() > 0 {
+			s.dropClaim(m.ask.claims.Last())
+		}
+	}
+}
+
+// gather places one member that fits, or else reserves for one that does not,
+// and reports whether it did either. The master comes last.
+func (s *Scheduler) gather(g *gang) bool {
+	var waiting []*ask
+	for _, m := range g.everyGroup() {
+		k := m.ask
+		if k.pending == 0 || m == g.master && g.unplaced() > 1 || k.account.barringQueue(k.size, usedOrClaimed) != nil {
+			continue
+		}
+		if n := s.pickNode(k, toPlace); n != nil {
+			s.grant(k, n)
+			return true
+		}
+		waiting = append(waiting, k)
+	}
+	for _, k := range waiting {
+		if s.wantsWait(k) && s.underWaitLimit(k.account) && s.reserve(k) {
+			return true
+		}
+	}
+	return false
+}
+
+// placeWhole places the whole gang if it fits, moving the members that are
+// placed already where that helps.
+func (s *Scheduler) placeWhole(g *gang) bool {
+	seats, fits := s.seatGang(g, false)
+	if !fits {
+		return false
+	}
+	s.letGoOfAll(g)
+	for _, seat := range seats {
+		s.placeMember(seat.group, seat.node)
+	}
+	s.completeGang(g)
+	return true
+}
+
+func (s *Scheduler) fitsButForOtherGangs(g *gang) bool {
+	if s.gangs.nodes.Len() == 0 {
+		return false
+	}
+	_, fits := s.seatGang(g, true)
+	return fits
+}
+
+// planForGang preempts for every unplaced member, or for none.
+func (s *Scheduler) planForGang(g *gang) bool {
+	if g.preemptionClaims() > 0 || g.unplaced() == 0 || s.barredFromStarting(g) || s.gangEntitlement(g) == notOwed {
+		return false
+	}
+	d := draft{s: s}
+	for _, m := range g.everyGroup() {
+		for range m.ask.pending {
+			if !d.add(m.ask) {
+				d.discard()
+				return false
+			}
+		}
+	}
+	d.commit()
+	s.gangs.wake()
+	return true
+}

@@ -1,0 +1,165 @@
+package fairsched
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// rig drives a scheduler as its owner would, and audits after every step.
+type rig struct {
+	*Scheduler
+	t         testing.TB
+	nodeIDs   []string
+	apps      int32
+	decisions []Decision
+}
+
+func gb(n int64) resource.Vector { return resource.Of(n*1024, 1) }
+
+// preempting are the defaults of a file in which every queue defends its share.
+const preempting = `<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout>
+<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold>`
+
+func parse(t testing.TB, body string) *alloc.Config {
+	result := allocfile.Parse([]byte("<allocations>"+body+"</allocations>"), allocfile.Options{Types: withGPU()})
+	require.NoError(t, result.Err("test.xml"))
+	return result.Config
+}
+
+func withGPU() resource.Types { return append(resource.Standard(), resource.Type{Name: "yarn.io/gpu"}) }
+
+func newRig(t testing.TB, allocations string, tweaks ...func(*Settings)) *rig {
+	settings := DefaultSettings()
+	settings.Types, settings.MaxAllocation = withGPU(), resource.Vector{64 * 1024, 64, 8}
+	settings.Preemption, settings.UtilizationThreshold = true, 0
+	for _, tweak := range tweaks {
+		tweak(&settings)
+	}
+	s, err := New(settings, parse(t, allocations), time.Unix(1_700_000_000, 0))
+	require.NoError(t, err)
+	return &rig{Scheduler: s, t: t}
+}
+
+func (r *rig) step() {
+	r.t.Helper()
+	for more := true; more; more = r.workLeft {
+		r.decisions = append(r.decisions, r.Step()...)
+		require.Empty(r.t, r.Audit())
+	}
+}
+
+// pass lets time go by, with every node sending heartbeats.
+func (r *rig) pass(d time.Duration) {
+	r.t.Helper()
+	for end := r.now.Add(d); r.now.Before(end); {
+		r.Advance(r.now.Add(min(100*time.Millisecond, end.Sub(r.now))))
+		for _, id := range r.nodeIDs {
+			r.Heartbeat(id)
+		}
+		r.step()
+	}
+}
+
+// node adds the next of n1, n2 and so on, which is its host too.
+func (r *rig) node(gigabytes int64, tweaks ...func(*NodeSpec)) string {
+	r.t.Helper()
+	id := fmt.Sprint("n", len(r.nodeIDs)+1)
+	spec := NodeSpec{ID: id, Host: id, Rack: "/r1", Capacity: resource.Of(gigabytes*1024, 100)}
+	for _, tweak := range tweaks {
+		tweak(&spec)
+	}
+	require.NoError(r.t, r.AddNode(spec))
+	r.nodeIDs = append(r.nodeIDs, id)
+	r.step()
+	return id
+}
+
+func (r *rig) spec(queue string, tweaks ...func(*AppSpec)) AppSpec {
+	r.apps++
+	spec := AppSpec{ID: AppID{Cluster: 1, Seq: r.apps}, User: "u", Queue: queue}
+	for _, tweak := range tweaks {
+		tweak(&spec)
+	}
+	return spec
+}
+
+func (r *rig) app(queue string, tweaks ...func(*AppSpec)) AppID {
+	r.t.Helper()
+	spec := r.spec(queue, tweaks...)
+	_, err := r.Submit(spec)
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.StartAttempt(AttemptID{App: spec.ID, Number: 1}, nil))
+	r.step()
+	return spec.ID
+}
+
+func master(size resource.Vector) func(*AppSpec) {
+	return func(spec *AppSpec) { spec.AM = []Ask{{Location: Anywhere, Size: size}} }
+}
+
+func anywhere(count int, size resource.Vector) Ask {
+	return Ask{Key: AskKey{Priority: int32(size[resource.Memory] / 1024)}, Location: Anywhere, Size: size, Count: count}
+}
+
+// at returns the total's row for a host or rack.
+func at(location string, total Ask) Ask {
+	total.Location = location
+	return total
+}
+
+func (r *rig) ask(app AppID, rows ...Ask) {
+	r.t.Helper()
+	require.NoError(r.t, r.UpdateAsks(app, rows))
+	r.step()
+}
+
+// start collects the application's containers and has their nodes report them.
+func (r *rig) start(app AppID) []Grant {
+	grants := r.Collect(app)
+	for _, g := range grants {
+		r.Started(g.ID)
+	}
+	return grants
+}
+
+func (r *rig) run(app AppID, rows ...Ask) []Grant {
+	r.t.Helper()
+	r.ask(app, rows...)
+	return r.start(app)
+}
+
+func (r *rig) exit(grants ...Grant) {
+	r.t.Helper()
+	for _, g := range grants {
+		r.Exited(g.ID)
+	}
+	r.step()
+}
+
+func (r *rig) decided(kind DecisionKind) (found []Decision) {
+	for _, d := range r.decisions {
+		if d.Kind == kind {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (r *rig) usedGB(app AppID) int64 {
+	view, _ := r.App(app)
+	return view.Allocated[resource.Memory] / 1024
+}
+
+func nodesOf(grants []Grant) (ids []string) {
+	for _, g := range grants {
+		ids = append(ids, g.Node)
+	}
+	return ids
+}

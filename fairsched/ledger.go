@@ -1,0 +1,197 @@
+package fairsched
+
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// reservation is one record of the ledger.
+type reservation struct {
+	id   uint64
+	kind ReservationKind
+	node *node
+	// size is the ask of a wait reservation, the member of a placeholder, and
+	// the sum of a preemption reservation's victims.
+	size resource.Vector
+	// held is the node space that it has so far.
+	held     resource.Vector
+	deadline time.Time
+	timer    timer
+
+	// claims are those still waiting. A placeholder has a group instead.
+	claims []*claim
+	group  *group
+
+	// For preemption: size + topUp = draining victims + held + served.
+	victims       []*victim
+	topUp, served resource.Vector
+
+	drafted bool
+	ended   bool
+	// posted is what the books have for it now.
+	posted            posting
+	inLedger, inSpare chain.Link[*reservation]
+}
+
+// posting is a reservation's effect on the books.
+type posting struct {
+	owner          *account
+	held, reserved resource.Vector
+}
+
+// claim ties one pending unit of an ask to a reservation.
+type claim struct {
+	ask                    *ask
+	reservation            *reservation
+	inAsk, inLeaf, inShape chain.Link[*claim]
+}
+
+func (s *Scheduler) openReservation(kind ReservationKind, n *node) *reservation {
+	r := &reservation{id: s.nextSerial(), kind: kind, node: n}
+	s.ledger.Push(&r.inLedger, r)
+	n.reservations = append(n.reservations, r)
+	s.touchNode(n)
+	return r
+}
+
+// endReservation is the only way out of the ledger. Whatever the cause, it
+// returns the held space, frees the claims, withdraws the warnings and clears
+// the books.
+func (s *Scheduler) endReservation(r *reservation) {
+	if r.ended {
+		return
+	}
+	r.ended = true
+	for len(r.claims) > 0 {
+		s.unlinkClaim(r.claims[len(r.claims)-1])
+	}
+	for _, v := range r.victims {
+		s.letGo(v)
+	}
+	if r.group != nil {
+		s.unplace(r)
+	}
+	s.post(r)
+	s.timers.stop(&r.timer)
+	r.inLedger.Leave()
+	r.inSpare.Leave()
+	n := r.node
+	n.reservations = without(n.reservations, r)
+	if n.wait == r {
+		n.wait = nil
+	}
+	s.touchNode(n)
+}
+
+// post brings the books into line with the reservation. It reverses exactly what
+// was last posted, so no sequence of changes can leave a remainder. Where claims
+// of several applications share a reservation, the oldest claim's shows it.
+func (s *Scheduler) post(r *reservation) {
+	next := posting{held: r.held, reserved: r.held}
+	switch {
+	case r.ended:
+		next = posting{}
+	case r.kind == Placeholder:
+		next.owner = r.group.ask.account
+	case r.kind == Wait:
+		next.owner, next.reserved = r.claims[0].ask.account, r.size
+	default:
+		next.owner = r.claims[0].ask.account
+	}
+	if next != r.posted {
+		s.applyPosting(r, -1)
+		r.posted = next
+		s.applyPosting(r, +1)
+		s.touchNode(r.node)
+	}
+}
+
+func (s *Scheduler) applyPosting(r *reservation, sign int) {
+	owner := r.posted.owner
+	if owner == nil {
+		return
+	}
+	held, reserved := signed(r.posted.held, sign), signed(r.posted.reserved, sign)
+	r.node.held = r.node.held.Plus(held)
+	for a := owner; a != nil; a = a.parent {
+		a.Reserved = a.Reserved.Plus(reserved)
+		a.Reservations += sign
+		if r.kind == Placeholder {
+			a.Placeholders = a.Placeholders.Plus(held)
+		}
+	}
+	if r.kind == Placeholder {
+		s.gangs.charge(owner, r.node, held)
+		owner.touch()
+	}
+}
+
+func (s *Scheduler) addClaim(r *reservation, k *ask) {
+	c := &claim{ask: k, reservation: r}
+	r.claims = append(r.claims, c)
+	k.claims.Push(&c.inAsk, c)
+	k.account.parent.claimList.Push(&c.inLeaf, c)
+	if r.kind == Preemption && k.group == nil {
+		k.shape.claims.Push(&c.inShape, c)
+	}
+	s.bookClaim(c, +1)
+}
+
+func (s *Scheduler) unlinkClaim(c *claim) {
+	c.reservation.claims = without(c.reservation.claims, c)
+	c.inAsk.Leave()
+	c.inLeaf.Leave()
+	c.inShape.Leave()
+	s.bookClaim(c, -1)
+	s.noteRoom(c.ask.account, c.ask.kind == masterAsk)
+}
+
+func (s *Scheduler) bookClaim(c *claim, sign int) {
+	k, waits := c.ask, c.reservation.kind == Wait
+	size, am := signed(k.size, sign), k.kind == masterAsk
+	if waits {
+		k.waits += sign
+		k.account.waits += sign
+	}
+	for a := k.account; a != nil; a = a.parent {
+		a.claims += sign
+		a.amClaims += sign * oneIf(am)
+		if waits {
+			a.waiting = a.waiting.Plus(size)
+			continue
+		}
+		a.claimed = a.claimed.Plus(size)
+		if am {
+			a.claimedAM = a.claimedAM.Plus(size)
+		}
+	}
+	k.account.touch()
+}
+
+// dropClaim ends a claim, and with the last one its reservation.
+func (s *Scheduler) dropClaim(c *claim) {
+	r := c.reservation
+	if len(r.claims) == 1 {
+		s.endReservation(r)
+		return
+	}
+	s.unlinkClaim(c)
+	s.post(r)
+	s.touchNode(r.node)
+}
+
+// serve turns a claim into a container if the held space covers it, and reports
+// whether it did. Under a queue at its maximum it waits for the victims to leave
+// that queue as well as the node.
+func (s *Scheduler) serve(c *claim) bool {
+	r, k := c.reservation, c.ask
+	if !k.size.FitsIn(r.held) || !r.node.usable() || !c.withinLimits() || k.account.barringQueue(k.size, usedNow) != nil {
+		return false
+	}
+	r.held, r.served = r.held.Minus(k.size), r.served.Plus(k.size)
+	s.dropClaim(c)
+	s.grant(k, r.node)
+	return true
+}

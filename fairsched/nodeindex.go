@@ -1,0 +1,125 @@
+package fairsched
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/internal/ordered"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// purpose is what a node is sought for.
+type purpose int
+
+const (
+	// toPlace needs the size free now.
+	toPlace purpose = iota
+	// toReserve needs a node that could gather the size for a wait reservation.
+	toReserve
+)
+
+// offer is the largest size that a node can take, by purpose.
+type offer [2]resource.Vector
+
+// nodeClass is the nodes that make the same offer, longest unchanged first.
+type nodeClass struct {
+	offer offer
+	nodes chain.List[*node]
+	entry ordered.Entry[*nodeClass, offer]
+}
+
+// nodeIndex finds the emptiest usable node that fits a size. It sorts classes
+// of nodes rather than nodes, so its cost follows the number of distinct free
+// amounts, which stops growing with the cluster.
+type nodeIndex struct {
+	classes   map[offer]*nodeClass
+	tree      ordered.Tree[*nodeClass, offer]
+	placeFrom ordered.Direction
+}
+
+func newNodeIndex(pack bool) nodeIndex {
+	index := nodeIndex{classes: map[offer]*nodeClass{}, placeFrom: ordered.Descending}
+	if pack {
+		index.placeFrom = ordered.Ascending
+	}
+	index.tree.Less = func(a, b *nodeClass) bool {
+		if order := slices.Compare(a.offer[toPlace][:], b.offer[toPlace][:]); order != 0 {
+			return order < 0
+		}
+		return slices.Compare(a.offer[toReserve][:], b.offer[toReserve][:]) < 0
+	}
+	index.tree.Merge = func(into, from *offer) {
+		for i := range into[toPlace] {
+			into[toPlace][i] = max(into[toPlace][i], from[toPlace][i])
+			into[toReserve][i] = max(into[toReserve][i], from[toReserve][i])
+		}
+	}
+	return index
+}
+
+func (x *nodeIndex) put(n *node, o offer) {
+	if n.class != nil && n.class.offer == o {
+		return
+	}
+	x.remove(n)
+	class := x.classes[o]
+	if class == nil {
+		class = &nodeClass{offer: o}
+		x.classes[o] = class
+		x.tree.Insert(&class.entry, class, o)
+	}
+	n.class = class
+	class.nodes.Push(&n.inClass, n)
+}
+
+func (x *nodeIndex) remove(n *node) {
+	class := n.class
+	if class == nil {
+		return
+	}
+	n.class = nil
+	n.inClass.Leave()
+	if class.nodes.Len() == 0 {
+		x.tree.Remove(&class.entry)
+		delete(x.classes, class.offer)
+	}
+}
+
+// search visits the nodes that fit, best first, until visit returns true, and
+// reports whether it did.
+func (x *nodeIndex) search(size resource.Vector, why purpose, visit func(*node) bool) bool {
+	return x.searchFrom(x.direction(why), size, why, visit)
+}
+
+func (x *nodeIndex) searchFrom(d ordered.Direction, size resource.Vector, why purpose, visit func(*node) bool) bool {
+	fits := func(o *offer) bool { return size.FitsIn(o[why]) }
+	return x.tree.Search(d, fits, func(class *nodeClass) bool {
+		for n := range class.nodes.All() {
+			if visit(n) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// direction is emptiest first, except where containers are packed. A
+// reservation always starts where it has least left to gather.
+func (x *nodeIndex) direction(why purpose) ordered.Direction {
+	if why == toPlace {
+		return x.placeFrom
+	}
+	return ordered.Descending
+}
+
+// prefers reports whether search would reach a before b.
+func (x *nodeIndex) prefers(a, b *node, why purpose) bool {
+	if x.direction(why) == ordered.Descending {
+		a, b = b, a
+	}
+	return x.tree.Less(a.class, b.class)
+}
+
+func (x *nodeIndex) hasRoom(size resource.Vector) bool {
+	return x.search(size, toPlace, func(*node) bool { return true })
+}

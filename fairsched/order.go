@@ -1,0 +1,168 @@
+package fairsched
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// rank is an account's place among its siblings; lower goes first. It is worked
+// out when the account changes, so that comparisons are cheap and consistent.
+type rank struct {
+	priority int32
+	class    rankClass
+	load     [3]float64
+}
+
+type rankClass uint8
+
+const (
+	belowMinimum rankClass = iota
+	weighted
+	weightless
+)
+
+func ranksBefore(a, b *account) bool {
+	switch x, y := &a.rank, &b.rank; {
+	case x.priority != y.priority:
+		return x.priority > y.priority
+	case x.class != y.class:
+		return x.class < y.class
+	case x.load != y.load:
+		return slices.Compare(x.load[:], y.load[:]) < 0
+	case a.app != nil:
+		return a.app.serial < b.app.serial
+	}
+	return a.queue.Name < b.queue.Name
+}
+
+// refreshOrder re-ranks a dirty account and the dirty ones below it, and files
+// each under the shapes that it could place now.
+func (s *Scheduler) refreshOrder(a *account) {
+	for child := a.changed.First(); child != nil; child = a.changed.First() {
+		s.refreshOrder(child)
+	}
+	a.dirty = false
+	a.inChanged.Leave()
+	if a.app != nil {
+		s.reweigh(a)
+	} else if a.claims > 0 && a.mayBarClaims() {
+		a.part.suspects.Push(&a.inSuspects, a)
+	}
+	if a.parent == nil {
+		return
+	}
+	a.parent.ready.Remove(&a.entry)
+	if shapes := s.placeable(a); !shapes.empty() {
+		a.rank = a.currentRank()
+		a.parent.ready.Insert(&a.entry, a, shapes)
+	}
+}
+
+// placeable returns the shapes that are wanted in or below the account and that
+// its own limits allow.
+func (s *Scheduler) placeable(a *account) shapeSet {
+	if a.app != nil {
+		return s.wantedBy(a)
+	}
+	shapes := a.ready.Summary().minus(a.barredAMs)
+	if a.capped {
+		shapes = a.part.shapes.fitting(shapes, a.room())
+	}
+	return shapes
+}
+
+func (s *Scheduler) wantedBy(a *account) (shapes shapeSet) {
+	if !a.app.running || a.PendingContainers == 0 {
+		return shapes
+	}
+	for _, k := range a.app.asks {
+		if k.account != a || !k.ordinary() {
+			continue
+		}
+		if !k.inParked.Linked() {
+			shapes.add(k.shape.slot)
+		}
+		if !a.noWait && s.wantsWait(k) {
+			shapes.add(waitSlot)
+		}
+	}
+	return shapes
+}
+
+func (a *account) currentRank() rank {
+	r, weight := rank{class: weighted}, a.queue.Weight
+	if a.app != nil {
+		r.priority, weight = a.app.priority, float64(a.weight)
+	}
+	policy := a.parent.queue.Policy
+	if policy == alloc.FIFO {
+		return r
+	}
+	used := a.Used()
+	dominant := a.measure(used)
+	floor := a.min[dominant]
+	if policy == alloc.Fair {
+		floor = min(floor, used[dominant]+a.Pending[dominant])
+	}
+	switch {
+	case used[dominant] < floor:
+		r.class, r.load[0] = belowMinimum, float64(used[dominant])/float64(floor)
+		return r
+	case !(weight > 0):
+		r.class, weight = weightless, 1
+	}
+	if policy == alloc.Fair {
+		r.load[0] = float64(used[resource.Memory]) / weight
+		return r
+	}
+	// DRF compares the dominant resource first, and then the next largest.
+	for i, total := range a.part.scale {
+		if total > 0 {
+			load := float64(used[i]) / float64(total) / weight
+			for j := range r.load {
+				r.load[j], load = max(r.load[j], load), min(r.load[j], load)
+			}
+		}
+	}
+	return r
+}
+
+// measure returns the resource by which an amount is held against the account's
+// share: memory, or under a DRF parent the one it has most of for the cluster's
+// size.
+func (a *account) measure(amount resource.Vector) int {
+	dominant, highest := resource.Memory, 0.0
+	if a.parent != nil && a.parent.queue.Policy == alloc.DRF {
+		for i, total := range a.part.scale {
+			if total > 0 && float64(amount[i])/float64(total) > highest {
+				dominant, highest = i, float64(amount[i])/float64(total)
+			}
+		}
+	}
+	return dominant
+}
+
+// rescale brings DRF's idea of the cluster's size up to date.
+func (s *Scheduler) rescale(p *partition) {
+	if p.scale == p.capacity {
+		return
+	}
+	p.scale = p.capacity
+	for a := range p.wanting.All() {
+		a.touch()
+	}
+}
+
+// scaleIsFarOff reports whether the cluster has changed too much for DRF to
+// wait for the next tick.
+func (p *partition) scaleIsFarOff() bool {
+	for i, total := range p.capacity {
+		if math.Abs(float64(total-p.scale[i])) > float64(total)/16 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,200 @@
+package fairsched
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Planning is metered in gas, about one unit for each container looked at, so
+// that neither a large plan nor a hopeless one holds the scheduler for long.
+const (
+	planningGasPerStep = 20_000
+	// wastedGasPerTick bounds the searches that find nothing.
+	wastedGasPerTick = 100_000
+
+	// A search stops after enoughNodes once it has a plan that costs no
+	// master, and otherwise after mostNodes. The next goes on from there.
+	enoughNodes = 32
+	mostNodes   = 512
+)
+
+// round is the starved applications of a partition, taking turns at one claim
+// each, so that scarce victims are dealt evenly.
+type round struct {
+	line   []*account
+	wasted int
+	// cursor is where in the partition's nodes the next search goes on.
+	cursor int
+}
+
+// begin starts a round, unless the last one was cut short: then those who have
+// not had their turn go on.
+func (r *round) begin(starved []*account) {
+	if r.wasted < wastedGasPerTick || len(r.line) == 0 {
+		r.line = starved
+	}
+	r.wasted = 0
+}
+
+// planNext makes one preemption plan, and reports whether it did.
+func (s *Scheduler) planNext(p *partition) bool {
+	r := &p.round
+	for len(r.line) > 0 && s.planningGas > 0 && r.wasted < wastedGasPerTick {
+		if p.utilisation() <= s.settings.UtilizationThreshold {
+			r.line = nil
+			break
+		}
+		a, gas := r.line[0], s.planningGas
+		r.line = r.line[1:]
+		if a.app.running && s.planFor(a) {
+			r.line = append(r.line, a)
+			return true
+		}
+		r.wasted += gas - s.planningGas
+	}
+	return false
+}
+
+func (s *Scheduler) planFor(a *account) bool {
+	s.planningGas--
+	if g := a.app.gang; g.incomplete() && a == a.app.home {
+		return s.planForGang(g)
+	}
+	for _, k := range a.app.asks {
+		if k.account != a || !k.ordinary() || k.grows != nil || k.preemptionClaims() >= k.pending {
+			continue
+		}
+		if s.entitlement(k, nil) == notOwed {
+			continue
+		}
+		d := draft{s: s}
+		if d.add(k) {
+			d.commit()
+			return true
+		}
+	}
+	return false
+}
+
+// draft is a plan that has changed nothing yet. A gang's may span many nodes,
+// and is carried out whole or not at all.
+type draft struct {
+	s     *Scheduler
+	parts []*draftPart
+	on    map[*node]*draftPart
+}
+
+// draftPart is what a draft will do on one node.
+type draftPart struct {
+	node *node
+	// base is a reservation whose surplus it builds on, or nil.
+	base    *reservation
+	victims []*candidate
+	claims  []*ask
+	// room is what is left on the node for further claims.
+	room resource.Vector
+}
+
+// add finds space for one more unit of the ask, and reports whether it could.
+func (d *draft) add(k *ask) bool {
+	leaf := k.account.parent
+	if k.kind == masterAsk && !leaf.admitsAM(k.size, leaf.obtainable(), resource.Vector{}) {
+		return false
+	}
+	best := d.s.newSearch(d, k).run()
+	if best.part == nil {
+		return false
+	}
+	part := best.part
+	if d.on[part.node] == nil {
+		if d.on == nil {
+			d.on = map[*node]*draftPart{}
+		}
+		d.parts, d.on[part.node] = append(d.parts, part), part
+	}
+	for _, v := range best.victims {
+		v.setDrafted(true)
+		part.room = part.room.Plus(v.size)
+	}
+	part.victims, part.claims = append(part.victims, best.victims...), append(part.claims, k)
+	part.room = part.room.Minus(k.size)
+	for a := k.account; a != nil; a = a.parent {
+		a.draftGain = a.draftGain.Plus(k.size)
+	}
+	return true
+}
+
+// partOn returns the draft's part on a node, or what a new one would start with.
+// Space gathered by a wait reservation counts as free.
+func (d *draft) partOn(n *node, size resource.Vector) *draftPart {
+	if part := d.on[n]; part != nil {
+		return part
+	}
+	part := &draftPart{node: n, room: n.free()}
+	if n.wait != nil {
+		part.room = part.room.Plus(n.wait.held)
+	}
+	lack := size.Beyond(part.room)
+	var help resource.Vector
+	for _, r := range n.reservations {
+		if !r.inSpare.Linked() {
+			continue
+		}
+		if useful := r.surplus().Min(lack); slices.Compare(useful[:], help[:]) > 0 {
+			part.base, help = r, useful
+		}
+	}
+	if part.base != nil {
+		part.room = part.room.Plus(part.base.surplus())
+	}
+	return part
+}
+
+// discard clears the draft's marks.
+func (d *draft) discard() {
+	for _, part := range d.parts {
+		for _, v := range part.victims {
+			v.setDrafted(false)
+		}
+		for _, k := range part.claims {
+			for a := k.account; a != nil; a = a.parent {
+				a.draftGain = resource.Vector{}
+			}
+		}
+	}
+}
+
+func (d *draft) commit() {
+	d.discard()
+	for _, part := range d.parts {
+		d.s.carryOut(part)
+	}
+}
+
+func (s *Scheduler) carryOut(part *draftPart) {
+	n, r := part.node, part.base
+	if r == nil {
+		r = s.openReservation(Preemption, n)
+		r.deadline = s.now.Add(s.settings.GracePeriod + s.settings.KillTimeout)
+		r.timer.fire = func() { s.preemptionDue(r) }
+	}
+	for _, k := range part.claims {
+		if waiting := k.waitClaim(n); waiting != nil {
+			s.dropClaim(waiting)
+		}
+		s.addClaim(r, k)
+	}
+	for _, v := range part.victims {
+		if v.container != nil {
+			s.bind(r, v.container)
+		} else {
+			s.preemptPlaceholder(v.placeholder)
+		}
+	}
+	if n.wait != nil && !r.need().FitsIn(r.size.Plus(r.topUp).Plus(n.free())) {
+		s.endReservation(n.wait)
+	}
+	s.balance(r)
+	s.touchNode(n)
+}

@@ -1,0 +1,200 @@
+package fairsched
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/placement"
+)
+
+// emptyQueueLife is how long an undeclared queue outlives its last application.
+const emptyQueueLife = 10 * time.Second
+
+type queue struct {
+	// Queue holds the settings. A reload replaces the pointer.
+	*alloc.Queue
+	parent   *queue
+	children []*queue
+	declared bool
+	// accounts has one entry for each partition.
+	accounts []*account
+
+	// These count the applications in and below the queue. residents includes
+	// finished ones whose containers are still stopping.
+	residents, running, pendingApps, activeApps int
+	expiry                                      timer
+}
+
+// lineage yields the queue and then its ancestors.
+func (q *queue) lineage() iter.Seq[*queue] {
+	return func(yield func(*queue) bool) {
+		for at := q; at != nil && yield(at); at = at.parent {
+		}
+	}
+}
+
+// subtree yields the queue and all below it, parents first.
+func (q *queue) subtree() iter.Seq[*queue] {
+	return func(yield func(*queue) bool) { q.walk(yield) }
+}
+
+func (q *queue) walk(yield func(*queue) bool) bool {
+	return yield(q) && !slices.ContainsFunc(q.children, func(child *queue) bool { return !child.walk(yield) })
+}
+
+func (q *queue) contains(other *queue) bool {
+	for ; other != nil; other = other.parent {
+		if other == q {
+			return true
+		}
+	}
+	return false
+}
+
+func mayUseLabel(q *alloc.Queue, label string) bool {
+	return label == "" || slices.Contains(q.Labels, alloc.AllLabels) || slices.Contains(q.Labels, label)
+}
+
+func (s *Scheduler) addQueue(parent *queue, settings *alloc.Queue) *queue {
+	q := &queue{Queue: settings, parent: parent}
+	q.expiry.fire = func() { s.dropIfUnused(q) }
+	if parent != nil {
+		parent.children = append(parent.children, q)
+	}
+	s.queues[q.Name] = q
+	for _, p := range s.partitions {
+		q.openAccount(p)
+		p.limitsStale = true
+	}
+	return q
+}
+
+// removeQueue drops a queue that has no residents, and all below it.
+func (s *Scheduler) removeQueue(q *queue) {
+	for below := range q.subtree() {
+		delete(s.queues, below.Name)
+		s.timers.stop(&below.expiry)
+		for _, a := range below.accounts {
+			a.close()
+			a.part.limitsStale = true
+		}
+	}
+	q.parent.children = without(q.parent.children, q)
+}
+
+// dropIfUnused removes an empty undeclared queue, with its empty undeclared
+// ancestors.
+func (s *Scheduler) dropIfUnused(q *queue) {
+	for ; !q.declared && q.residents == 0 && len(q.children) == 0; q = q.parent {
+		s.removeQueue(q)
+	}
+	if len(s.postponed) > 0 {
+		s.Reload(s.config)
+	}
+}
+
+// countResident notes that an application has entered or left a leaf.
+func (s *Scheduler) countResident(leaf *queue, change int) {
+	for q := range leaf.lineage() {
+		q.residents += change
+	}
+	switch {
+	case leaf.residents > 0:
+		s.timers.stop(&leaf.expiry)
+	case len(s.postponed) > 0:
+		s.timers.set(&leaf.expiry, s.now)
+	case !leaf.declared:
+		s.timers.set(&leaf.expiry, s.now.Add(emptyQueueLife))
+	}
+}
+
+func fullName(name string) string {
+	if name == "root" || strings.HasPrefix(name, "root.") {
+		return name
+	}
+	return "root." + name
+}
+
+// nearestQueue returns the named queue, or its nearest ancestor that exists.
+func (s *Scheduler) nearestQueue(name string) *queue {
+	name = fullName(name)
+	for s.queues[name] == nil {
+		name = name[:strings.LastIndexByte(name, '.')]
+	}
+	return s.queues[name]
+}
+
+func (s *Scheduler) queueState(name string) placement.QueueState {
+	q := s.queues[name]
+	if q == nil {
+		return placement.QueueState{}
+	}
+	return placement.QueueState{Exists: true, Static: q.declared, Parent: q.IsParent}
+}
+
+// A submitter chooses the names of undeclared queues, so they are bounded.
+const (
+	maxQueueName  = 1024
+	maxQueueDepth = 32
+)
+
+// pathTo returns the settings of each queue from root down to the named leaf,
+// whether it exists or would have to be made.
+func (s *Scheduler) pathTo(name string) ([]*alloc.Queue, error) {
+	name = fullName(name)
+	if len(name) > maxQueueName {
+		return nil, fmt.Errorf("a queue name may have at most %d bytes, not %d", maxQueueName, len(name))
+	}
+	var path []*alloc.Queue
+	for q := range s.nearestQueue(name).lineage() {
+		path = append(path, q.Queue)
+	}
+	slices.Reverse(path)
+	parts := strings.Split(name, ".")
+	for len(path) < len(parts) {
+		parent, part := path[len(path)-1], parts[len(path)]
+		next := s.config.Undeclared(parent, parent.Name+"."+part, len(path) < len(parts)-1)
+		switch {
+		case part == "" || part != strings.TrimSpace(part):
+			return nil, fmt.Errorf("the queue name %q has a part that is empty or has blanks around it", name)
+		case len(path) >= maxQueueDepth:
+			return nil, fmt.Errorf("queue %s cannot be made: it would be more than %d levels deep", name, maxQueueDepth)
+		case !parent.IsParent:
+			return nil, fmt.Errorf("queue %s cannot be made: %s is a leaf queue", name, parent.Name)
+		case !parent.Policy.Admits(next.Policy):
+			return nil, fmt.Errorf("queue %s cannot be made: its policy would be %s, which the %s policy of %s does not allow",
+				next.Name, next.Policy, parent.Policy, parent.Name)
+		}
+		path = append(path, next)
+	}
+	if path[len(path)-1].IsParent {
+		return nil, fmt.Errorf("%s is not a leaf queue", name)
+	}
+	return path, nil
+}
+
+// makePath creates the missing queues of a path and returns its leaf.
+func (s *Scheduler) makePath(path []*alloc.Queue) (q *queue) {
+	for _, settings := range path {
+		parent := q
+		if q = s.queues[settings.Name]; q == nil {
+			q = s.addQueue(parent, settings)
+		}
+	}
+	return q
+}
+
+// QueueAccess reports what the queue and its ancestors let the user do. Who may
+// administer a queue may also submit to it. A queue that does not exist is
+// judged by its nearest ancestor that does.
+func (s *Scheduler) QueueAccess(name, user string, groups []string) (submit, administer bool) {
+	for q := range s.nearestQueue(name).lineage() {
+		administer = administer || q.Administer.Allows(user, groups)
+		submit = submit || administer || q.Submit.Allows(user, groups)
+	}
+	return submit, administer
+}

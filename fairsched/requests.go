@@ -1,0 +1,262 @@
+package fairsched
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// UpdateAsks applies the rows of one allocate call: all of them, or on an error
+// none.
+func (s *Scheduler) UpdateAsks(id AppID, rows []Ask) error {
+	app, err := s.liveApp(id)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	rows, err = s.checkRows(app.queue.path(), app.label, rows)
+	if err != nil {
+		return err
+	}
+	// A client that changes the size under a key cancels the old one in the
+	// same call, in either order; so rows that want something go last.
+	slices.SortStableFunc(rows, func(a, b Ask) int {
+		return cmp.Or(cmp.Compare(a.Key.Priority, b.Key.Priority), cmp.Compare(a.Key.RequestID, b.Key.RequestID),
+			cmp.Compare(min(a.Count, 1), min(b.Count, 1)))
+	})
+	for len(rows) > 0 {
+		end := 1
+		for end < len(rows) && rows[end].Key == rows[0].Key {
+			end++
+		}
+		s.applyRows(app, taskAsk, rows[:end])
+		rows = rows[end:]
+	}
+	return nil
+}
+
+// applyRows applies checked rows of one key.
+func (s *Scheduler) applyRows(app *app, kind askKind, rows []Ask) *ask {
+	var total *Ask
+	for i := range rows {
+		if rows[i].Location == Anywhere {
+			total = &rows[i]
+		}
+	}
+	k := s.askFor(app, kind, rows[0].Key, total)
+	if total != nil {
+		// The count cannot reflect grants that the master has not received.
+		s.takeBackFrom(k, k.uncollected-total.Count)
+		k.strict = total.Strict
+	}
+	granted := k.uncollectedByLocation()
+	for _, row := range rows {
+		if row.Location != Anywhere {
+			k.setRow(row.Location, row.Count-granted[row.Location], row.Strict)
+		}
+	}
+	if total != nil {
+		s.setPending(k, total.Count-k.uncollected)
+	}
+	s.dropUnusableClaims(k)
+	k.unpark()
+	// Preferences may come ahead of their total, and are kept for it.
+	if total != nil || len(k.rows) == 0 {
+		s.removeIfSpent(k)
+	}
+	return k
+}
+
+// askFor returns the ask under a key. A total with another size or label makes
+// it a new ask that keeps only the preferences.
+func (s *Scheduler) askFor(app *app, kind askKind, key AskKey, total *Ask) *ask {
+	var old *ask
+	if i, found := app.findAsk(kind, key); found {
+		old = app.asks[i]
+	}
+	if total == nil || total.Count == 0 {
+		if old == nil {
+			old = s.newAsk(app.home, kind, key, s.settings.MinAllocation)
+		}
+		return old
+	}
+	a := s.accountOf(app, s.partition(total.Label))
+	if old != nil && old.size == total.Size && old.account == a {
+		return old
+	}
+	var preferences locality
+	if old != nil {
+		s.removeAsk(old)
+		preferences = old.locality
+	}
+	k := s.newAsk(a, kind, key, total.Size)
+	k.locality = preferences
+	return k
+}
+
+func (k *ask) uncollectedByLocation() map[string]int {
+	if k.uncollected == 0 {
+		return nil
+	}
+	counts := map[string]int{}
+	for c := range k.account.app.uncollected.All() {
+		if c.ask == k {
+			counts[c.node.Host] += oneIf(c.spent.host)
+			counts[c.node.Rack] += oneIf(c.spent.rack)
+		}
+	}
+	return counts
+}
+
+// UpdateBlacklist changes the hosts and racks that the attempt will not run on.
+func (s *Scheduler) UpdateBlacklist(id AppID, add, remove []string) error {
+	app, err := s.liveApp(id)
+	if err != nil || len(add)+len(remove) == 0 {
+		return err
+	}
+	if slices.Contains(add, Anywhere) {
+		return fmt.Errorf("%w: %s cannot be blacklisted, only hosts and racks", ErrInvalidAsk, Anywhere)
+	}
+	for _, name := range add {
+		app.blacklist[name] = true
+	}
+	for _, name := range remove {
+		delete(app.blacklist, name)
+	}
+	for _, c := range app.uncollected.Items() {
+		if app.blacklists(c.node) {
+			s.takeBack(c)
+		}
+	}
+	for _, k := range app.asks {
+		s.dropUnusableClaims(k)
+		k.unpark()
+	}
+	s.releaseUnusablePlaceholders(app.gang)
+	return nil
+}
+
+func (s *Scheduler) dropUnusableClaims(k *ask) {
+	for c := range k.claims.All() {
+		if !k.mayUse(c.reservation.node) {
+			s.dropClaim(c)
+		}
+	}
+}
+
+// path returns the settings of the queues from root down to this one.
+func (q *queue) path() []*alloc.Queue {
+	if q == nil {
+		return make([]*alloc.Queue, 0, 4)
+	}
+	return append(q.parent.path(), q.Queue)
+}
+
+// checkRows returns a copy of the rows with sizes normalised and labels filled
+// in, or the reason why one can never be granted in the queue at the path's end.
+func (s *Scheduler) checkRows(path []*alloc.Queue, appLabel string, rows []Ask) ([]Ask, error) {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		row := &rows[i]
+		row.Count = min(max(row.Count, 0), math.MaxInt32)
+		row.Label = cmp.Or(row.Label, appLabel)
+		// A cancellation is honoured even if the limits have since changed.
+		if row.Location != Anywhere || row.Count == 0 {
+			continue
+		}
+		var err error
+		if row.Size, err = s.checkSize(path, row.Size); err != nil {
+			return nil, err
+		}
+		if err := checkLabel(path[len(path)-1], row.Label); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func checkLabel(leaf *alloc.Queue, label string) error {
+	if !mayUseLabel(leaf, label) {
+		return fmt.Errorf("%w: queue %s may not use the node label %q; its accessibleNodeLabels are %q",
+			ErrInvalidAsk, leaf.Name, label, leaf.Labels)
+	}
+	return nil
+}
+
+// checkSize returns the size that a container asked for in the queue will have.
+func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resource.Vector, error) {
+	types, leaf := s.settings.Types, path[len(path)-1]
+	limit := s.maxContainer(leaf)
+	if asked.HasNegative() {
+		return asked, fmt.Errorf("%w: %s has a negative amount", ErrInvalidAsk, types.Format(asked))
+	}
+	var size resource.Vector
+	for i := range types {
+		if asked[i] > limit[i] {
+			return asked, fmt.Errorf("%w: %s is above the maximum allocation in queue %s, which is %s",
+				ErrInvalidAsk, types.FormatAmount(i, asked[i]), leaf.Name, types.FormatAmount(i, limit[i]))
+		}
+		step := max(s.settings.Increment[i], 1)
+		size[i] = min((max(asked[i], s.settings.MinAllocation[i])+step-1)/step*step, limit[i])
+	}
+	if size.IsZero() {
+		return size, fmt.Errorf("%w: a container must have some resource", ErrInvalidAsk)
+	}
+	for _, q := range path {
+		most := absoluteMax(q)
+		for i := range types {
+			if size[i] > 0 && most[i] == 0 {
+				return size, fmt.Errorf("%w: a container of %s can never run in queue %s: the maximum of %s is %s",
+					ErrInvalidAsk, types.Format(size), leaf.Name, q.Name, types.FormatAmount(i, 0))
+			}
+		}
+	}
+	return size, nil
+}
+
+// absoluteMax returns the most that the queue may have in a cluster of any size.
+func absoluteMax(q *alloc.Queue) resource.Vector {
+	endless := resource.All(resource.Unbounded)
+	return q.Max.In(endless).Max(q.Min.In(endless))
+}
+
+func (s *Scheduler) maxContainer(q *alloc.Queue) resource.Vector {
+	limit := s.settings.MaxAllocation.Min(resource.All(resource.MaxAmount))
+	if q != nil && !q.MaxContainer.Relative {
+		limit = limit.Min(q.MaxContainer.Amount)
+	}
+	return limit
+}
+
+// nodesSettleIn is how long after start-up the largest node is taken to have
+// registered.
+const nodesSettleIn = 10 * time.Second
+
+// MaxAllocation returns the largest container that clients should ask for in
+// the queue, or with no name in any queue. It is clipped to the largest node, so
+// that they fail early; an ask above that is still accepted, and waits.
+func (s *Scheduler) MaxAllocation(queueName string) resource.Vector {
+	var settings *alloc.Queue
+	if queueName != "" {
+		settings = s.nearestQueue(queueName).Queue
+	}
+	limit := s.maxContainer(settings)
+	if len(s.nodes) > 0 && s.now.Sub(s.started) >= nodesSettleIn {
+		var largest resource.Vector
+		for _, p := range s.partitions {
+			largest = largest.Max(p.largestNode())
+		}
+		limit = limit.Min(largest)
+	}
+	return s.knownTypes(limit)
+}
+
+// knownTypes zeroes the positions that name no resource type.
+func (s *Scheduler) knownTypes(v resource.Vector) resource.Vector {
+	clear(v[len(s.settings.Types):])
+	return v
+}

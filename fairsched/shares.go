@@ -1,0 +1,151 @@
+package fairsched
+
+import (
+	"math"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/internal/split"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// weightUnit is an application's weight of 1. Weights are whole numbers so that
+// their running sum does not drift.
+const weightUnit = 1 << 10
+
+// reweigh updates whether, and how heavily, an application takes part in its
+// leaf's share. As in Hadoop, that does not depend on its wanting anything,
+// except in partitions other than its own.
+func (s *Scheduler) reweigh(a *account) {
+	active := a.app.running && (a == a.app.home || a.Containers+a.PendingContainers+a.Reservations > 0)
+	weight := int64(weightUnit * oneIf(active))
+	if active && s.settings.SizeBasedWeight {
+		weight = int64(weightUnit * math.Log2(1+float64(a.Used()[resource.Memory]+a.Pending[resource.Memory])))
+	}
+	a.setWeight(active, weight)
+}
+
+func (a *account) setWeight(active bool, weight int64) {
+	a.parent.weight += weight - a.weight
+	a.weight = weight
+	change := oneIf(active) - a.active
+	if change == 0 {
+		return
+	}
+	a.parent.senior = nil
+	for at := a; at != nil; at = at.parent {
+		at.active += change
+	}
+	if a.parent.active == oneIf(active) {
+		a.part.sharesStale = true
+	}
+}
+
+// refreshShares divides the partition among its active queues.
+func (s *Scheduler) refreshShares(p *partition) {
+	p.sharesStale = false
+	p.root.share = p.capacity
+	s.divide(p.root, false)
+	// The AM limit is a part of the share.
+	for leaf := range p.amBarred.All() {
+		leaf.readmitAMs()
+	}
+	if p.root.amClaims > 0 {
+		p.suspects.Push(&p.root.inSuspects, p.root)
+	}
+	s.gangs.wake()
+}
+
+// refreshSteadyShares divides the partition among all queues. Only views need
+// the result.
+func (s *Scheduler) refreshSteadyShares(p *partition) {
+	if p.steadyStale {
+		p.steadyStale = false
+		p.root.steadyShare = p.capacity
+		s.divide(p.root, true)
+	}
+}
+
+func (a *account) shareOfKind(steady bool) *resource.Vector {
+	if steady {
+		return &a.steadyShare
+	}
+	return &a.share
+}
+
+// divide hands a queue's share down to its children, and theirs.
+func (s *Scheduler) divide(a *account, steady bool) {
+	var parties []*account
+	for _, q := range a.queue.children {
+		child := q.accounts[a.part.number]
+		hadShare := !child.shareOfKind(steady).IsZero()
+		*child.shareOfKind(steady) = resource.Vector{}
+		if steady || child.active > 0 {
+			parties = append(parties, child)
+		} else if hadShare {
+			s.divide(child, steady)
+		}
+	}
+	members := make([]split.Member, len(parties))
+	for i := range s.typesSharedBy(a.queue) {
+		for j, child := range parties {
+			members[j] = split.Member{Weight: child.queue.Weight, Min: child.min[i], Max: child.max[i]}
+		}
+		split.Divide(a.shareOfKind(steady)[i], members)
+		for j, child := range parties {
+			child.shareOfKind(steady)[i] = members[j].Share
+		}
+	}
+	for _, child := range parties {
+		if child.queue.IsParent {
+			s.divide(child, steady)
+		}
+	}
+}
+
+// typesSharedBy returns how many resource types, counted from memory, the
+// queue's policy divides.
+func (s *Scheduler) typesSharedBy(q *queue) int {
+	if q.Policy == alloc.DRF {
+		return len(s.settings.Types)
+	}
+	return 1
+}
+
+// fairShare returns the instantaneous share of a queue or an application.
+// Applications have no minimum or maximum, so theirs need not be stored.
+func (s *Scheduler) fairShare(a *account) (share resource.Vector) {
+	leaf := a.parent
+	switch {
+	case a.app == nil:
+		return a.share
+	case a.weight == 0:
+		return share
+	case leaf.queue.Policy == alloc.FIFO:
+		if leaf.seniorApp() == a {
+			share = leaf.share
+		}
+		return share
+	}
+	for i := range s.typesSharedBy(leaf.queue) {
+		share[i] = int64(math.Ceil(float64(leaf.share[i]) * float64(a.weight) / float64(leaf.weight)))
+	}
+	return share
+}
+
+func (a *account) seniorApp() *account {
+	if a.senior == nil {
+		for other := range a.apps.All() {
+			if other.active > 0 && (a.senior == nil || compareSeniority(other.app, a.senior.app) < 0) {
+				a.senior = other
+			}
+		}
+	}
+	return a.senior
+}
+
+// excess returns how far the amount lies above the account's fair share, as a
+// fraction of the partition. It is negative below the share.
+func (s *Scheduler) excess(a *account, amount resource.Vector) float64 {
+	i := a.measure(amount)
+	return float64(amount[i]-s.fairShare(a)[i]) / float64(max(a.part.capacity[i], 1))
+}

@@ -1,0 +1,133 @@
+package fairsched
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/internal/books"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Snapshot is a copy of the scheduler's state, to be audited without holding the
+// scheduler.
+type Snapshot struct{ books books.Books }
+
+// Audit checks every invariant of the ledger and returns the violations, each
+// beginning with the invariant's name. It is meaningful after a Step.
+func (s *Scheduler) Audit() []string { return s.Snapshot().Audit() }
+
+// Audit is Scheduler.Audit as of the time of the snapshot.
+func (s *Snapshot) Audit() []string { return s.books.Audit() }
+
+// Snapshot copies the state. It works nothing out.
+func (s *Scheduler) Snapshot() *Snapshot {
+	c := copier{accounts: map[*account]int{}, asks: map[*ask]int{}}
+	c.Now, c.Types = s.now, s.settings.Types
+	c.Accounts = make([]books.Account, 0, len(s.queues)*len(s.partitions)+len(s.apps))
+	for q := range s.root.subtree() {
+		for _, a := range q.accounts {
+			c.copyAccount(a)
+		}
+	}
+	for _, app := range s.apps {
+		for _, a := range app.accounts {
+			c.copyAccount(a)
+		}
+		for _, k := range app.asks {
+			c.asks[k] = len(c.Asks)
+			c.Asks = append(c.Asks, books.Ask{
+				Account: c.accounts[k.account], Size: k.size, Pending: k.wanted(), AM: k.kind == masterAsk, Claims: k.claims.Len(),
+			})
+		}
+	}
+	c.Nodes = make([]books.Node, 0, len(s.nodes))
+	for _, n := range s.nodes {
+		c.copyNode(n)
+	}
+	c.Containers = make([]books.Container, 0, len(s.containers))
+	for _, container := range s.containers {
+		c.copyContainer(container)
+	}
+	c.Reservations = make([]books.Reservation, 0, s.ledger.Len())
+	for r := range s.ledger.All() {
+		c.copyReservation(r)
+	}
+	return &Snapshot{c.Books}
+}
+
+// copier turns pointers into indexes as it copies.
+type copier struct {
+	books.Books
+	accounts map[*account]int
+	asks     map[*ask]int
+}
+
+func indexIn[K comparable](indexes map[K]int, key K) int {
+	if i, found := indexes[key]; found {
+		return i
+	}
+	return -1
+}
+
+func (c *copier) copyAccount(a *account) {
+	copied := books.Account{
+		Queue: a.queue.Name, Label: a.part.label, Parent: indexIn(c.accounts, a.parent), Max: a.max,
+		Totals: books.Totals{
+			Allocated: a.Allocated, AM: a.AM, Placeholders: a.Placeholders, Reserved: a.Reserved, Pending: a.Pending,
+			Preempting: a.Preempting, Leaving: a.leaving, Doomed: a.doomed, Claimed: a.claimed,
+			Containers: a.Containers, PendingContainers: a.PendingContainers, Reservations: a.Reservations,
+		},
+	}
+	if app := a.app; app != nil {
+		copied.IsApp, copied.App, copied.Finished = true, app.id, app.finished
+		copied.Blacklist = slices.Collect(maps.Keys(app.blacklist))
+	} else if a.amClaims > 0 {
+		copied.AMLimitMB = a.amLimit(a.part.capacity)[resource.Memory]
+	}
+	c.accounts[a] = len(c.Accounts)
+	c.Accounts = append(c.Accounts, copied)
+}
+
+func (c *copier) copyNode(n *node) {
+	copied := books.Node{
+		ID: n.ID, Host: n.Host, Rack: n.Rack, Label: n.Label, Capacity: n.Capacity, Running: n.running, Held: n.held,
+		Overcommitted: n.shrunk, Draining: n.draining, Usable: n.usable(),
+	}
+	if n.class != nil {
+		copied.Offered = n.class.offer[toPlace]
+	}
+	for _, r := range n.reservations {
+		copied.Reservations = append(copied.Reservations, r.id)
+	}
+	c.Nodes = append(c.Nodes, copied)
+}
+
+func (c *copier) copyContainer(from *container) {
+	copied := books.Container{
+		ID: from.id, Node: from.node.ID, Account: indexIn(c.accounts, from.account), Size: from.size,
+		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Overdue: from.overdue,
+	}
+	if from.victim != nil {
+		copied.VictimOf = from.victim.reservation.id
+	}
+	c.Containers = append(c.Containers, copied)
+}
+
+func (c *copier) copyReservation(r *reservation) {
+	copied := books.Reservation{
+		ID: r.id, Kind: string(r.kind), Node: r.node.ID, Size: r.size, Held: r.held, TopUp: r.topUp, Served: r.served, Deadline: r.dueAt(),
+	}
+	timer := &r.timer
+	if r.kind == Placeholder {
+		timer = &r.group.gang.timer
+		copied.Claims = []int{indexIn(c.asks, r.group.ask)}
+	}
+	copied.Armed = timer.armed() && !timer.at.After(copied.Deadline)
+	for _, v := range r.victims {
+		copied.Victims = append(copied.Victims, books.Victim{Container: v.id, Size: v.size, State: string(v.state())})
+	}
+	for _, claim := range r.claims {
+		copied.Claims = append(copied.Claims, indexIn(c.asks, claim.ask))
+	}
+	c.Reservations = append(c.Reservations, copied)
+}

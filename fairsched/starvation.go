@@ -1,0 +1,152 @@
+package fairsched
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// owed says on what ground an ask may preempt.
+type owed uint8
+
+const (
+	notOwed owed = iota
+	owedFairShare
+	owedMinShare
+)
+
+// holding is what counts when asking whether an application is starved. The
+// placeholders of an incomplete gang are of no use to it yet.
+func (a *account) holding() resource.Vector {
+	if a.app.gang.incomplete() {
+		return a.kept().Minus(a.Placeholders)
+	}
+	return a.kept()
+}
+
+func (s *Scheduler) belowThreshold(a *account, amount resource.Vector, i int) bool {
+	return float64(amount[i]) < a.queue.FairShareThreshold*float64(s.fairShare(a)[i])
+}
+
+// belowMinimum judges a leaf by the same resource as its share is judged by, so
+// that a queue left at its share is never left starved of its minimum.
+func (a *account) belowMinimum(amount resource.Vector) bool {
+	i := a.measure(amount)
+	if amount.IsZero() {
+		i = a.measure(a.Pending)
+	}
+	return amount[i] < a.min[i]
+}
+
+// findStarved moves on the clocks of those who are content, and lines up the
+// applications whose own clock, or whose leaf's, has run out.
+func (s *Scheduler) findStarved(p *partition) {
+	if !s.settings.Preemption {
+		return
+	}
+	var starved []*account
+	for a := range p.wanting.All() {
+		holding := a.holding()
+		i := a.measure(holding)
+		if holding.IsZero() {
+			i = a.measure(a.Pending)
+		}
+		if !s.belowThreshold(a, holding, i) {
+			a.contentAt = s.now
+		}
+		if leaf := a.parent; !leaf.belowMinimum(leaf.kept().Minus(a.kept()).Plus(holding)) {
+			leaf.contentAt = s.now
+		}
+		if a.app.running && a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.starvedOfMinShare(a.parent)) {
+			starved = append(starved, a)
+		}
+	}
+	slices.SortStableFunc(starved, func(a, b *account) int {
+		return cmp.Or(cmp.Compare(s.excess(a, a.kept().Plus(a.claimed)), s.excess(b, b.kept().Plus(b.claimed))), compareSeniority(a.app, b.app))
+	})
+	p.round.begin(starved)
+}
+
+func (s *Scheduler) starvedOfFairShare(a *account) bool {
+	return a.queue.FairShareTimeout != alloc.Never && s.now.Sub(a.contentAt) >= a.queue.FairShareTimeout
+}
+
+func (s *Scheduler) starvedOfMinShare(leaf *account) bool {
+	return leaf.queue.MinShareTimeout != alloc.Never && s.now.Sub(leaf.contentAt) >= leaf.queue.MinShareTimeout
+}
+
+// entitlement says whether one unit of the ask may be had by preemption, on top
+// of all that its application has claimed. own is the unit's claim, if it has
+// one already. The plan and every second look ask this same question.
+func (s *Scheduler) entitlement(k *ask, own *claim) owed {
+	if k.group != nil {
+		return s.gangEntitlement(k.group.gang)
+	}
+	a, leaf := k.account, k.account.parent
+	has, leafHas := a.kept().Plus(a.claimed), leaf.kept().Plus(leaf.claimed)
+	if own != nil {
+		has, leafHas = has.Minus(k.size), leafHas.Minus(k.size)
+	}
+	leafWithinShare := s.excess(leaf, leafHas.Plus(k.size)) <= 0
+
+	if i := a.measure(has.Plus(k.size)); s.starvedOfFairShare(a) && k.size[i] > 0 && s.belowThreshold(a, has, i) {
+		// The last container may cross the threshold, but not the share. An
+		// application with no worker may cross that too, or one whose every
+		// container is larger than its share would starve for ever.
+		if s.excess(a, has.Plus(k.size)) <= 0 || has == a.AM && leafWithinShare {
+			return owedFairShare
+		}
+	}
+	if i := leaf.measure(leafHas.Plus(k.size)); s.starvedOfMinShare(leaf) && k.size[i] > 0 && leafHas[i] < leaf.min[i] && leafWithinShare {
+		return owedMinShare
+	}
+	return notOwed
+}
+
+// gangEntitlement is entitlement for all of a gang's unplaced members at once.
+// As one indivisible ask, a gang is held to its queue's share.
+func (s *Scheduler) gangEntitlement(g *gang) owed {
+	a, leaf := g.app.home, g.app.home.parent
+	leafHas := leaf.kept().Plus(leaf.claimed).Minus(a.claimed)
+	switch {
+	case !g.incomplete() || s.excess(leaf, leafHas.Plus(a.Pending)) > 0:
+		return notOwed
+	case s.starvedOfFairShare(a) && s.belowThreshold(a, a.holding(), a.measure(a.Pending)):
+		return owedFairShare
+	case s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas.Minus(a.Placeholders)):
+		return owedMinShare
+	}
+	return notOwed
+}
+
+// mayTakeFrom reports whether the settings let the ask preempt a container of
+// the owner's.
+func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask) bool {
+	if owner == k.account || !owner.queue.Preemptable {
+		return false
+	}
+	if owner.queue == k.account.queue && owner.app.priority > k.account.app.priority {
+		return false
+	}
+	if allowed, set := s.settings.PreemptAMsIn[owner.queue.Name]; am && set {
+		return allowed
+	}
+	return !am || s.settings.PreemptAMs
+}
+
+// keepsShare reports whether the owner can lose this much more to the claimant.
+// Within a leaf the owner must stay at or above its own share. Otherwise each of
+// its queues must, up to the one that it has in common with the claimant.
+func (s *Scheduler) keepsShare(owner, claimant *account, loss resource.Vector) bool {
+	if owner.parent != claimant.parent {
+		owner = owner.parent
+	}
+	for a := owner; !claimant.below(a); a = a.parent {
+		if s.excess(a, a.kept().Minus(a.draftLoss).Minus(loss)) < 0 {
+			return false
+		}
+	}
+	return true
+}

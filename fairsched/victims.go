@@ -1,0 +1,173 @@
+package fairsched
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// cost is the harm that a set of victims does. Each field outweighs all after it.
+type cost struct {
+	// struck is set on a node that has left a kill unconfirmed.
+	struck  bool
+	masters int
+	// foreign is set if it takes from another branch of the tree although the
+	// claimant's own branch has its share.
+	foreign bool
+	// gap is by how much the owner is less above its share than the application
+	// of its leaf that is furthest above.
+	gap float64
+	// work is memory times age.
+	work float64
+}
+
+func (c cost) plus(d cost) cost {
+	return cost{c.struck || d.struck, c.masters + d.masters, c.foreign || d.foreign, max(c.gap, d.gap), c.work + d.work}
+}
+
+func (c cost) compare(d cost) int {
+	return cmp.Or(cmp.Compare(oneIf(c.struck), oneIf(d.struck)), cmp.Compare(c.masters, d.masters),
+		cmp.Compare(oneIf(c.foreign), oneIf(d.foreign)), cmp.Compare(c.gap, d.gap), cmp.Compare(c.work, d.work))
+}
+
+func (c cost) less(d cost) bool { return c.compare(d) < 0 }
+
+// Nominal ages, so that of what has done no work, less is still cheaper than
+// more, and a placeholder is cheaper than any container.
+const (
+	placeholderAge = time.Nanosecond
+	uncollectedAge = time.Microsecond
+	youngestAge    = time.Millisecond
+)
+
+func work(size resource.Vector, age time.Duration) float64 {
+	return float64(max(size[resource.Memory], 1)) * age.Seconds()
+}
+
+func (s *Scheduler) lostWork(c *container) float64 {
+	if c.state == uncollected {
+		return work(c.size, uncollectedAge)
+	}
+	return work(c.size, s.now.Sub(c.grantedAt)+youngestAge)
+}
+
+// candidate is a container or a placeholder that could be a victim.
+type candidate struct {
+	container   *container
+	placeholder *reservation
+	owner       *account
+	size        resource.Vector
+	cost        cost
+
+	// twin is the last candidate before this one with its owner and size. It is
+	// no dearer, so this one is worth taking only after it.
+	twin   *candidate
+	chosen bool
+	// These cover this candidate and all after it.
+	restSize   resource.Vector
+	lowestRate float64
+}
+
+func (c *candidate) rate() float64 { return c.cost.work / float64(max(c.size[resource.Memory], 1)) }
+
+// setDrafted marks the candidate as spoken for by the plan being drawn up, and
+// counts its loss against its owner.
+func (c *candidate) setDrafted(drafted bool) {
+	if c.container != nil {
+		c.container.drafted = drafted
+	} else {
+		c.placeholder.drafted = drafted
+	}
+	loss := signed(c.size, 2*oneIf(drafted)-1)
+	for a := c.owner; a != nil; a = a.parent {
+		a.draftLoss = a.draftLoss.Plus(loss)
+	}
+}
+
+// maxTries bounds the search on one node beyond its first, greedy answer. Small
+// cases are solved exactly well within it.
+const maxTries = 400
+
+// victimPicker finds the cheapest set of victims on one node, by branch and
+// bound. The cheapest is always one from which no victim can be dropped.
+type victimPicker struct {
+	s          *Scheduler
+	claimant   *account
+	candidates []*candidate
+
+	need   resource.Vector
+	tries  int
+	chosen []*candidate
+	// bestCost starts as the cost to beat.
+	best     []*candidate
+	bestCost cost
+}
+
+// pick returns victims that free at least need, cheapest first, or nil if none
+// cost less than bestCost.
+func (p *victimPicker) pick(need resource.Vector, base cost) []*candidate {
+	slices.SortStableFunc(p.candidates, func(a, b *candidate) int {
+		x, y := a.cost, b.cost
+		x.work, y.work = a.rate(), b.rate()
+		return x.compare(y)
+	})
+	type likeness struct {
+		owner *account
+		size  resource.Vector
+	}
+	last := map[likeness]*candidate{}
+	for _, c := range p.candidates {
+		key := likeness{c.owner, c.size}
+		c.twin, last[key] = last[key], c
+	}
+	var next *candidate
+	for _, c := range slices.Backward(p.candidates) {
+		c.restSize, c.lowestRate = c.size, c.rate()
+		if next != nil {
+			c.restSize, c.lowestRate = c.restSize.Plus(next.restSize), min(c.lowestRate, next.lowestRate)
+		}
+		next = c
+	}
+	p.need, p.tries = need, maxTries+len(p.candidates)
+	p.extend(p.candidates, need, base, base)
+	return p.best
+}
+
+// extend tries each way to cover what is still lacking from the rest.
+func (p *victimPicker) extend(rest []*candidate, lack resource.Vector, base, spent cost) {
+	if lack.IsZero() {
+		p.record(base)
+		return
+	}
+	for i, c := range rest {
+		least := spent
+		least.work += c.lowestRate * float64(lack[resource.Memory])
+		if p.tries == 0 || !lack.FitsIn(c.restSize) || !least.less(p.bestCost) {
+			return
+		}
+		if c.twin != nil && !c.twin.chosen || c.size.Min(lack).IsZero() || !spent.plus(c.cost).less(p.bestCost) {
+			continue
+		}
+		p.tries--
+		p.s.planningGas--
+		if !p.s.keepsShare(c.owner, p.claimant, c.size) {
+			continue
+		}
+		c.setDrafted(true)
+		c.chosen, p.chosen = true, append(p.chosen, c)
+		p.extend(rest[i+1:], lack.Beyond(c.size), base, spent.plus(c.cost))
+		c.chosen, p.chosen = false, p.chosen[:len(p.chosen)-1]
+		c.setDrafted(false)
+	}
+}
+
+// record keeps the chosen set, less any victim that a later one made needless.
+func (p *victimPicker) record(base cost) {
+	p.best = keepNeeded(slices.Clone(p.chosen), p.need, func(c *candidate) resource.Vector { return c.size })
+	p.bestCost = base
+	for _, c := range p.best {
+		p.bestCost = p.bestCost.plus(c.cost)
+	}
+}

@@ -1,0 +1,208 @@
+package fairsched
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Views show the state as of the last Step.
+
+// Cluster returns the totals of all partitions.
+func (s *Scheduler) Cluster() ClusterView {
+	view := ClusterView{Nodes: len(s.nodes)}
+	for _, p := range s.partitions {
+		view.add(&p.root.Usage, +1)
+		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(p.free)
+	}
+	return view
+}
+
+// Queues returns the whole tree.
+func (s *Scheduler) Queues() *QueueView {
+	view, _ := s.Queue("root")
+	return view
+}
+
+// Queue returns a queue, named with or without "root.", and all below it.
+func (s *Scheduler) Queue(name string) (*QueueView, bool) {
+	q := s.queues[fullName(name)]
+	if q == nil {
+		return nil, false
+	}
+	s.settle()
+	for _, p := range s.partitions {
+		s.refreshSteadyShares(p)
+	}
+	return s.queueView(q, s.Cluster().Capacity), true
+}
+
+func (s *Scheduler) queueView(q *queue, capacity resource.Vector) *QueueView {
+	view := &QueueView{
+		Settings: q.Queue, Parent: q.IsParent, Dynamic: !q.declared,
+		Min:          s.knownTypes(q.Min.In(capacity)),
+		MaxContainer: s.knownTypes(s.maxContainer(q.Queue)),
+		PendingApps:  q.pendingApps, ActiveApps: q.activeApps,
+	}
+	var limit resource.Vector
+	for _, a := range q.accounts {
+		view.add(&a.Usage, +1)
+		view.Max, limit = view.Max.Plus(a.max.Min(a.part.capacity)), limit.Plus(a.max).Min(resource.All(resource.Unbounded))
+		view.Share, view.SteadyShare = view.Share.Plus(a.share), view.SteadyShare.Plus(a.steadyShare)
+		if !q.IsParent {
+			view.AMLimit = view.AMLimit.Plus(a.amLimit(a.part.free).Min(a.part.capacity))
+		}
+	}
+	if !q.IsParent {
+		view.Demand = view.Used().Plus(view.Pending)
+	}
+	for _, child := range q.children {
+		childView := s.queueView(child, capacity)
+		view.Children, view.Demand = append(view.Children, childView), view.Demand.Plus(childView.Demand)
+	}
+	view.Demand = view.Demand.Min(limit)
+	return view
+}
+
+// App returns an application that has not been removed.
+func (s *Scheduler) App(id AppID) (AppView, bool) {
+	app, err := s.knownApp(id)
+	if err != nil {
+		return AppView{}, false
+	}
+	view := AppView{Queue: app.queue.Name, Priority: app.priority, Held: app.held}
+	for _, a := range app.accounts {
+		view.add(&a.Usage, +1)
+		view.Share = view.Share.Plus(s.fairShare(a))
+	}
+	return view, true
+}
+
+// Node returns a node.
+func (s *Scheduler) Node(id string) (NodeView, bool) {
+	n := s.nodes[id]
+	if n == nil {
+		return NodeView{}, false
+	}
+	view := NodeView{
+		NodeSpec: n.NodeSpec, Running: n.running, Held: n.held, Free: n.free(), Containers: n.containers.Len(),
+		Draining: n.draining, Overcommitted: n.shrunk,
+	}
+	for _, r := range n.reservations {
+		view.Reserved = view.Reserved.Plus(r.posted.reserved)
+	}
+	return view, true
+}
+
+// Headroom returns how much more the application can expect in its own
+// partition: what is free off its blacklist, under every maximum above it, and
+// within its leaf's fair share.
+func (s *Scheduler) Headroom(id AppID) resource.Vector {
+	app, err := s.knownApp(id)
+	if err != nil {
+		return resource.Vector{}
+	}
+	p, leaf := app.home.part, app.home.parent
+	room := p.free
+	for name := range app.blacklist {
+		for _, n := range p.sites[name] {
+			if name == n.Rack || !app.blacklist[n.Rack] {
+				room = room.Minus(n.countedFree)
+			}
+		}
+	}
+	for q := leaf; q != nil; q = q.parent {
+		if q.capped {
+			room = room.Min(q.room())
+		}
+	}
+	unused := leaf.share.Beyond(leaf.Used())
+	if leaf.queue.Policy == alloc.DRF {
+		return room.Min(unused)
+	}
+	room[resource.Memory] = min(room[resource.Memory], unused[resource.Memory])
+	return room
+}
+
+// Warned returns the application's containers that are to be killed unless they
+// are reprieved.
+func (s *Scheduler) Warned(id AppID) (ids []ContainerID) {
+	if app := s.apps[id]; app != nil {
+		for c := range app.warned.All() {
+			ids = append(ids, c.id)
+		}
+	}
+	return ids
+}
+
+// Asks returns the rows that the application still has pending, its master's
+// included, in the order they are served.
+func (s *Scheduler) Asks(id AppID) (rows []Ask) {
+	app := s.apps[id]
+	if app == nil {
+		return nil
+	}
+	for _, k := range app.asks {
+		if k.pending == 0 || k.kind != masterAsk && k.kind != taskAsk {
+			continue
+		}
+		row := Ask{Key: k.key, Location: Anywhere, Size: k.size, Count: k.pending, Strict: k.strict, Label: k.account.part.label}
+		rows = append(rows, row)
+		for _, preferred := range slices.Concat(k.racks, k.hosts) {
+			row.Location, row.Count, row.Strict = preferred.name, preferred.count, preferred.strict
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// Blacklist returns the hosts and racks that the attempt has ruled out, sorted.
+func (s *Scheduler) Blacklist(id AppID) []string {
+	if app := s.apps[id]; app != nil {
+		return slices.Sorted(maps.Keys(app.blacklist))
+	}
+	return nil
+}
+
+// Reservations returns the ledger, oldest first. No list in it is nil.
+func (s *Scheduler) Reservations() []ReservationView {
+	views := make([]ReservationView, 0, s.ledger.Len())
+	for r := range s.ledger.All() {
+		views = append(views, r.view())
+	}
+	return views
+}
+
+func (r *reservation) dueAt() time.Time {
+	if r.kind == Placeholder {
+		return r.group.gang.timer.at
+	}
+	return r.deadline
+}
+
+func (r *reservation) view() ReservationView {
+	view := ReservationView{
+		ID: r.id, Kind: r.kind, Node: r.node.ID, Deadline: r.dueAt(),
+		Size: r.size, Held: r.held, TopUp: r.topUp, Served: r.served,
+		Victims: make([]VictimView, len(r.victims)), Claims: []ClaimView{},
+	}
+	for i, v := range r.victims {
+		view.Victims[i] = VictimView{Container: v.id, Size: v.size, State: v.state()}
+	}
+	if r.kind == Placeholder {
+		view.Claims = append(view.Claims, ClaimView{App: r.group.gang.app.id, Size: r.size, Count: 1})
+	}
+	var asks []*ask
+	for _, c := range r.claims {
+		i := slices.Index(asks, c.ask)
+		if i < 0 {
+			i, asks = len(asks), append(asks, c.ask)
+			view.Claims = append(view.Claims, ClaimView{App: c.ask.account.app.id, Size: c.ask.size})
+		}
+		view.Claims[i].Count++
+	}
+	return view
+}

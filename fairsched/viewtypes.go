@@ -1,0 +1,167 @@
+package fairsched
+
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Usage is what an application, a queue with all below it, or the cluster has
+// and wants.
+type Usage struct {
+	// Allocated sums containers, those still stopping included.
+	Allocated resource.Vector
+	// Placeholders count towards shares and limits as Allocated does.
+	Placeholders resource.Vector
+	// Reserved is Hadoop's figure: the size of wait reservations, and the held
+	// space of all others, placeholders included.
+	Reserved resource.Vector
+	Pending  resource.Vector
+	// AM is the part of Allocated that masters use.
+	AM resource.Vector
+	// Preempting is the part of Allocated that has been warned or killed.
+	Preempting resource.Vector
+
+	Containers, PendingContainers, Reservations int
+}
+
+// Used is what counts against shares and limits.
+func (u *Usage) Used() resource.Vector { return u.Allocated.Plus(u.Placeholders) }
+
+// ClusterView is the state of the whole cluster.
+type ClusterView struct {
+	Usage
+	Capacity resource.Vector
+	// Free is neither running nor held.
+	Free  resource.Vector
+	Nodes int
+}
+
+// QueueView is the state of a queue. Amounts are summed over all partitions.
+type QueueView struct {
+	Usage
+	// Settings is shared with the scheduler and must not be changed.
+	Settings *alloc.Queue
+	Parent   bool
+	Dynamic  bool
+	// Max is clipped to the cluster, and Demand, which includes usage, to Max.
+	Min, Max, Demand   resource.Vector
+	Share, SteadyShare resource.Vector
+	MaxContainer       resource.Vector
+	// AMLimit is zero on a parent.
+	AMLimit resource.Vector
+	// PendingApps are held or have never had a container; ActiveApps are the
+	// rest. Both include the queues below.
+	PendingApps, ActiveApps int
+	Children                []*QueueView
+}
+
+// AppView is the state of an application.
+type AppView struct {
+	Usage
+	Queue    string
+	Priority int32
+	Share    resource.Vector
+	// Held is true while maxRunningApps keeps the application waiting.
+	Held bool
+}
+
+// NodeView is the state of a node.
+type NodeView struct {
+	NodeSpec
+	// Running + Held + Free = Capacity. Free is negative only where the node
+	// is Overcommitted.
+	Running, Held, Free resource.Vector
+	// Reserved is Hadoop's figure, as in Usage.
+	Reserved                resource.Vector
+	Containers              int
+	Draining, Overcommitted bool
+}
+
+// ReservationKind says why node space is spoken for.
+type ReservationKind string
+
+// The kinds of reservation.
+const (
+	Wait        ReservationKind = "wait"
+	Preemption  ReservationKind = "preemption"
+	Placeholder ReservationKind = "placeholder"
+)
+
+// VictimState says how far a victim is from giving up its space.
+type VictimState string
+
+// The states of a victim.
+const (
+	VictimWarned   VictimState = "warned"
+	VictimStopping VictimState = "stopping"
+	VictimReleased VictimState = "released"
+)
+
+// ReservationView is one record of the ledger.
+type ReservationView struct {
+	ID                uint64
+	Kind              ReservationKind
+	Node              string
+	Deadline          time.Time
+	Size, Held, TopUp resource.Vector
+	// Served is the part of Size + TopUp that has already become containers.
+	Served  resource.Vector
+	Victims []VictimView
+	// Claims are those still waiting.
+	Claims []ClaimView
+}
+
+// VictimView is a container that a reservation is made of.
+type VictimView struct {
+	Container ContainerID
+	Size      resource.Vector
+	State     VictimState
+}
+
+// ClaimView is Count units of one ask, each of the given Size.
+type ClaimView struct {
+	App   AppID
+	Size  resource.Vector
+	Count int
+}
+
+// ReasonCode names what keeps an ask waiting.
+type ReasonCode string
+
+// The reasons for waiting.
+const (
+	ReasonQueueAppLimit  ReasonCode = "queue-app-limit"
+	ReasonUserAppLimit   ReasonCode = "user-app-limit"
+	ReasonQueueMax       ReasonCode = "queue-max"
+	ReasonAncestorMax    ReasonCode = "ancestor-max"
+	ReasonAMShare        ReasonCode = "am-share"
+	ReasonNoNodes        ReasonCode = "no-nodes"
+	ReasonLabel          ReasonCode = "label"
+	ReasonNodeTooSmall   ReasonCode = "node-too-small"
+	ReasonClusterFull    ReasonCode = "cluster-full"
+	ReasonBlacklist      ReasonCode = "blacklist"
+	ReasonStrictLocality ReasonCode = "strict-locality"
+	ReasonLocalityDelay  ReasonCode = "locality-delay"
+	ReasonReserved       ReasonCode = "reserved"
+	ReasonPreempting     ReasonCode = "preempting"
+	ReasonGangIncomplete ReasonCode = "gang-incomplete"
+	ReasonGangMismatch   ReasonCode = "gang-mismatch"
+	ReasonScheduling     ReasonCode = "scheduling"
+)
+
+// Reason says why an application, or one of its asks, is waiting.
+type Reason struct {
+	Code    ReasonCode
+	Message string
+	// AM is true if this is what keeps the master from starting.
+	AM bool
+	// Queue is the queue whose limit binds, if one does.
+	Queue string
+	// Need is the size of one unit of the ask. Where a limit binds, Used of
+	// Limit is taken, counted in Resource: a type's name, or "applications".
+	Need        resource.Vector
+	Resource    string
+	Used, Limit int64
+}

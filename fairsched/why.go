@@ -1,0 +1,232 @@
+package fairsched
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// maxReasons bounds the answer for an application with very many asks.
+const maxReasons = 32
+
+// Why returns what keeps each of the application's asks waiting: for each, the
+// one thing that binds now. It is empty, and not nil, if nothing waits.
+func (s *Scheduler) Why(id AppID) []Reason {
+	reasons := []Reason{}
+	app, err := s.knownApp(id)
+	if err != nil {
+		return reasons
+	}
+	if app.held {
+		return append(reasons, s.heldReason(app))
+	}
+	g := app.gang
+	if g.incomplete() {
+		reasons = append(reasons, s.gangReason(g))
+	}
+	for _, k := range app.asks {
+		if len(reasons) >= maxReasons {
+			break
+		}
+		if k.ordinary() {
+			reasons = append(reasons, s.askReason(k))
+		}
+	}
+	if g != nil && !g.mismatch.IsZero() {
+		reasons = append(reasons, Reason{Code: ReasonGangMismatch, Need: g.mismatch, Message: fmt.Sprintf(
+			"an ask for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
+				"a group's size must include the container's overhead, as in %s",
+			s.settings.Types.Format(g.mismatch), g.groups[len(g.groups)-1].name, s.settings.Types.Format(g.groups[len(g.groups)-1].size), gangtag.Example)})
+	}
+	return reasons
+}
+
+func (s *Scheduler) heldReason(app *app) Reason {
+	r := Reason{AM: true, Resource: "applications"}
+	if q := app.fullQueue(); q != nil {
+		r.Code, r.Queue, r.Used, r.Limit = ReasonQueueAppLimit, q.Name, int64(q.running), int64(q.MaxApps)
+		r.Message = fmt.Sprintf("queue %s is at its maxRunningApps: %d of %d applications", q.Name, r.Used, r.Limit)
+	} else {
+		r.Code, r.Used, r.Limit = ReasonUserAppLimit, int64(s.runningBy[app.user]), int64(s.config.MaxAppsOf(app.user))
+		r.Message = fmt.Sprintf("user %s is at their maxRunningApps: %d of %d applications", app.user, r.Used, r.Limit)
+	}
+	return r
+}
+
+func (s *Scheduler) gangReason(g *gang) Reason {
+	members, placed := 0, 0
+	var next *ask
+	for _, m := range g.everyGroup() {
+		if m != g.master {
+			members, placed = members+m.left(), placed+len(m.placed)
+		}
+		if next == nil && m.ask.pending > 0 {
+			next = m.ask
+		}
+	}
+	r := Reason{Code: ReasonGangIncomplete, AM: g.master != nil, Resource: "members", Used: int64(placed), Limit: int64(members)}
+	blocker := "it is about to start"
+	switch other := s.gangs.gatherer; {
+	case g.master != nil && s.barredFromStarting(g):
+		leaf := g.master.ask.account.parent
+		r = s.amShareReason(g.master.ask, leaf.obtainable())
+		r.Need, r.AM, blocker = g.master.size, true, r.Message
+	case next == nil:
+	case g.preemptionClaims() == 0 && other != nil && other != g:
+		blocker = fmt.Sprintf("it does not fit whole, and the gang of %s gathers first", other.app.id)
+	case g.preemptionClaims() == 0 && placed == 0 && s.fitsButForOtherGangs(g):
+		blocker = "it would fit but for other gangs, and holds nothing until they are done"
+	default:
+		cause := s.askReason(next)
+		r.Need, r.Queue, blocker = next.size, cause.Queue, "the next waits because "+cause.Message
+	}
+	r.Message = fmt.Sprintf("the gang has %d of %d members placed; %s", placed, members, blocker)
+	return r
+}
+
+func (s *Scheduler) askReason(k *ask) Reason {
+	r, found := s.claimReason(k)
+	if !found {
+		r, found = s.clusterReason(k)
+	}
+	if !found {
+		r, found = s.limitReason(k)
+	}
+	if !found {
+		r = s.roomReason(k)
+	}
+	r.Need, r.AM = k.size, k.kind == masterAsk
+	return r
+}
+
+func (s *Scheduler) claimReason(k *ask) (Reason, bool) {
+	for c := range k.claims.All() {
+		if r := c.reservation; r.kind == Preemption {
+			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %d of the %d that %s, first on node %s",
+				k.preemptionClaims(), k.pending, k.wants(s.settings.Types.Format(k.size)), r.node.ID)}, true
+		}
+	}
+	return Reason{}, false
+}
+
+// wants words what the ask needs.
+func (k *ask) wants(amount string) string {
+	who := map[askKind]string{masterAsk: "the application master", memberAsk: "a member", growthAsk: "the growing container", taskAsk: "this ask"}
+	return who[k.kind] + " needs " + amount
+}
+
+// measured fills in a reason's numbers, and returns them in words.
+func (s *Scheduler) measured(r *Reason, k *ask, i int, used, limit int64) string {
+	types := s.settings.Types
+	r.Resource, r.Used, r.Limit = types[i].Name, used, limit
+	return types.FormatPart(i, used, limit) + "; " + k.wants(types.FormatAmount(i, k.size[i]))
+}
+
+// clusterReason finds what no amount of waiting would change.
+func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
+	p, types := k.account.part, s.settings.Types
+	switch leaf := k.account.queue; {
+	case !mayUseLabel(leaf.Queue, p.label):
+		r = Reason{Code: ReasonLabel, Queue: leaf.Name, Message: fmt.Sprintf("queue %s may not use the node label %q", leaf.Name, p.label)}
+	case len(s.nodes) == 0:
+		r = Reason{Code: ReasonNoNodes, Message: "the cluster has no nodes"}
+	case len(p.nodes) == 0 && p.label == "":
+		r = Reason{Code: ReasonLabel, Message: "every node has a label, and this ask names none"}
+	case len(p.nodes) == 0:
+		r = Reason{Code: ReasonLabel, Message: fmt.Sprintf("no node has the label %q", p.label)}
+	case !p.couldHold(k.size):
+		r.Code = ReasonNodeTooSmall
+		r.Message = fmt.Sprintf("no node is large enough: %s, and no node has all of that", k.wants(types.Format(k.size)))
+		if i := firstExcess(k.size, p.largestNode()); i >= 0 {
+			r.Resource, r.Limit = types[i].Name, p.largestNode()[i]
+			r.Message = fmt.Sprintf("no node is large enough: the largest has %s; %s", types.FormatAmount(i, r.Limit), k.wants(types.FormatAmount(i, k.size[i])))
+		}
+	default:
+		return r, false
+	}
+	return r, true
+}
+
+func (s *Scheduler) limitReason(k *ask) (Reason, bool) {
+	a := k.account
+	if q := a.barringQueue(k.size, usedOrClaimed); q != nil {
+		r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.room())
+		if q != a.parent {
+			r.Code = ReasonAncestorMax
+		}
+		r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, usedOrClaimed(q)[i], q.max[i]))
+		return r, true
+	}
+	// A master that is short only of what the full cluster lacks is waiting for
+	// room, and not for its limit.
+	available := a.part.free
+	if !a.part.index.hasRoom(k.size) {
+		available = a.parent.obtainable()
+	}
+	if k.kind == masterAsk && k.group == nil && !a.parent.admitsAM(k.size, available, a.claimedAM) {
+		return s.amShareReason(k, available), true
+	}
+	return Reason{}, false
+}
+
+func (s *Scheduler) amShareReason(k *ask, available resource.Vector) Reason {
+	leaf := k.account.parent
+	limit, used := leaf.amLimit(available), leaf.AM.Plus(leaf.claimedAM).Minus(k.account.claimedAM)
+	r, i := Reason{Code: ReasonAMShare, Queue: leaf.queue.Name}, firstExcess(k.size, limit.Beyond(used))
+	r.Message = fmt.Sprintf("queue %s is at its AM limit (maxAMShare %g of its fair share): %s",
+		r.Queue, leaf.queue.MaxAMShare, s.measured(&r, k, i, used[i], limit[i]))
+	return r
+}
+
+// roomReason explains why no node takes an ask that no limit bars.
+func (s *Scheduler) roomReason(k *ask) (r Reason) {
+	p, types := k.account.part, s.settings.Types
+	blacklisted, offLimits, allowed := 0, 0, 0
+	p.index.search(k.size, toPlace, func(n *node) bool {
+		switch {
+		case k.mayUse(n):
+			allowed++
+		case k.account.app.blacklists(n):
+			blacklisted++
+		default:
+			offLimits++
+		}
+		return allowed > 0 || offLimits > 0 && blacklisted+offLimits >= mostNodes
+	})
+	switch limit, widensAt := s.currentReach(k); {
+	case allowed > 0 && limit < offRack:
+		r.Code = ReasonLocalityDelay
+		r.Message = fmt.Sprintf("the nodes that this ask prefers have no room; it looks further in %s", widensAt.Sub(s.now).Round(time.Millisecond))
+	case allowed > 0:
+		r.Code, r.Message = ReasonScheduling, "there is room, and this ask is about to be placed"
+	case offLimits > 0:
+		r.Code = ReasonStrictLocality
+		r.Message = fmt.Sprintf("this ask may run only on the nodes that it names, and none of them has %s free", types.Format(k.size))
+	case blacklisted > 0:
+		r.Code = ReasonBlacklist
+		r.Message = fmt.Sprintf("the application has blacklisted every node with %s free (%d of them)", types.Format(k.size), blacklisted)
+	case k.waits > 0:
+		held := k.waitClaim(nil).reservation
+		i := max(firstExcess(k.size, held.held), 0)
+		r.Code = ReasonReserved
+		r.Message = fmt.Sprintf("the cluster is full, and node %s is gathering room: %s", held.node.ID, s.measured(&r, k, i, held.held[i], k.size[i]))
+	default:
+		r = s.fullReason(k)
+	}
+	return r
+}
+
+func (s *Scheduler) fullReason(k *ask) Reason {
+	p, types := k.account.part, s.settings.Types
+	r, emptiest := Reason{Code: ReasonClusterFull}, p.index.tree.Summary()[toPlace]
+	i := firstExcess(k.size, emptiest)
+	if i < 0 {
+		r.Message = fmt.Sprintf("the cluster is full: %s, and no one node has all of that free", k.wants(types.Format(k.size)))
+		return r
+	}
+	r.Message = fmt.Sprintf("the cluster is full, with at most %s free on any node that is taking work: it uses %s",
+		types.FormatAmount(i, emptiest[i]), s.measured(&r, k, i, p.capacity[i]-p.free[i], p.capacity[i]))
+	return r
+}
