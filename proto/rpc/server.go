@@ -97,7 +97,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		case err == nil:
 			s.running.Go(func() { s.serveConn(socket) })
 		case s.ctx.Err() != nil:
-			return nil //nolint:nilerr // Close made Accept fail.
+			return nil
 		case errors.Is(err, net.ErrClosed):
 			return err
 		default:

@@ -25,6 +25,7 @@ type serverConn struct {
 	socket net.Conn
 	in     *bufio.Reader
 	ctx    context.Context
+	hangUp context.CancelFunc // ends ctx, which closes the socket
 	caller Caller
 	slots  chan struct{} // one for each running call
 
@@ -54,7 +55,7 @@ func (s *Server) serveConn(socket net.Conn) {
 	context.AfterFunc(ctx, func() { _ = socket.Close() })
 	defer socket.Close()
 	c := &serverConn{
-		server: s, socket: socket, in: bufio.NewReaderSize(socket, readBufferSize), ctx: ctx,
+		server: s, socket: socket, in: bufio.NewReaderSize(socket, readBufferSize), ctx: ctx, hangUp: cancel,
 		caller: Caller{Addr: socket.RemoteAddr()}, slots: make(chan struct{}, s.options.MaxCallsPerConnection),
 	}
 	defer func() {
@@ -111,13 +112,13 @@ func (c *serverConn) read(limit int) (id int32, frame *buffer, rest []byte, err 
 	return id, frame, rest, nil
 }
 
-// write sends a frame. If that fails it closes the socket, which ends the reader.
+// write sends a frame. A failure ends the connection.
 func (c *serverConn) write(frame *buffer) {
 	c.writeMu.Lock()
 	defer c.writeMu.Unlock()
 	_ = c.socket.SetWriteDeadline(time.Now().Add(c.server.options.StallTimeout))
 	if _, err := c.socket.Write(frame.finish()); err != nil {
-		_ = c.socket.Close()
+		c.hangUp()
 	}
 }
 
