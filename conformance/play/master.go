@@ -76,13 +76,30 @@ func (a *App) Allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	return a.allocate(ctx)
 }
 
-func (a *App) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
+// LoseReply makes a call like Allocate, but its reply goes astray. The master's
+// next call repeats it.
+func (a *App) LoseReply(ctx context.Context) error {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	if a.session == nil {
+		return errNotRegistered
+	}
+	_, err := a.send(ctx)
+	return err
+}
+
+func (a *App) send(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	s := a.session
 	if s.unanswered == nil {
 		s.unanswered = a.changes()
 		s.unanswered.ResponseId = new(s.responseID)
 	}
-	response, err := s.scheduler.Allocate(ctx, s.unanswered)
+	return s.scheduler.Allocate(ctx, s.unanswered)
+}
+
+func (a *App) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
+	s := a.session
+	response, err := a.send(ctx)
 	if err == nil || isRefusal(err) {
 		s.unanswered = nil
 	}
