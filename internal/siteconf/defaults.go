@@ -46,6 +46,16 @@ var defaults = map[string]string{
 	"yarn.node-labels.enabled":              "false",
 	"yarn.cluster.max-application-priority": "0",
 
+	// ResourceManager: nodes, labels and reports.
+	"yarn.resourcemanager.nodemanager.minimum.version":                    "NONE",
+	"yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs": "3600",
+	"yarn.resourcemanager.resource-tracker.nm.ip-hostname-check":          "false",
+	"yarn.resourcemanager.auto-update.containers":                         "false",
+	"yarn.node-labels.configuration-type":                                 "centralized",
+	"yarn.app.attempt.diagnostics.limit.kc":                               "64",
+	"yarn.log-aggregation-status.time-out.ms":                             "600000",
+	"yarn.webapp.filter-entity-list-by-user":                              "false",
+
 	// Container sizes.
 	"yarn.scheduler.minimum-allocation-mb":       "1024",
 	"yarn.scheduler.minimum-allocation-vcores":   "1",
@@ -111,6 +121,11 @@ var defaults = map[string]string{
 	"fairisle.state-dir":                "${hadoop.tmp.dir}/fairisle",
 	"fairisle.topology.timeout":         "10s",
 	"fairisle.reservation.wait-timeout": "5m",
+	"fairisle.reservation.kill-timeout": "60s",
+	"fairisle.placement.pack":           "false",
+	"fairisle.audit.interval":           "5m",
+	"fairisle.allocation.poll-interval": "2s",
+	"fairisle.master.launch-timeout":    "30s",
 }
 
 // deprecated maps each old key to its present name. Either may be set or read.

@@ -1,0 +1,144 @@
+// Package adminrpc serves ResourceManagerAdministrationProtocol, which
+// yarn rmadmin speaks.
+package adminrpc
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/records"
+	"github.com/fairisle/fairisle/rm/internal/reload"
+)
+
+type service struct {
+	server  *rpc.Server
+	cluster *cluster.Cluster
+	site    *reload.Site
+	log     hclog.Logger
+}
+
+// NewServer returns a server of the protocol.
+func NewServer(options rpc.ServerOptions, c *cluster.Cluster, site *reload.Site) *rpc.Server {
+	s := &service{rpc.NewServer(options), c, site, options.Logger}
+	refresh(s, yarn.AdminRefreshQueues, site.RefreshQueues)
+	refresh(s, yarn.AdminRefreshAdminAcls, site.RefreshAdmins)
+	refresh(s, yarn.AdminRefreshClusterMaxPriority, site.RefreshMaxPriority)
+	refresh(s, yarn.AdminRefreshNodesResources, site.RefreshNodeSizes)
+	refresh(s, yarn.AdminRefreshUserToGroupsMappings, func(*cluster.Cluster) error { return site.RefreshGroups() })
+	refresh(s, yarn.AdminRefreshSuperUserGroupsConfiguration, func(*cluster.Cluster) error { return site.RefreshProxyUsers() })
+	command(s, yarn.AdminRefreshNodes, s.refreshNodes)
+	command(s, yarn.AdminUpdateNodeResource, s.resizeNodes)
+	command(s, yarn.AdminAddToClusterNodeLabels, s.addLabels)
+	command(s, yarn.AdminRemoveFromClusterNodeLabels, s.removeLabels)
+	command(s, yarn.AdminReplaceLabelsOnNodes, s.assignLabels)
+	rpc.Handle(s.server, yarn.AdminCheckForDecommissioningNodes, s.decommissioning)
+	rpc.Handle(s.server, yarn.AdminGetGroupsForUser, s.groups)
+
+	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle has no service-level authorisation", "refreshServiceAcls")
+	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle has no node attributes", "mapAttributesToNodes")
+	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle does not take part in a federation",
+		"deregisterSubCluster", "saveFederationQueuePolicy", "batchSaveFederationQueuePolicies", "listFederationQueuePolicies",
+		"deleteFederationApplication", "getFederationSubClusters", "deleteFederationPoliciesByQueues")
+	return s.server
+}
+
+// command serves a call that only administrators may make, and whose reply is
+// empty. It logs who made it.
+func command[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(user string, req Request) error) {
+	rpc.Handle(s.server, method, func(_ context.Context, caller *rpc.Caller, req Request) (reply Response, err error) {
+		if err = s.cluster.MayAdminister(caller.User); err == nil {
+			err = run(caller.User, req)
+		}
+		if err != nil {
+			s.log.Warn("administrative call failed", "call", path.Base(string(method)), "user", caller.User, "cause", err)
+			return reply, err
+		}
+		s.log.Info("administrative call", "call", path.Base(string(method)), "user", caller.User)
+		return reply.ProtoReflect().New().Interface().(Response), nil
+	})
+}
+
+// refresh is command for a call that has no arguments.
+func refresh[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(*cluster.Cluster) error) {
+	command(s, method, func(string, Request) error { return run(s.cluster) })
+}
+
+func (s *service) refreshNodes(_ string, req *yarnpb.RefreshNodesRequest) error {
+	if req.GetDecommissionType() == yarnpb.RefreshNodesRequest_FORCEFUL {
+		s.cluster.ForceDecommission()
+		return nil
+	}
+	var timeout *time.Duration
+	if req.DecommissionTimeout != nil {
+		timeout = new(time.Duration(req.GetDecommissionTimeout()) * time.Second)
+	}
+	return s.site.RefreshNodes(s.cluster, req.GetDecommissionType() == yarnpb.RefreshNodesRequest_GRACEFUL, timeout)
+}
+
+func (s *service) decommissioning(_ context.Context, caller *rpc.Caller, _ *yarnpb.CheckForDecommissioningNodesRequest) (*yarnpb.CheckForDecommissioningNodesResponse, error) {
+	if err := s.cluster.MayAdminister(caller.User); err != nil {
+		return nil, err
+	}
+	reply := &yarnpb.CheckForDecommissioningNodesResponse{}
+	for _, node := range s.cluster.Nodes(cluster.NodeDecommissioning) {
+		reply.DecommissioningNodes = append(reply.DecommissioningNodes, records.NodeID(node.ID))
+	}
+	return reply, nil
+}
+
+func (s *service) groups(_ context.Context, _ *rpc.Caller, req *yarnpb.GetGroupsForUserRequest) (*yarnpb.GetGroupsForUserResponse, error) {
+	return &yarnpb.GetGroupsForUserResponse{Groups: s.site.Groups(req.GetUser())}, nil
+}
+
+func (s *service) resizeNodes(user string, req *yarnpb.UpdateNodeResourceRequest) error {
+	var sizes []cluster.NodeSize
+	for _, entry := range req.GetNodeResourceMap() {
+		id, option := yarnconv.Node(entry.GetNodeId()), entry.GetResourceOption()
+		if option.GetResource() == nil {
+			return fmt.Errorf("no capacity is given for %s", id)
+		}
+		capacity, err := yarnconv.Resource(s.cluster.Info().Types, option.GetResource())
+		if err != nil {
+			return fmt.Errorf("the capacity of %s: %w", id, err)
+		}
+		size := cluster.NodeSize{ID: id, Capacity: capacity, Overcommit: -1}
+		if option.OverCommitTimeout != nil {
+			size.Overcommit = time.Duration(option.GetOverCommitTimeout()) * time.Millisecond
+		}
+		sizes = append(sizes, size)
+	}
+	return s.cluster.ResizeNodes(user, sizes...)
+}
+
+func (s *service) addLabels(user string, req *yarnpb.AddToClusterNodeLabelsRequest) error {
+	labels := req.GetDeprecatedNodeLabels()
+	for _, label := range req.GetNodeLabels() {
+		if !label.GetIsExclusive() {
+			return fmt.Errorf("the label %q has exclusive=false, and only exclusive labels are supported", label.GetName())
+		}
+		labels = append(labels, label.GetName())
+	}
+	return s.cluster.AddLabels(user, labels)
+}
+
+func (s *service) removeLabels(user string, req *yarnpb.RemoveFromClusterNodeLabelsRequest) error {
+	return s.cluster.RemoveLabels(user, req.GetNodeLabels())
+}
+
+func (s *service) assignLabels(user string, req *yarnpb.ReplaceLabelsOnNodeRequest) error {
+	labelsOf := map[string][]string{}
+	for _, entry := range req.GetNodeToLabels() {
+		labelsOf[yarnconv.Node(entry.GetNodeId())] = entry.GetNodeLabels()
+	}
+	return s.cluster.AssignLabels(user, labelsOf, req.GetFailOnUnknownNodes())
+}

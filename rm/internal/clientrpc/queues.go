@@ -1,0 +1,119 @@
+package clientrpc
+
+import (
+	"context"
+	"math"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+)
+
+// queue answers for an unknown queue with an empty reply, as clients expect.
+func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQueueInfoRequest) (*yarnpb.GetQueueInfoResponse, error) {
+	queue, ok := s.cluster.Queue(req.GetQueueName())
+	if !ok {
+		return &yarnpb.GetQueueInfoResponse{}, nil
+	}
+	depth := 0
+	if req.GetIncludeChildQueues() {
+		depth = 1
+		if req.GetRecursive() {
+			depth = math.MaxInt
+		}
+	}
+	writer := queueWriter{s.cluster.Metrics().Capacity, s.cluster.QueueCounts()}
+	info := writer.info(queue, depth)
+	if req.GetIncludeApplications() {
+		info.Applications = s.appReports(caller.User, cluster.Filter{
+			States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}, Queues: []string{queue.Settings.Name}, Viewer: caller.User,
+		})
+	}
+	return &yarnpb.GetQueueInfoResponse{QueueInfo: info}, nil
+}
+
+type queueWriter struct {
+	capacity resource.Vector
+	counts   map[string]cluster.Counts
+}
+
+func (w *queueWriter) info(q *fairsched.QueueView, depth int) *yarnpb.QueueInfo {
+	info := &yarnpb.QueueInfo{
+		QueueName:              &q.Settings.Name,
+		QueuePath:              &q.Settings.Name,
+		SchedulerType:          new("FairScheduler"),
+		State:                  new(yarnpb.QueueState_Q_RUNNING),
+		Capacity:               memoryRatio(q.Share, w.capacity),
+		MaximumCapacity:        memoryRatio(q.Max, w.capacity),
+		CurrentCapacity:        memoryRatio(q.Used(), q.Share),
+		Weight:                 new(float32(q.Settings.Weight)),
+		AccessibleNodeLabels:   q.Settings.Labels,
+		PreemptionDisabled:     new(!q.Settings.Preemptable),
+		MaxRunningApp:          new(int32(q.Settings.MaxApps)),
+		MinResourceMemory:      &q.Min[resource.Memory],
+		MinResourceVcore:       vcores(q.Min),
+		MaxResourceMemory:      &q.Max[resource.Memory],
+		MaxResourceVcore:       vcores(q.Max),
+		ReservedResourceMemory: &q.Reserved[resource.Memory],
+		ReservedResourceVcore:  vcores(q.Reserved),
+		SteadyFairShareMemory:  &q.SteadyShare[resource.Memory],
+		SteadyFairShareVcore:   vcores(q.SteadyShare),
+		QueueStatistics:        statistics(q, w.counts[q.Settings.Name]),
+	}
+	if depth > 0 {
+		for _, child := range q.Children {
+			info.ChildQueues = append(info.ChildQueues, w.info(child, depth-1))
+		}
+	}
+	return info
+}
+
+func memoryRatio(part, whole resource.Vector) *float32 {
+	if whole[resource.Memory] <= 0 {
+		return new(float32(0))
+	}
+	return new(float32(part[resource.Memory]) / float32(whole[resource.Memory]))
+}
+
+func vcores(v resource.Vector) *int32 { return new(int32(min(v[resource.VCores], math.MaxInt32))) }
+
+func statistics(q *fairsched.QueueView, counts cluster.Counts) *yarnpb.QueueStatistics {
+	available := q.Share.Beyond(q.Used())
+	return &yarnpb.QueueStatistics{
+		NumAppsSubmitted:    new(int64(counts.Submitted)),
+		NumAppsRunning:      new(int64(counts.Running)),
+		NumAppsPending:      new(int64(counts.Pending)),
+		NumAppsCompleted:    new(int64(counts.Completed)),
+		NumAppsKilled:       new(int64(counts.Killed)),
+		NumAppsFailed:       new(int64(counts.Failed)),
+		NumActiveUsers:      new(int64(counts.ActiveUsers)),
+		AvailableMemoryMb:   &available[resource.Memory],
+		AllocatedMemoryMb:   &q.Allocated[resource.Memory],
+		PendingMemoryMb:     &q.Pending[resource.Memory],
+		ReservedMemoryMb:    &q.Reserved[resource.Memory],
+		AvailableVcores:     &available[resource.VCores],
+		AllocatedVcores:     &q.Allocated[resource.VCores],
+		PendingVcores:       &q.Pending[resource.VCores],
+		ReservedVcores:      &q.Reserved[resource.VCores],
+		AllocatedContainers: new(int64(q.Containers)),
+		PendingContainers:   new(int64(q.PendingContainers)),
+		ReservedContainers:  new(int64(q.Reservations)),
+	}
+}
+
+func (s *service) queueRights(_ context.Context, caller *rpc.Caller, _ *yarnpb.GetQueueUserAclsInfoRequest) (*yarnpb.GetQueueUserAclsInfoResponse, error) {
+	reply := &yarnpb.GetQueueUserAclsInfoResponse{}
+	for _, rights := range s.cluster.QueueRights(caller.User) {
+		entry := &yarnpb.QueueUserACLInfo{QueueName: &rights.Queue}
+		if rights.Submit {
+			entry.UserAcls = append(entry.UserAcls, yarnpb.QueueACL_QACL_SUBMIT_APPLICATIONS)
+		}
+		if rights.Administer {
+			entry.UserAcls = append(entry.UserAcls, yarnpb.QueueACL_QACL_ADMINISTER_QUEUE)
+		}
+		reply.QueueUserAcls = append(reply.QueueUserAcls, entry)
+	}
+	return reply, nil
+}

@@ -1,0 +1,199 @@
+package cluster
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// AllocateCall is a master's heartbeat.
+type AllocateCall struct {
+	Attempt yarnid.Attempt
+	// ResponseID is that of the last reply that the master received.
+	ResponseID  int32
+	Progress    float32
+	TrackingURL string
+
+	Asks               []fairsched.Ask
+	Release            []yarnid.Container
+	Resizes            []Resize
+	Blacklist, Forgive []string
+	// NodeKey is the id of the key with which the caller signs tokens for nodes.
+	NodeKey int32
+}
+
+// Allocation answers an AllocateCall. It must not be changed.
+type Allocation struct {
+	ResponseID int32
+	User       string
+	Priority   int32
+	Headroom   resource.Vector
+	NodeCount  int
+
+	Granted []Issued
+	// TokenNodes are the nodes for which the master needs a new token.
+	TokenNodes []string
+	Completed  []Completion
+	// Warned will be preempted unless they are released or reprieved.
+	Warned         []yarnid.Container
+	Resized        []Resized
+	ResizeRefusals []ResizeRefusal
+	ChangedNodes   []Node
+}
+
+// nextResponseID wraps as Hadoop's does.
+func nextResponseID(id int32) int32 { return (id + 1) & math.MaxInt32 }
+
+// Allocate applies a master's changes, all or none, and returns its news. What
+// it asks for and fits is granted in the same reply.
+func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
+	c.lock()
+	defer c.unlock()
+	a, err := c.registered(call.Attempt)
+	if err != nil {
+		return nil, err
+	}
+	at := a.current()
+	last := at.session.last
+	if at.State == AttemptFinishing {
+		// Its heartbeat thread may run on for a moment, and would take an error
+		// for a failure. This does not put off the attempt's expiry.
+		return &Allocation{ResponseID: nextResponseID(call.ResponseID), Priority: a.priority}, nil
+	}
+	at.liveness.heard = c.now
+	if call.ResponseID != last.ResponseID {
+		if nextResponseID(call.ResponseID) == last.ResponseID && last.User != "" {
+			return last, nil
+		}
+		// AMRMClientUtils parses this text.
+		return nil, refuse(ErrOutOfTurn, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d but get %d",
+			at.ID, last.ResponseID, call.ResponseID)
+	}
+	if err := c.applyChanges(a, call); err != nil {
+		return nil, err
+	}
+	refusals := c.resizeAll(a, call.Resizes)
+	c.settle()
+	if _, err := c.registered(call.Attempt); err != nil {
+		return nil, err
+	}
+	reply := c.news(a, call.NodeKey)
+	reply.ResponseID, reply.ResizeRefusals = nextResponseID(call.ResponseID), refusals
+	at.session.last = reply
+	return reply, nil
+}
+
+func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
+	if err := c.checkChanges(a, call); err != nil {
+		return err
+	}
+	if len(call.Asks) > 0 {
+		if err := c.sched.UpdateAsks(a.id, call.Asks); err != nil {
+			return err
+		}
+	}
+	if len(call.Blacklist)+len(call.Forgive) > 0 {
+		if err := c.sched.UpdateBlacklist(a.id, call.Blacklist, call.Forgive); err != nil {
+			return err
+		}
+	}
+	for _, id := range call.Release {
+		// One that is not here has ended, and the master is told so anyway.
+		if ct := a.containers[id]; ct != nil {
+			c.release(ct, "Container released by application")
+		}
+	}
+	a.progress = 0
+	if call.Progress > 0 { // and so not NaN
+		a.progress = min(call.Progress, 1)
+	}
+	if url := trackingAddress(call.TrackingURL); url != "" {
+		a.current().OriginalURL = url
+	}
+	return nil
+}
+
+func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
+	if slices.Contains(call.Blacklist, fairsched.Anywhere) {
+		return refuse(ErrBlacklist, "Cannot add * to the blacklist!")
+	}
+	for _, id := range call.Release {
+		if id.Attempt.App != a.id || id == a.current().Container {
+			return refuse(ErrRelease, "Cannot release container %s: it is not a task of %s", id, a.id)
+		}
+	}
+	for i := range call.Asks {
+		// An ask can be cancelled even if its label has been removed since.
+		if ask := &call.Asks[i]; ask.Count > 0 {
+			if err := c.checkLabel(ask.Label); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
+	s := a.current().session
+	grants := c.sched.Collect(a.id)
+	reply := &Allocation{
+		User:         a.user,
+		Priority:     a.priority,
+		NodeCount:    c.nodesIn[NodeRunning] + c.nodesIn[NodeDecommissioning],
+		Granted:      make([]Issued, len(grants)),
+		Completed:    make([]Completion, len(a.unsent)),
+		Resized:      c.takeResized(a),
+		ChangedNodes: c.changedNodes(s),
+	}
+	for i := range grants {
+		ct := c.track(a, &grants[i])
+		reply.Granted[i] = c.issue(ct)
+		if s.needsToken(ct.node, nodeKey) {
+			reply.TokenNodes = append(reply.TokenNodes, ct.node.ID)
+		}
+	}
+	for _, resized := range reply.Resized {
+		if s.needsToken(c.nodes[resized.Node], nodeKey) {
+			reply.TokenNodes = append(reply.TokenNodes, resized.Node)
+		}
+	}
+	for i := range a.unsent {
+		reply.Completed[i] = a.unsent[i].Completion
+	}
+	c.acknowledge(a.sent)
+	clear(a.sent)
+	a.sent, a.unsent = a.unsent, a.sent[:0]
+	reply.Headroom = c.sched.Headroom(a.id)
+	reply.Warned = c.sched.Warned(a.id)
+	return reply
+}
+
+// nodeChange is a link in the list of nodes whose state has changed. Each
+// master keeps its place in the list, so a change costs the same however many
+// masters there are, and the links that all have passed become garbage.
+type nodeChange struct {
+	node *node
+	next *nodeChange
+}
+
+// changedNodes returns each node that has changed since the master's last
+// call, as it is now.
+func (c *Cluster) changedNodes(s *session) (nodes []Node) {
+	if s.seen.next == nil {
+		return nil
+	}
+	position := map[string]int{}
+	for ; s.seen.next != nil; s.seen = s.seen.next {
+		n := s.seen.next.node
+		if i, listed := position[n.ID]; listed {
+			nodes[i] = c.nodeView(n)
+			continue
+		}
+		position[n.ID] = len(nodes)
+		nodes = append(nodes, c.nodeView(n))
+	}
+	return nodes
+}

@@ -1,0 +1,236 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// Apps lists applications, oldest first. Those that the user may not view are
+// listed without their details.
+func (c *Cluster) Apps(user string, f Filter) []App {
+	who, viewer := c.caller(user), caller{}
+	if c.opts.ListViewableOnly {
+		f.Viewer = user
+	}
+	if f.Viewer != "" {
+		viewer = c.caller(f.Viewer)
+	}
+	all := slices.DeleteFunc(pointersOf(c, c.apps), func(a *app) bool { return !f.matchesSubmission(a) })
+	slices.SortFunc(all, func(a, b *app) int { return a.id.Compare(b.id) })
+
+	// The matches are found first so that the large views are allocated once,
+	// and outside the lock.
+	matches := all[:0]
+	inBatches(c, all, func(a *app) bool {
+		if f.matchesState(a) && (f.Viewer == "" || c.may(viewer, view, a)) {
+			matches = append(matches, a)
+		}
+		return f.Limit <= 0 || len(matches) < f.Limit
+	})
+	apps, now := make([]App, 0, len(matches)), c.opts.Now()
+	inBatches(c, matches, func(a *app) bool {
+		if f.matchesState(a) {
+			apps = append(apps, c.appView(who, a, now))
+		}
+		return true
+	})
+	return apps
+}
+
+// matchesSubmission reads only fields that never change, so it needs no lock.
+func (f *Filter) matchesSubmission(a *app) bool {
+	hasTag := func(tag string) bool { return containsFold(a.tags, tag) }
+	return (len(f.Users) == 0 || slices.Contains(f.Users, a.user)) &&
+		(len(f.Types) == 0 || containsFold(f.Types, a.kind)) &&
+		(len(f.Tags) == 0 || slices.ContainsFunc(f.Tags, hasTag)) &&
+		(f.Name == "" || f.Name == a.name) &&
+		within(a.started, f.StartedFrom, f.StartedTo)
+}
+
+func (f *Filter) matchesState(a *app) bool {
+	holdsApp := func(queue string) bool {
+		return isBelow(a.queue, queue) || isBelow(strings.TrimPrefix(a.queue, "root."), queue)
+	}
+	return (len(f.States) == 0 || slices.Contains(f.States, a.state)) &&
+		(f.FinalStatus == "" || f.FinalStatus == a.finalStatus) &&
+		(len(f.Queues) == 0 || slices.ContainsFunc(f.Queues, holdsApp)) &&
+		within(a.finished, f.FinishedFrom, f.FinishedTo)
+}
+
+func containsFold(list []string, text string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, text) })
+}
+
+func isBelow(queue, ancestor string) bool {
+	rest, ok := strings.CutPrefix(queue, ancestor)
+	return ok && (rest == "" || rest[0] == '.')
+}
+
+// within compares in milliseconds, as callers see times.
+func within(t, from, to time.Time) bool {
+	millis := max(t.UnixMilli(), 0)
+	return (from.IsZero() || millis >= from.UnixMilli()) && (to.IsZero() || millis <= to.UnixMilli())
+}
+
+// App returns an application, without its details if the user may not view it.
+func (c *Cluster) App(user string, id yarnid.App) (App, error) {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a := c.apps[id]
+	if a == nil {
+		return App{}, noApp(id)
+	}
+	return c.appView(who, a, c.opts.Now()), nil
+}
+
+func (c *Cluster) appView(who caller, a *app, now time.Time) App {
+	v := App{
+		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
+		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel,
+		State: a.state, FinalStatus: a.finalStatus,
+		Started: a.started, Launched: a.launched, Finished: a.finished, Expires: a.expires,
+	}
+	if !c.may(who, view, a) {
+		v.Hidden = true
+		v.Attempt = Attempt{ID: yarnid.Attempt{App: a.id, Number: -1}, Host: "N/A", RPCPort: -1}
+		return v
+	}
+	v.Progress, v.Diagnostics, v.Attempt = a.progress, c.diagnostics(a), c.attemptView(a, a.current())
+	v.Totals, v.LogAggregation = a.meter.read(now), c.logStatus(a)
+	if a.state.Ended() {
+		return v
+	}
+	scheduled, _ := c.sched.App(a.id)
+	v.Usage = scheduled.Usage
+	if used := v.Usage.Allocated[resource.Memory]; used > 0 {
+		v.ClusterPercent = percent(used, c.sched.Cluster().Capacity[resource.Memory])
+		if q, ok := c.sched.Queue(a.queue); ok {
+			v.QueuePercent = percent(used, q.Share[resource.Memory])
+		}
+	}
+	return v
+}
+
+func percent(part, whole int64) float32 {
+	if whole <= 0 {
+		return 0
+	}
+	return float32(100 * float64(part) / float64(whole))
+}
+
+// diagnostics says how an application ended, or else what its master waits for.
+func (c *Cluster) diagnostics(a *app) string {
+	if a.state.Ended() {
+		return a.diagnostics
+	}
+	var lines []string
+	state := a.current().State
+	if state == AttemptScheduled || a.gang {
+		for _, reason := range c.sched.Why(a.id) {
+			switch {
+			case reason.AM:
+				lines = append(lines, "Application is waiting for its AM container: "+reason.Message)
+			case reason.Code == fairsched.ReasonGangMismatch:
+				lines = append(lines, reason.Message)
+			}
+		}
+	}
+	if state == AttemptAllocated || state == AttemptLaunched && !a.unmanaged {
+		lines = append(lines, "AM container is launched, waiting for AM container to Register with RM")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (c *Cluster) attemptView(a *app, at *attempt) Attempt {
+	v := at.Attempt
+	switch {
+	case at.State == AttemptFailed || at.State == AttemptKilled:
+		v.TrackingURL = c.opts.WebURL + "/cluster/app/" + a.id.String()
+	case a.unmanaged:
+		v.TrackingURL = at.OriginalURL
+	default:
+		v.TrackingURL = c.opts.ProxyURL + "/proxy/" + a.id.String() + "/"
+	}
+	return v
+}
+
+// Why says what keeps an application and its asks waiting.
+func (c *Cluster) Why(user string, id yarnid.App) ([]fairsched.Reason, error) {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, err := c.find(who, view, id); err != nil {
+		return nil, err
+	}
+	return c.sched.Why(id), nil
+}
+
+// Attempts lists an application's attempts, oldest first.
+func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a, err := c.find(who, view, id)
+	if err != nil {
+		return nil, err
+	}
+	attempts := make([]Attempt, len(a.attempts))
+	for i, at := range a.attempts {
+		attempts[i] = c.attemptView(a, at)
+	}
+	return attempts, nil
+}
+
+// Attempt returns one attempt.
+func (c *Cluster) Attempt(user string, id yarnid.Attempt) (Attempt, error) {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a, at, err := c.findAttempt(who, view, id)
+	if err != nil {
+		return Attempt{}, err
+	}
+	return c.attemptView(a, at), nil
+}
+
+// Containers lists, by id, the live containers of an attempt, which include
+// those that it kept from earlier ones.
+func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error) {
+	who := c.caller(user)
+	var held map[yarnid.Container]*container
+	c.mu.Lock()
+	a, at, err := c.findAttempt(who, view, id)
+	if err == nil && !at.State.Ended() {
+		held = a.containers
+	}
+	c.mu.Unlock()
+
+	all := pointersOf(c, held)
+	slices.SortFunc(all, func(a, b *container) int { return a.id.Compare(b.id) })
+	containers := make([]Container, 0, len(all))
+	inBatches(c, all, func(ct *container) bool {
+		if ct.app != nil {
+			containers = append(containers, ct.view())
+		}
+		return true
+	})
+	return containers, err
+}
+
+// Container returns a live container.
+func (c *Cluster) Container(user string, id yarnid.Container) (Container, error) {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ct, err := c.findContainer(who, view, id)
+	if err != nil {
+		return Container{}, err
+	}
+	return ct.view(), nil
+}

@@ -1,0 +1,213 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+)
+
+// maxKeptAttempts bounds what is remembered of an application that is retried
+// for ever, as a streaming job may be.
+const maxKeptAttempts = 100
+
+type attempt struct {
+	Attempt
+	liveness liveness
+	// served is true once the attempt has been given a container.
+	served bool
+	// session is nil unless the master is registered.
+	session *session
+}
+
+func (c *Cluster) startAttempt(a *app, number int32) {
+	at := &attempt{Attempt: Attempt{
+		ID:      yarnid.Attempt{App: a.id, Number: number},
+		State:   AttemptNew,
+		Started: c.now,
+		Host:    "N/A",
+		RPCPort: -1,
+		Avoided: a.avoid,
+	}}
+	if len(a.attempts) == maxKeptAttempts {
+		a.attempts = slices.Delete(a.attempts, 0, 1)
+	}
+	a.attempts = append(a.attempts, at)
+	a.progress = 0
+	c.recount(a)
+	switch err := c.sched.StartAttempt(at.ID, a.avoid); {
+	case err != nil:
+		c.abort(a, AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
+	case a.unmanaged:
+		c.masterLaunched(a)
+	default:
+		c.setAttemptState(at, AttemptScheduled)
+	}
+}
+
+// launchMaster collects the container that was granted to a master, unless it
+// has been taken back meanwhile.
+func (c *Cluster) launchMaster(a *app) {
+	at := a.current()
+	if at.State != AttemptScheduled {
+		return
+	}
+	for _, grant := range c.sched.Collect(a.id) {
+		ct := c.track(a, &grant)
+		issued := c.issue(ct)
+		at.Container, at.Node, at.NodeHTTP, at.LogURL = ct.id, issued.Node, issued.NodeHTTP, issued.LogURL()
+		c.setAttemptState(at, AttemptAllocated)
+		c.launches = append(c.launches, issued)
+	}
+}
+
+// inState returns the application if id is its current attempt and is in one
+// of the states.
+func (c *Cluster) inState(id yarnid.Attempt, states ...AttemptState) *app {
+	if a := c.apps[id.App]; a != nil && a.current().ID == id && slices.Contains(states, a.current().State) {
+		return a
+	}
+	return nil
+}
+
+// Launched says that a node has accepted the attempt's master.
+func (c *Cluster) Launched(id yarnid.Attempt) {
+	c.lock()
+	defer c.unlock()
+	if a := c.inState(id, AttemptAllocated); a != nil {
+		c.masterLaunched(a)
+	}
+}
+
+// LaunchFailed says that the attempt's master could not be started.
+func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
+	c.lock()
+	defer c.unlock()
+	if a := c.inState(id, AttemptAllocated); a != nil {
+		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Error launching %s on %s. Got exception: %v", id, a.current().Node, cause))
+	}
+}
+
+func (c *Cluster) masterLaunched(a *app) {
+	at := a.current()
+	if ct := a.containers[at.Container]; ct != nil && ct.state == ContainerAcquired {
+		c.started(ct)
+		// The node's next heartbeat may have been written before the launch.
+		ct.listed = ct.node.beats + 1
+	}
+	if a.launched.IsZero() {
+		a.launched = c.now
+	}
+	c.watch(&at.liveness, c.opts.MasterExpiry, func() {
+		c.masterGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
+	})
+	c.setAttemptState(at, AttemptLaunched)
+}
+
+// masterExited handles the end of the current attempt's own container.
+func (c *Cluster) masterExited(a *app, exit int32, diagnostics string) {
+	at := a.current()
+	c.masterGone(a, exit, fmt.Sprintf("AM Container for %s exited with  exitCode: %d\nFailing this attempt.Diagnostics: %s\n"+
+		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, at.LogURL))
+}
+
+// masterGone is a failure unless the master had unregistered.
+func (c *Cluster) masterGone(a *app, exit int32, why string) {
+	if at := a.current(); at.State == AttemptFinishing {
+		c.closeAttempt(at, AttemptFinished, at.Diagnostics)
+		c.retire(a)
+		return
+	}
+	c.failAttempt(a, exit, why)
+}
+
+func (c *Cluster) closeAttempt(at *attempt, state AttemptState, diagnostics string) {
+	at.Finished, at.Diagnostics, at.session = c.now, c.clip(diagnostics), nil
+	if state != AttemptFinished {
+		// The page that the master served has gone with it.
+		at.OriginalURL = ""
+	}
+	c.deadlines.clear(&at.liveness.deadline)
+	c.setAttemptState(at, state)
+}
+
+// failAttempt starts another attempt if the application has one left.
+func (c *Cluster) failAttempt(a *app, exit int32, why string) {
+	at := a.current()
+	c.closeAttempt(at, AttemptFailed, why)
+	if !c.mayRetry(a, exit) {
+		c.conclude(a, AppFailed, StatusFailed, a.failureText(why))
+		c.retire(a)
+		return
+	}
+	if at.Node != "" && exit != yarn.ExitPreempted && !slices.Contains(a.avoid, at.Node) {
+		a.avoid = append(slices.Clone(a.avoid[max(len(a.avoid)-maxKeptAttempts, 0):]), at.Node)
+	}
+	c.sched.EndAttempt(a.id, a.keepContainers)
+	for _, ct := range a.containers {
+		if ct.am || !a.keepContainers {
+			c.drop(ct)
+		}
+	}
+	// The next master cannot know what its predecessor was told.
+	a.unsent, a.sent, a.resized = append(a.sent, a.unsent...), nil, nil
+	if !a.keepContainers {
+		c.acknowledge(a.unsent)
+		a.unsent = nil
+	}
+	if a.state == AppRunning {
+		c.setAppState(a, AppAccepted)
+	}
+	c.startAttempt(a, at.ID.Number+1)
+}
+
+// mayRetry counts a failure, unless the cluster is to blame for it.
+func (c *Cluster) mayRetry(a *app, exit int32) bool {
+	if a.failureWindow > 0 {
+		a.failures = slices.DeleteFunc(a.failures, func(at time.Time) bool { return c.now.Sub(at) > a.failureWindow })
+	}
+	switch exit {
+	case yarn.ExitAborted, yarn.ExitDisksFailed, yarn.ExitPreempted, yarn.ExitKilledByResourceManager:
+	default:
+		a.failures = append(a.failures, c.now)
+	}
+	// Whoever allows a single attempt may have a job that is unsafe to run
+	// twice, whatever stopped it [RMAppImpl].
+	return !a.unmanaged && a.maxAttempts > 1 && len(a.failures) < a.maxAttempts
+}
+
+func (a *app) failureText(why string) string {
+	if a.unmanaged {
+		return fmt.Sprintf("Unmanaged application %s failed due to %s. Failing the application.", a.id, why)
+	}
+	return fmt.Sprintf("Application %s failed %d times due to %s. Failing the application.", a.id, a.maxAttempts, why)
+}
+
+// FailAttempt fails an attempt at a user's request, which counts as a failure.
+func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
+	who := c.caller(user)
+	c.lock()
+	defer c.unlock()
+	a, at, err := c.findAttempt(who, modify, id)
+	if err != nil || at.State.Ended() || a.state.Ended() {
+		return err
+	}
+	c.log.Info("failing attempt", "attempt", id, "by", user)
+	c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
+	return nil
+}
+
+func (c *Cluster) findAttempt(who caller, op operation, id yarnid.Attempt) (*app, *attempt, error) {
+	a, err := c.find(who, op, id.App)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, at := range a.attempts {
+		if at.ID == id {
+			return a, at, nil
+		}
+	}
+	return nil, nil, refuse(ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
+}

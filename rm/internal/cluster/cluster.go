@@ -1,0 +1,220 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// Cluster owns the scheduler and every lifecycle. It is safe for concurrent use.
+type Cluster struct {
+	opts Options
+	info Info
+	log  hclog.Logger
+	// rearm tells Run that the next deadline has moved closer.
+	rearm chan struct{}
+
+	mu     sync.Mutex
+	sched  *fairsched.Scheduler
+	policy Policy
+	// now is the time of the command in progress.
+	now       time.Time
+	alarm     time.Time
+	deadlines deadlineHeap
+	decisions []fairsched.Decision
+	launches  []Issued
+	// faults are transitions that the state tables forbid.
+	faults []string
+
+	lastApp int32
+	apps    map[yarnid.App]*app
+	history []*app
+	tallies map[string]*tally
+
+	nodes    map[string]*node
+	departed []*node
+	nodesIn  map[NodeState]int
+	utilized resource.Vector
+	sessions uint64
+	// lastChange is the tail of the list that masters follow.
+	lastChange *nodeChange
+	hosts      HostRules
+	labels     labelTable
+}
+
+// New returns a cluster with no nodes and no applications.
+func New(opts Options) (*Cluster, error) {
+	now := opts.Now()
+	sched, err := fairsched.New(opts.Scheduler, opts.Queues, now)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{
+		opts:       opts,
+		info:       Info{Started: now, ClusterID: opts.ClusterID, Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation},
+		log:        opts.Log,
+		rearm:      make(chan struct{}, 1),
+		sched:      sched,
+		policy:     opts.Policy,
+		now:        now,
+		apps:       map[yarnid.App]*app{},
+		tallies:    map[string]*tally{},
+		nodes:      map[string]*node{},
+		nodesIn:    map[NodeState]int{},
+		lastChange: &nodeChange{},
+		hosts:      opts.Hosts,
+		labels:     labelTable{known: map[string]bool{}, assigned: map[string]string{}},
+	}
+	c.listExcludedHosts()
+	return c, nil
+}
+
+// lock begins a command.
+func (c *Cluster) lock() {
+	c.mu.Lock()
+	if now := c.opts.Now(); now.After(c.now) {
+		c.now = now
+		c.sched.Advance(now)
+	}
+}
+
+// unlock ends a command: it settles, sets the timer, and starts the masters
+// that got a container.
+func (c *Cluster) unlock() {
+	c.settle()
+	if next := c.nextWake(); next.Before(c.alarm) {
+		c.alarm = next
+		select {
+		case c.rearm <- struct{}{}:
+		default:
+		}
+	}
+	launches := c.launches
+	c.launches = nil
+	c.mu.Unlock()
+	for _, launch := range launches {
+		c.opts.Launch(launch)
+	}
+}
+
+// settle lets the scheduler take a step and carries out its decisions. It goes
+// on only if they gave the scheduler news, so that a long run of placements is
+// left to the timer and does not hold the lock.
+func (c *Cluster) settle() {
+	for again := true; again; {
+		again = false
+		// The scheduler's slice does not survive the calls that follow.
+		c.decisions = c.decisions[:0]
+		for _, d := range c.sched.Step() {
+			if d.AM || d.Kind != fairsched.Granted {
+				c.decisions = append(c.decisions, d)
+			}
+		}
+		for i := range c.decisions {
+			again = c.carryOut(&c.decisions[i]) || again
+		}
+	}
+}
+
+// carryOut reports whether the decision ended an attempt. Grants and warnings
+// need nothing here: a master's next call fetches them.
+func (c *Cluster) carryOut(d *fairsched.Decision) bool {
+	a := c.apps[d.App]
+	if a == nil || a.state.Ended() {
+		return false
+	}
+	switch d.Kind {
+	case fairsched.Granted:
+		c.launchMaster(a)
+	case fairsched.Killed:
+		if ct := a.containers[d.Container]; ct != nil {
+			c.preempt(ct, d.Message)
+			return ct.am
+		}
+	case fairsched.Resized:
+		if ct := a.containers[d.Container]; ct != nil {
+			c.resized(ct, d.Size)
+		}
+	case fairsched.GangFailed:
+		c.abort(a, AppFailed, d.Message)
+		return true
+	}
+	return false
+}
+
+// idleWake bounds the timer when nothing at all is due.
+const idleWake = time.Hour
+
+func (c *Cluster) nextWake() time.Time {
+	next := c.now.Add(idleWake)
+	if at, ok := c.sched.NextWake(); ok && at.Before(next) {
+		next = at
+	}
+	if len(c.deadlines) > 0 && c.deadlines[0].at.Before(next) {
+		next = c.deadlines[0].at
+	}
+	return next
+}
+
+// Tick does what has become due, and returns when to call it again.
+func (c *Cluster) Tick() time.Time {
+	c.lock()
+	defer c.unlock()
+	c.settle()
+	if c.deadlines.fireDue(c.now) {
+		c.settle()
+	}
+	c.alarm = c.nextWake()
+	return c.alarm
+}
+
+// Run keeps time, and audits now and then, until ctx ends.
+func (c *Cluster) Run(ctx context.Context) {
+	var audits sync.WaitGroup
+	defer audits.Wait()
+	if c.opts.AuditInterval > 0 {
+		audits.Go(func() { c.auditPeriodically(ctx) })
+	}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+		case <-c.rearm:
+		}
+		timer.Reset(c.Tick().Sub(c.opts.Now()))
+	}
+}
+
+// Reload replaces the queues.
+func (c *Cluster) Reload(queues *alloc.Config) {
+	c.lock()
+	defer c.unlock()
+	c.reload(queues)
+}
+
+func (c *Cluster) reload(queues *alloc.Config) {
+	if postponed := c.sched.Reload(queues); len(postponed) > 0 {
+		c.log.Warn("these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
+	}
+}
+
+// Reconfigure replaces the queues and the largest container, both or neither.
+func (c *Cluster) Reconfigure(queues *alloc.Config, maxAllocation resource.Vector) error {
+	c.lock()
+	defer c.unlock()
+	if err := c.sched.SetMaxAllocation(maxAllocation); err != nil {
+		return err
+	}
+	c.reload(queues)
+	return nil
+}

@@ -1,0 +1,220 @@
+package cluster
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+type container struct {
+	id    yarnid.Container
+	state ContainerState
+	// app is nil once the application takes the container to have ended.
+	app     *app
+	node    *node
+	size    resource.Vector
+	key     fairsched.AskKey
+	label   string
+	created time.Time
+	// listed is the number of the last heartbeat that named the container.
+	listed uint64
+	// seen is false while listed is only assumed, after a launch of ours.
+	seen bool
+	// unused expires a container that is never started.
+	unused  deadline
+	version int32
+	am      bool
+	// growing is the direction of the last resize that was asked for.
+	growing bool
+}
+
+// Issued is a container with what its token needs.
+type Issued struct {
+	Container
+	// Submission is shared and must not be changed.
+	Submission *yarnpb.ApplicationSubmissionContext
+	// Submitted is when the application was accepted. At is when the record was
+	// made, from which its token's life runs.
+	Submitted, At time.Time
+}
+
+// Completion tells a master how a container ended.
+type Completion struct {
+	ID          yarnid.Container
+	Exit        int32
+	Diagnostics string
+}
+
+type completion struct {
+	Completion
+	container *container
+}
+
+// LogURL is the page of the container's node that shows its logs.
+func (ct Container) LogURL() string {
+	return fmt.Sprintf("http://%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
+}
+
+func (ct *container) view() Container {
+	return Container{
+		ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Size: ct.size, Key: ct.key, Label: ct.label,
+		AM: ct.am, Version: ct.version, Created: ct.created, State: ct.state, User: ct.app.user,
+	}
+}
+
+func (c *Cluster) issue(ct *container) Issued {
+	return Issued{ct.view(), ct.app.submission, ct.app.started, c.now}
+}
+
+// track takes over a container from the scheduler.
+func (c *Cluster) track(a *app, grant *fairsched.Grant) *container {
+	ct := &container{
+		id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node],
+		size: grant.Size, key: grant.Key, label: grant.Label, am: grant.AM, created: c.now,
+	}
+	a.containers[ct.id] = ct
+	ct.node.containers[ct.id] = ct
+	c.deadlines.set(&ct.unused, c.now.Add(c.opts.ContainerExpiry), func() {
+		c.release(ct, "Container expired since it was unused")
+	})
+	a.meter.add(c.now, ct.size)
+	for t := a.tally; t != nil; t = t.parent {
+		t.ContainersAllocated++
+	}
+	if at := a.current(); !at.served {
+		at.served = true
+		c.recount(a)
+	}
+	return ct
+}
+
+// started records that an acquired container is on its node.
+func (c *Cluster) started(ct *container) {
+	c.deadlines.clear(&ct.unused)
+	c.setContainerState(ct, ContainerRunning)
+	ct.node.started++
+	c.link(ct.app, ct.node)
+	c.sched.Started(ct.id)
+}
+
+// disown takes a container from its application, which it returns.
+func (c *Cluster) disown(ct *container) *app {
+	a := ct.app
+	ct.app = nil
+	delete(a.containers, ct.id)
+	a.meter.add(c.now, resource.Vector{}.Minus(ct.size))
+	for t := a.tally; t != nil; t = t.parent {
+		t.ContainersReleased++
+	}
+	return a
+}
+
+// drop gives up a container that the scheduler already takes to be released,
+// without telling its application. If it runs, its node is told to stop it.
+func (c *Cluster) drop(ct *container) *app {
+	a := c.disown(ct)
+	if ct.state == ContainerAcquired {
+		c.remove(ct)
+	} else {
+		c.setContainerState(ct, ContainerStopping)
+	}
+	return a
+}
+
+// remove takes a disowned container from its node.
+func (c *Cluster) remove(ct *container) {
+	if ct.state == ContainerRunning || ct.state == ContainerStopping {
+		ct.node.started--
+	}
+	c.deadlines.clear(&ct.unused)
+	delete(ct.node.containers, ct.id)
+	c.setContainerState(ct, ContainerGone)
+}
+
+// tell lets an application know that one of its containers has ended.
+func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
+	done := completion{Completion{ct.id, exit, c.clip(diagnostics)}, ct}
+	if !ct.am && !a.state.Ended() {
+		a.unsent = append(a.unsent, done)
+		return
+	}
+	c.acknowledge([]completion{done})
+	if ct.am {
+		c.masterExited(a, exit, diagnostics)
+	}
+}
+
+// acknowledge lets nodes forget containers whose ends no master still needs.
+func (c *Cluster) acknowledge(completions []completion) {
+	for _, done := range completions {
+		if ct := done.container; ct.state == ContainerExited {
+			ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
+			c.remove(ct)
+		}
+	}
+}
+
+func (c *Cluster) release(ct *container, why string) {
+	c.sched.Release(ct.id)
+	c.tell(c.drop(ct), ct, yarn.ExitAborted, why)
+}
+
+func (c *Cluster) preempt(ct *container, why string) {
+	a := ct.app
+	a.meter.preempted(ct, c.now)
+	for t := a.tally; t != nil; t = t.parent {
+		t.ContainersPreempted++
+		t.Preempted = t.Preempted.Plus(ct.size)
+	}
+	c.log.Info("preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
+	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)
+}
+
+// exited handles a node's word that a running or stopping container is gone.
+func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
+	c.sched.Exited(ct.id)
+	if ct.state == ContainerStopping {
+		ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
+		c.remove(ct)
+		return
+	}
+	ct.node.started--
+	c.setContainerState(ct, ContainerExited)
+	c.tell(c.disown(ct), ct, exit, diagnostics)
+}
+
+// Signal is an order to signal a container's process. The commands are
+// numbered as on the wire.
+type Signal struct {
+	Container yarnid.Container
+	Command   int32
+}
+
+// Signal passes a signal to the container's node with its next heartbeat.
+func (c *Cluster) Signal(user string, signal Signal) error {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ct, err := c.findContainer(who, modify, signal.Container)
+	if err == nil {
+		ct.node.orders.Signals = append(ct.node.orders.Signals, signal)
+	}
+	return err
+}
+
+func (c *Cluster) findContainer(who caller, op operation, id yarnid.Container) (*container, error) {
+	a, err := c.find(who, op, id.Attempt.App)
+	if err != nil {
+		return nil, err
+	}
+	if a.live == nil || a.containers[id] == nil {
+		return nil, refuse(ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
+	}
+	return a.containers[id], nil
+}

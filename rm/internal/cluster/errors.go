@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fairisle/fairisle/fairsched"
+)
+
+// The kinds of refusal, told apart with errors.Is. Any other error is a bad
+// request. The text of every error is meant for the user.
+var (
+	// ErrNotFound matches the three kinds below it too.
+	ErrNotFound    = fairsched.ErrNotFound
+	ErrNoApp       = fmt.Errorf("application %w", ErrNotFound)
+	ErrNoAttempt   = fmt.Errorf("attempt %w", ErrNotFound)
+	ErrNoContainer = fmt.Errorf("container %w", ErrNotFound)
+
+	ErrDenied     = fairsched.ErrDenied
+	ErrInvalidAsk = fairsched.ErrInvalidAsk
+
+	// ErrNotRegistered tells a master to register and send its state again.
+	ErrNotRegistered = errors.New("the master is not registered")
+	// ErrOutOfTurn is a second registration or a wrong response id.
+	ErrOutOfTurn = errors.New("the master's call is out of turn")
+	ErrBlacklist = errors.New("invalid blacklist")
+	ErrRelease   = errors.New("invalid container release")
+)
+
+// refusal is an error of a kind, without the kind's own text: Hadoop's clients
+// match some messages word for word.
+type refusal struct {
+	kind error
+	text string
+}
+
+func (r *refusal) Error() string { return r.text }
+func (r *refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,12 @@
+package cluster
+
+// TrackedContainers counts the container records that nodes hold.
+func (c *Cluster) TrackedContainers() (n int) {
+	for _, node := range c.nodes {
+		n += len(node.containers)
+	}
+	return n
+}
+
+// Deadlines counts the deadlines that are set.
+func (c *Cluster) Deadlines() int { return len(c.deadlines) }

@@ -1,0 +1,65 @@
+package cluster_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+)
+
+func TestAssignedLabels(t *testing.T) {
+	r, _ := oneNode(t, rig.Options{Site: site{"yarn.node-labels.enabled": "true"}})
+	assign := func(node string, labels ...string) error {
+		return r.AssignLabels("yarn", map[string][]string{node: labels}, false)
+	}
+	assert.ErrorContains(t, r.AddLabels("yarn", []string{"gpu", "no spaces"}), "not a label")
+	assert.Empty(t, r.Labels())
+	require.NoError(t, r.AddLabels("yarn", []string{"gpu", "ssd"}))
+	assert.ErrorContains(t, assign("n1:1", "tpu"), `no node label "tpu"; it has [gpu, ssd]`)
+	assert.ErrorContains(t, assign("n1:1", "gpu", "ssd"), "one label")
+	assert.ErrorContains(t, r.AssignLabels("yarn", map[string][]string{"n2:0": {"gpu"}}, true), "no node n2")
+
+	require.NoError(t, assign("n2:1", "ssd"))
+	require.NoError(t, assign("n2:0", "gpu"))
+	r.AddNode("n2", 4)
+	assert.Equal(t, []cluster.Label{{Name: "gpu", Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {Name: "ssd"}}, r.Labels())
+
+	app := r.Start()
+	assert.Equal(t, "n1:1", app.Master.Node)
+	call := rig.Ask(5)
+	call.Asks[0].Label = "gpu"
+	granted := app.Call(call).Granted
+	require.Len(t, granted, 4)
+	assert.Equal(t, "n2:1", granted[0].Node)
+
+	assert.Error(t, r.RemoveLabels("yarn", []string{"gpu", "tpu"}))
+	require.NoError(t, r.RemoveLabels("yarn", []string{"gpu"}))
+	assert.Empty(t, r.NodeLabels())
+	_, err := app.Try(call)
+	assert.ErrorIs(t, err, cluster.ErrInvalidAsk)
+	call.Asks[0].Count = 0
+	app.Call(call)
+}
+
+func TestReportedLabels(t *testing.T) {
+	r, node := oneNode(t, rig.Options{Site: site{"yarn.node-labels.enabled": "true", "yarn.node-labels.configuration-type": "distributed"}})
+	report := func(labels ...string) string {
+		node.Next.Labels, node.Next.HasLabels = labels, true
+		return node.Beat().Diagnostics
+	}
+	assert.Contains(t, report("gpu"), "not accepted")
+	require.NoError(t, r.AddLabels("yarn", []string{"gpu"}))
+	assert.Empty(t, report("gpu"))
+	node.Beat()
+	assert.Equal(t, map[string]string{"n1:1": "gpu"}, r.NodeLabels())
+	assert.ErrorContains(t, r.AssignLabels("yarn", map[string][]string{"n1:1": nil}, false), "distributed")
+	assert.Empty(t, report())
+	assert.Empty(t, r.NodeLabels())
+}
+
+func TestLabelCommandsNeedLabelsToBeEnabled(t *testing.T) {
+	assert.ErrorContains(t, rig.New(t, rig.Options{}).AddLabels("yarn", []string{"gpu"}), "yarn.node-labels.enabled")
+}

@@ -1,0 +1,73 @@
+package cluster
+
+import "github.com/fairisle/fairisle/internal/yarnid"
+
+// LogReport is a node's progress in aggregating an application's logs.
+type LogReport struct {
+	App    yarnid.App
+	Status LogStatus
+}
+
+// logProgress sums up the reports of an application's nodes.
+type logProgress struct {
+	// waiting holds the ids of the nodes that have yet to finish.
+	waiting                 map[string]struct{}
+	begun, failed, timedOut bool
+	// stumbled is true once an upload has failed on a node that carries on.
+	stumbled bool
+	timeout  deadline
+}
+
+func (c *Cluster) expectLogs(a *app, n *node) {
+	if !c.opts.LogAggregation {
+		return
+	}
+	if a.logs.waiting == nil {
+		a.logs.waiting = map[string]struct{}{}
+	}
+	a.logs.waiting[n.ID] = struct{}{}
+}
+
+// awaitLogs gives the nodes of an ended application a limited time to report.
+func (c *Cluster) awaitLogs(a *app) {
+	if p := &a.logs; len(p.waiting) > 0 {
+		c.deadlines.set(&p.timeout, c.now.Add(c.opts.LogTimeout), func() { p.waiting, p.timedOut = nil, true })
+	}
+}
+
+func (c *Cluster) reportedLogs(n *node, report LogReport) {
+	a := c.apps[report.App]
+	if a == nil {
+		return
+	}
+	p := &a.logs
+	p.begun = p.begun || report.Status != LogNotStarted
+	p.stumbled = p.stumbled || report.Status == LogRunningWithFailure
+	p.failed = p.failed || report.Status == LogFailed
+	if report.Status == LogSucceeded || report.Status == LogFailed {
+		if delete(p.waiting, n.ID); len(p.waiting) == 0 {
+			p.waiting = nil
+			c.deadlines.clear(&p.timeout)
+		}
+	}
+}
+
+func (c *Cluster) logStatus(a *app) LogStatus {
+	p := &a.logs
+	over := a.live == nil && len(p.waiting) == 0
+	switch {
+	case !c.opts.LogAggregation:
+		return LogDisabled
+	case over && p.failed:
+		return LogFailed
+	case p.timedOut:
+		return LogTimedOut
+	case !p.begun:
+		return LogNotStarted
+	case over:
+		return LogSucceeded
+	case p.stumbled || p.failed:
+		return LogRunningWithFailure
+	}
+	return LogRunning
+}

@@ -1,0 +1,166 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// session is the conversation with a registered master.
+type session struct {
+	// last is the last reply, kept for a master that did not receive it.
+	last *Allocation
+	// tokens says which token for each node the master has.
+	tokens map[string]nodeToken
+	// seen is the last change to a node that the master was told of.
+	seen *nodeChange
+}
+
+// nodeToken is good until the key rolls or the node registers again.
+type nodeToken struct {
+	key     int32
+	session uint64
+}
+
+// needsToken reports whether the master must be sent a token for the node, and
+// takes it that it will be.
+func (s *session) needsToken(n *node, key int32) bool {
+	token := nodeToken{key, n.session}
+	if s.tokens[n.ID] == token {
+		return false
+	}
+	s.tokens[n.ID] = token
+	return true
+}
+
+// MasterAddress is what a master says of itself when it registers.
+type MasterAddress struct {
+	Host        string
+	RPCPort     int32
+	TrackingURL string
+}
+
+// Welcome answers a master's registration.
+type Welcome struct {
+	User, Queue   string
+	MaxAllocation resource.Vector
+	Submission    *yarnpb.ApplicationSubmissionContext
+	// Kept are the containers of earlier attempts, on the nodes in TokenNodes.
+	Kept       []Issued
+	TokenNodes []string
+}
+
+// master returns the application of an attempt whose master may be running.
+func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
+	a := c.inState(id, AttemptRunning, AttemptLaunched, AttemptAllocated, AttemptFinishing)
+	if a == nil {
+		return nil, refuse(ErrNoAttempt, "Application attempt %s doesn't exist in ApplicationMasterService cache.", id)
+	}
+	return a, nil
+}
+
+// Alive reports whether the attempt's master may still call.
+func (c *Cluster) Alive(id yarnid.Attempt) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := c.master(id)
+	return err == nil
+}
+
+// RegisterMaster makes the application RUNNING. nodeKey is the id of the key
+// with which the caller signs tokens for nodes.
+func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeKey int32) (*Welcome, error) {
+	c.lock()
+	defer c.unlock()
+	a, err := c.master(id)
+	if err != nil {
+		return nil, err
+	}
+	at := a.current()
+	// An unmanaged master has no second attempt, so it restarts within its first.
+	mayReturn := a.unmanaged && a.keepContainers
+	if at.session != nil && !mayReturn {
+		return nil, refuse(ErrOutOfTurn, "Application Master is already registered : %s", a.id)
+	}
+	if at.State == AttemptAllocated {
+		// The master was quicker than the reply to its own launch.
+		c.masterLaunched(a)
+	}
+	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
+	at.liveness.heard = c.now
+	at.session = &session{last: &Allocation{}, tokens: map[string]nodeToken{}, seen: c.lastChange}
+	a.unsent, a.sent = append(a.sent, a.unsent...), nil
+	if at.State == AttemptLaunched {
+		c.setAttemptState(at, AttemptRunning)
+		c.setAppState(a, AppRunning)
+	}
+	return c.welcome(a, nodeKey), nil
+}
+
+func (c *Cluster) welcome(a *app, nodeKey int32) *Welcome {
+	w := &Welcome{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
+	for _, ct := range a.containers {
+		if ct.am {
+			continue
+		}
+		w.Kept = append(w.Kept, c.issue(ct))
+		if a.current().session.needsToken(ct.node, nodeKey) {
+			w.TokenNodes = append(w.TokenNodes, ct.node.ID)
+		}
+	}
+	slices.SortFunc(w.Kept, func(x, y Issued) int { return x.ID.Compare(y.ID) })
+	return w
+}
+
+func trackingAddress(text string) string {
+	if text = strings.TrimSpace(text); text != "N/A" {
+		return text
+	}
+	return ""
+}
+
+// Farewell is what a master says when it unregisters.
+type Farewell struct {
+	Status                   FinalStatus
+	Diagnostics, TrackingURL string
+}
+
+// FinishMaster makes the application FINISHED. A managed master is left to
+// clean up and exit, and its containers are stopped when it has.
+func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
+	c.lock()
+	defer c.unlock()
+	if c.inState(id, AttemptFinishing, AttemptFinished) != nil {
+		return nil
+	}
+	a, err := c.registered(id)
+	if err != nil {
+		return err
+	}
+	at := a.current()
+	at.Diagnostics, at.OriginalURL = c.clip(farewell.Diagnostics), trackingAddress(farewell.TrackingURL)
+	at.liveness.heard = c.now
+	c.setAttemptState(at, AttemptFinishing)
+	c.conclude(a, AppFinished, farewell.Status, farewell.Diagnostics)
+	for _, ct := range a.containers {
+		// The scheduler has just given their space back.
+		if ct.state == ContainerAcquired {
+			c.drop(ct)
+		}
+	}
+	if a.unmanaged {
+		c.masterGone(a, 0, "")
+	}
+	return nil
+}
+
+func (c *Cluster) registered(id yarnid.Attempt) (*app, error) {
+	a, err := c.master(id)
+	if err == nil && a.current().session == nil {
+		return nil, refuse(ErrNotRegistered, "AM is not registered for known application attempt: %s or RM had restarted after AM registered. AM should re-register.", id)
+	}
+	return a, err
+}

@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+)
+
+// maxDeparted bounds the nodes that are remembered after they have left. A
+// node on an ephemeral port leaves a record at each restart.
+const maxDeparted = 10000
+
+type node struct {
+	// Node holds all but the figures that the scheduler keeps.
+	Node
+	ip string
+	// session differs for each registration.
+	session  uint64
+	liveness liveness
+	// beats counts the heartbeats that were not duplicates.
+	beats uint64
+	// orders gathers the next reply. last is kept for a node that lost it.
+	orders, last Orders
+
+	containers map[yarnid.Container]*container
+	// started counts the containers that the node must list.
+	started int
+	apps    map[*app]struct{}
+
+	// utilized is the node's part of Metrics.Utilized.
+	utilized resource.Vector
+	// reportedLabel is the node's own choice, where nodes choose.
+	reportedLabel string
+	drainStarted  time.Time
+	drain         deadline
+}
+
+// Registration is a node's request to join, or to join again.
+type Registration struct {
+	// IP is the address of Host, if it has one.
+	ID, Host, IP, Rack   string
+	HTTPAddress, Version string
+	Capacity, Physical   resource.Vector
+	// Apps have files on the node.
+	Apps []yarnid.App
+	Report
+}
+
+// RegisterNode returns an error if the node must shut down, and otherwise any
+// reason for which its labels were refused.
+func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error) {
+	if least := c.opts.Scheduler.MinAllocation; r.Capacity[resource.Memory] < least[resource.Memory] || r.Capacity[resource.VCores] < least[resource.VCores] {
+		return "", fmt.Errorf("NodeManager from %s doesn't satisfy minimum allocations: it has %s, and the smallest container is %s",
+			r.Host, c.info.Types.Format(r.Capacity), c.info.Types.Format(least))
+	}
+	c.lock()
+	defer c.unlock()
+	n := c.nodes[r.ID]
+	if draining := n != nil && n.State == NodeDecommissioning; !draining && !c.hosts.admits(r.ID, r.Host, r.IP) {
+		return "", disallowed(r.ID)
+	}
+	if n == nil || !n.State.Active() {
+		n = c.newNode(r)
+	} else if n.Capacity != r.Capacity {
+		if err := c.resizeNode(n, r.Capacity, -1); err != nil {
+			return "", err
+		}
+	}
+	c.sessions++
+	n.session, n.HTTPAddress, n.Version, n.Physical = c.sessions, r.HTTPAddress, r.Version, r.Physical
+	// The node may not have received the last reply, and will not ask again.
+	n.orders.Forget = append(n.orders.Forget, n.last.Forget...)
+	n.last = Orders{}
+	c.watch(&n.liveness, c.opts.NodeExpiry, func() { c.deactivate(n, NodeLost) })
+	for _, id := range r.Apps {
+		c.appOnNode(id, n)
+	}
+	return c.applyReport(n, &r.Report), nil
+}
+
+func disallowed(id string) error {
+	return fmt.Errorf("disallowed NodeManager %s: it is in the exclude file, or not in the include file", id)
+}
+
+func (c *Cluster) newNode(r *Registration) *node {
+	for _, id := range []string{r.ID, unknownPort(r.Host), unknownPort(r.IP)} {
+		if old := c.nodes[id]; old != nil && !old.State.Active() {
+			c.forgetNode(old)
+		}
+	}
+	n := &node{
+		Node:       Node{ID: r.ID, Host: r.Host, Rack: r.Rack, State: NodeNew, Capacity: r.Capacity, HealthUpdated: c.now},
+		ip:         r.IP,
+		containers: map[yarnid.Container]*container{},
+		apps:       map[*app]struct{}{},
+	}
+	n.Label = c.labels.of(n)
+	c.nodes[n.ID] = n
+	return n
+}
+
+func (c *Cluster) forgetNode(n *node) {
+	if c.nodes[n.ID] == n {
+		delete(c.nodes, n.ID)
+		c.nodesIn[n.State]--
+	}
+}
+
+// UnregisterNode records that a node has shut down in good order.
+func (c *Cluster) UnregisterNode(id string) {
+	c.lock()
+	defer c.unlock()
+	switch n := c.nodes[id]; {
+	case n == nil || !n.State.Active():
+	case n.State == NodeDecommissioning:
+		c.deactivate(n, NodeDecommissioned)
+	default:
+		c.deactivate(n, NodeShutdown)
+	}
+}
+
+// link notes that the application has files on the node.
+func (c *Cluster) link(a *app, n *node) {
+	if _, linked := a.nodes[n]; !linked {
+		a.nodes[n], n.apps[a] = struct{}{}, struct{}{}
+		c.expectLogs(a, n)
+	}
+}
+
+// schedule adds a node that gets nothing until a heartbeat: one that has just
+// registered has no keys with which to check a token until it has our reply.
+func (c *Cluster) schedule(n *node) {
+	spec := fairsched.NodeSpec{ID: n.ID, Host: n.Host, Rack: n.Rack, Label: n.Label, Capacity: n.Capacity, Silent: true}
+	if err := c.sched.AddNode(spec); err != nil {
+		c.fault(fmt.Sprintf("node %s could not join the scheduler: %v", n.ID, err))
+	}
+	c.setNodeState(n, NodeRunning)
+}
+
+// unschedule gives up every container on the node. If the node is heard from
+// again, they are strangers and it is told to stop them.
+func (c *Cluster) unschedule(n *node, to NodeState) {
+	if n.State.scheduled() {
+		c.sched.RemoveNode(n.ID)
+	}
+	c.setNodeState(n, to)
+	why := fmt.Sprintf("Container released on a *lost* node: %s is %s", n.ID, to)
+	if to == NodeUnhealthy {
+		why += ": " + n.HealthReport
+	}
+	for _, ct := range n.containers {
+		c.remove(ct)
+		if ct.app != nil {
+			c.tell(c.disown(ct), ct, yarn.ExitAborted, why)
+		}
+	}
+}
+
+// deactivate takes a node out of the cluster for good.
+func (c *Cluster) deactivate(n *node, to NodeState) {
+	c.unschedule(n, to)
+	for a := range n.apps {
+		delete(a.nodes, n)
+	}
+	c.deadlines.clear(&n.liveness.deadline)
+	c.deadlines.clear(&n.drain)
+	c.measure(n, Utilization{}, Utilization{})
+	n.containers, n.apps, n.orders, n.last, n.DrainTimeout = nil, nil, Orders{}, Orders{}, 0
+
+	c.departed = append(c.departed, n)
+	if len(c.departed) > maxDeparted {
+		c.forgetNode(c.departed[0])
+		c.departed[0] = nil
+		c.departed = c.departed[1:]
+	}
+}
+
+// NodeSize is a new capacity for a node. Containers that no longer fit are
+// killed after Overcommit, or never if that is negative.
+type NodeSize struct {
+	ID         string
+	Capacity   resource.Vector
+	Overcommit time.Duration
+}
+
+// ResizeNodes changes no node unless it knows them all.
+func (c *Cluster) ResizeNodes(user string, sizes ...NodeSize) error {
+	if err := c.MayAdminister(user); err != nil {
+		return err
+	}
+	c.lock()
+	defer c.unlock()
+	for _, size := range sizes {
+		if n := c.nodes[size.ID]; n == nil || !n.State.Active() {
+			return refuse(ErrNotFound, "there is no active node %s", size.ID)
+		}
+		if size.Capacity.HasNegative() || !size.Capacity.FitsIn(resource.All(resource.MaxAmount)) {
+			return fmt.Errorf("%s is not a possible capacity for %s", c.info.Types.Format(size.Capacity), size.ID)
+		}
+	}
+	for _, size := range sizes {
+		n := c.nodes[size.ID]
+		if err := c.resizeNode(n, size.Capacity, size.Overcommit); err != nil {
+			return err
+		}
+		n.orders.Capacity = &size.Capacity
+		c.log.Info("resized node", "node", n.ID, "capacity", c.info.Types.Format(size.Capacity), "by", user)
+	}
+	return nil
+}
+
+// ResizeNode is ResizeNodes for one node.
+func (c *Cluster) ResizeNode(user, id string, capacity resource.Vector, overcommit time.Duration) error {
+	return c.ResizeNodes(user, NodeSize{id, capacity, overcommit})
+}
+
+func (c *Cluster) resizeNode(n *node, capacity resource.Vector, overcommit time.Duration) error {
+	if n.State.scheduled() {
+		if err := c.sched.ResizeNode(n.ID, capacity, overcommit); err != nil {
+			return err
+		}
+	}
+	n.Capacity = capacity
+	return nil
+}

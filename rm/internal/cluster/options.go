@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/fairsched/alloc"
+)
+
+// Settings are the site's properties that the lifecycles follow.
+type Settings struct {
+	Scheduler fairsched.Settings
+	Policy    Policy
+	ClusterID string
+
+	// A node or a master that is silent for this long is given up, and so is a
+	// container that its master does not start.
+	NodeExpiry, MasterExpiry, ContainerExpiry time.Duration
+	// DefaultAttempts applies to an application that names no number of
+	// attempts, and MaxAttempts bounds one that does.
+	DefaultAttempts, MaxAttempts int
+	// History is the number of ended applications that are remembered.
+	History int
+	// DiagnosticsLimit is in bytes.
+	DiagnosticsLimit      int
+	MaxTags, MaxTagLength int
+
+	// ACLs turns on the checks for viewing and changing applications.
+	// With ListViewableOnly, lists leave out what their reader may not view.
+	ACLs, ListViewableOnly bool
+	// Labels turns on node labels. With NodesReportLabels, each node names its
+	// own and administrators cannot.
+	Labels, NodesReportLabels bool
+	// PushGrowth tells nodes of grown containers without waiting for the master to.
+	PushGrowth bool
+
+	LogAggregation bool
+	// LogTimeout is how long after an application's end its nodes may take to
+	// report that its logs are aggregated.
+	LogTimeout time.Duration
+	// AuditInterval is the period of the live audit; zero turns it off.
+	AuditInterval time.Duration
+}
+
+// Policy is the part of the settings that an administrator can refresh.
+type Policy struct {
+	Admins acl.List
+	// Operator is the user who runs the ResourceManager, always an administrator.
+	Operator    string
+	MaxPriority int32
+}
+
+// Options connect a Cluster to the world.
+type Options struct {
+	Settings
+	Queues *alloc.Config
+	Hosts  HostRules
+	// WebURL and ProxyURL have a scheme and no trailing slash.
+	WebURL, ProxyURL string
+
+	Now func() time.Time
+	// Groups returns a user's groups. It is never called under the lock.
+	Groups func(user string) []string
+	// Launch starts a master, and later calls Launched or LaunchFailed. It is
+	// called outside the lock and must not block.
+	Launch func(Issued)
+	Log    hclog.Logger
+}

@@ -1,0 +1,166 @@
+package cluster_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+)
+
+// world plays random but possible histories of nodes, masters and users.
+type world struct {
+	*rig.Rig
+	t     *testing.T
+	rand  *rand.Rand
+	nodes []*rig.Node
+	apps  []*rig.App
+	// held are the containers that masters were given and have not heard the end of.
+	held []cluster.Issued
+}
+
+func pick[T any](w *world, items []T) T { return items[w.rand.IntN(len(items))] }
+
+func (w *world) submit() {
+	edits := []rig.Edit{rig.InQueue(pick(w, []string{"a", "b"}))}
+	for _, edit := range []rig.Edit{rig.Unmanaged, keepContainers, rig.Tagged("gang:w=3x1g", "gang-timeout:5s", "gang-style:hard")} {
+		if w.rand.IntN(4) == 0 {
+			edits = append(edits, edit)
+		}
+	}
+	w.apps = append(w.apps, w.Accept(edits...))
+}
+
+// drive takes an application's next natural step.
+func (w *world) drive(app *rig.App) {
+	view, err := w.App(rig.Owner, app.ID)
+	if err != nil {
+		return
+	}
+	switch view.Attempt.State {
+	case cluster.AttemptAllocated:
+		for app.TakeLaunch(); app.Attempt != view.Attempt.ID; {
+			app.TakeLaunch()
+		}
+		w.NodeOf(app.Master.Node).Running[app.Master.ID] = true
+		w.Launched(app.Attempt)
+	case cluster.AttemptLaunched:
+		app.Register()
+	case cluster.AttemptRunning:
+		w.allocate(app)
+	}
+}
+
+func (w *world) allocate(app *rig.App) {
+	call := rig.Ask(w.rand.IntN(5))
+	for _, ct := range w.held {
+		switch roll := w.rand.IntN(12); {
+		case ct.ID.Attempt != app.Attempt:
+		case roll == 0:
+			call.Release = append(call.Release, ct.ID)
+		case roll == 1:
+			call.Resizes = append(call.Resizes, cluster.Resize{ID: ct.ID, Size: rig.GB(2), Grow: true})
+		}
+	}
+	reply, err := app.Try(call)
+	if errors.Is(err, cluster.ErrNoAttempt) {
+		return
+	}
+	require.NoError(w.t, err)
+	for _, ct := range reply.Granted {
+		if w.held = append(w.held, ct); w.rand.IntN(5) > 0 {
+			w.NodeOf(ct.Node).Running[ct.ID] = true
+		}
+	}
+	for _, done := range reply.Completed {
+		w.held = slices.DeleteFunc(w.held, func(ct cluster.Issued) bool { return ct.ID == done.ID })
+	}
+}
+
+func (w *world) upset(node *rig.Node) {
+	running := slices.SortedFunc(maps.Keys(node.Running), yarnid.Container.Compare)
+	switch roll := w.rand.IntN(14); {
+	case roll == 0:
+		node.Next.Unhealthy = !node.Next.Unhealthy
+	case roll == 1:
+		node.Silent = true
+	case roll == 2:
+		node.Stubborn = !node.Stubborn
+	case roll == 3:
+		w.SetHosts(cluster.HostRules{Exclude: hosts(node.Registration.Host)}, w.rand.IntN(2) == 0, 4*time.Second)
+	case roll == 4:
+		_ = w.ResizeNode("yarn", node.ID(), rig.GB(2), time.Second) // It may have left.
+	case roll < 9:
+		node.Silent = node.Register() != nil
+	case len(running) == 0:
+	case roll == 9:
+		delete(node.Running, pick(w, running))
+	default:
+		node.End(pick(w, running), 1, "")
+	}
+}
+
+func (w *world) step() {
+	app := pick(w, w.apps[max(len(w.apps)-6, 0):])
+	// The commands may be refused, because the application may have ended.
+	switch roll := w.rand.IntN(40); {
+	case roll < 3:
+		w.submit()
+	case roll == 3:
+		_ = w.Kill(rig.Owner, app.ID, "")
+	case roll == 4:
+		_ = w.FailAttempt(rig.Owner, app.Attempt)
+	case roll == 5:
+		_ = w.FinishMaster(app.Attempt, cluster.Farewell{Status: cluster.StatusSucceeded})
+	case roll == 6:
+		_ = w.Move(rig.Owner, app.ID, pick(w, []string{"a", "b"}))
+	case roll < 12:
+		w.upset(pick(w, w.nodes))
+	case roll < 18:
+		w.Pass(time.Second)
+	default:
+		w.drive(app)
+	}
+}
+
+func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
+	options := rig.Options{Queues: preempting.Queues, Site: site{
+		"yarn.scheduler.fair.preemption":                                  "true",
+		"yarn.scheduler.fair.waitTimeBeforeKill":                          "1000",
+		"yarn.resourcemanager.max-completed-applications":                 "2",
+		"yarn.nm.liveness-monitor.expiry-interval-ms":                     "5000",
+		"yarn.am.liveness-monitor.expiry-interval-ms":                     "15000",
+		"yarn.resourcemanager.rm.container-allocation.expiry-interval-ms": "6000",
+	}}
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			w := &world{Rig: rig.New(t, options), t: t, rand: rand.New(rand.NewPCG(seed, 0))}
+			w.nodes = []*rig.Node{w.AddNode("n1", 4), w.AddNode("n2", 4), w.AddNode("n3", 4)}
+			w.submit()
+			for range 400 {
+				w.step()
+			}
+			for _, app := range w.Apps(rig.Owner, cluster.Filter{}) {
+				_ = w.Kill(rig.Owner, app.ID, "") // An earlier kill may have pushed it out of the history.
+			}
+			for _, node := range w.nodes {
+				node.Stubborn = false
+			}
+			w.Pass(15 * time.Second)
+			requireEmpty(t, w.Rig)
+			m := w.Metrics()
+			assert.Equal(t, len(w.apps), m.Completed+m.Failed+m.Killed)
+			assert.Zero(t, m.ActiveUsers)
+			assert.Equal(t, len(w.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning)), w.Deadlines(), "only nodes are watched")
+		})
+	}
+}

@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// Resize is a master's wish to change the size of a container.
+type Resize struct {
+	ID yarnid.Container
+	// Version is the one that the master takes the container to have.
+	Version int32
+	Size    resource.Vector
+	Grow    bool
+	// Impossible marks a request that names no size, which is refused in its turn.
+	Impossible bool
+}
+
+// Resized is a container that has its new size.
+type Resized struct {
+	Issued
+	Grown bool
+}
+
+// ResizeRefusal answers the Resize at Index.
+type ResizeRefusal struct {
+	Index int
+	// Reason is one of Hadoop's words, which clients compare.
+	Reason string
+	// Version is the container's, or -1 if there is no such container.
+	Version int32
+}
+
+func (c *Cluster) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) {
+	if len(wishes) == 0 {
+		return nil
+	}
+	seen := make(map[yarnid.Container]bool, len(wishes))
+	for i, wish := range wishes {
+		ct := a.containers[wish.ID]
+		switch {
+		case ct == nil:
+			refusals = append(refusals, ResizeRefusal{i, "INVALID_CONTAINER_ID", -1})
+		case ct.version != wish.Version:
+			refusals = append(refusals, ResizeRefusal{i, "INCORRECT_CONTAINER_VERSION_ERROR", ct.version})
+		case seen[ct.id]:
+			refusals = append(refusals, ResizeRefusal{i, "UPDATE_OUTSTANDING_ERROR", ct.version})
+		case wish.Impossible || !wish.goesAsSaid(ct.size) || c.sched.Resize(ct.id, wish.Size) != nil:
+			refusals = append(refusals, ResizeRefusal{i, "RESOURCE_OUTSIDE_ALLOWED_RANGE", ct.version})
+		default:
+			seen[ct.id], ct.growing = true, wish.Grow
+		}
+	}
+	return refusals
+}
+
+func (r *Resize) goesAsSaid(from resource.Vector) bool {
+	if r.Grow {
+		return from.FitsIn(r.Size)
+	}
+	return r.Size.FitsIn(from)
+}
+
+// resized records the scheduler's decision. A node learns of a shrinking from
+// us, because the space is already promised to others. It learns of a growth
+// from the master, which shows it the new token.
+func (c *Cluster) resized(ct *container, size resource.Vector) {
+	a := ct.app
+	a.meter.add(c.now, size.Minus(ct.size))
+	ct.size = size
+	ct.version++
+	if !slices.Contains(a.resized, ct) {
+		a.resized = append(a.resized, ct)
+	}
+	if !ct.growing || c.opts.PushGrowth {
+		ct.node.orders.Resized = append(ct.node.orders.Resized, c.issue(ct))
+	}
+}
+
+func (c *Cluster) takeResized(a *app) (resized []Resized) {
+	for _, ct := range a.resized {
+		if ct.app != nil {
+			resized = append(resized, Resized{c.issue(ct), ct.growing})
+		}
+	}
+	a.resized = nil
+	return resized
+}

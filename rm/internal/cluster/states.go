@@ -1,0 +1,158 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+)
+
+// AppState is Hadoop's YarnApplicationState, less the states that an
+// application passes through before its submission is answered.
+type AppState string
+
+// The states of an application.
+const (
+	AppNew      AppState = "NEW"
+	AppAccepted AppState = "ACCEPTED"
+	AppRunning  AppState = "RUNNING"
+	AppFinished AppState = "FINISHED"
+	AppFailed   AppState = "FAILED"
+	AppKilled   AppState = "KILLED"
+)
+
+// Ended reports whether the state is a last one.
+func (s AppState) Ended() bool { return s == AppFinished || s == AppFailed || s == AppKilled }
+
+// FinalStatus is an application's own verdict on its run.
+type FinalStatus string
+
+// The verdicts.
+const (
+	StatusUndefined FinalStatus = "UNDEFINED"
+	StatusSucceeded FinalStatus = "SUCCEEDED"
+	StatusFailed    FinalStatus = "FAILED"
+	StatusKilled    FinalStatus = "KILLED"
+	StatusEnded     FinalStatus = "ENDED"
+)
+
+// AttemptState is spelt as Hadoop's YarnApplicationAttemptState.
+type AttemptState string
+
+// The states of an attempt.
+const (
+	AttemptNew AttemptState = "NEW"
+	// AttemptScheduled waits for the master's container.
+	AttemptScheduled AttemptState = "SCHEDULED"
+	// AttemptAllocated waits for the node to accept that container.
+	AttemptAllocated AttemptState = "ALLOCATED"
+	// AttemptLaunched waits for the master to register.
+	AttemptLaunched AttemptState = "LAUNCHED"
+	AttemptRunning  AttemptState = "RUNNING"
+	// AttemptFinishing has unregistered, and its master is left to exit.
+	AttemptFinishing AttemptState = "FINISHING"
+	AttemptFinished  AttemptState = "FINISHED"
+	AttemptFailed    AttemptState = "FAILED"
+	AttemptKilled    AttemptState = "KILLED"
+)
+
+// Ended reports whether the state is a last one.
+func (s AttemptState) Ended() bool {
+	return s == AttemptFinished || s == AttemptFailed || s == AttemptKilled
+}
+
+// ContainerState is the state of a container that has been handed over.
+type ContainerState string
+
+// The states of a container.
+const (
+	// ContainerAcquired has not yet been seen on its node.
+	ContainerAcquired ContainerState = "ACQUIRED"
+	ContainerRunning  ContainerState = "RUNNING"
+	// ContainerStopping is complete as far as its application knows, but keeps
+	// its space until its node confirms.
+	ContainerStopping ContainerState = "STOPPING"
+	// ContainerExited has given up its space. Its node remembers it until the
+	// master has heard, so that the exit status outlives a restart of ours.
+	ContainerExited ContainerState = "EXITED"
+	ContainerGone   ContainerState = "GONE"
+)
+
+// NodeState is spelt as Hadoop's NodeState.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeNew             NodeState = "NEW"
+	NodeRunning         NodeState = "RUNNING"
+	NodeUnhealthy       NodeState = "UNHEALTHY"
+	NodeDecommissioning NodeState = "DECOMMISSIONING"
+	NodeDecommissioned  NodeState = "DECOMMISSIONED"
+	NodeLost            NodeState = "LOST"
+	NodeRebooted        NodeState = "REBOOTED"
+	NodeShutdown        NodeState = "SHUTDOWN"
+)
+
+// Active reports whether the node is registered.
+func (s NodeState) Active() bool { return s.scheduled() || s == NodeUnhealthy }
+
+// scheduled reports whether the scheduler knows a node in this state.
+func (s NodeState) scheduled() bool { return s == NodeRunning || s == NodeDecommissioning }
+
+// LogStatus is spelt as Hadoop's LogAggregationStatus.
+type LogStatus string
+
+// The states of log aggregation.
+const (
+	LogDisabled           LogStatus = "DISABLED"
+	LogNotStarted         LogStatus = "NOT_START"
+	LogRunning            LogStatus = "RUNNING"
+	LogRunningWithFailure LogStatus = "RUNNING_WITH_FAILURE"
+	LogSucceeded          LogStatus = "SUCCEEDED"
+	LogFailed             LogStatus = "FAILED"
+	LogTimedOut           LogStatus = "TIME_OUT"
+)
+
+// transitions lists, for each state, the states that may follow it.
+type transitions[S ~string] map[S][]S
+
+var appTransitions = transitions[AppState]{
+	AppNew:      {AppAccepted},
+	AppAccepted: {AppRunning, AppFailed, AppKilled},
+	// Back to accepted when an attempt fails and another is due.
+	AppRunning: {AppAccepted, AppFinished, AppFailed, AppKilled},
+}
+
+var attemptTransitions = transitions[AttemptState]{
+	// An unmanaged master is launched by its owner.
+	AttemptNew:       {AttemptScheduled, AttemptLaunched, AttemptFailed},
+	AttemptScheduled: {AttemptAllocated, AttemptFailed, AttemptKilled},
+	AttemptAllocated: {AttemptLaunched, AttemptFailed, AttemptKilled},
+	AttemptLaunched:  {AttemptRunning, AttemptFailed, AttemptKilled},
+	AttemptRunning:   {AttemptFinishing, AttemptFailed, AttemptKilled},
+	AttemptFinishing: {AttemptFinished},
+}
+
+var containerTransitions = transitions[ContainerState]{
+	ContainerAcquired: {ContainerRunning, ContainerGone},
+	ContainerRunning:  {ContainerStopping, ContainerExited, ContainerGone},
+	ContainerStopping: {ContainerGone},
+	ContainerExited:   {ContainerGone},
+}
+
+// A node that returns after it has left gets a new record.
+var nodeTransitions = transitions[NodeState]{
+	NodeNew:             {NodeRunning, NodeUnhealthy, NodeDecommissioned},
+	NodeRunning:         {NodeUnhealthy, NodeDecommissioning, NodeDecommissioned, NodeLost, NodeRebooted, NodeShutdown},
+	NodeUnhealthy:       {NodeRunning, NodeDecommissioned, NodeLost, NodeRebooted, NodeShutdown},
+	NodeDecommissioning: {NodeRunning, NodeDecommissioned, NodeLost, NodeRebooted},
+}
+
+// move sets the state. It does so even if the table forbids it, and then
+// returns an error: that is a fault of ours, and the audit reports it.
+func (t transitions[S]) move(state *S, to S) error {
+	from := *state
+	*state = to
+	if !slices.Contains(t[from], to) {
+		return fmt.Errorf("went from %s to %s", from, to)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package cluster
+
+import "fmt"
+
+// Every change of state passes through one of the four functions in this file,
+// after the fields that go with the new state have been filled in. Whatever
+// must follow or record the lifecycles does so here.
+
+func (c *Cluster) setAppState(a *app, to AppState) {
+	c.check(a.id, appTransitions.move(&a.state, to))
+	c.recount(a)
+	c.log.Info("application is "+string(to), "app", a.id, "user", a.user, "queue", a.queue)
+}
+
+func (c *Cluster) setAttemptState(at *attempt, to AttemptState) {
+	c.check(at.ID, attemptTransitions.move(&at.State, to))
+	if to == AttemptFailed {
+		c.log.Warn("attempt failed", "attempt", at.ID, "diagnostics", at.Diagnostics)
+	} else {
+		c.log.Debug("attempt is "+string(to), "attempt", at.ID)
+	}
+}
+
+func (c *Cluster) setContainerState(ct *container, to ContainerState) {
+	if err := containerTransitions.move(&ct.state, to); err != nil {
+		c.check(ct.id, err)
+	}
+}
+
+func (c *Cluster) setNodeState(n *node, to NodeState) {
+	if n.State != NodeNew {
+		c.nodesIn[n.State]--
+	}
+	c.nodesIn[to]++
+	if err := nodeTransitions.move(&n.State, to); err != nil {
+		c.fault(fmt.Sprintf("node %s %v", n.ID, err))
+	}
+	c.lastChange.next = &nodeChange{node: n}
+	c.lastChange = c.lastChange.next
+	c.log.Info("node is "+string(to), "node", n.ID, "health", n.HealthReport)
+}
+
+func (c *Cluster) check(subject fmt.Stringer, err error) {
+	if err != nil {
+		c.fault(fmt.Sprintf("%s %v", subject, err))
+	}
+}
+
+// maxFaults bounds the list; the log has them all.
+const maxFaults = 100
+
+// fault records something that cannot happen unless this package is wrong.
+func (c *Cluster) fault(what string) {
+	c.log.Error("lifecycle violation; please report this", "violation", what)
+	if len(c.faults) < maxFaults {
+		c.faults = append(c.faults, "Lifecycle: "+what)
+	}
+}

@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// batchSize is how many records a reader copies before it lets others in.
+const batchSize = 64
+
+// inBatches calls visit under the lock for each item, until it returns false.
+func inBatches[T any](c *Cluster, items []T, visit func(T) bool) {
+	for batch := range slices.Chunk(items, batchSize) {
+		c.mu.Lock()
+		stopped := slices.ContainsFunc(batch, func(item T) bool { return !visit(item) })
+		c.mu.Unlock()
+		if stopped {
+			return
+		}
+		// The mutex is not fair: without this we would take it straight back.
+		runtime.Gosched()
+	}
+}
+
+// pointersOf copies the values of one of the cluster's maps.
+func pointersOf[K comparable, V any](c *Cluster, m map[K]*V) []*V {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.AppendSeq(make([]*V, 0, len(m)), maps.Values(m))
+}
+
+// Info returns what stays the same while the ResourceManager runs.
+func (c *Cluster) Info() Info { return c.info }
+
+// Ready reports whether containers can be scheduled. It takes the lock, so it
+// does not return from a cluster that is stuck.
+func (c *Cluster) Ready() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sched != nil
+}
+
+// Metrics returns the state of the whole cluster.
+func (c *Cluster) Metrics() Metrics {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	m := Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: c.policy.MaxPriority}
+	if root := c.tallies["root"]; root != nil {
+		m.Counts = root.Counts
+	}
+	return m
+}
+
+// Queues returns the tree of queues.
+func (c *Cluster) Queues() *fairsched.QueueView {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sched.Queues()
+}
+
+// Queue returns a queue, named with or without "root.", and those below it.
+func (c *Cluster) Queue(name string) (*fairsched.QueueView, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sched.Queue(name)
+}
+
+// QueueCounts is keyed by full queue name. A queue that has had no application
+// is absent.
+func (c *Cluster) QueueCounts() map[string]Counts {
+	tallies := pointersOf(c, c.tallies)
+	counts := make(map[string]Counts, len(tallies))
+	inBatches(c, tallies, func(t *tally) bool {
+		counts[t.name] = t.Counts
+		return true
+	})
+	return counts
+}
+
+// MaxAllocation is the largest container of a queue, or of any if queue is empty.
+func (c *Cluster) MaxAllocation(queue string) resource.Vector {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sched.MaxAllocation(queue)
+}
+
+// Reservations returns the ledger.
+func (c *Cluster) Reservations() []fairsched.ReservationView {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sched.Reservations()
+}
+
+// Nodes lists, by id, the nodes in the given states, or all if none is given.
+func (c *Cluster) Nodes(states ...NodeState) []Node {
+	all := pointersOf(c, c.nodes)
+	slices.SortFunc(all, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
+	nodes := make([]Node, 0, len(all))
+	inBatches(c, all, func(n *node) bool {
+		if len(states) == 0 || slices.Contains(states, n.State) {
+			nodes = append(nodes, c.nodeView(n))
+		}
+		return true
+	})
+	return nodes
+}
+
+// Node returns the node with the id host:port.
+func (c *Cluster) Node(id string) (Node, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := c.nodes[id]
+	if n == nil {
+		return Node{}, refuse(ErrNotFound, "nodeId, %s, is not found", id)
+	}
+	return c.nodeView(n), nil
+}
+
+func (c *Cluster) nodeView(n *node) Node {
+	v := n.Node
+	if !n.State.scheduled() {
+		return v
+	}
+	if s, ok := c.sched.Node(n.ID); ok {
+		v.Used, v.Free, v.Reserved, v.Containers = s.Running, s.Free, s.Reserved, s.Containers
+	}
+	return v
+}

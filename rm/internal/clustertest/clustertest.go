@@ -1,0 +1,201 @@
+// Package clustertest runs a real cluster on a clock that tests advance, with
+// nodes and masters that call it directly. It audits after every step.
+package clustertest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/settings"
+)
+
+// Options say how a rig differs from a site that sets nothing.
+type Options struct {
+	// Site holds properties, and Queues the inside of <allocations>.
+	Site   map[string]string
+	Queues string
+	Hosts  cluster.HostRules
+	Groups map[string][]string
+	// Unaudited is for benchmarks.
+	Unaudited bool
+}
+
+// Rig is a cluster under test.
+type Rig struct {
+	*cluster.Cluster
+	// Launches are those that no test has taken yet.
+	Launches []cluster.Issued
+
+	t         testing.TB
+	unaudited bool
+	nodes     []*Node
+	clock     sync.Mutex
+	now       time.Time
+}
+
+// New returns a rig. Applications go to the queue default unless they name
+// another, and masters may use the whole of a queue's share.
+func New(t testing.TB, options Options) *Rig {
+	site, err := settings.Read(siteconf.FromMap(options.Site))
+	require.NoError(t, err)
+	r := &Rig{t: t, unaudited: options.Unaudited, now: time.UnixMilli(1700000000000)}
+	site.Cluster.Policy.Operator = "yarn"
+	r.Cluster, err = cluster.New(cluster.Options{
+		Settings: site.Cluster,
+		Queues:   Queues(t, options.Queues),
+		Hosts:    options.Hosts,
+		WebURL:   "http://rm:8088",
+		ProxyURL: "http://rm:8088",
+		Now:      r.Now,
+		Groups:   func(user string) []string { return options.Groups[user] },
+		Launch:   func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
+		Log:      hclog.NewNullLogger(),
+	})
+	require.NoError(t, err)
+	t.Cleanup(r.audit)
+	return r
+}
+
+// Queues parses the inside of <allocations> as New does.
+func Queues(t testing.TB, xml string) *alloc.Config {
+	result := allocfile.Parse([]byte(`<allocations><queueMaxAMShareDefault>-1</queueMaxAMShareDefault>`+xml+
+		`<queuePlacementPolicy><rule name="specified"/><rule name="default"/></queuePlacementPolicy></allocations>`), allocfile.Options{})
+	require.NoError(t, result.Err("queues"))
+	return result.Config
+}
+
+func (r *Rig) audit() {
+	if !r.unaudited {
+		require.Empty(r.t, r.Audit())
+	}
+}
+
+// Now is the rig's time.
+func (r *Rig) Now() time.Time {
+	r.clock.Lock()
+	defer r.clock.Unlock()
+	return r.now
+}
+
+// Jump moves the clock in one go, with no heartbeat meanwhile.
+func (r *Rig) Jump(d time.Duration) {
+	r.clock.Lock()
+	r.now = r.now.Add(d)
+	r.clock.Unlock()
+	for next := r.Tick(); !next.After(r.Now()); {
+		next = r.Tick()
+	}
+	r.audit()
+}
+
+// Pass moves the clock a second at a time. Each node that is not silent
+// heartbeats every second.
+func (r *Rig) Pass(d time.Duration) {
+	for ; d > 0; d -= time.Second {
+		r.Jump(min(d, time.Second))
+		r.Beat()
+	}
+}
+
+// Beat has each node that is not silent heartbeat once.
+func (r *Rig) Beat() {
+	for _, n := range r.nodes {
+		if !n.Silent {
+			n.Beat()
+		}
+	}
+}
+
+// Node is a node that obeys its orders.
+type Node struct {
+	Registration cluster.Registration
+	// Silent keeps the rig from making the node heartbeat. Stubborn keeps the
+	// node from stopping containers.
+	Silent, Stubborn bool
+	// Next is the next heartbeat, less the running containers.
+	Next    cluster.Report
+	Running map[yarnid.Container]bool
+	// Heard gathers the orders so far.
+	Heard cluster.Orders
+
+	rig        *Rig
+	responseID int32
+}
+
+// AddNode registers host:1 with a vcore for each GB, and has it heartbeat.
+func (r *Rig) AddNode(host string, gigabytes int64) *Node {
+	n := &Node{rig: r, Running: map[yarnid.Container]bool{}, Registration: cluster.Registration{
+		ID: host + ":1", Host: host, IP: fmt.Sprintf("10.0.0.%d", len(r.nodes)+1), Rack: "/default-rack", HTTPAddress: host + ":8042",
+		Version: cluster.HadoopVersion, Capacity: GB(gigabytes),
+	}}
+	require.NoError(r.t, n.Register())
+	r.nodes = append(r.nodes, n)
+	n.Beat()
+	return n
+}
+
+// GB is that many gigabytes and vcores.
+func GB(n int64) resource.Vector { return resource.Of(n*1024, n) }
+
+// ID is host:1.
+func (n *Node) ID() string { return n.Registration.ID }
+
+// Register registers the node, with the containers that it runs.
+func (n *Node) Register() error {
+	n.Registration.Report, n.responseID = n.takeReport(), 0
+	_, err := n.rig.RegisterNode(&n.Registration)
+	return err
+}
+
+func (n *Node) takeReport() cluster.Report {
+	report := n.Next
+	report.Running = slices.SortedFunc(maps.Keys(n.Running), yarnid.Container.Compare)
+	n.Next.Completed, n.Next.Logs, n.Next.HasLabels = nil, nil, false
+	return report
+}
+
+// Beat sends a heartbeat. A node that is told to resync or shut down falls silent.
+func (n *Node) Beat() cluster.Orders {
+	report := n.takeReport()
+	orders := n.rig.Heartbeat(n.ID(), n.responseID, &report)
+	n.responseID = orders.ResponseID
+	n.Silent = n.Silent || orders.Action != cluster.CarryOn
+	n.Heard.Action = orders.Action
+	n.Heard.Stop = append(n.Heard.Stop, orders.Stop...)
+	n.Heard.Forget = append(n.Heard.Forget, orders.Forget...)
+	n.Heard.EndedApps = append(n.Heard.EndedApps, orders.EndedApps...)
+	for _, id := range orders.Stop {
+		if !n.Stubborn {
+			n.End(id, yarn.ExitKilledByResourceManager, "")
+		}
+	}
+	n.rig.audit()
+	return orders
+}
+
+// End ends a container, which the next heartbeat reports.
+func (n *Node) End(id yarnid.Container, exit int32, diagnostics string) {
+	delete(n.Running, id)
+	n.Next.Completed = append(n.Next.Completed, cluster.Completion{ID: id, Exit: exit, Diagnostics: diagnostics})
+}
+
+// NodeOf returns the node with the id.
+func (r *Rig) NodeOf(id string) *Node {
+	i := slices.IndexFunc(r.nodes, func(n *Node) bool { return n.ID() == id })
+	require.GreaterOrEqual(r.t, i, 0, "no node %s", id)
+	return r.nodes[i]
+}

@@ -1,0 +1,154 @@
+package masterrpc
+
+import (
+	"context"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/records"
+)
+
+func (s *service) allocate(_ context.Context, caller *rpc.Caller, req *yarnpb.AllocateRequest) (*yarnpb.AllocateResponse, error) {
+	attempt, key, err := identify(caller)
+	if err != nil {
+		return nil, err
+	}
+	call, err := s.readCall(attempt, req)
+	if err != nil {
+		return nil, records.Exception(err)
+	}
+	news, err := s.cluster.Allocate(call)
+	if err != nil {
+		return nil, records.Exception(err)
+	}
+	reply := &yarnpb.AllocateResponse{
+		ResponseId:                 &news.ResponseID,
+		CompletedContainerStatuses: completions(news.Completed),
+		Limit:                      yarnconv.ResourcePB(s.types, news.Headroom),
+		UpdatedNodes:               s.changedNodes(news.ChangedNodes),
+		NumClusterNodes:            new(int32(news.NodeCount)),
+		Preempt:                    preemptionMessage(news.Warned),
+		NmTokens:                   s.nodeTokens(attempt, news.User, news.TokenNodes),
+		ApplicationPriority:        yarnconv.PriorityPB(news.Priority),
+		UpdateErrors:               updateErrors(news.ResizeRefusals, req.GetUpdateRequests()),
+	}
+	if key != s.issuer.MasterKeys.Newest().GetKeyId() {
+		reply.AmRmToken = s.issuer.Master(attempt)
+	}
+	if reply.AllocatedContainers, err = s.issuer.Containers(news.Granted); err != nil {
+		return nil, err
+	}
+	reply.UpdatedContainers, err = s.updatedContainers(news.Resized)
+	return reply, err
+}
+
+func (s *service) readCall(attempt yarnid.Attempt, req *yarnpb.AllocateRequest) (*cluster.AllocateCall, error) {
+	if len(req.GetSchedulingRequests()) > 0 {
+		return nil, errConstraints
+	}
+	asks, err := cluster.ReadAsks(s.types, req.GetAsk())
+	if err != nil {
+		return nil, err
+	}
+	call := &cluster.AllocateCall{
+		Attempt:     attempt,
+		ResponseID:  req.GetResponseId(),
+		Progress:    req.GetProgress(),
+		TrackingURL: req.GetTrackingUrl(),
+		Asks:        asks,
+		Release:     make([]yarnid.Container, len(req.GetRelease())),
+		Blacklist:   req.GetBlacklistRequest().GetBlacklistAdditions(),
+		Forgive:     req.GetBlacklistRequest().GetBlacklistRemovals(),
+		NodeKey:     s.issuer.NodeKeys.Signing().GetKeyId(),
+	}
+	for i, id := range req.GetRelease() {
+		call.Release[i] = yarnconv.Container(id)
+	}
+	for _, update := range req.GetUpdateRequests() {
+		call.Resizes = append(call.Resizes, s.readResize(update))
+	}
+	return call, nil
+}
+
+func (s *service) readResize(update *yarnpb.UpdateContainerRequest) cluster.Resize {
+	kind := update.GetUpdateType()
+	size, err := yarnconv.Resource(s.types, update.GetCapability())
+	return cluster.Resize{
+		ID:      yarnconv.Container(update.GetContainerId()),
+		Version: update.GetContainerVersion(),
+		Size:    size,
+		Grow:    kind == yarnpb.ContainerUpdateType_INCREASE_RESOURCE,
+		Impossible: err != nil || update.GetCapability() == nil ||
+			kind != yarnpb.ContainerUpdateType_INCREASE_RESOURCE && kind != yarnpb.ContainerUpdateType_DECREASE_RESOURCE,
+	}
+}
+
+func completions(list []cluster.Completion) []*yarnpb.ContainerStatus {
+	statuses := make([]*yarnpb.ContainerStatus, len(list))
+	complete := yarnpb.ContainerState_C_COMPLETE
+	for i := range list {
+		done := &list[i]
+		statuses[i] = &yarnpb.ContainerStatus{
+			ContainerId: yarnconv.ContainerPB(done.ID), State: &complete, Diagnostics: &done.Diagnostics, ExitStatus: &done.Exit,
+		}
+	}
+	return statuses
+}
+
+func (s *service) changedNodes(nodes []cluster.Node) []*yarnpb.NodeReport {
+	reports := make([]*yarnpb.NodeReport, len(nodes))
+	for i := range nodes {
+		update := yarnpb.NodeUpdateType_NODE_UNUSABLE
+		switch nodes[i].State {
+		case cluster.NodeRunning:
+			update = yarnpb.NodeUpdateType_NODE_USABLE
+		case cluster.NodeDecommissioning:
+			update = yarnpb.NodeUpdateType_NODE_DECOMMISSIONING
+		}
+		reports[i] = records.NodeReport(s.types, &nodes[i])
+		reports[i].NodeUpdateType = &update
+	}
+	return reports
+}
+
+// preemptionMessage fills only the strict contract, as FairScheduler does.
+func preemptionMessage(warned []yarnid.Container) *yarnpb.PreemptionMessage {
+	if len(warned) == 0 {
+		return nil
+	}
+	contract := &yarnpb.StrictPreemptionContract{}
+	for _, id := range warned {
+		contract.Container = append(contract.Container, &yarnpb.PreemptionContainer{Id: yarnconv.ContainerPB(id)})
+	}
+	return &yarnpb.PreemptionMessage{StrictContract: contract}
+}
+
+func updateErrors(refusals []cluster.ResizeRefusal, requests []*yarnpb.UpdateContainerRequest) (errs []*yarnpb.UpdateContainerError) {
+	for _, refusal := range refusals {
+		// A repeated call is answered from the cache, whatever it now holds.
+		if refusal.Index < len(requests) {
+			errs = append(errs, &yarnpb.UpdateContainerError{
+				Reason: &refusal.Reason, UpdateRequest: requests[refusal.Index], CurrentContainerVersion: &refusal.Version,
+			})
+		}
+	}
+	return errs
+}
+
+func (s *service) updatedContainers(list []cluster.Resized) (updated []*yarnpb.UpdatedContainer, err error) {
+	for i := range list {
+		kind := yarnpb.ContainerUpdateType_DECREASE_RESOURCE
+		if list[i].Grown {
+			kind = yarnpb.ContainerUpdateType_INCREASE_RESOURCE
+		}
+		container, err := s.issuer.Container(&list[i].Issued)
+		if err != nil {
+			return nil, err
+		}
+		updated = append(updated, &yarnpb.UpdatedContainer{UpdateType: &kind, Container: container})
+	}
+	return updated, nil
+}

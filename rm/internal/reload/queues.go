@@ -1,0 +1,135 @@
+package reload
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/internal/allocsource"
+	"github.com/fairisle/fairisle/internal/restypes"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+)
+
+// queueFile is what is known of the allocation file.
+type queueFile struct {
+	source allocsource.Source
+	// config is in force, and was parsed from applied.
+	config  *alloc.Config
+	applied []byte
+	// seen is what the last poll read.
+	seen []byte
+	// complaint is the last problem that polling logged.
+	complaint string
+}
+
+func (s *Site) loadQueues() error {
+	source, err := allocsource.Find(s.conf)
+	if err != nil {
+		return err
+	}
+	if source.URI == "" {
+		s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(allocsource.FileKey), "in", s.conf.Dir())
+	}
+	data, err := source.Read()
+	if err != nil {
+		return err
+	}
+	return s.apply(source, data, func(*alloc.Config) error { return nil })
+}
+
+// apply parses the file and offers it to install. If either refuses, nothing
+// changes.
+func (s *Site) apply(source allocsource.Source, data []byte, install func(*alloc.Config) error) error {
+	result := source.Parse(data, s.queues.config)
+	if err := result.Err(source.URI); err != nil {
+		return err
+	}
+	if err := install(result.Config); err != nil {
+		return err
+	}
+	s.queues = queueFile{source: source, config: result.Config, applied: data}
+	for _, finding := range result.Findings {
+		s.log.Warn(finding.In(source.URI))
+	}
+	if source.URI != "" {
+		s.log.Info("loaded the allocation file", "file", source.URI)
+	}
+	return nil
+}
+
+// RefreshQueues reads the allocation file and the largest container size. Its
+// error names the line and the cause.
+func (s *Site) RefreshQueues(c *cluster.Cluster) error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		sizes, err := restypes.Load(conf)
+		if err != nil {
+			return err
+		}
+		if !slices.Equal(sizes.Types, s.types) {
+			return errors.New("the resource types have changed, which needs a restart")
+		}
+		source, data, err := s.read()
+		if err != nil {
+			return err
+		}
+		return s.apply(source, data, func(queues *alloc.Config) error { return c.Reconfigure(queues, sizes.Maximum) })
+	})
+}
+
+// read looks for the file again only if there was none. One that vanishes is an
+// error, and no reason to go back to the defaults.
+func (s *Site) read() (source allocsource.Source, data []byte, err error) {
+	if source = s.queues.source; source.URI == "" {
+		if source, err = allocsource.Find(s.conf); err != nil {
+			return source, nil, err
+		}
+	}
+	data, err = source.Read()
+	return source, data, err
+}
+
+// Watch polls the allocation file until ctx ends.
+func (s *Site) Watch(ctx context.Context, c *cluster.Cluster, interval time.Duration) {
+	timer := time.NewTimer(interval)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+			s.Poll(c)
+			timer.Reset(interval)
+		}
+	}
+}
+
+// Poll applies the allocation file if it differs from the one in force and is
+// the same as at the last poll, so that a file that is still being written is
+// passed over. Timestamps play no part: a restored file may be older.
+func (s *Site) Poll(c *cluster.Cluster) {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
+	q := &s.queues
+	source, data, err := s.read()
+	switch {
+	case err != nil:
+		q.seen = nil
+	case bytes.Equal(data, q.applied):
+		q.seen, q.complaint = nil, ""
+	case q.seen == nil || !bytes.Equal(data, q.seen):
+		q.seen = data
+	default:
+		err = s.apply(source, data, func(queues *alloc.Config) error {
+			c.Reload(queues)
+			return nil
+		})
+	}
+	if err != nil && err.Error() != q.complaint {
+		q.complaint = err.Error()
+		s.log.Error("the allocation file was not reloaded, and the queues stay as they were", "cause", err)
+	}
+}

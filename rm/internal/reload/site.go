@@ -1,0 +1,131 @@
+// Package reload keeps the parts of the site's configuration that can change
+// while the ResourceManager runs. Each refresh reads and checks all that it
+// needs before it changes anything, so a bad file leaves things as they were.
+package reload
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/groups"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/proxyuser"
+	"github.com/fairisle/fairisle/rm/internal/settings"
+)
+
+// Site is the configuration in force. It is safe for concurrent use.
+type Site struct {
+	// conf is as it was at start-up. Each refresh reads the files afresh, and
+	// takes from them only what it is about.
+	conf  *siteconf.Conf
+	types resource.Types
+	log   hclog.Logger
+
+	groups     atomic.Pointer[groups.Mapper]
+	proxyUsers atomic.Pointer[siteconf.Conf]
+	nodeSizes  atomic.Pointer[map[string]cluster.NodeSize]
+
+	// refreshing keeps an older reading from being applied after a newer one.
+	refreshing sync.Mutex
+	queues     queueFile
+}
+
+// Initial is what a cluster starts with.
+type Initial struct {
+	Queues *alloc.Config
+	Hosts  cluster.HostRules
+}
+
+// Load reads the files that conf names.
+func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, *Initial, error) {
+	s := &Site{conf: conf, types: types, log: log}
+	s.proxyUsers.Store(conf)
+	if err := s.loadGroups(conf); err != nil {
+		return nil, nil, err
+	}
+	if _, err := s.loadNodeSizes(); err != nil {
+		return nil, nil, err
+	}
+	hosts, err := readHostRules(conf)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.loadQueues(); err != nil {
+		return nil, nil, err
+	}
+	return s, &Initial{s.queues.config, hosts}, nil
+}
+
+// refresh applies the site files as they are now.
+func (s *Site) refresh(apply func(*siteconf.Conf) error) error {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
+	if s.conf.Dir() == "" {
+		return apply(s.conf)
+	}
+	conf, err := siteconf.Load(s.conf.Dir())
+	if err != nil {
+		return err
+	}
+	return apply(conf)
+}
+
+// Groups returns a user's groups. It may block.
+func (s *Site) Groups(user string) []string { return s.groups.Load().Groups(user) }
+
+func (s *Site) loadGroups(conf *siteconf.Conf) error {
+	mapper, err := groups.New(conf, s.log)
+	if err == nil {
+		s.groups.Store(mapper)
+	}
+	return err
+}
+
+// RefreshGroups reads the static mappings again, and forgets what was cached.
+func (s *Site) RefreshGroups() error { return s.refresh(s.loadGroups) }
+
+// Authorize refuses a caller who acts as another user without the right to.
+func (s *Site) Authorize(caller *rpc.Caller) error {
+	if caller.RealUser == "" {
+		return nil
+	}
+	from, _ := caller.Addr.(*net.TCPAddr)
+	return proxyuser.Check(s.proxyUsers.Load(), caller.RealUser, caller.User, s.Groups(caller.User), from.AddrPort().Addr())
+}
+
+// RefreshProxyUsers reads again who may act as whom.
+func (s *Site) RefreshProxyUsers() error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		s.proxyUsers.Store(conf)
+		return nil
+	})
+}
+
+// RefreshAdmins reads yarn.admin.acl again.
+func (s *Site) RefreshAdmins(c *cluster.Cluster) error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		admins := settings.Admins(conf)
+		c.UpdatePolicy(func(p *cluster.Policy) { p.Admins = admins })
+		return nil
+	})
+}
+
+// RefreshMaxPriority reads the cap again. It binds submissions and changes from
+// now on.
+func (s *Site) RefreshMaxPriority(c *cluster.Cluster) error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		r := conf.Reader()
+		limit := settings.MaxPriority(r)
+		if r.Err() == nil {
+			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = limit })
+		}
+		return r.Err()
+	})
+}

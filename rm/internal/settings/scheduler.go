@@ -1,0 +1,64 @@
+package settings
+
+import (
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/internal/restypes"
+)
+
+const fair = "yarn.scheduler.fair."
+
+func (r reader) scheduler() (fairsched.Settings, error) {
+	s := fairsched.DefaultSettings()
+	sizes, err := restypes.Load(r.Conf)
+	s.Types, s.MinAllocation, s.Increment, s.MaxAllocation = sizes.Types, sizes.Minimum, sizes.Increment, sizes.Maximum
+
+	if interval := r.Duration(fair+"update-interval-ms", time.Millisecond); interval > 0 {
+		s.UpdateInterval = interval
+	}
+	s.HeartbeatInterval = r.positive(rm+"nodemanagers.heartbeat-interval-ms", time.Millisecond)
+	s.SkipNodeMultiplier = r.Float("yarn.scheduler.skip.node.multiplier")
+	s.NodeLocalityDelay, s.RackLocalityDelay = r.localityDelays(s.HeartbeatInterval)
+	s.Pack = r.Bool("fairisle.placement.pack")
+	s.SizeBasedWeight = r.Bool(fair + "sizebasedweight")
+
+	s.ReservableNodes = r.Float(fair + "reservable-nodes")
+	s.ReservationThreshold = r.Float("yarn.scheduler.reservation-threshold.increment-multiple")
+	s.WaitTimeout = r.positive("fairisle.reservation.wait-timeout", time.Millisecond)
+
+	s.Preemption = r.Bool(fair + "preemption")
+	s.UtilizationThreshold = r.Float(fair + "preemption.cluster-utilization-threshold")
+	s.GracePeriod = max(r.Duration(fair+"waitTimeBeforeKill", time.Millisecond), 0)
+	s.KillTimeout = r.positive("fairisle.reservation.kill-timeout", time.Millisecond)
+	s.PreemptAMs, s.PreemptAMsIn = r.Bool(fair+"am.preemption"), r.masterPreemptionByQueue()
+	return s, err
+}
+
+// localityDelays turns Hadoop's fractions of the cluster's heartbeats into the
+// time that so many heartbeats take.
+func (r reader) localityDelays(heartbeat time.Duration) (node, rack time.Duration) {
+	delay := func(level string) time.Duration {
+		if r.Bool(fair + "continuous-scheduling-enabled") {
+			return r.Duration(fair+"locality-delay-"+level+"-ms", time.Millisecond)
+		}
+		return time.Duration(min(r.Float(fair+"locality.threshold."+level), 1) * float64(heartbeat))
+	}
+	if node, rack = delay("node"), delay("rack"); node < 0 || rack < 0 {
+		return 0, 0
+	}
+	return node, rack
+}
+
+func (r reader) masterPreemptionByQueue() map[string]bool {
+	const prefix = fair + "am.preemption."
+	byQueue := map[string]bool{}
+	for _, key := range r.Keys(prefix) {
+		if value := strings.ToLower(r.Get(key)); value != "true" && value != "false" {
+			r.Failf(key, "must be true or false")
+		}
+		byQueue[strings.TrimPrefix(key, prefix)] = r.Bool(key)
+	}
+	return byQueue
+}

@@ -1,0 +1,156 @@
+// Package settings reads every site property that the ResourceManager honours,
+// and warns of those that it does not.
+package settings
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/tokens"
+	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
+)
+
+const rm = "yarn.resourcemanager."
+
+// Settings are what a ResourceManager starts with.
+type Settings struct {
+	Client, Scheduler, Tracker, Admin, Web Endpoint
+	// Proxy is the host:port of a separate web proxy, if the site has one.
+	Proxy    string
+	MaxFrame int
+
+	Cluster cluster.Settings
+	Tokens  tokens.Settings
+	Nodes   trackerrpc.Settings
+
+	LaunchTimeout time.Duration
+	// PollInterval is how often the allocation file is read; zero is never.
+	PollInterval time.Duration
+}
+
+// Read returns an error that names every bad or unsafe setting.
+func Read(conf *siteconf.Conf) (*Settings, error) {
+	r := reader{conf.Reader()}
+	scheduler, err := r.scheduler()
+	s := &Settings{
+		Client:        r.endpoint("address"),
+		Scheduler:     r.endpoint("scheduler.address"),
+		Tracker:       r.endpoint("resource-tracker.address"),
+		Admin:         r.endpoint("admin.address"),
+		Web:           r.endpoint("webapp.address"),
+		Proxy:         r.Get("yarn.web-proxy.address"),
+		MaxFrame:      r.atLeast("ipc.maximum.data.length", 1),
+		Cluster:       r.cluster(),
+		Nodes:         r.nodes(scheduler.HeartbeatInterval),
+		LaunchTimeout: r.positive("fairisle.master.launch-timeout", time.Millisecond),
+		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
+	}
+	s.Cluster.Scheduler = scheduler
+	s.Tokens = tokens.Settings{
+		Master:        r.keys("am-rm-tokens", s.Cluster.MasterExpiry),
+		Node:          r.keys("nm-tokens", s.Cluster.NodeExpiry),
+		Container:     r.keys("container-tokens", s.Cluster.NodeExpiry),
+		ContainerLife: s.Cluster.ContainerExpiry,
+	}
+	if r.Err() == nil && s.Cluster.NodeExpiry <= scheduler.HeartbeatInterval {
+		r.Failf(nodeExpiryKey, "must be longer than the heartbeat interval, %s", scheduler.HeartbeatInterval)
+	}
+	return s, errors.Join(security.Check(conf), err, r.Err())
+}
+
+type reader struct{ *siteconf.Reader }
+
+func (r reader) atLeast(key string, least int) int {
+	n := r.Int(key)
+	if n < least {
+		r.Failf(key, "must be at least %d", least)
+	}
+	return n
+}
+
+func (r reader) positive(key string, unit time.Duration) time.Duration {
+	d := r.Duration(key, unit)
+	if d <= 0 {
+		r.Failf(key, "must be positive")
+	}
+	return d
+}
+
+const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"
+
+func (r reader) cluster() cluster.Settings {
+	s := cluster.Settings{
+		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: siteconf.UserName(), MaxPriority: MaxPriority(r.Reader)},
+		ClusterID:         r.Get(rm + "cluster-id"),
+		NodeExpiry:        r.positive(nodeExpiryKey, time.Millisecond),
+		MasterExpiry:      r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),
+		ContainerExpiry:   r.positive(rm+"rm.container-allocation.expiry-interval-ms", time.Millisecond),
+		DefaultAttempts:   r.atLeast(rm+"am.max-attempts", 1),
+		History:           r.atLeast(rm+"max-completed-applications", 0),
+		DiagnosticsLimit:  1024 * r.atLeast("yarn.app.attempt.diagnostics.limit.kc", 1),
+		MaxTags:           r.atLeast(rm+"application.max-tags", 0),
+		MaxTagLength:      r.atLeast(rm+"application.max-tag.length", 0),
+		ACLs:              r.Bool("yarn.acl.enable"),
+		ListViewableOnly:  r.Bool("yarn.webapp.filter-entity-list-by-user"),
+		Labels:            r.Bool("yarn.node-labels.enabled"),
+		NodesReportLabels: strings.EqualFold(r.Get(labelSourceKey), "distributed"),
+		PushGrowth:        r.Bool(rm + "auto-update.containers"),
+		LogAggregation:    r.Bool("yarn.log-aggregation-enable"),
+		LogTimeout:        r.Duration("yarn.log-aggregation-status.time-out.ms", time.Millisecond),
+		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
+	}
+	s.MaxAttempts = s.DefaultAttempts
+	if key := rm + "am.global.max-attempts"; r.Get(key) != "" {
+		s.MaxAttempts = r.atLeast(key, 1)
+	}
+	if s.LogTimeout <= 0 {
+		// Hadoop takes its default here too.
+		s.LogTimeout = 10 * time.Minute
+	}
+	return s
+}
+
+// Admins reads the list of administrators.
+func Admins(conf *siteconf.Conf) acl.List { return acl.Parse(conf.Untrimmed("yarn.admin.acl")) }
+
+// MaxPriority reads the cap on priorities. Hadoop's default of 0 would turn them
+// off, so there is a cap only where the site sets one.
+func MaxPriority(r *siteconf.Reader) int32 {
+	const key = "yarn.cluster.max-application-priority"
+	if !r.IsSet(key) {
+		return math.MaxInt32
+	}
+	return int32(r.Int(key))
+}
+
+func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
+	minimum := r.Get(rm + "nodemanager.minimum.version")
+	switch minimum {
+	case "NONE":
+		minimum = ""
+	case "EqualToRM":
+		minimum = cluster.HadoopVersion
+	}
+	return trackerrpc.Settings{
+		HeartbeatInterval: heartbeatInterval,
+		MinimumVersion:    minimum,
+		RequireAddress:    r.Bool(rm + "resource-tracker.nm.ip-hostname-check"),
+	}
+}
+
+// keys waits one and a half expiry intervals before a new key is used: by then
+// every peer has either heard of it or been given up.
+func (r reader) keys(kind string, peerExpiry time.Duration) tokens.Schedule {
+	key := rm + kind + ".master-key-rolling-interval-secs"
+	s := tokens.Schedule{Roll: r.positive(key, time.Second), Delay: peerExpiry / 2 * 3}
+	if peerExpiry > 0 && s.Roll <= s.Delay {
+		r.Failf(key, "must be longer than %s, which peers are given to learn of a new key", s.Delay)
+	}
+	return s
+}

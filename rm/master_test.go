@@ -1,0 +1,100 @@
+package rm_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/conformance/play"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/credentials"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+func TestManagedMasterIsLaunchedWithWhatItNeeds(t *testing.T) {
+	d, ctx := start(t, nil, nil), t.Context()
+	node := d.node()
+	submitted := credentials.Credentials{Secrets: map[string][]byte{"shuffle": []byte("secret")}}
+	app := must(d.Start(ctx, play.AppSpec{Master: gb(1), Paused: true, Edit: func(s *yarnpb.ApplicationSubmissionContext) {
+		s.AmContainerSpec.Tokens = submitted.Bytes()
+		s.AmContainerSpec.Environment = []*yarnpb.StringStringMap{{Key: new("APP_SUBMIT_TIME_ENV"), Value: new("stale")}}
+	}}))
+
+	launch := app.Launch().Context
+	given := must(credentials.Parse(launch.GetTokens()))
+	assert.Equal(t, submitted.Secrets, given.Secrets)
+	assert.Equal(t, token.KindAMRM, given.Tokens[""].GetKind())
+	require.Len(t, launch.GetEnvironment(), 2)
+	assert.Equal(t, fmt.Sprint(must(app.Report(ctx)).GetSubmitTime()), launch.GetEnvironment()[0].GetValue())
+	assert.Equal(t, "/proxy/"+app.ID.String(), launch.GetEnvironment()[1].GetValue())
+
+	app.Ask(play.Ask{Priority: 20, RequestID: 7, Size: gb(2), Count: 3})
+	reply := must(app.Allocate(ctx))
+	require.Len(t, reply.GetAllocatedContainers(), 3, "in the reply to the call that asked")
+	assert.EqualValues(t, 20, reply.GetAllocatedContainers()[0].GetPriority().GetPriority())
+	assert.EqualValues(t, 7, reply.GetAllocatedContainers()[0].GetAllocationRequestId())
+	assert.Len(t, reply.GetNmTokens(), 1)
+	assert.EqualValues(t, 1024, reply.GetLimit().GetMemory())
+	assert.NotNil(t, reply.GetApplicationPriority())
+
+	require.NoError(t, app.Finish(ctx))
+	d.await("the node to be emptied", func() bool { return len(node.Running()) == 0 })
+	report := must(app.Report(ctx))
+	assert.Equal(t, yarnpb.YarnApplicationState_FINISHED, report.GetYarnApplicationState())
+	assert.Equal(t, yarnpb.FinalApplicationStatus_APP_SUCCEEDED, report.GetFinalApplicationStatus())
+}
+
+func TestMasterPortGivesHadoopsExceptions(t *testing.T) {
+	d, ctx := start(t, nil, nil), t.Context()
+	app := must(d.Submit(ctx, play.AppSpec{}))
+	ticket := must(app.Report(ctx)).GetAmRmToken()
+	stranger := must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
+	assert.Nil(t, stranger.GetApplicationReport().GetAmRmToken())
+	dial := func(ticket *yarnpb.Token) yarn.MasterClient {
+		return yarn.MasterClient{Client: d.dial(d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
+	}
+	master := dial(ticket)
+	allocate := func(req *yarnpb.AllocateRequest) error { return failure(master.Allocate(ctx, req)) }
+	register := func() error {
+		return failure(master.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{}))
+	}
+
+	assert.ErrorIs(t, allocate(&yarnpb.AllocateRequest{}), yarn.ApplicationMasterNotRegistered)
+	require.NoError(t, register())
+	assert.ErrorIs(t, register(), yarn.InvalidApplicationMasterRequest)
+	for class, req := range map[rpc.Class]*yarnpb.AllocateRequest{
+		yarn.InvalidApplicationMasterRequest: {ResponseId: new(int32(9))},
+		yarn.InvalidResourceBlacklistRequest: {BlacklistRequest: &yarnpb.ResourceBlacklistRequest{BlacklistAdditions: []string{"*"}}},
+		yarn.InvalidContainerRelease:         {Release: []*yarnpb.ContainerId{{}}},
+		rpc.YarnException:                    {SchedulingRequests: []*yarnpb.SchedulingRequest{{}}},
+		yarn.InvalidResourceRequest: {Ask: []*yarnpb.ResourceRequest{
+			{ResourceName: new("*"), NumContainers: new(int32(1)), Capability: yarnconv.ResourcePB(resource.Standard(), gb(99))},
+		}},
+	} {
+		assert.ErrorIs(t, allocate(req), class)
+	}
+
+	forged := proto.CloneOf(ticket)
+	forged.Password[0]++
+	assert.ErrorIs(t, failure(dial(forged).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
+	require.NoError(t, app.Kill(ctx))
+	assert.ErrorIs(t, allocate(&yarnpb.AllocateRequest{}), yarn.ApplicationAttemptNotFound)
+	assert.ErrorIs(t, failure(dial(ticket).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
+}
+
+func TestPreemptionReachesMastersAndNodes(t *testing.T) {
+	d := start(t,
+		props{"yarn.scheduler.fair.preemption": "true", "yarn.scheduler.fair.waitTimeBeforeKill": "0", "yarn.scheduler.fair.update-interval-ms": "10"},
+		props{"fair-scheduler.xml": `<allocations><defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout></allocations>`})
+	d.node()
+	hog := d.run(play.AppSpec{Queue: "a"}, 8)
+	d.run(play.AppSpec{Queue: "b"}, 2)
+	d.await("the victims to be reported", func() bool { return len(hog.State().Preempted()) == 2 })
+}
