@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+// levelValue is a flag that holds a log level.
+type levelValue struct{ hclog.Level }
+
+func (l *levelValue) Type() string { return "LEVEL" }
+
+func (l *levelValue) Set(text string) error {
+	if l.Level = hclog.LevelFromString(text); l.Level == hclog.NoLevel {
+		return errors.New("expected trace, debug, info, warn or error")
+	}
+	return nil
+}
+
+// logFlag adds --log-level, and returns what makes the logger once flags are read.
+func logFlag(cmd *cobra.Command, level hclog.Level) func(name string) hclog.Logger {
+	value := &levelValue{level}
+	cmd.Flags().Var(value, "log-level", "trace, debug, info, warn or error")
+	return func(name string) hclog.Logger {
+		return hclog.New(&hclog.LoggerOptions{Name: name, Level: value.Level, Output: cmd.ErrOrStderr()})
+	}
+}
+
+// daemon completes a command that serves in the foreground until its context ends.
+func daemon(cmd *cobra.Command, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
+	dir, logger := confFlag(cmd, "Hadoop's defaults"), logFlag(cmd, hclog.Info)
+	cmd.Args = takes()
+	cmd.RunE = func(*cobra.Command, []string) error {
+		conf, err := siteconf.Load(*dir)
+		if err != nil {
+			return err
+		}
+		log := logger(cmd.Name())
+		log.Info("starting", "version", version(), "conf", conf.Dir())
+		for _, warning := range conf.Warnings() {
+			log.Warn(warning)
+		}
+		// A signal during start-up is a clean stop as well.
+		if err := serve(cmd.Context(), conf, log); err != nil && !errors.Is(err, context.Canceled) {
+			return err
+		}
+		log.Info("stopped")
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm"
+)
+
+func rmCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rm",
+		Short:   "Run the ResourceManager",
+		Example: "  fairisle rm --conf /etc/hadoop/conf",
+	}
+	return daemon(cmd, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+		manager, err := rm.Start(ctx, conf, log)
+		if err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return manager.Close()
+	})
+}
