@@ -3,10 +3,9 @@ package yarnconv
 import (
 	"fmt"
 	"math"
-	"math/big"
-	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/restypes"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -24,7 +23,7 @@ func Resource(types resource.Types, r *yarnpb.Resource) (resource.Vector, error)
 		v[i] = entry.GetValue()
 		if entry.Units != nil && v[i] > 0 {
 			var err error
-			if v[i], err = convert(v[i], entry.GetUnits(), types[i].Unit); err != nil {
+			if v[i], err = restypes.Convert(v[i], entry.GetUnits(), types[i].Unit); err != nil {
 				return resource.Vector{}, fmt.Errorf("%s: %w", types[i].Name, err)
 			}
 		}
@@ -71,39 +70,4 @@ func ResourceTypesPB(types resource.Types) []*yarnpb.ResourceTypeInfo {
 		list[i] = &yarnpb.ResourceTypeInfo{Name: &t.Name, Units: &t.Unit, Type: yarnpb.ResourceTypes_COUNTABLE.Enum()}
 	}
 	return list
-}
-
-// convert changes an amount's unit and rounds down, as UnitsConversionUtil does.
-func convert(amount int64, from, to string) (int64, error) {
-	if from == to {
-		return amount, nil
-	}
-	fromScale, err := scale(from)
-	if err != nil {
-		return 0, err
-	}
-	toScale, err := scale(to)
-	if err != nil {
-		return 0, err
-	}
-	result := big.NewInt(amount)
-	if result.Quo(result.Mul(result, fromScale), toScale); !result.IsInt64() {
-		return 0, fmt.Errorf("%d%s is too large to count in %q", amount, from, to)
-	}
-	return result.Int64(), nil
-}
-
-// scale returns a unit as a multiple of the smallest, "p".
-func scale(unit string) (*big.Int, error) {
-	power := func(base, exponent int) *big.Int {
-		return new(big.Int).Exp(big.NewInt(int64(base)), big.NewInt(int64(exponent)), nil)
-	}
-	decimal := []string{"p", "n", "u", "m", "", "k", "M", "G", "T", "P"}
-	if i := slices.Index(decimal, unit); i >= 0 {
-		return power(1000, i), nil
-	}
-	if i := slices.Index([]string{"Ki", "Mi", "Gi", "Ti", "Pi"}, unit); i >= 0 {
-		return new(big.Int).Mul(power(1024, i+1), power(1000, slices.Index(decimal, ""))), nil
-	}
-	return nil, fmt.Errorf("unit %q is unknown", unit)
 }

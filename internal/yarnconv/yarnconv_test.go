@@ -59,7 +59,7 @@ func TestResource(t *testing.T) {
 		"binary unit":           {in: with("disk", 2, new("Gi")), want: resource.Vector{1024, 2, 0, 2048}},
 		"decimal rounds down":   {in: with("disk", 1, new("G")), want: resource.Vector{1024, 2, 0, 953}},
 		"fraction":              {in: with("yarn.io/gpu", 2500, new("m")), want: resource.Vector{1024, 2, 2}},
-		"unknown unit":          {in: with("disk", 1, new("GB")), err: `disk: unit "GB" is unknown`},
+		"unknown unit":          {in: with("disk", 1, new("GB")), err: `disk: "GB" is not a unit`},
 		"negative fraction":     {in: with("yarn.io/gpu", -1, new("m")), err: "yarn.io/gpu is -1"},
 		"negative memory":       {in: &yarnpb.Resource{Memory: new(int64(-1))}, err: "memory-mb is -1"},
 		"too large":             {in: with("disk", 1<<41, nil), err: "outside the range"},
