@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +12,6 @@ import (
 
 	"github.com/fairisle/fairisle/internal/xmldoc"
 )
-
-// maxIncludes bounds the files that one site file may pull in, at any depth.
-const maxIncludes = 100
 
 // siteFiles are read in this order, and a later value wins.
 var siteFiles = []string{
@@ -39,8 +35,38 @@ func Load(dir string) (*Conf, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("configuration directory: %s is a file; name the directory that holds it", dir)
 	}
+	return readFiles(dir, siteFiles...)
+}
+
+// Reload reads c's directory again. What With or FromMap set stays set.
+func (c *Conf) Reload() (*Conf, error) {
+	if c.dir == "" {
+		return c, nil
+	}
+	fresh, err := readFiles(c.dir, siteFiles...)
+	if err != nil {
+		return nil, err
+	}
+	for key, p := range c.props {
+		if p.file == "" {
+			fresh.props[key] = p
+		}
+	}
+	return fresh, nil
+}
+
+// LoadFile reads one further file of c's directory by itself, such as
+// dynamic-resources.xml. If there is no such file, nothing is set.
+func (c *Conf) LoadFile(name string) (*Conf, error) {
+	if c.dir == "" {
+		return FromMap(nil), nil
+	}
+	return readFiles(c.dir, name)
+}
+
+func readFiles(dir string, names ...string) (*Conf, error) {
 	l := loader{conf: &Conf{dir: dir, props: map[string]property{}}, final: map[string]bool{}}
-	for _, name := range siteFiles {
+	for _, name := range names {
 		path := filepath.Join(dir, name)
 		// Lstat, so that a dangling link is an error and not an absent file.
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -170,53 +196,6 @@ func (l *loader) set(key string, p property) {
 		l.warn(p.line, "%s is also set on line %d; this later value wins", key, old.line)
 	}
 	l.conf.props[key] = p
-}
-
-func (l *loader) include(e *xmldoc.Element) error {
-	fail := func(format string, args ...any) error {
-		return fmt.Errorf("%s:%d: %s", l.file(), e.Line, fmt.Sprintf(format, args...))
-	}
-	href := e.Attrs["href"]
-	if href == "" {
-		l.warn(e.Line, "<%s> has no href, and includes nothing", e.Name)
-		return nil
-	}
-	if u, err := url.Parse(href); err == nil && u.Scheme == "file" {
-		href = u.Path + u.Opaque
-	} else if strings.Contains(href, "://") {
-		return fail("cannot include %s: only local files can be included", xmldoc.Quote(href))
-	}
-	path, found := l.find(href)
-	if !found {
-		for _, child := range e.Children {
-			if child.Local() == "fallback" {
-				return l.walk(child.Children...)
-			}
-		}
-		return fail("the included file %s does not exist, and there is no fallback", xmldoc.Quote(href))
-	}
-	if slices.Contains(l.reading, path) {
-		return fail("%s includes itself", path)
-	}
-	if l.includes++; l.includes > maxIncludes {
-		return fail("more than the limit of %d files are included", maxIncludes)
-	}
-	return l.readFile(path)
-}
-
-// find looks for an included file where Hadoop does: in the configuration
-// directory, which is on its class path, and then beside the including file.
-func (l *loader) find(href string) (path string, found bool) {
-	paths := []string{href}
-	if !filepath.IsAbs(href) {
-		paths = []string{filepath.Join(l.conf.dir, href), filepath.Join(filepath.Dir(l.file()), href)}
-	}
-	for _, path := range paths {
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			return path, true
-		}
-	}
-	return "", false
 }
 
 // checkValues warns of values that are read as something else than they say.

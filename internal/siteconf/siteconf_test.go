@@ -142,3 +142,20 @@ func TestAWrittenFileReadsBack(t *testing.T) {
 	assert.Equal(t, " <a> & \"b\"\n", c.Untrimmed("k"))
 	assert.Equal(t, dir, c.Dir())
 }
+
+func TestReloadSeesChangesAndKeepsOverrides(t *testing.T) {
+	c, err := loadFiles(t, map[string]string{"core-site.xml": site(prop("a", "old"), prop("gone", "1")), "extra.xml": site(prop("x", "1"))})
+	require.NoError(t, err)
+	require.NoError(t, WriteFile(filepath.Join(c.Dir(), "core-site.xml"), map[string]string{"a": "new", "b": "file"}))
+
+	fresh, err := c.With(map[string]string{"b": "override"}).Reload()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"new", "override", "", ""}, []string{fresh.Get("a"), fresh.Get("b"), fresh.Get("gone"), fresh.Get("x")})
+
+	extra, err := c.LoadFile("extra.xml")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"x"}, extra.Keys(""))
+	absent, err := c.LoadFile("absent.xml")
+	require.NoError(t, err)
+	assert.Empty(t, absent.Keys(""))
+}
