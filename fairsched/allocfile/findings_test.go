@@ -95,6 +95,7 @@ func TestWarningsOfWhatMisleads(t *testing.T) {
 		inQueue(tag("aclAdministerApps", "")):                                                        "allows nobody",
 		inQueue(tag("aclAdministerApps", "ann, bob")):                                                "are groups, not users: bob",
 		inQueue(tag("aclAdministerApps", "ann\u00a0ops")):                                            "holds a space",
+		inQueue(tag("aclAdministerApps", "ann,~hive")):                                               "proxy user",
 		inQueue(tag("aclAdministerApps", "ann,*")):                                                   "wildcard only",
 		inQueue(tag("aclSubmitApps", "ann")):                                                         "keeps nobody out of root.a",
 		inQueue(tag("accessibleNodeLabels", "a&amp;b")):                                              "no node can have the label",

@@ -153,6 +153,8 @@ func (p *parser) accessList(e *xmldoc.Element) acl.List {
 	case list.IsEveryone():
 	case strings.Contains(text, "*"):
 		p.doubtful(e, "* is a wildcard only where it is all of the users or all of the groups")
+	case strings.Contains(","+users, ",~"):
+		p.doubtful(e, "access through a proxy user (~name) is not supported, so that entry admits nobody")
 	case len(list.Groups()) > 0 && (strings.HasSuffix(users, ",") || strings.Contains(users, "\n")):
 		p.doubtful(e, "all after the first space are groups, not users: "+strings.Join(list.Groups(), ", "))
 	case strings.ContainsFunc(strings.Join(append(list.Users(), list.Groups()...), ""), unicode.IsSpace):
