@@ -17,6 +17,7 @@ type app struct {
 	user, name, kind   string
 	tags               []string
 	label, amLabel     string
+	labelGiven         bool
 	unmanaged, gang    bool
 	keepContainers     bool
 	viewers, modifiers acl.List

@@ -92,7 +92,7 @@ func (c *Cluster) App(user string, id yarnid.App) (App, error) {
 func (c *Cluster) appView(who caller, a *app, now time.Time) App {
 	v := App{
 		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
-		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel,
+		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel, LabelGiven: a.labelGiven,
 		State: a.state, FinalStatus: a.finalStatus,
 		Started: a.started, Launched: a.launched, Finished: a.finished, Expires: a.expires,
 	}
@@ -171,6 +171,18 @@ func (c *Cluster) Why(user string, id yarnid.App) ([]fairsched.Reason, error) {
 	return c.sched.Why(id), nil
 }
 
+// Asks returns what an application is waiting for, and nothing to a user who
+// may not view it.
+func (c *Cluster) Asks(user string, id yarnid.App) []fairsched.Ask {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, err := c.find(who, view, id); err != nil {
+		return nil
+	}
+	return c.sched.Asks(id)
+}
+
 // Attempts lists an application's attempts, oldest first.
 func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
 	who := c.caller(user)
@@ -183,6 +195,9 @@ func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
 	attempts := make([]Attempt, len(a.attempts))
 	for i, at := range a.attempts {
 		attempts[i] = c.attemptView(a, at)
+		if !at.State.Ended() {
+			attempts[i].Blacklist = c.sched.Blacklist(id)
+		}
 	}
 	return attempts, nil
 }

@@ -37,6 +37,7 @@ type Cluster struct {
 	apps    map[yarnid.App]*app
 	history []*app
 	tallies map[string]*tally
+	grants  rate
 
 	nodes    map[string]*node
 	departed []*node

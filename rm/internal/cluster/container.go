@@ -84,6 +84,7 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant) *container {
 		c.release(ct, "Container expired since it was unused")
 	})
 	a.meter.add(c.now, ct.size)
+	c.grants.add(c.now)
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersAllocated++
 	}

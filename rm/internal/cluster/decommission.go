@@ -67,9 +67,9 @@ func (c *Cluster) SetHosts(rules HostRules, graceful bool, timeout time.Duration
 		case !n.State.Active():
 		case rules.admits(n.ID, n.Host, n.ip):
 			c.recommission(n)
-		case graceful && n.State.scheduled() && entry.HasTimeout:
+		case graceful && n.State.Scheduled() && entry.HasTimeout:
 			c.startDrain(n, entry.Timeout)
-		case graceful && n.State.scheduled():
+		case graceful && n.State.Scheduled():
 			c.startDrain(n, timeout)
 		case excluded || n.State == NodeDecommissioning:
 			c.deactivate(n, NodeDecommissioned)

@@ -74,7 +74,7 @@ func (c *Cluster) relabel(n *node) {
 	}
 	if label := c.labels.of(n); label != n.Label {
 		n.Label = label
-		if n.State.scheduled() {
+		if n.State.Scheduled() {
 			c.sched.SetNodeLabel(n.ID, label)
 		}
 	}
@@ -198,7 +198,7 @@ func (c *Cluster) Labels() []Label {
 		}
 	}
 	for i := range nodes {
-		if label := byName[nodes[i].Label]; label != nil && nodes[i].State.scheduled() {
+		if label := byName[nodes[i].Label]; label != nil && nodes[i].State.Scheduled() {
 			label.ActiveNodes++
 			label.Capacity = label.Capacity.Plus(nodes[i].Capacity)
 		}

@@ -144,7 +144,7 @@ func (c *Cluster) schedule(n *node) {
 // unschedule gives up every container on the node. If the node is heard from
 // again, they are strangers and it is told to stop them.
 func (c *Cluster) unschedule(n *node, to NodeState) {
-	if n.State.scheduled() {
+	if n.State.Scheduled() {
 		c.sched.RemoveNode(n.ID)
 	}
 	c.setNodeState(n, to)
@@ -219,7 +219,7 @@ func (c *Cluster) ResizeNode(user, id string, capacity resource.Vector, overcomm
 }
 
 func (c *Cluster) resizeNode(n *node, capacity resource.Vector, overcommit time.Duration) error {
-	if n.State.scheduled() {
+	if n.State.Scheduled() {
 		if err := c.sched.ResizeNode(n.ID, capacity, overcommit); err != nil {
 			return err
 		}

@@ -92,10 +92,10 @@ const (
 )
 
 // Active reports whether the node is registered.
-func (s NodeState) Active() bool { return s.scheduled() || s == NodeUnhealthy }
+func (s NodeState) Active() bool { return s.Scheduled() || s == NodeUnhealthy }
 
-// scheduled reports whether the scheduler knows a node in this state.
-func (s NodeState) scheduled() bool { return s == NodeRunning || s == NodeDecommissioning }
+// Scheduled reports whether the scheduler knows a node in this state.
+func (s NodeState) Scheduled() bool { return s == NodeRunning || s == NodeDecommissioning }
 
 // LogStatus is spelt as Hadoop's LogAggregationStatus.
 type LogStatus string

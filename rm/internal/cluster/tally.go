@@ -103,6 +103,26 @@ func (c *Cluster) releaseTally(t *tally) {
 	}
 }
 
+// rate counts events in the current second and in the one before it.
+type rate struct{ second, current, previous int64 }
+
+func (r *rate) add(now time.Time) {
+	if now.Unix() != r.second {
+		*r = rate{second: now.Unix(), previous: r.lastSecond(now)}
+	}
+	r.current++
+}
+
+func (r *rate) lastSecond(now time.Time) int64 {
+	switch now.Unix() - r.second {
+	case 0:
+		return r.previous
+	case 1:
+		return r.current
+	}
+	return 0
+}
+
 // meter integrates what an application holds over time.
 type meter struct {
 	totals Totals

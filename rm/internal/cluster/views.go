@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -37,6 +38,9 @@ func pointersOf[K comparable, V any](c *Cluster, m map[K]*V) []*V {
 // Info returns what stays the same while the ResourceManager runs.
 func (c *Cluster) Info() Info { return c.info }
 
+// Now is the time by the cluster's clock.
+func (c *Cluster) Now() time.Time { return c.opts.Now() }
+
 // Ready reports whether containers can be scheduled. It takes the lock, so it
 // does not return from a cluster that is stuck.
 func (c *Cluster) Ready() bool {
@@ -50,6 +54,7 @@ func (c *Cluster) Metrics() Metrics {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	m := Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: c.policy.MaxPriority}
+	m.ContainersPerSecond = c.grants.lastSecond(c.opts.Now())
 	if root := c.tallies["root"]; root != nil {
 		m.Counts = root.Counts
 	}
@@ -123,7 +128,7 @@ func (c *Cluster) Node(id string) (Node, error) {
 
 func (c *Cluster) nodeView(n *node) Node {
 	v := n.Node
-	if !n.State.scheduled() {
+	if !n.State.Scheduled() {
 		return v
 	}
 	if s, ok := c.sched.Node(n.ID); ok {

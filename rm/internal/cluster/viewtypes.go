@@ -47,6 +47,8 @@ type Metrics struct {
 	// physical size to its capacity.
 	Utilized    resource.Vector
 	MaxPriority int32
+	// ContainersPerSecond were handed over in the last whole second.
+	ContainersPerSecond int64
 }
 
 // Utilization is measured use, as opposed to what was allocated.
@@ -64,6 +66,8 @@ type App struct {
 	Unmanaged               bool
 	// Label and AMLabel are empty for the default partition.
 	Label, AMLabel string
+	// LabelGiven is true if the submission stated a Label, even an empty one.
+	LabelGiven bool
 	// Hidden is true if the caller may not view the application. Progress,
 	// Diagnostics, and everything from Attempt on are then left out.
 	Hidden bool
@@ -120,6 +124,9 @@ type Attempt struct {
 
 	// Avoided are the nodes on which earlier attempts failed.
 	Avoided []string
+	// Blacklist holds the hosts and racks that a running master refuses. Only
+	// Attempts fills it in.
+	Blacklist []string
 }
 
 // Container is the state of a container that has not completed.
