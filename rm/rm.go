@@ -28,6 +28,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/settings"
 	"github.com/fairisle/fairisle/rm/internal/tokens"
 	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
+	"github.com/fairisle/fairisle/rm/internal/web"
 )
 
 // ResourceManager is a running daemon.
@@ -106,7 +107,7 @@ func (r *ResourceManager) build(running context.Context, conf *siteconf.Conf, s 
 	r.issuer = tokens.New(s.Tokens, r.cluster.Info())
 	r.launcher = launcher.New(r.issuer, r.cluster, s.LaunchTimeout)
 
-	handler, err := webHandler(r.cluster, conf, r.log.Named("web"))
+	handler, err := web.New(r.cluster, conf, r.log.Named("web"))
 	r.web = &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 30 * time.Second,
@@ -115,16 +116,6 @@ func (r *ResourceManager) build(running context.Context, conf *siteconf.Conf, s 
 		ErrorLog:          r.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	return err
-}
-
-func webHandler(c *cluster.Cluster, _ *siteconf.Conf, _ hclog.Logger) (http.Handler, error) {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !c.Ready() {
-			w.WriteHeader(http.StatusServiceUnavailable)
-		}
-	})
-	return mux, nil
 }
 
 func (r *ResourceManager) serve(s *settings.Settings, ports *listeners, topology *racks.Resolver) {

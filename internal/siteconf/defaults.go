@@ -56,6 +56,15 @@ var defaults = map[string]string{
 	"yarn.log-aggregation-status.time-out.ms":                             "600000",
 	"yarn.webapp.filter-entity-list-by-user":                              "false",
 
+	// The ResourceManager's web port.
+	"hadoop.http.cross-origin.enabled":                                     "false",
+	"hadoop.http.cross-origin.allowed-origins":                             "*",
+	"yarn.resourcemanager.webapp.cross-origin.enabled":                     "false",
+	"yarn.resourcemanager.proxy.timeout.enabled":                           "true",
+	"yarn.resourcemanager.proxy.connection.timeout":                        "60000",
+	"yarn.resourcemanager.application-tag-based-placement.force-lowercase": "true",
+	"yarn.webapp.enable-rest-app-submissions":                              "true",
+
 	// Container sizes.
 	"yarn.scheduler.minimum-allocation-mb":       "1024",
 	"yarn.scheduler.minimum-allocation-vcores":   "1",

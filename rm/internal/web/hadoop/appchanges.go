@@ -1,0 +1,163 @@
+package hadoop
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+// The roots of the documents that are both read and written.
+const (
+	stateRoot    = "appstate"
+	queueRoot    = "appqueue"
+	priorityRoot = "applicationpriority"
+	timeoutRoot  = "timeout"
+)
+
+// lifetime is the only type of timeout.
+const lifetime = "LIFETIME"
+
+// aspect answers with one part of the application that the path names.
+func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write func(*jersey.Writer, *cluster.App)) (reply, error) {
+	app, err := a.findApp(r)
+	if err != nil {
+		return reply{}, err
+	}
+	return document(json, root, func(w *jersey.Writer) { write(w, &app) })
+}
+
+// change applies the request's body to the application that the path names,
+// and answers as show does afterwards.
+func change[Body any](a *api, r *http.Request, root string, show func(*http.Request) (reply, error), apply func(user string, app *cluster.App, body *Body) error) (reply, error) {
+	app, err := a.findApp(r)
+	if err != nil {
+		return reply{}, err
+	}
+	body, err := jersey.Read[Body](r, root)
+	if err != nil {
+		return reply{}, err
+	}
+	if err := apply(caller.Name(r), &app, body); err != nil {
+		return reply{}, err
+	}
+	return show(r)
+}
+
+func (a *api) state(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Mapped, stateRoot, func(w *jersey.Writer, app *cluster.App) { w.Text("state", string(app.State)) })
+}
+
+func (a *api) setState(r *http.Request) (reply, error) {
+	type body struct {
+		State       cluster.AppState `xml:"state"`
+		Diagnostics string           `xml:"diagnostics"`
+	}
+	return change(a, r, stateRoot, a.state, func(user string, app *cluster.App, target *body) error {
+		switch target.State {
+		case app.State:
+			return nil
+		case cluster.AppKilled:
+			return a.cluster.Kill(user, app.ID, target.Diagnostics)
+		}
+		return refusal.BadRequest.Errorf("Only 'KILLED' is allowed as a target state.")
+	})
+}
+
+func (a *api) queue(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Bare, queueRoot, func(w *jersey.Writer, app *cluster.App) { w.Text("queue", app.Queue) })
+}
+
+func (a *api) setQueue(r *http.Request) (reply, error) {
+	type body struct {
+		Queue string `xml:"queue"`
+	}
+	return change(a, r, queueRoot, a.queue, func(user string, app *cluster.App, target *body) error {
+		switch target.Queue {
+		case "":
+			return missing("queue")
+		case app.Queue:
+			return nil
+		}
+		return a.cluster.Move(user, app.ID, target.Queue)
+	})
+}
+
+func (a *api) priority(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Bare, priorityRoot, func(w *jersey.Writer, app *cluster.App) { w.Int("priority", int64(app.Priority)) })
+}
+
+func (a *api) setPriority(r *http.Request) (reply, error) {
+	type body struct {
+		Priority *int32 `xml:"priority"`
+	}
+	return change(a, r, priorityRoot, a.priority, func(user string, app *cluster.App, target *body) error {
+		if target.Priority == nil {
+			return missing("priority")
+		}
+		_, err := a.cluster.SetPriority(user, app.ID, *target.Priority)
+		return err
+	})
+}
+
+func (a *api) timeouts(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Wrapped, "timeouts", a.writeTimeouts)
+}
+
+func (a *api) timeout(r *http.Request) (reply, error) {
+	if err := checkTimeoutType(r.PathValue("type")); err != nil {
+		return reply{}, err
+	}
+	return a.lifetime(r)
+}
+
+func (a *api) lifetime(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Wrapped, timeoutRoot, a.writeTimeout)
+}
+
+func (a *api) setTimeout(r *http.Request) (reply, error) {
+	type body struct {
+		Type   string `xml:"type"`
+		Expiry string `xml:"expiryTime"`
+	}
+	return change(a, r, timeoutRoot, a.lifetime, func(user string, app *cluster.App, target *body) error {
+		if target.Type == "" || target.Expiry == "" {
+			return missing("type or no expiryTime")
+		}
+		if err := checkTimeoutType(target.Type); err != nil {
+			return err
+		}
+		at, err := cluster.ParseExpiry(target.Expiry)
+		if err != nil {
+			return err
+		}
+		return a.cluster.SetExpiry(user, app.ID, at)
+	})
+}
+
+func checkTimeoutType(text string) error {
+	types := []string{lifetime}
+	if _, ok := oneOf(text, types); !ok {
+		return invalid("timeout type", text, types)
+	}
+	return nil
+}
+
+func (a *api) writeTimeouts(w *jersey.Writer, app *cluster.App) {
+	jersey.List(w, timeoutRoot, []string{lifetime}, func(*string) { a.writeTimeout(w, app) })
+}
+
+func (a *api) writeTimeout(w *jersey.Writer, app *cluster.App) {
+	var remaining int64
+	if app.Expires.IsZero() {
+		remaining = -1
+	} else if !app.State.Ended() {
+		remaining = max(int64(app.Expires.Sub(a.cluster.Now())/time.Second), 0)
+	}
+	w.Text("type", lifetime)
+	w.Text("expiryTime", cluster.FormatExpiry(app.Expires))
+	w.Int("remainingTimeInSeconds", remaining)
+}

@@ -1,0 +1,136 @@
+package hadoop
+
+import (
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+)
+
+// writeApp writes Hadoop's AppInfo.
+func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted map[field]bool) {
+	w.Text("id", app.ID.String())
+	w.Text("user", app.User)
+	w.Text("name", app.Name)
+	w.Text("queue", app.Queue)
+	w.Text("state", string(app.State))
+	w.Text("finalStatus", string(app.FinalStatus))
+	w.Float("progress", app.Progress*100)
+	writeTracking(w, app)
+	w.Text("diagnostics", app.Diagnostics)
+	w.Int("clusterId", millis(a.info.Started))
+	w.TextIfSet("rmClusterId", a.info.ClusterID)
+	w.Text("applicationType", app.Type)
+	w.Text("applicationTags", strings.Join(app.Tags, ","))
+	w.Int("priority", int64(app.Priority))
+	w.Int("startedTime", millis(app.Started))
+	w.Int("launchTime", millis(app.Launched))
+	w.Int("finishedTime", millis(app.Finished))
+	w.Int("elapsedTime", a.elapsed(app.Started, app.Finished))
+	writeMaster(w, &app.Attempt)
+	a.writeUsage(w, app)
+	a.writePreempted(w, &app.Totals)
+	if !unwanted[fieldAsks] && app.Usage.PendingContainers > 0 {
+		jersey.List(w, string(fieldAsks), a.cluster.Asks(user, app.ID), func(ask *fairsched.Ask) { a.writeAsk(w, ask) })
+	}
+	w.TextIfSet("logAggregationStatus", string(app.LogAggregation))
+	w.Bool("unmanagedApplication", app.Unmanaged)
+	if !unwanted[fieldLabel] && app.LabelGiven {
+		w.Text(string(fieldLabel), app.Label)
+	}
+	if !unwanted[fieldAMLabel] && !app.Unmanaged {
+		w.Text(string(fieldAMLabel), app.AMLabel)
+	}
+	if !unwanted[fieldTimeouts] {
+		w.Element(string(fieldTimeouts), func() { a.writeTimeouts(w, app) })
+	}
+}
+
+func writeTracking(w *jersey.Writer, app *cluster.App) {
+	url := app.Attempt.TrackingURL
+	switch {
+	case url == "" || app.State != cluster.AppRunning && !app.State.Ended():
+		w.Text("trackingUI", "UNASSIGNED")
+		return
+	case app.Finished.IsZero():
+		w.Text("trackingUI", "ApplicationMaster")
+	default:
+		w.Text("trackingUI", "History")
+	}
+	if !strings.Contains(url, "://") {
+		url = "http://" + url
+	}
+	w.Text("trackingUrl", url)
+}
+
+func writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
+	w.TextIfSet("amContainerLogs", attempt.LogURL)
+	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
+	if attempt.Host != notApplicable && attempt.RPCPort != -1 {
+		w.Text("amRPCAddress", net.JoinHostPort(attempt.Host, strconv.Itoa(int(attempt.RPCPort))))
+	}
+	w.Text("masterNodeId", attempt.Node)
+}
+
+// notApplicable is Hadoop's text for a host or address that is not known.
+const notApplicable = "N/A"
+
+func (a *api) writeUsage(w *jersey.Writer, app *cluster.App) {
+	usage := app.Usage
+	if app.State.Ended() {
+		usage = fairsched.Usage{Allocated: resource.All(-1), Reserved: resource.All(-1), Containers: -1}
+	}
+	w.Int("allocatedMB", usage.Allocated[resource.Memory])
+	w.Int("allocatedVCores", usage.Allocated[resource.VCores])
+	w.Int("reservedMB", usage.Reserved[resource.Memory])
+	w.Int("reservedVCores", usage.Reserved[resource.VCores])
+	w.Count("runningContainers", usage.Containers)
+	w.Int("memorySeconds", app.Seconds[resource.Memory])
+	w.Int("vcoreSeconds", app.Seconds[resource.VCores])
+	w.Float("queueUsagePercentage", app.QueuePercent)
+	w.Float("clusterUsagePercentage", app.ClusterPercent)
+	a.writeSeconds(w, "resourceSecondsMap", app.Seconds, !app.State.Ended() || !app.Seconds.IsZero())
+}
+
+func (a *api) writePreempted(w *jersey.Writer, totals *cluster.Totals) {
+	w.Int("preemptedResourceMB", totals.Preempted[resource.Memory])
+	w.Int("preemptedResourceVCores", totals.Preempted[resource.VCores])
+	w.Count("numNonAMContainerPreempted", totals.PreemptedTasks)
+	w.Count("numAMContainerPreempted", totals.PreemptedAMs)
+	w.Int("preemptedMemorySeconds", totals.PreemptedSeconds[resource.Memory])
+	w.Int("preemptedVcoreSeconds", totals.PreemptedSeconds[resource.VCores])
+	a.writeSeconds(w, "preemptedResourceSecondsMap", totals.PreemptedSeconds, !totals.Preempted.IsZero())
+}
+
+// writeSeconds repeats the key "entry" in JSON, as Jersey does with a Java map.
+// Clients depend on finding an object there, and not an array.
+func (a *api) writeSeconds(w *jersey.Writer, name string, seconds resource.Vector, counted bool) {
+	w.Element(name, func() {
+		for i := 0; counted && i < len(a.info.Types); i++ {
+			w.Element("entry", func() { a.writeEntry(w, i, seconds) })
+		}
+	})
+}
+
+func (a *api) writeEntry(w *jersey.Writer, i int, v resource.Vector) {
+	w.Text("key", a.info.Types[i].Name)
+	w.Text("value", strconv.FormatInt(v[i], 10))
+}
+
+func (a *api) writeAsk(w *jersey.Writer, ask *fairsched.Ask) {
+	w.Int("priority", int64(ask.Key.Priority))
+	w.Int("allocationRequestId", ask.Key.RequestID)
+	w.Text("resourceName", ask.Location)
+	a.resources(w, "capability", ask.Size)
+	w.Count("numContainers", ask.Count)
+	w.Bool("relaxLocality", !ask.Strict)
+	w.Text("nodeLabelExpression", ask.Label)
+	w.Element("executionTypeRequest", func() {
+		w.Text("executionType", "GUARANTEED")
+		w.Bool("enforceExecutionType", false)
+	})
+}

@@ -1,0 +1,102 @@
+package hadoop
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+func (a *api) apps(r *http.Request) (reply, error) {
+	filter, err := parseFilter(r.URL.Query())
+	if err != nil {
+		return reply{}, err
+	}
+	unwanted, err := parseDeselects(r.URL.Query())
+	if err != nil {
+		return reply{}, err
+	}
+	user := caller.Name(r)
+	if a.OnlyViewable {
+		filter.Viewer = user
+	}
+	apps := a.cluster.Apps(user, filter)
+	return document(jersey.Wrapped, "apps", func(w *jersey.Writer) {
+		jersey.List(w, "app", apps, func(app *cluster.App) { a.writeApp(w, user, app, unwanted) })
+	})
+}
+
+func (a *api) app(r *http.Request) (reply, error) {
+	app, err := a.findApp(r)
+	if err != nil {
+		return reply{}, err
+	}
+	unwanted, err := parseDeselects(r.URL.Query())
+	if err != nil {
+		return reply{}, err
+	}
+	return document(jersey.Wrapped, "app", func(w *jersey.Writer) { a.writeApp(w, caller.Name(r), &app, unwanted) })
+}
+
+// findApp returns the application that the path names.
+func (a *api) findApp(r *http.Request) (cluster.App, error) {
+	id, err := yarnid.ParseApp(r.PathValue("appid"))
+	if err != nil {
+		return cluster.App{}, err
+	}
+	app, err := a.cluster.App(caller.Name(r), id)
+	if errors.Is(err, cluster.ErrNotFound) {
+		err = refusal.NotFound.Errorf("app with id: %s not found", r.PathValue("appid"))
+	}
+	return app, err
+}
+
+// appStatistics counts applications by state, for each type asked about or for
+// all types together.
+func (a *api) appStatistics(r *http.Request) (reply, error) {
+	states, err := parseStates(listed(r.URL.Query(), "states"))
+	if err != nil {
+		return reply{}, err
+	}
+	if len(states) == 0 {
+		states = appStates
+	}
+	types := listed(r.URL.Query(), "applicationTypes")
+	if len(types) == 0 {
+		types = []string{anyType}
+	}
+	type item struct {
+		state   cluster.AppState
+		appType string
+	}
+	var items []item
+	counts := map[item]int{}
+	for _, appType := range types {
+		for _, state := range states {
+			it := item{state, strings.ToLower(appType)}
+			if _, seen := counts[it]; !seen {
+				items, counts[it] = append(items, it), 0
+			}
+		}
+	}
+	for _, app := range a.cluster.Apps(caller.Name(r), cluster.Filter{States: states}) {
+		counts[item{app.State, anyType}]++
+		if appType := strings.ToLower(strings.TrimSpace(app.Type)); appType != anyType {
+			counts[item{app.State, appType}]++
+		}
+	}
+	return document(jersey.Wrapped, "appStatInfo", func(w *jersey.Writer) {
+		jersey.List(w, "statItem", items, func(it *item) {
+			w.Text("state", string(it.state))
+			w.Text("type", it.appType)
+			w.Count("count", counts[*it])
+		})
+	})
+}
+
+const anyType = "*"

@@ -1,0 +1,120 @@
+package hadoop
+
+import (
+	"net/http"
+	"runtime/debug"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+)
+
+// notMeasured is what Hadoop gives for its scheduler's load when it is not
+// monitoring that.
+const notMeasured = -1
+
+func (a *api) clusterInfo(*http.Request) (reply, error) {
+	build, builtOn := buildStamp()
+	return document(jersey.Wrapped, "clusterInfo", func(w *jersey.Writer) {
+		w.Int("id", millis(a.info.Started))
+		w.Int("startedOn", millis(a.info.Started))
+		w.Text("state", "STARTED")
+		w.Text("haState", "ACTIVE")
+		// Hadoop's name for keeping nothing across a restart.
+		w.Text("rmStateStoreName", "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore")
+		for _, part := range []string{"resourceManager", "hadoop"} {
+			w.Text(part+"Version", cluster.HadoopVersion)
+			w.Text(part+"BuildVersion", build)
+			w.Text(part+"VersionBuiltOn", builtOn)
+		}
+		w.Text("haZooKeeperConnectionState", "Could not find leader elector. Verify both HA and automatic failover are enabled.")
+	})
+}
+
+// buildStamp names this binary, and gives the time of its last commit.
+func buildStamp() (build, builtOn string) {
+	build, builtOn = cluster.HadoopVersion+" from Fairisle", "Unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		build += " " + info.Main.Version
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.time" {
+				builtOn = setting.Value
+			}
+		}
+	}
+	return build, builtOn
+}
+
+func (a *api) userInfo(r *http.Request) (reply, error) {
+	return document(jersey.Mapped, "clusterUserInfo", func(w *jersey.Writer) {
+		w.Text("rmLoginUser", a.LoginUser)
+		w.Text("requestedUser", caller.Name(r))
+	})
+}
+
+func (a *api) metrics(*http.Request) (reply, error) {
+	m := a.cluster.Metrics()
+	return document(jersey.Wrapped, "clusterMetrics", func(w *jersey.Writer) {
+		w.Count("appsSubmitted", m.Submitted)
+		w.Count("appsCompleted", m.Completed)
+		w.Count("appsPending", m.Counts.Pending)
+		w.Count("appsRunning", m.Running)
+		w.Count("appsFailed", m.Failed)
+		w.Count("appsKilled", m.Killed)
+		writeSpace(w, &m)
+		w.Int("rmSchedulerBusyPercent", notMeasured)
+		writeNodeCounts(w, m.NodesIn)
+		w.Int("containerAssignedPerSecond", m.ContainersPerSecond)
+		// Only the CapacityScheduler fills these two in.
+		w.Int("totalAllocatedContainersAcrossPartition", 0)
+		w.Bool("crossPartitionMetricsAvailable", false)
+		// Events are handled as they come, and never queued.
+		w.Int("rmEventQueueSize", 0)
+		w.Int("schedulerEventQueueSize", 0)
+	})
+}
+
+func writeSpace(w *jersey.Writer, m *cluster.Metrics) {
+	// As in FairScheduler, reserved space is part of what is available.
+	available := m.Capacity.Beyond(m.Allocated)
+	for i, unit := range []string{resource.Memory: "MB", resource.VCores: "VirtualCores"} {
+		w.Int("reserved"+unit, m.Reserved[i])
+		w.Int("available"+unit, available[i])
+		w.Int("allocated"+unit, m.Allocated[i])
+		w.Int("pending"+unit, m.Usage.Pending[i])
+	}
+	w.Count("containersAllocated", m.Containers)
+	w.Count("containersReserved", m.Reservations)
+	w.Count("containersPending", m.PendingContainers)
+
+	totalMB, totalCores, usedCores := m.Capacity[resource.Memory], m.Capacity[resource.VCores], m.Utilized[resource.VCores]
+	w.Int("totalMB", totalMB)
+	w.Int("utilizedMB", m.Utilized[resource.Memory])
+	w.Int("totalVirtualCores", totalCores)
+	w.Int("utilizedVirtualCores", usedCores)
+	w.Int("utilizedMBPercent", int64(percent(float64(m.Utilized[resource.Memory]), totalMB)))
+	w.Int("utilizedVirtualCoresPercent", int64(percent(float64(usedCores), totalCores)))
+}
+
+func writeNodeCounts(w *jersey.Writer, in map[cluster.NodeState]int) {
+	total := 0
+	for _, count := range in {
+		total += count
+	}
+	w.Count("totalNodes", total)
+	w.Count("lostNodes", in[cluster.NodeLost])
+	w.Count("unhealthyNodes", in[cluster.NodeUnhealthy])
+	w.Count("decommissioningNodes", in[cluster.NodeDecommissioning])
+	w.Count("decommissionedNodes", in[cluster.NodeDecommissioned])
+	w.Count("rebootedNodes", in[cluster.NodeRebooted])
+	w.Count("activeNodes", in[cluster.NodeRunning])
+	w.Count("shutdownNodes", in[cluster.NodeShutdown])
+}
+
+func percent(part float64, whole int64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return part * 100 / float64(whole)
+}

@@ -1,0 +1,184 @@
+package hadoop
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+const (
+	labelsRoot   = "nodeLabelsInfo"
+	labelElement = "nodeLabelInfo"
+)
+
+func writeLabel(w *jersey.Writer, name string) {
+	w.Text("name", name)
+	w.Bool("exclusivity", true)
+}
+
+// writePartition gives a partition's whole size, despite the element's name.
+func (a *api) writePartition(w *jersey.Writer, capacity resource.Vector) {
+	w.Element("partitionInfo", func() { a.resources(w, "resourceAvailable", capacity) })
+}
+
+func (a *api) labels(*http.Request) (reply, error) {
+	labels := a.cluster.Labels()
+	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
+		jersey.List(w, labelElement, labels, func(l *cluster.Label) {
+			writeLabel(w, l.Name)
+			a.writePartition(w, l.Capacity)
+		})
+	})
+}
+
+// partitions lists the labels after the partition of the nodes that have none.
+func (a *api) partitions(*http.Request) (reply, error) {
+	labels, all := a.cluster.Labels(), a.cluster.Metrics()
+	rest := cluster.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
+	for _, l := range labels {
+		rest.ActiveNodes, rest.Capacity = max(rest.ActiveNodes-l.ActiveNodes, 0), rest.Capacity.Beyond(l.Capacity)
+	}
+	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
+		jersey.List(w, labelElement, append([]cluster.Label{rest}, labels...), func(l *cluster.Label) {
+			writeLabel(w, l.Name)
+			a.writePartition(w, l.Capacity)
+			w.Count("activeNMs", l.ActiveNodes)
+		})
+	})
+}
+
+func (a *api) nodesToLabels(*http.Request) (reply, error) {
+	labelOf := a.cluster.NodeLabels()
+	return document(jersey.Mapped, "nodeToLabelsInfo", func(w *jersey.Writer) {
+		w.Element("nodeToLabels", func() {
+			jersey.List(w, "entry", slices.Sorted(maps.Keys(labelOf)), func(node *string) {
+				w.Text("key", *node)
+				w.Element("value", func() {
+					w.Element(labelElement, func() { writeLabel(w, labelOf[*node]) })
+				})
+			})
+		})
+	})
+}
+
+func (a *api) labelsToNodes(r *http.Request) (reply, error) {
+	wanted := listed(r.URL.Query(), "labels")
+	labels := slices.DeleteFunc(a.cluster.Labels(), func(l cluster.Label) bool {
+		return len(l.Nodes) == 0 || len(wanted) > 0 && !slices.Contains(wanted, l.Name)
+	})
+	return document(jersey.Mapped, "labelsToNodesInfo", func(w *jersey.Writer) {
+		w.Element("labelsToNodes", func() {
+			jersey.List(w, "entry", labels, func(l *cluster.Label) {
+				w.Element("key", func() { writeLabel(w, l.Name) })
+				w.Element("value", func() {
+					w.Texts("nodes", l.Nodes)
+					a.writePartition(w, l.Capacity)
+				})
+			})
+		})
+	})
+}
+
+func (a *api) labelsOfNode(r *http.Request) (reply, error) {
+	id, err := nodeOrHost(r.PathValue("nodeId"))
+	if err != nil {
+		return reply{}, err
+	}
+	host, _, _ := net.SplitHostPort(id)
+	labelOf := a.cluster.NodeLabels()
+	label := cmp.Or(labelOf[id], labelOf[net.JoinHostPort(host, "0")])
+	if n, err := a.cluster.Node(id); err == nil {
+		label = n.Label
+	}
+	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
+		if label != "" {
+			w.Element(labelElement, func() { writeLabel(w, label) })
+		}
+	})
+}
+
+// nodeOrHost reads a node's id. A bare host becomes host:0, which stands for
+// all its nodes.
+func nodeOrHost(text string) (string, error) {
+	if !strings.Contains(text, ":") {
+		text += ":0"
+	}
+	id, err := yarnconv.ParseNode(text)
+	if err != nil {
+		return "", refusal.IllegalArgument.Errorf("%v", err)
+	}
+	return yarnconv.Node(id), nil
+}
+
+func (a *api) addLabels(r *http.Request) (reply, error) {
+	body, err := jersey.Read[struct {
+		Labels []struct {
+			Name      string `xml:"name"`
+			Exclusive *bool  `xml:"exclusivity"`
+		} `xml:"nodeLabelInfo"`
+	}](r, labelsRoot)
+	if err != nil {
+		return reply{}, err
+	}
+	if len(body.Labels) == 0 {
+		return reply{}, missing(labelElement)
+	}
+	var names []string
+	for _, label := range body.Labels {
+		if label.Exclusive != nil && !*label.Exclusive {
+			return reply{}, fmt.Errorf("label %q is not exclusive, and Fairisle has only exclusive labels", label.Name)
+		}
+		names = append(names, label.Name)
+	}
+	return done(a.cluster.AddLabels(caller.Name(r), names))
+}
+
+func (a *api) removeLabels(r *http.Request) (reply, error) {
+	return done(a.cluster.RemoveLabels(caller.Name(r), listed(r.URL.Query(), "labels")))
+}
+
+// assignment gives a node its label, or with none takes it away.
+type assignment struct {
+	Node   string   `xml:"nodeId"`
+	Labels []string `xml:"labels"`
+}
+
+func (a *api) relabelNode(r *http.Request) (reply, error) {
+	return a.relabel(r, assignment{r.PathValue("nodeId"), listed(r.URL.Query(), "labels")})
+}
+
+func (a *api) relabelNodes(r *http.Request) (reply, error) {
+	body, err := jersey.Read[struct {
+		Assignments []assignment `xml:"nodeToLabels"`
+	}](r, "nodeToLabelsName")
+	if err != nil {
+		return reply{}, err
+	}
+	if len(body.Assignments) == 0 {
+		return reply{}, missing("nodeToLabels")
+	}
+	return a.relabel(r, body.Assignments...)
+}
+
+func (a *api) relabel(r *http.Request, assignments ...assignment) (reply, error) {
+	labelsOf := map[string][]string{}
+	for _, as := range assignments {
+		id, err := nodeOrHost(as.Node)
+		if err != nil {
+			return reply{}, err
+		}
+		labelsOf[id] = as.Labels
+	}
+	return done(a.cluster.AssignLabels(caller.Name(r), labelsOf, false))
+}

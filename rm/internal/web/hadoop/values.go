@@ -1,0 +1,87 @@
+package hadoop
+
+import (
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+)
+
+// resources writes Hadoop's ResourceInfo.
+func (a *api) resources(w *jersey.Writer, name string, v resource.Vector) {
+	w.Element(name, func() { a.resourceFields(w, v) })
+}
+
+func (a *api) resourceFields(w *jersey.Writer, v resource.Vector) {
+	w.Int("memory", v[resource.Memory])
+	w.Int("vCores", min(v[resource.VCores], math.MaxInt32))
+	w.Element("resourceInformations", func() {
+		i := 0
+		jersey.List(w, "resourceInformation", a.info.Types, func(t *resource.Type) {
+			w.Empty("attributes")
+			w.Int("maximumAllocation", math.MaxInt64)
+			w.Int("minimumAllocation", 0)
+			w.Text("name", t.Name)
+			w.Text("resourceType", "COUNTABLE")
+			w.Text("units", t.Unit)
+			w.Int("value", v[i])
+			i++
+		})
+	})
+}
+
+// resourceBody is a ResourceInfo in a request.
+type resourceBody struct {
+	Memory int64 `xml:"memory"`
+	VCores int32 `xml:"vCores"`
+}
+
+// millis is zero for a time that has not come.
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func (a *api) elapsed(started, finished time.Time) int64 {
+	if finished.IsZero() {
+		finished = a.cluster.Now()
+	}
+	return max(finished.UnixMilli()-started.UnixMilli(), 0)
+}
+
+// listed returns the distinct values of a parameter that may be repeated, and
+// may hold several with commas between them.
+func listed(query url.Values, name string) []string {
+	var values []string
+	for value := range strings.SplitSeq(strings.Join(query[name], ","), ",") {
+		if value = strings.TrimSpace(value); value != "" {
+			values = append(values, value)
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// oneOf returns the choice that text spells, in any case.
+func oneOf[T ~string](text string, choices []T) (T, bool) {
+	i := slices.IndexFunc(choices, func(c T) bool { return strings.EqualFold(string(c), strings.TrimSpace(text)) })
+	if i < 0 {
+		return "", false
+	}
+	return choices[i], true
+}
+
+// javaList spells choices as Java prints an array.
+func javaList[T ~string](choices []T) string {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return "[" + strings.Join(names, ", ") + "]"
+}

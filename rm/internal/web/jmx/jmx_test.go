@@ -1,0 +1,67 @@
+package jmx_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/web/webtest"
+)
+
+const named = "Hadoop:service=ResourceManager,name="
+
+// attribute returns one attribute, as JSON, of the one bean with that name.
+func attribute(t *testing.T, s *webtest.Site, bean, name string) string {
+	beans := webtest.Get[struct{ Beans []map[string]json.RawMessage }](s, "/jmx?qry="+named+bean).Beans
+	require.Len(t, beans, 1)
+	return string(beans[0][name])
+}
+
+func TestQueueBeansFollowTheTree(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{
+		Site:   map[string]string{"yarn.am.liveness-monitor.expiry-interval-ms": "7200000", "yarn.nm.liveness-monitor.expiry-interval-ms": "7200000"},
+		Queues: `<queue name="a"><queue name="b"/></queue>`,
+	})
+	s.AddNode("n", 8)
+	s.Start(clustertest.InQueue("a.b")).Run(2)
+	for _, bean := range []string{"q0=root", "q0=root,q1=a", "q0=root,q1=a,q2=b"} {
+		assert.Equal(t, "3072", attribute(t, s, "QueueMetrics,"+bean, "AllocatedMB"), bean)
+	}
+	assert.Equal(t, "5120", attribute(t, s, "QueueMetrics,q0=root", "AvailableMB"))
+
+	s.Jump(time.Hour - time.Second)
+	assert.Equal(t, "1", attribute(t, s, "QueueMetrics,q0=root,q1=a", "running_0"))
+	s.Jump(time.Second)
+	assert.Equal(t, "0", attribute(t, s, "QueueMetrics,q0=root,q1=a", "running_0"))
+	assert.Equal(t, "1", attribute(t, s, "QueueMetrics,q0=root,q1=a", "running_60"))
+}
+
+func TestTheRateIsThatOfTheLastWholeSecond(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{})
+	s.AddNode("n", 8)
+	s.Start().Run(2)
+	for _, want := range []string{"0", "3", "0"} {
+		assert.Equal(t, want, attribute(t, s, "ClusterMetrics", "ContainerAssignedPerSecond"))
+		s.Pass(time.Second)
+	}
+}
+
+func TestTheLayoutIsHadoops(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{})
+	s.AddNode("n", 8)
+	assert.Equal(t, `{
+  "beans" : [ {
+    "name" : "Hadoop:service=ResourceManager,name=ClusterMetrics",
+    "modelerType" : "ClusterMetrics",
+    "NumActiveNMs" : 1
+  } ]
+}`, s.OK("GET", "/jmx?get="+named+"ClusterMetrics::NumActiveNMs", ""))
+	assert.Equal(t, "{\n  \"beans\" : [ ]\n}", s.OK("GET", "/jmx?qry=java.lang:*", ""))
+	assert.Contains(t, s.OK("GET", "/jmx", ""), `\"NodeId\":\"n:1\"`)
+	s.Refused("GET", "/jmx?qry=junk", "", 400, "not a bean's name")
+	s.Refused("GET", "/jmx?get=junk", "", 400, "two colons")
+}

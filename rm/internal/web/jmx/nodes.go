@@ -1,0 +1,66 @@
+package jmx
+
+import (
+	"encoding/json"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+)
+
+func (b *Beans) clusterMetrics() []attribute {
+	m := b.Cluster.Metrics()
+	return []attribute{
+		text("tag.ClusterMetrics", "ResourceManager"),
+		text("tag.Context", "yarn"),
+		text("tag.Hostname", b.Hostname),
+		number("CapabilityMB", m.Capacity[resource.Memory]),
+		number("CapabilityVirtualCores", m.Capacity[resource.VCores]),
+		number("ContainerAssignedPerSecond", m.ContainersPerSecond),
+		number("NumActiveNMs", m.NodesIn[cluster.NodeRunning]),
+		number("NumDecommissionedNMs", m.NodesIn[cluster.NodeDecommissioned]),
+		number("NumDecommissioningNMs", m.NodesIn[cluster.NodeDecommissioning]),
+		number("NumLostNMs", m.NodesIn[cluster.NodeLost]),
+		number("NumRebootedNMs", m.NodesIn[cluster.NodeRebooted]),
+		number("NumShutdownNMs", m.NodesIn[cluster.NodeShutdown]),
+		number("NumUnhealthyNMs", m.NodesIn[cluster.NodeUnhealthy]),
+		// Events are handled as they come, and never queued.
+		number("RmDispatcherEventQueueSize", 0),
+		number("SchedulerDispatcherEventQueueSize", 0),
+		number("UtilizedMB", m.Utilized[resource.Memory]),
+		number("UtilizedVirtualCores", m.Utilized[resource.VCores]),
+	}
+}
+
+type liveNode struct {
+	HostName           string
+	Rack               string
+	State              cluster.NodeState
+	NodeID             string `json:"NodeId"`
+	NodeHTTPAddress    string
+	LastHealthUpdate   int64
+	HealthReport       string
+	NodeManagerVersion string
+	// The rest are absent from an unhealthy node.
+	NumContainers     *int   `json:",omitempty"`
+	UsedMemoryMB      *int64 `json:",omitempty"`
+	AvailableMemoryMB *int64 `json:",omitempty"`
+}
+
+// liveNodes has one attribute: a string that holds JSON.
+func (b *Beans) liveNodes() []attribute {
+	nodes := b.Cluster.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning)
+	live := make([]liveNode, len(nodes))
+	for i := range nodes {
+		n := &nodes[i]
+		live[i] = liveNode{
+			HostName: n.Host, Rack: n.Rack, State: n.State, NodeID: n.ID, NodeHTTPAddress: n.HTTPAddress,
+			LastHealthUpdate: max(n.HealthUpdated.UnixMilli(), 0), HealthReport: n.HealthReport, NodeManagerVersion: n.Version,
+		}
+		if n.State.Scheduled() {
+			used := n.Used[resource.Memory]
+			live[i].NumContainers, live[i].UsedMemoryMB, live[i].AvailableMemoryMB = &n.Containers, &used, new(n.Capacity[resource.Memory]-used)
+		}
+	}
+	list, _ := json.Marshal(live) // Strings and integers always encode.
+	return []attribute{text("LiveNodeManagers", string(list))}
+}

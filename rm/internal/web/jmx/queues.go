@@ -1,0 +1,118 @@
+package jmx
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+)
+
+// ageMinutes are the lower ends of the bands in which running applications are counted.
+var ageMinutes = [...]int{0, 60, 300, 1440}
+
+type ageCounts [len(ageMinutes)]int
+
+// figures is what all queue beans share, read once.
+type figures struct {
+	cluster fairsched.ClusterView
+	counts  map[string]cluster.Counts
+	ages    map[string]ageCounts
+}
+
+func (b *Beans) queues() []bean {
+	read := sync.OnceValue(func() *figures {
+		return &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), b.ages()}
+	})
+	var beans []bean
+	var walk func(q *fairsched.QueueView, above []property)
+	walk = func(q *fairsched.QueueView, above []property) {
+		path := strings.Split(q.Settings.Name, ".")
+		name := append(slices.Clip(above), property{"q" + strconv.Itoa(len(path)-1), path[len(path)-1]})
+		beans = append(beans, bean{name, "QueueMetrics," + joined(name[2:]), func() []attribute { return b.queueMetrics(q, read()) }})
+		for _, child := range q.Children {
+			walk(child, name)
+		}
+	}
+	walk(b.Cluster.Queues(), beanName("QueueMetrics"))
+	return beans
+}
+
+func (b *Beans) ages() map[string]ageCounts {
+	ages, now := map[string]ageCounts{}, b.Cluster.Now()
+	for _, app := range b.Cluster.Apps("", cluster.Filter{States: []cluster.AppState{cluster.AppRunning}}) {
+		band, _ := slices.BinarySearch(ageMinutes[1:], int(now.Sub(app.Started)/time.Minute)+1)
+		for queue := app.Queue; queue != ""; queue = queue[:max(strings.LastIndexByte(queue, '.'), 0)] {
+			counts := ages[queue]
+			counts[band]++
+			ages[queue] = counts
+		}
+	}
+	return ages
+}
+
+func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
+	name := q.Settings.Name
+	counts := f.counts[name]
+	attributes := []attribute{
+		text("tag.Queue", name),
+		text("tag.Context", "yarn"),
+		text("tag.SchedulingPolicy", q.Settings.Policy.String()),
+		text("tag.Hostname", b.Hostname),
+		number("MaxApps", min(q.Settings.MaxApps, math.MaxInt32)),
+		number("ActiveApplications", counts.Pending+counts.Running),
+		number("ActiveUsers", counts.ActiveUsers),
+		number("AppsSubmitted", counts.Submitted),
+		number("AppsPending", counts.Pending),
+		number("AppsRunning", counts.Running),
+		number("AppsCompleted", counts.Completed),
+		number("AppsFailed", counts.Failed),
+		number("AppsKilled", counts.Killed),
+		number("AllocatedContainers", q.Containers),
+		number("PendingContainers", q.PendingContainers),
+		number("ReservedContainers", q.Reservations),
+		number("AggregateContainersAllocated", counts.ContainersAllocated),
+		number("AggregateContainersReleased", counts.ContainersReleased),
+		number("AggregateContainersPreempted", counts.ContainersPreempted),
+		number("AggregateMemoryMBPreempted", counts.Preempted[resource.Memory]),
+		number("AggregateVcoresPreempted", counts.Preempted[resource.VCores]),
+	}
+	for band, minutes := range ageMinutes {
+		attributes = append(attributes, number("running_"+strconv.Itoa(minutes), f.ages[name][band]))
+	}
+	return append(attributes, amounts(q, &f.cluster)...)
+}
+
+func amounts(q *fairsched.QueueView, all *fairsched.ClusterView) []attribute {
+	// Hadoop counts masters on leaves only, and available space on the root.
+	var masters, available resource.Vector
+	if !q.Parent {
+		masters = q.AM
+	}
+	if q.Settings.Name == "root" {
+		available = all.Capacity.Beyond(all.Allocated)
+	}
+	var attributes []attribute
+	add := func(name string, v resource.Vector) {
+		if v[resource.Memory] >= resource.Unbounded {
+			v[resource.Memory] = math.MaxInt64
+		}
+		attributes = append(attributes, number(name+"MB", v[resource.Memory]), number(name+"VCores", min(v[resource.VCores], math.MaxInt32)))
+	}
+	add("Allocated", q.Allocated)
+	add("Pending", q.Pending)
+	add("Reserved", q.Reserved)
+	add("Available", available)
+	add("FairShare", q.Share)
+	add("SteadyFairShare", q.SteadyShare)
+	add("MinShare", q.Min)
+	add("MaxShare", q.Settings.Max.In(all.Capacity))
+	add("AmResourceUsage", masters)
+	add("MaxAMShare", q.AMLimit.Min(all.Capacity))
+	return attributes
+}

@@ -1,0 +1,110 @@
+// Package native serves the routes that Hadoop does not have, under
+// /ws/v1/fairisle. Their bodies are the types of package restapi.
+package native
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+type api struct{ cluster *cluster.Cluster }
+
+// Mount adds the routes.
+func Mount(router *refusal.Router, c *cluster.Cluster) {
+	a := api{c}
+	router.Handle(http.MethodGet, restapi.AuditPath, inJSON(a.audit))
+	router.Handle(http.MethodGet, restapi.ReservationsPath, inJSON(a.ledger))
+	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/why", inJSON(a.why))
+	router.Handle(http.MethodDelete, "/ws/v1/fairisle/apps/{app}/gang/{group}", inJSON(a.withdraw))
+}
+
+func inJSON[T any](answer func(*http.Request) (*T, error)) refusal.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, err := answer(r)
+		if err != nil {
+			return err
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(body) // The client has gone.
+		return nil
+	}
+}
+
+func (a api) audit(*http.Request) (*restapi.Audit, error) {
+	violations := a.cluster.Audit()
+	return &restapi.Audit{OK: len(violations) == 0, Violations: append([]string{}, violations...)}, nil
+}
+
+func (a api) ledger(*http.Request) (*restapi.Ledger, error) {
+	types := a.cluster.Info().Types
+	return &restapi.Ledger{Reservations: convert(a.cluster.Reservations(), func(v fairsched.ReservationView) restapi.Reservation {
+		return reservation(types, v)
+	})}, nil
+}
+
+func reservation(types resource.Types, v fairsched.ReservationView) restapi.Reservation {
+	return restapi.Reservation{
+		ID:       v.ID,
+		Kind:     string(v.Kind),
+		Node:     v.Node,
+		Deadline: v.Deadline.UnixMilli(),
+		Size:     restapi.ResourcesOf(types, v.Size),
+		Held:     restapi.ResourcesOf(types, v.Held),
+		TopUp:    restapi.ResourcesOf(types, v.TopUp),
+		Victims: convert(v.Victims, func(v fairsched.VictimView) restapi.Victim {
+			return restapi.Victim{Container: v.Container.String(), Size: restapi.ResourcesOf(types, v.Size), State: string(v.State)}
+		}),
+		Claims: convert(v.Claims, func(c fairsched.ClaimView) restapi.Claim {
+			return restapi.Claim{Application: c.App.String(), Size: restapi.ResourcesOf(types, c.Size), Count: c.Count}
+		}),
+	}
+}
+
+func (a api) why(r *http.Request) (*restapi.Why, error) {
+	id, err := yarnid.ParseApp(r.PathValue("app"))
+	if err != nil {
+		return nil, err
+	}
+	reasons, err := a.cluster.Why(caller.Name(r), id)
+	return &restapi.Why{Reasons: convert(reasons, func(r fairsched.Reason) restapi.Reason {
+		return restapi.Reason{Code: string(r.Code), Message: r.Message}
+	})}, err
+}
+
+func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
+	if !caller.Named(r) {
+		return nil, refusal.Unauthorized.Errorf("this call needs a user: add ?%s=NAME", restapi.UserParam)
+	}
+	id, err := yarnid.ParseApp(r.PathValue("app"))
+	if err != nil {
+		return nil, err
+	}
+	count := -1
+	// An empty count, as from an unset shell variable, must not mean "all".
+	if query := r.URL.Query(); query.Has(restapi.CountParam) {
+		text := query.Get(restapi.CountParam)
+		if count, err = strconv.Atoi(text); err != nil || count < 1 {
+			return nil, refusal.BadRequest.Errorf("count is %q; give a whole number from 1, or leave it out to withdraw the whole group", text)
+		}
+	}
+	withdrawn, err := a.cluster.WithdrawGang(caller.Name(r), id, r.PathValue("group"), count)
+	return &restapi.Withdrawal{Withdrawn: withdrawn}, err
+}
+
+// convert never returns nil, which JSON would spell as null.
+func convert[From, To any](items []From, f func(From) To) []To {
+	out := make([]To, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}

@@ -1,0 +1,63 @@
+package web
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
+)
+
+type settings struct {
+	rest  hadoop.Settings
+	sites caller.Sites
+	// staticUser stands in for a caller who gives no name.
+	staticUser          string
+	hostname, proxyHost string
+	proxyTimeout        time.Duration
+}
+
+func readSettings(conf *siteconf.Conf) (settings, error) {
+	r := conf.Reader()
+	s := settings{rest: hadoop.Settings{
+		Submissions:  r.Bool("yarn.webapp.enable-rest-app-submissions"),
+		OnlyViewable: r.Bool("yarn.webapp.filter-entity-list-by-user"),
+		FoldTags:     r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase"),
+	}}
+	if self, err := user.Current(); err == nil {
+		s.rest.LoginUser = self.Username
+	}
+	s.staticUser = r.Get("hadoop.http.staticuser.user")
+
+	s.hostname, _ = os.Hostname()
+	webHost := hostOf(r.Get("yarn.resourcemanager.webapp.address"))
+	s.proxyHost = cmp.Or(hostOf(r.Get("yarn.web-proxy.address")), webHost)
+	if r.Bool("yarn.resourcemanager.proxy.timeout.enabled") {
+		s.proxyTimeout = r.Duration("yarn.resourcemanager.proxy.connection.timeout", time.Millisecond)
+	}
+
+	s.sites.OwnNames = []string{s.hostname, webHost, s.proxyHost, r.Get("yarn.resourcemanager.hostname")}
+	if r.Bool("yarn.resourcemanager.webapp.cross-origin.enabled") || r.Bool("hadoop.http.cross-origin.enabled") {
+		const key = "hadoop.http.cross-origin.allowed-origins"
+		for _, entry := range r.List(key) {
+			pattern, err := caller.OriginPattern(entry)
+			if err != nil {
+				r.Failf(key, "%v", err)
+			}
+			s.sites.Readers = append(s.sites.Readers, pattern)
+		}
+	}
+	return s, r.Err()
+}
+
+// hostOf takes an address with or without a port.
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return address
+}

@@ -1,0 +1,120 @@
+// Package web is the ResourceManager's HTTP side. It decides who is calling and
+// hands the request to one of its sub-packages:
+//
+//	hadoop   Hadoop's REST API, /ws/v1/cluster
+//	native   our own routes, /ws/v1/fairisle
+//	jmx      Hadoop's beans, /jmx
+//	proxy    applications' own pages, /proxy
+//	pages    HTML summaries, /cluster
+//
+// They work on copies that the cluster hands out, so a slow reader holds no lock.
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
+	"github.com/fairisle/fairisle/rm/internal/web/jmx"
+	"github.com/fairisle/fairisle/rm/internal/web/native"
+	"github.com/fairisle/fairisle/rm/internal/web/pages"
+	"github.com/fairisle/fairisle/rm/internal/web/proxy"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+// New returns the handler of the web port.
+func New(c *cluster.Cluster, conf *siteconf.Conf, log hclog.Logger) (http.Handler, error) {
+	s, err := readSettings(conf)
+	if err != nil {
+		return nil, err
+	}
+	own := http.NewServeMux()
+	router := refusal.NewRouter(own)
+	hadoop.Mount(router, c, s.rest)
+	native.Mount(router, c)
+	pages.Mount(router, c, s.rest.OnlyViewable)
+	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname}).Serve)
+	router.Handle(http.MethodGet, restapi.ReadyPath, ready(c))
+	own.Handle("/{$}", http.RedirectHandler("/cluster", http.StatusFound))
+	own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))
+	})
+
+	masters := proxy.New(proxy.Options{Find: pagesOf(c), Host: s.proxyHost, Timeout: s.proxyTimeout, Logger: log})
+	mux := http.NewServeMux()
+	mux.Handle("/", ownReplies(own))
+	mux.Handle(proxy.Prefix, masters)
+	return withDeadlines(s.sites.Guard(caller.Identify(s.staticUser, mux))), nil
+}
+
+func ready(c *cluster.Cluster) refusal.Handler {
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		if !c.Ready() {
+			http.Error(w, "not ready", http.StatusServiceUnavailable)
+			return nil
+		}
+		fmt.Fprintln(w, "ready")
+		return nil
+	}
+}
+
+func pagesOf(c *cluster.Cluster) func(string, yarnid.App) (proxy.Target, error) {
+	return func(user string, id yarnid.App) (proxy.Target, error) {
+		if err := c.MayView(user, id); err != nil {
+			return proxy.Target{}, err
+		}
+		app, err := c.App(user, id)
+		return proxy.Target{URL: app.Attempt.OriginalURL, Ended: app.State.Ended()}, err
+	}
+}
+
+// ownReplies holds the rules for all but proxied requests.
+func ownReplies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		// Go drops a parameter that it cannot read, and a dropped filter selects everything.
+		if _, err := url.ParseQuery(r.URL.RawQuery); err != nil {
+			refusal.Write(w, r, fmt.Errorf("cannot read the query: %w", err))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// stallTimeout is how long a client may take to send a body, or to read one
+// piece of a reply, which meanwhile keeps a copy of a list alive.
+const stallTimeout = time.Minute
+
+func withDeadlines(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		if r.ContentLength != 0 {
+			_ = control.SetReadDeadline(time.Now().Add(stallTimeout)) // Only a test's recorder cannot.
+		}
+		next.ServeHTTP(&pacedWriter{w, control}, r)
+	})
+}
+
+// pacedWriter renews the deadline with each write, so that a long download goes
+// on for as long as it moves.
+type pacedWriter struct {
+	http.ResponseWriter
+	control *http.ResponseController
+}
+
+func (w *pacedWriter) Write(b []byte) (int, error) {
+	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout))
+	return w.ResponseWriter.Write(b)
+}
+
+func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
