@@ -1,0 +1,9 @@
+// Package faults plays known faults of YARN and YuniKorn against a real
+// ResourceManager process, over RPC, and watches its audit and its ledger
+// throughout. The tests need no Java.
+//
+// BenchmarkPreemption plays contended workloads against both Hadoop's
+// FairScheduler and Fairisle:
+//
+//	go test -tags conformance -run '^$' -bench Preemption -benchtime 1x -v ./conformance/faults
+package faults
