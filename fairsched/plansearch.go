@@ -210,13 +210,7 @@ func (q *search) standingOf(owner *account) standing {
 		q.s.keepsShare(owner, claimant, resource.Vector{})
 	if st.gives {
 		st.cost.gap = q.excessOf(q.furthestAbove(owner.parent)) - q.excessOf(owner)
-		// If the claimant's side of the tree has its share, the fault lies
-		// with its neighbours there.
-		side := claimant
-		for !owner.below(side.parent) {
-			side = side.parent
-		}
-		st.cost.foreign = side != claimant && q.excessOf(side) >= 0
+		st.cost.foreign = q.s.sideHasItsShare(claimant, owner)
 	}
 	q.standings[owner] = st
 	return st

@@ -272,18 +272,21 @@ func (s *Scheduler) killMessage(v *victim) string {
 		c = v.reservation.claims[0]
 	}
 	claimant, owner := c.ask.account, v.container.account
-	starved, target, of := claimant, s.fairShare(claimant), "fair share"
-	if s.entitlement(c.ask, c) == owedMinShare {
-		starved, target, of = claimant.parent, claimant.parent.min, "queue's minimum share"
+	types := s.settings.Types
+	standing := func(a *account, amount resource.Vector) string {
+		i, has, share := s.against(a, amount)
+		return fmt.Sprintf("holds %s against a fair share of %s", types.FormatAmount(i, has), types.FormatAmount(i, share))
+	}
+	why := "which " + standing(claimant, claimant.kept())
+	if leaf := claimant.parent; s.entitlement(c.ask, c) == owedMinShare {
+		why = fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", types.Format(leaf.kept()), types.Format(leaf.min))
 	}
 	holder, holderName := owner.parent, "Queue "+owner.queue.Name
 	if owner.parent == claimant.parent {
 		holder, holderName = owner, "This application"
 	}
-	types, i, j := s.settings.Types, starved.measure(starved.kept().Plus(c.ask.size)), holder.measure(holder.Used())
-	return fmt.Sprintf("Preempted for %s in queue %s, which has %s of its %s. %s holds %s against a fair share of %s.",
-		claimant.app.id, claimant.queue.Name, types.FormatPart(i, starved.kept()[i], target[i]), of,
-		holderName, types.FormatAmount(j, holder.Used()[j]), types.FormatAmount(j, s.fairShare(holder)[j]))
+	return fmt.Sprintf("Preempted for %s in queue %s, %s. %s %s.",
+		claimant.app.id, claimant.queue.Name, why, holderName, standing(holder, holder.Used()))
 }
 
 // serveClaimElsewhere gives space that has come free to a claim whose victims

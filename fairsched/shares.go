@@ -143,9 +143,20 @@ func (a *account) seniorApp() *account {
 	return a.senior
 }
 
+// against returns the amount and the account's fair share in the one resource by
+// which they are compared. Claimants and victims are all judged through this, so
+// that nobody left at their share as a victim can count as starved.
+func (s *Scheduler) against(a *account, amount resource.Vector) (i int, has, share int64) {
+	shares := s.fairShare(a)
+	if i = a.measure(amount); amount.IsZero() {
+		i = a.measure(shares)
+	}
+	return i, amount[i], shares[i]
+}
+
 // excess returns how far the amount lies above the account's fair share, as a
 // fraction of the partition. It is negative below the share.
 func (s *Scheduler) excess(a *account, amount resource.Vector) float64 {
-	i := a.measure(amount)
-	return float64(amount[i]-s.fairShare(a)[i]) / float64(max(a.part.capacity[i], 1))
+	i, has, share := s.against(a, amount)
+	return float64(has-share) / float64(max(a.part.capacity[i], 1))
 }

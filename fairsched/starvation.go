@@ -26,8 +26,9 @@ func (a *account) holding() resource.Vector {
 	return a.kept()
 }
 
-func (s *Scheduler) belowThreshold(a *account, amount resource.Vector, i int) bool {
-	return float64(amount[i]) < a.queue.FairShareThreshold*float64(s.fairShare(a)[i])
+func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
+	_, has, share := s.against(a, amount)
+	return float64(has) < a.queue.FairShareThreshold*float64(share)
 }
 
 // belowMinimum judges a leaf by the same resource as its share is judged by, so
@@ -35,7 +36,7 @@ func (s *Scheduler) belowThreshold(a *account, amount resource.Vector, i int) bo
 func (a *account) belowMinimum(amount resource.Vector) bool {
 	i := a.measure(amount)
 	if amount.IsZero() {
-		i = a.measure(a.Pending)
+		i = a.measure(a.min)
 	}
 	return amount[i] < a.min[i]
 }
@@ -49,11 +50,7 @@ func (s *Scheduler) findStarved(p *partition) {
 	var starved []*account
 	for a := range p.wanting.All() {
 		holding := a.holding()
-		i := a.measure(holding)
-		if holding.IsZero() {
-			i = a.measure(a.Pending)
-		}
-		if !s.belowThreshold(a, holding, i) {
+		if !s.belowThreshold(a, holding) {
 			a.contentAt = s.now
 		}
 		if leaf := a.parent; !leaf.belowMinimum(leaf.kept().Minus(a.kept()).Plus(holding)) {
@@ -91,7 +88,7 @@ func (s *Scheduler) entitlement(k *ask, own *claim) owed {
 	}
 	leafWithinShare := s.excess(leaf, leafHas.Plus(k.size)) <= 0
 
-	if i := a.measure(has.Plus(k.size)); s.starvedOfFairShare(a) && k.size[i] > 0 && s.belowThreshold(a, has, i) {
+	if s.starvedOfFairShare(a) && s.belowThreshold(a, has) && k.size[a.measure(has.Plus(k.size))] > 0 {
 		// The last container may cross the threshold, but not the share. An
 		// application with no worker may cross that too, or one whose every
 		// container is larger than its share would starve for ever.
@@ -99,7 +96,7 @@ func (s *Scheduler) entitlement(k *ask, own *claim) owed {
 			return owedFairShare
 		}
 	}
-	if i := leaf.measure(leafHas.Plus(k.size)); s.starvedOfMinShare(leaf) && k.size[i] > 0 && leafHas[i] < leaf.min[i] && leafWithinShare {
+	if s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas) && k.size[leaf.measure(leafHas.Plus(k.size))] > 0 && leafWithinShare {
 		return owedMinShare
 	}
 	return notOwed
@@ -113,7 +110,7 @@ func (s *Scheduler) gangEntitlement(g *gang) owed {
 	switch {
 	case !g.incomplete() || s.excess(leaf, leafHas.Plus(a.Pending)) > 0:
 		return notOwed
-	case s.starvedOfFairShare(a) && s.belowThreshold(a, a.holding(), a.measure(a.Pending)):
+	case s.starvedOfFairShare(a) && s.belowThreshold(a, a.holding()):
 		return owedFairShare
 	case s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas.Minus(a.Placeholders)):
 		return owedMinShare
@@ -137,10 +134,12 @@ func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask) bool {
 }
 
 // keepsShare reports whether the owner can lose this much more to the claimant.
-// Within a leaf the owner must stay at or above its own share. Otherwise each of
-// its queues must, up to the one that it has in common with the claimant.
+// Each of its queues must stay at or above its share, up to the one that it has
+// in common with the claimant. So must the owner itself, unless the claimant's
+// side of the tree is short as a whole; otherwise two applications could take
+// from each other in turn.
 func (s *Scheduler) keepsShare(owner, claimant *account, loss resource.Vector) bool {
-	if owner.parent != claimant.parent {
+	if owner.parent != claimant.parent && !s.sideHasItsShare(claimant, owner) {
 		owner = owner.parent
 	}
 	for a := owner; !claimant.below(a); a = a.parent {
@@ -149,4 +148,15 @@ func (s *Scheduler) keepsShare(owner, claimant *account, loss resource.Vector) b
 		}
 	}
 	return true
+}
+
+// sideHasItsShare reports whether the highest queue that holds the claimant and
+// not the other has its share. The claimant's shortfall then lies with its own
+// neighbours.
+func (s *Scheduler) sideHasItsShare(claimant, other *account) bool {
+	side := claimant
+	for !other.below(side.parent) {
+		side = side.parent
+	}
+	return side != claimant && s.excess(side, side.kept()) >= 0
 }

@@ -20,11 +20,11 @@ type action struct {
 func actions() []action {
 	return []action{
 		{40, false, (*world).passTime},
-		{6, false, (*world).submit},
+		{4, false, (*world).submit},
 		{22, false, (*world).changeAsk},
 		{25, false, (*world).allocate},
 		{14, false, (*world).confirmStop},
-		{2, false, (*world).finishOne},
+		{1, true, (*world).finishOne},
 		{3, true, (*world).submitGang},
 		{4, true, (*world).cancelAsk},
 		{5, true, (*world).release},
@@ -62,14 +62,13 @@ func (w *world) passTime() {
 	w.note("time passes")
 }
 
-const maxApps = 6
-
 func (w *world) submit()     { w.submitSpec(fairsched.AppSpec{}) }
 func (w *world) submitGang() { w.submitSpec(fairsched.AppSpec{Gang: w.randomGang()}) }
 
 func (w *world) submitSpec(spec fairsched.AppSpec) {
-	if len(w.apps) >= maxApps {
-		return
+	if len(w.apps) >= w.maxApps {
+		w.finishOne()
+		w.step()
 	}
 	w.submitted++
 	spec.ID, spec.User, spec.Queue = fairsched.AppID{Cluster: 1, Seq: w.submitted}, oneOf(w, "u", "v", "w"), oneOf(w, leafNames()...)
@@ -105,7 +104,7 @@ func (w *world) changeAsk() {
 	}
 	total := fairsched.Ask{
 		Key:      fairsched.AskKey{Priority: int32(w.random.IntN(3))},
-		Location: fairsched.Anywhere, Size: w.randomSize(), Count: oneOf(w, 1, 1, 2, 3, 8), Label: w.randomLabel(),
+		Location: fairsched.Anywhere, Size: w.randomSize(), Count: oneOf(w, 1, 1, 2, 4, 8, 16), Label: w.randomLabel(),
 	}
 	if i := a.want(total.Key); i >= 0 && !w.oneIn(4) {
 		total.Size, total.Label = a.wants[i].Size, a.wants[i].Label

@@ -82,7 +82,7 @@ func (w *world) vary(q *alloc.Queue) {
 }
 
 func (w *world) randomCapacity() resource.Vector {
-	return resource.Vector{oneOf[int64](w, 2, 4, 4, 6, 8, 8) * gigabyte, oneOf[int64](w, 3, 8, 8), oneOf[int64](w, 0, 0, 2)}
+	return resource.Vector{oneOf[int64](w, 2, 4, 6, 8, 8, 8) * gigabyte, oneOf[int64](w, 3, 8, 8, 8), oneOf[int64](w, 0, 0, 2)}
 }
 
 func (w *world) randomSize() resource.Vector {

@@ -30,6 +30,7 @@ type world struct {
 	gone       []fairsched.ContainerID
 	granted    map[fairsched.ContainerID]bool
 	submitted  int32
+	maxApps    int
 
 	lastReservation uint64
 	result          Result
@@ -77,6 +78,7 @@ func newWorld(seed uint64, logging bool) *world {
 	}
 	w.now, w.random = w.start, rand.New(w.source)
 	w.settings, w.config = w.randomSettings(), w.randomConfig()
+	w.maxApps = oneOf(w, 2, 3, 3, 4, 6)
 	s := &w.settings
 	w.note("preemption %t above %g with grace %s, of masters %t; reservable %g; pack %t; by size %t; step %d; locality delay %s",
 		s.Preemption, s.UtilizationThreshold, s.GracePeriod, s.PreemptAMs, s.ReservableNodes, s.Pack, s.SizeBasedWeight, s.StepLimit, s.NodeLocalityDelay)
@@ -85,7 +87,7 @@ func newWorld(seed uint64, logging bool) *world {
 		w.fail("settings refused: %v", err)
 		return w
 	}
-	for i := range 1 + w.random.IntN(5) {
+	for i := range oneOf(w, 1, 2, 3, 3, 4, 5) {
 		host := fmt.Sprint("n", i+1)
 		n := &node{NodeSpec: fairsched.NodeSpec{ID: host + ":1", Host: host, Rack: fmt.Sprint("/r", i%2), Capacity: w.randomCapacity()}}
 		w.nodes = append(w.nodes, n)
