@@ -42,10 +42,7 @@ type container struct {
 	// preempting is set from its warning until it is reprieved or freed.
 	preempting bool
 	// victim is its entry in a preemption reservation, which may end first.
-	victim *victim
-	// overdue is set when its node has not confirmed the stop by the deadline.
-	// It then counts as its owner's again, since that is who has the space.
-	overdue bool
+	victim  *victim
 	drafted bool
 
 	onNode, inAccount, inApp chain.Link[*container]
@@ -57,7 +54,7 @@ func (c *container) warned() bool { return c.preempting && c.state != stopping }
 // out.
 func (s *Scheduler) book(c *container, sign int) {
 	size := signed(c.size, sign)
-	leaving := (c.preempting || c.state == stopping) && !c.overdue
+	leaving := c.preempting || c.state == stopping
 	c.node.running = c.node.running.Plus(size)
 	s.touchNode(c.node)
 	for a := c.account; a != nil; a = a.parent {

@@ -109,8 +109,8 @@ func (l *locality) distanceTo(n *node) reach {
 func (k *ask) mayUse(n *node) bool { return k.reaches(n, offRack) }
 
 func (k *ask) reaches(n *node, limit reach) bool {
-	if k.grows != nil {
-		return n == k.grows.node
+	if k.grows != nil && n != k.grows.node {
+		return false
 	}
 	return n.part == k.account.part && k.distanceTo(n) <= limit && !k.account.app.blacklists(n)
 }
@@ -140,7 +140,7 @@ func (s *Scheduler) currentReach(k *ask) (reach, time.Time) {
 // no other will do.
 func (s *Scheduler) pickNode(k *ask, why purpose) *node {
 	if k.grows != nil {
-		if n := k.grows.node; n.offers(k.size, why) {
+		if n := k.grows.node; n.offers(k.size, why) && k.mayUse(n) {
 			return n
 		}
 		return nil

@@ -252,15 +252,15 @@ func (s *Scheduler) preemptionDue(r *reservation) {
 }
 
 // abandon ends a reservation whose node has not confirmed a kill in time, so
-// that its claims can be planned elsewhere.
+// that its claims can be planned elsewhere. The containers stay charged, and
+// stay lost to their owners: nobody is taken below their share to make up.
 func (s *Scheduler) abandon(r *reservation) {
 	n := r.node
 	for _, v := range r.victims {
-		if c := v.container; v.state() == VictimStopping && !v.dueAt.After(s.now) {
-			s.change(c, func() { c.overdue = true })
-			if orderedAt := v.dueAt.Add(-s.settings.KillTimeout); n.strikes == 0 || !orderedAt.Before(n.struckAt) {
-				n.strikes, n.struckAt = n.strikes+1, s.now
-			}
+		// Kills that were ordered together are one strike.
+		ordered := v.dueAt.Add(-s.settings.KillTimeout)
+		if v.state() == VictimStopping && !v.dueAt.After(s.now) && (n.strikes == 0 || !ordered.Before(n.struckAt)) {
+			n.strikes, n.struckAt = n.strikes+1, s.now
 		}
 	}
 	s.endReservation(r)

@@ -105,7 +105,7 @@ func (c *copier) copyNode(n *node) {
 func (c *copier) copyContainer(from *container) {
 	copied := books.Container{
 		ID: from.id, Node: from.node.ID, Account: indexIn(c.accounts, from.account), Size: from.size,
-		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Overdue: from.overdue,
+		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping,
 	}
 	if from.victim != nil {
 		copied.VictimOf = from.victim.reservation.id

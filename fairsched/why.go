@@ -151,24 +151,26 @@ func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
 
 func (s *Scheduler) limitReason(k *ask) (Reason, bool) {
 	a := k.account
-	if q := a.barringQueue(k.size, usedOrClaimed); q != nil {
-		r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.room())
-		if q != a.parent {
-			r.Code = ReasonAncestorMax
-		}
-		r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, usedOrClaimed(q)[i], q.max[i]))
-		return r, true
-	}
 	// A master that is short only of what the full cluster lacks is waiting for
 	// room, and not for its limit.
 	available := a.part.free
 	if !a.part.index.hasRoom(k.size) {
 		available = a.parent.obtainable()
 	}
+	// The AM limit comes first: only the end of another master can lift it.
 	if k.kind == masterAsk && k.group == nil && !a.parent.admitsAM(k.size, available, a.claimedAM) {
 		return s.amShareReason(k, available), true
 	}
-	return Reason{}, false
+	q := a.barringQueue(k.size, usedOrClaimed)
+	if q == nil {
+		return Reason{}, false
+	}
+	r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.room())
+	if q != a.parent {
+		r.Code = ReasonAncestorMax
+	}
+	r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, usedOrClaimed(q)[i], q.max[i]))
+	return r, true
 }
 
 func (s *Scheduler) amShareReason(k *ask, available resource.Vector) Reason {

@@ -104,7 +104,7 @@ func (a *auditor) countContainer(c *Container) {
 	if c.Preempting {
 		add(&t.Preempting, c.Size)
 	}
-	if (c.Preempting || c.Stopping) && !c.Overdue {
+	if c.Preempting || c.Stopping {
 		add(&t.Leaving, c.Size)
 	}
 	reservation := a.victimOf[c.ID]

@@ -41,9 +41,9 @@ type Container struct {
 	ID   yarnid.Container
 	Node string
 	// Account is an index into Books.Accounts, or -1 if that no longer exists.
-	Account                           int
-	Size                              resource.Vector
-	AM, Preempting, Stopping, Overdue bool
+	Account                  int
+	Size                     resource.Vector
+	AM, Preempting, Stopping bool
 	// VictimOf is the reservation that the container believes it is in, or 0.
 	VictimOf uint64
 }
@@ -110,8 +110,8 @@ type Account struct {
 // Totals is what an account holds, with all below it.
 type Totals struct {
 	Allocated, AM, Placeholders, Reserved, Pending resource.Vector
-	// Preempting is warned or killed; Leaving is that or stopping, and not
-	// overdue; Doomed is in a reservation; Claimed sums preemption claims.
+	// Preempting is warned or killed; Leaving is that or stopping; Doomed
+	// is in a reservation; Claimed sums preemption claims.
 	Preempting, Leaving, Doomed, Claimed        resource.Vector
 	Containers, PendingContainers, Reservations int
 }
