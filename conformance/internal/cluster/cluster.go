@@ -109,7 +109,7 @@ func (c *Cluster) Fairisle(t testing.TB, command string, args ...string) *proc.P
 // Await polls until done returns true. It gives up at once if a daemon has died.
 func (c *Cluster) Await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(proc.Patience)
+	deadline := proc.Deadline(t)
 	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, 250*time.Millisecond) {
 		for _, d := range c.daemons() {
 			if d.died() {
@@ -117,7 +117,7 @@ func (c *Cluster) Await(t testing.TB, what string, done func() bool) {
 			}
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s", proc.Patience, what)
+			t.Fatalf("gave up waiting for %s", what)
 		}
 		time.Sleep(pause)
 	}
@@ -136,7 +136,9 @@ func (c *Cluster) daemons() []*daemon {
 
 func (c *Cluster) finalChecks(t testing.TB) {
 	for _, d := range c.daemons() {
-		assert.False(t, d.died(), "%s has died", d.name)
+		if d.died() {
+			t.Errorf("%s has died", d.name)
+		}
 	}
 	if c.RM.Kind == Fairisle && c.RM.Running() {
 		c.Audit(t)

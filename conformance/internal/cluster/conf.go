@@ -22,6 +22,7 @@ const defaultAllocations = `<allocations>
 `
 
 const log4j = `log4j.rootLogger=INFO,console
+log4j.logger.http.requests=WARN
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
 log4j.appender.console.layout=org.apache.log4j.PatternLayout

@@ -78,10 +78,16 @@ func (k Kind) resolve(t testing.TB, variable string) Kind {
 	}
 }
 
+// SelectedRM returns the kind of ResourceManager that the environment selects.
+func SelectedRM(t testing.TB) Kind {
+	t.Helper()
+	return Kind("").resolve(t, rmVariable)
+}
+
 // SkipOnHadoop skips a test of something that Hadoop's ResourceManager lacks, when that one is selected.
 func SkipOnHadoop(t testing.TB, why string) {
 	t.Helper()
-	if Kind("").resolve(t, rmVariable) == Hadoop {
+	if SelectedRM(t) == Hadoop {
 		t.Skip("not on Hadoop's ResourceManager: " + why)
 	}
 }

@@ -17,6 +17,20 @@ import (
 // Patience bounds every wait. It is long because only a hang should reach it, even on a busy machine.
 const Patience = 8 * time.Minute
 
+const cleanUpTime = 5 * time.Second
+
+// Deadline returns when a wait that starts now gives up: after Patience, or in time for the test to
+// report and clean up before `go test -timeout` ends it.
+func Deadline(t testing.TB) time.Time {
+	deadline := time.Now().Add(Patience)
+	if test, ok := t.(*testing.T); ok {
+		if limit, ok := test.Deadline(); ok && limit.Add(-cleanUpTime).Before(deadline) {
+			return limit.Add(-cleanUpTime)
+		}
+	}
+	return deadline
+}
+
 // Command says what to run.
 type Command struct {
 	// Name names the log files.
@@ -84,8 +98,8 @@ func (p *Process) Wait(t testing.TB) Result {
 	t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(Patience):
-		t.Fatalf("%s still runs after %s\n%s", p.name, Patience, p.Tail())
+	case <-time.After(time.Until(Deadline(t))):
+		t.Fatalf("gave up waiting for %s to end\n%s", p.name, p.Tail())
 	}
 	return Result{Exit: p.cmd.ProcessState.ExitCode(), Stdout: p.Stdout(), Stderr: p.Stderr()}
 }
