@@ -44,18 +44,16 @@ func TestWhoMayDoWhat(t *testing.T) {
 			assert.Equal(t, may.view, !view.Hidden)
 			assert.Equal(t, may.view, view.Attempt.Host == "am")
 			assert.Equal(t, may.view, len(r.Apps(user, cluster.Filter{Viewer: user})) == 1)
-			check(may.view, r.MayView(user, app.ID), second(r.Why(user, app.ID)), second(r.Attempts(user, app.ID)),
-				second(r.Attempt(user, app.Attempt)), second(r.Containers(user, app.Attempt)), second(r.Container(user, app.Master.ID)))
+			check(may.view, r.MayView(user, app.ID), rig.Err(r.Why(user, app.ID)), rig.Err(r.Attempts(user, app.ID)),
+				rig.Err(r.Attempt(user, app.Attempt)), rig.Err(r.Containers(user, app.Attempt)), rig.Err(r.Container(user, app.Master.ID)))
 			check(may.administer, r.ResizeNode(user, node.ID(), rig.GB(8), -1), r.AddLabels(user, nil))
-			check(may.modify, r.Signal(user, cluster.Signal{Container: app.Master.ID}), second(r.SetPriority(user, app.ID, 1)),
-				r.SetExpiry(user, app.ID, r.Now().Add(time.Hour)), second(r.WithdrawGang(user, app.ID, "w", 1)))
+			check(may.modify, r.Signal(user, cluster.Signal{Container: app.Master.ID}), rig.Err(r.SetPriority(user, app.ID, 1)),
+				r.SetExpiry(user, app.ID, r.Now().Add(time.Hour)), rig.Err(r.WithdrawGang(user, app.ID, "w", 1)))
 			check(may.administer, r.Move(user, app.ID, "b"))
 			check(may.modify, r.FailAttempt(user, app.Attempt), r.Kill(user, app.ID, ""))
 		})
 	}
 }
-
-func second[T any](_ T, err error) error { return err }
 
 func TestQueueAndAdminListsHoldWithoutApplicationACLs(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Site: site{"yarn.admin.acl": "olga"}, Queues: closedQueues})

@@ -21,6 +21,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/tokens"
 )
 
 // Options say how a rig differs from a site that sets nothing.
@@ -37,6 +38,7 @@ type Options struct {
 // Rig is a cluster under test.
 type Rig struct {
 	*cluster.Cluster
+	Issuer *tokens.Issuer
 	// Launches are those that no test has taken yet.
 	Launches []cluster.Issued
 
@@ -66,6 +68,7 @@ func New(t testing.TB, options Options) *Rig {
 		Log:      hclog.NewNullLogger(),
 	})
 	require.NoError(t, err)
+	r.Issuer = tokens.New(site.Tokens, r.Info())
 	t.Cleanup(r.audit)
 	return r
 }
@@ -96,6 +99,7 @@ func (r *Rig) Jump(d time.Duration) {
 	r.clock.Lock()
 	r.now = r.now.Add(d)
 	r.clock.Unlock()
+	r.Issuer.Advance(r.Now())
 	for next := r.Tick(); !next.After(r.Now()); {
 		next = r.Tick()
 	}
