@@ -100,7 +100,7 @@ func (s *service) groups(_ context.Context, _ *rpc.Caller, req *yarnpb.GetGroups
 	return &yarnpb.GetGroupsForUserResponse{Groups: s.site.Groups(req.GetUser())}, nil
 }
 
-func (s *service) resizeNodes(user string, req *yarnpb.UpdateNodeResourceRequest) error {
+func (s *service) resizeNodes(_ string, req *yarnpb.UpdateNodeResourceRequest) error {
 	var sizes []cluster.NodeSize
 	for _, entry := range req.GetNodeResourceMap() {
 		id, option := yarnconv.Node(entry.GetNodeId()), entry.GetResourceOption()
@@ -117,7 +117,7 @@ func (s *service) resizeNodes(user string, req *yarnpb.UpdateNodeResourceRequest
 		}
 		sizes = append(sizes, size)
 	}
-	return s.cluster.ResizeNodes(user, sizes...)
+	return s.cluster.ResizeNodes(sizes...)
 }
 
 func (s *service) addLabels(user string, req *yarnpb.AddToClusterNodeLabelsRequest) error {

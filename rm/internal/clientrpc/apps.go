@@ -96,7 +96,7 @@ func (s *service) appReport(user string, app *cluster.App) *yarnpb.ApplicationRe
 		UnmanagedApplication:        &app.Unmanaged,
 		Priority:                    yarnconv.PriorityPB(app.Priority),
 		AppNodeLabelExpression:      new(cmp.Or(app.Label, "<Not set>")),
-		AppTimeouts:                 lifetime(app),
+		AppTimeouts:                 lifetime(app, s.cluster.Now()),
 	}
 	if !app.Unmanaged {
 		report.AmNodeLabelExpression = new(cmp.Or(app.AMLabel, "<DEFAULT_PARTITION>"))
@@ -121,9 +121,9 @@ func originalURL(attempt *cluster.Attempt) *string {
 	return new(cmp.Or(attempt.OriginalURL, unavailable))
 }
 
-func lifetime(app *cluster.App) []*yarnpb.AppTimeoutsMap {
+func lifetime(app *cluster.App, now time.Time) []*yarnpb.AppTimeoutsMap {
 	kind := new(yarnpb.ApplicationTimeoutType_APP_TIMEOUT_LIFETIME)
-	remaining := int64(max(time.Until(app.Expires), 0) / time.Second)
+	remaining := int64(max(app.Expires.Sub(now), 0) / time.Second)
 	if app.Expires.IsZero() {
 		remaining = -1
 	} else if app.State.Ended() {

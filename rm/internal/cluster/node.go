@@ -188,10 +188,7 @@ type NodeSize struct {
 }
 
 // ResizeNodes changes no node unless it knows them all.
-func (c *Cluster) ResizeNodes(user string, sizes ...NodeSize) error {
-	if err := c.MayAdminister(user); err != nil {
-		return err
-	}
+func (c *Cluster) ResizeNodes(sizes ...NodeSize) error {
 	c.lock()
 	defer c.unlock()
 	for _, size := range sizes {
@@ -208,14 +205,17 @@ func (c *Cluster) ResizeNodes(user string, sizes ...NodeSize) error {
 			return err
 		}
 		n.orders.Capacity = &size.Capacity
-		c.log.Info("resized node", "node", n.ID, "capacity", c.info.Types.Format(size.Capacity), "by", user)
+		c.log.Info("resized node", "node", n.ID, "capacity", c.info.Types.Format(size.Capacity))
 	}
 	return nil
 }
 
-// ResizeNode is ResizeNodes for one node.
+// ResizeNode is ResizeNodes for one node, if the user is an administrator.
 func (c *Cluster) ResizeNode(user, id string, capacity resource.Vector, overcommit time.Duration) error {
-	return c.ResizeNodes(user, NodeSize{id, capacity, overcommit})
+	if err := c.MayAdminister(user); err != nil {
+		return err
+	}
+	return c.ResizeNodes(NodeSize{id, capacity, overcommit})
 }
 
 func (c *Cluster) resizeNode(n *node, capacity resource.Vector, overcommit time.Duration) error {

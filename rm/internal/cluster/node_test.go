@@ -138,7 +138,7 @@ func TestNodeGetsNothingBeforeItsFirstHeartbeat(t *testing.T) {
 
 func TestResizeNodes(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
-	err := r.ResizeNodes("yarn", cluster.NodeSize{ID: node.ID(), Capacity: rig.GB(2)}, cluster.NodeSize{ID: "n9:1"})
+	err := r.ResizeNodes(cluster.NodeSize{ID: node.ID(), Capacity: rig.GB(2)}, cluster.NodeSize{ID: "n9:1"})
 	assert.ErrorIs(t, err, cluster.ErrNotFound)
 	assert.Equal(t, rig.GB(8), r.Metrics().Capacity)
 

@@ -176,7 +176,7 @@ func (c *Cluster) masterAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fa
 	}
 	requests := ctx.GetAmContainerResourceRequest()
 	if len(requests) == 0 {
-		requests = []*yarnpb.ResourceRequest{{ResourceName: new(fairsched.Anywhere), Capability: ctx.GetResource()}}
+		requests = []*yarnpb.ResourceRequest{{ResourceName: new(fairsched.Anywhere), Capability: ctx.GetResource(), NumContainers: new(int32(1))}}
 	}
 	if rows, err = ReadAsks(c.info.Types, requests); err != nil {
 		return nil, "", err
@@ -201,6 +201,10 @@ func ReadAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fairs
 		size, err := yarnconv.Resource(types, request.GetCapability())
 		if err != nil {
 			return nil, refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
+		}
+		// Hadoop drops such a type, and the job then runs without its GPU.
+		if unknown := yarnconv.UnknownTypes(types, request.GetCapability()); len(unknown) > 0 && request.GetNumContainers() > 0 {
+			return nil, refuse(ErrInvalidAsk, "Invalid resource request: resource-types.xml does not list %s", strings.Join(unknown, ", "))
 		}
 		rows[i] = fairsched.Ask{
 			Key:      fairsched.AskKey{Priority: request.GetPriority().GetPriority(), RequestID: request.GetAllocationRequestId()},

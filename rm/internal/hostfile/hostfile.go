@@ -102,6 +102,8 @@ func (h Hosts) addHost(host *xmldoc.Element) *xmldoc.Error {
 				return &xmldoc.Error{Line: field.Line, Message: "the timeout " + xmldoc.Quote(field.Text) + " is not a whole number of seconds"}
 			}
 			entry = cluster.HostEntry{Timeout: time.Duration(seconds) * time.Second, HasTimeout: true}
+		default:
+			return &xmldoc.Error{Line: field.Line, Message: "<" + field.Name + "> is not known: a host has <name> and <timeout>"}
 		}
 	}
 	if strings.TrimSpace(names) == "" {

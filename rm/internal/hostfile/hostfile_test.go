@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/hostfile"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/hostfile"
 )
 
 func TestTextAsPeopleSaveIt(t *testing.T) {

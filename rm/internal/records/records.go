@@ -5,6 +5,7 @@ package records
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -52,11 +53,12 @@ func Millis(t time.Time) *int64 {
 	return new(max(t.UnixMilli(), 0))
 }
 
-// NodeID writes the id of one of the cluster's nodes, which is always host:port.
+// NodeID writes the id of one of the cluster's nodes. That of an excluded host
+// which has never registered has the port -1.
 func NodeID(id string) *yarnpb.NodeId {
 	node, err := yarnconv.ParseNode(id)
 	if err != nil {
-		return yarnconv.NodePB(id, -1)
+		return yarnconv.NodePB(strings.TrimSuffix(id, ":-1"), -1)
 	}
 	return node
 }

@@ -2,11 +2,7 @@ package reload
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -62,7 +58,7 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 // the memory and vcores that nodes report.
 func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
 	const prefix = "yarn.resource.dynamic."
-	conf, err := readProperties(s.conf.Dir(), "dynamic-resources.xml")
+	conf, err := s.conf.LoadFile("dynamic-resources.xml")
 	if err != nil {
 		return nil, err
 	}
@@ -94,30 +90,6 @@ func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
 	return sizes, r.Err()
 }
 
-// readProperties reads a file of properties that need not exist.
-func readProperties(dir, name string) (*siteconf.Conf, error) {
-	path := filepath.Join(dir, name)
-	data, err := os.ReadFile(path)
-	if dir == "" || errors.Is(err, fs.ErrNotExist) {
-		return siteconf.FromMap(nil), nil
-	} else if err != nil {
-		return nil, err
-	}
-	root, failure := xmldoc.Parse(data)
-	if failure != nil {
-		return nil, fmt.Errorf("%s: %w", path, failure)
-	}
-	props := map[string]string{}
-	for _, property := range root.Children {
-		fields := map[string]string{}
-		for _, field := range property.Children {
-			fields[field.Local()] = strings.TrimSpace(field.Text)
-		}
-		props[fields["name"]] = fields["value"]
-	}
-	return siteconf.FromMap(props), nil
-}
-
 // NodeCapacity returns a node's capacity with any override applied.
 func (s *Site) NodeCapacity(id string, reported resource.Vector) resource.Vector {
 	if size, ok := (*s.nodeSizes.Load())[id]; ok {
@@ -142,5 +114,5 @@ func (s *Site) RefreshNodeSizes(c *cluster.Cluster) error {
 			sizes = append(sizes, size)
 		}
 	}
-	return c.ResizeNodes(siteconf.UserName(), sizes...)
+	return c.ResizeNodes(sizes...)
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/rm/internal/reload"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/reload"
 )
 
 type fixture struct {

@@ -67,10 +67,7 @@ func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, *
 func (s *Site) refresh(apply func(*siteconf.Conf) error) error {
 	s.refreshing.Lock()
 	defer s.refreshing.Unlock()
-	if s.conf.Dir() == "" {
-		return apply(s.conf)
-	}
-	conf, err := siteconf.Load(s.conf.Dir())
+	conf, err := s.conf.Reload()
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"net"
+	"slices"
 )
 
 // Endpoint is one of the ResourceManager's ports.
@@ -15,8 +16,8 @@ type Endpoint struct {
 
 // endpoint reads an address, under this ResourceManager's id where the site is
 // set up for a pair.
-func (r reader) endpoint(name string) Endpoint {
-	key, id := rm+name, r.ownID()
+func (r reader) endpoint(name, id string) Endpoint {
+	key := rm + name
 	host, port, _ := net.SplitHostPort(r.Address(key))
 	if own := r.Get(key + "." + id); id != "" && own != "" {
 		key += "." + id
@@ -37,9 +38,24 @@ func (r reader) ownID() string {
 	if !r.Bool(rm + "ha.enabled") {
 		return ""
 	}
-	id := r.Get(rm + "ha.id")
-	if id == "" {
-		r.Failf(rm+"ha.id", "must say which of %sha.rm-ids this ResourceManager is", rm)
+	if id := r.Get(rm + "ha.id"); id != "" {
+		return id
 	}
-	return id
+	local := slices.DeleteFunc(r.List(rm+"ha.rm-ids"), func(id string) bool {
+		return !isLocal(r.endpoint("address", id).Host)
+	})
+	if len(local) != 1 {
+		r.Failf(rm+"ha.id", "must say which of %sha.rm-ids this ResourceManager is: %d of them have this machine's address", rm, len(local))
+		return ""
+	}
+	return local[0]
+}
+
+// isLocal reports whether the host is this machine: only then can it be bound.
+func isLocal(host string) bool {
+	socket, err := net.ListenPacket("udp", net.JoinHostPort(host, "0"))
+	if err == nil {
+		socket.Close()
+	}
+	return err == nil
 }

@@ -38,12 +38,13 @@ type Settings struct {
 func Read(conf *siteconf.Conf) (*Settings, error) {
 	r := reader{conf.Reader()}
 	scheduler, err := r.scheduler()
+	id := r.ownID()
 	s := &Settings{
-		Client:        r.endpoint("address"),
-		Scheduler:     r.endpoint("scheduler.address"),
-		Tracker:       r.endpoint("resource-tracker.address"),
-		Admin:         r.endpoint("admin.address"),
-		Web:           r.endpoint("webapp.address"),
+		Client:        r.endpoint("address", id),
+		Scheduler:     r.endpoint("scheduler.address", id),
+		Tracker:       r.endpoint("resource-tracker.address", id),
+		Admin:         r.endpoint("admin.address", id),
+		Web:           r.endpoint("webapp.address", id),
 		Proxy:         r.Get("yarn.web-proxy.address"),
 		MaxFrame:      r.atLeast("ipc.maximum.data.length", 1),
 		Cluster:       r.cluster(),

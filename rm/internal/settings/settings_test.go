@@ -73,15 +73,15 @@ func TestAddressesOfOneOfAPair(t *testing.T) {
 
 func TestEveryBadValueIsNamed(t *testing.T) {
 	bad := props{
-		rm + "am.max-attempts":                             "0",
-		rm + "address":                                     "host:port",
-		rm + "nodemanagers.heartbeat-interval-ms":          "-5",
-		rm + "nm-tokens.master-key-rolling-interval-secs":  "60",
-		fair + "am.preemption.root.a":                      "yes",
-		fair + "preemption.cluster-utilization-threshold":  "80%",
-		"fairisle.reservation.kill-timeout":                "soon",
-		"yarn.scheduler.minimum-allocation-mb":             "lots",
-		"hadoop.security.authorization":                    "true",
+		rm + "am.max-attempts":                            "0",
+		rm + "address":                                    "host:port",
+		rm + "nodemanagers.heartbeat-interval-ms":         "-5",
+		rm + "nm-tokens.master-key-rolling-interval-secs": "60",
+		fair + "am.preemption.root.a":                     "yes",
+		fair + "preemption.cluster-utilization-threshold": "80%",
+		"fairisle.reservation.kill-timeout":               "soon",
+		"yarn.scheduler.minimum-allocation-mb":            "lots",
+		"hadoop.security.authorization":                   "true",
 	}
 	_, err := settings.Read(siteconf.FromMap(bad))
 	for key := range bad {

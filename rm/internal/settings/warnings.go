@@ -65,5 +65,11 @@ func Warnings(conf *siteconf.Conf) []string {
 	if source := strings.ToLower(conf.Get(labelSourceKey)); source != "centralized" && source != "distributed" {
 		warn(labelSourceKey, "%s is not supported: administrators assign labels, as with centralized", source)
 	}
+	known := siteconf.Defaults()
+	for _, key := range conf.Keys("fairisle.") {
+		if _, ok := known[key]; !ok {
+			warn(key, "there is no such setting")
+		}
+	}
 	return warnings
 }

@@ -14,9 +14,8 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/settings"
-	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 )
 
 func serve(t *testing.T, r *rig.Rig, settings trackerrpc.Settings) yarn.TrackerClient {
