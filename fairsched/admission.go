@@ -55,6 +55,11 @@ func (s *Scheduler) tryToRun(app *app) bool {
 	if app.fullQueue() != nil || s.runningBy[app.user] >= s.config.MaxAppsOf(app.user) {
 		return false
 	}
+	s.run(app)
+	return true
+}
+
+func (s *Scheduler) run(app *app) {
 	s.countApp(app, -1)
 	app.held, app.running = false, true
 	s.countApp(app, +1)
@@ -63,5 +68,4 @@ func (s *Scheduler) tryToRun(app *app) bool {
 		a.touch()
 	}
 	s.gangs.wake()
-	return true
 }

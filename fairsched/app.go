@@ -1,6 +1,7 @@
 package fairsched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -78,49 +79,57 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 	if err := checkLabel(leaf, spec.Label); err != nil {
 		return "", err
 	}
-	app := &app{id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, blacklist: map[string]bool{}}
+	app := newApp(spec)
 	if app.amRows, err = s.checkMaster(path, spec); err != nil {
 		return "", err
 	}
-	if app.gang, err = s.newGang(app, path, spec.Gang); err != nil {
+	if app.gang, err = s.checkGang(app, path, spec.Gang); err != nil {
 		return "", err
 	}
-
-	app.serial, app.queue = s.nextSerial(), s.makePath(path)
-	app.home = s.accountOf(app, s.partition(spec.Label))
-	s.apps[app.id] = app
-	s.countResident(app.queue, +1)
-	s.countApp(app, +1)
+	s.admitTo(path, app)
 	return leaf.Name, nil
 }
 
-// masterKey is the key that Hadoop gives a master's container.
-func masterKey() AskKey { return AskKey{Priority: 0, RequestID: -1} }
+func newApp(spec AppSpec) *app {
+	return &app{id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, blacklist: map[string]bool{}}
+}
+
+func (s *Scheduler) admitTo(path []*alloc.Queue, app *app) {
+	app.serial, app.queue = s.nextSerial(), s.makePath(path)
+	app.home = s.accountOf(app, s.partition(app.label))
+	s.apps[app.id] = app
+	s.countResident(app.queue, +1)
+	s.countApp(app, +1)
+}
+
+// masterRows returns the master's ask with the key and count that Hadoop gives it.
+func masterRows(spec AppSpec) []Ask {
+	rows := slices.Clone(spec.AM)
+	for i := range rows {
+		rows[i].Key, rows[i].Count, rows[i].Label = AskKey{Priority: 0, RequestID: -1}, 1, cmp.Or(rows[i].Label, spec.Label)
+	}
+	return rows
+}
 
 func (s *Scheduler) checkMaster(path []*alloc.Queue, spec AppSpec) ([]Ask, error) {
-	rows, totals := slices.Clone(spec.AM), 0
-	for i := range rows {
-		rows[i].Key, rows[i].Count = masterKey(), 1
-		totals += oneIf(rows[i].Location == Anywhere)
+	totals := 0
+	for _, row := range spec.AM {
+		totals += oneIf(row.Location == Anywhere)
 	}
-	if len(rows) > 0 && totals != 1 {
+	if len(spec.AM) > 0 && totals != 1 {
 		return nil, fmt.Errorf("%w: the application master's request needs exactly one row at %s, and has %d", ErrInvalidAsk, Anywhere, totals)
 	}
-	return s.checkRows(path, spec.Label, rows)
+	return s.checkRows(path, spec.Label, masterRows(spec))
 }
 
 // StartAttempt begins an attempt, and asks for its master if that is managed.
 // The master keeps off the nodes in avoid unless no other fits.
 func (s *Scheduler) StartAttempt(id AttemptID, avoid []string) error {
-	app, err := s.knownApp(id.App)
+	app, err := s.beginAttempt(id)
 	if err != nil {
 		return err
 	}
-	if id.Number <= app.attempt {
-		return fmt.Errorf("%s does not follow attempt %d", id, app.attempt)
-	}
-	s.EndAttempt(id.App, true)
-	app.attempt, app.inAttempt, app.lastContainer, app.avoid = id.Number, true, 0, slices.Clone(avoid)
+	app.avoid = slices.Clone(avoid)
 	var master *ask
 	if len(app.amRows) > 0 {
 		master = s.applyRows(app, masterAsk, app.amRows)
@@ -130,6 +139,21 @@ func (s *Scheduler) StartAttempt(id AttemptID, avoid []string) error {
 		s.enqueue(app)
 	}
 	return nil
+}
+
+func (s *Scheduler) beginAttempt(id AttemptID) (*app, error) {
+	app, err := s.knownApp(id.App)
+	if err != nil {
+		return nil, err
+	}
+	if id.Number <= app.attempt {
+		return nil, fmt.Errorf("%s does not follow attempt %d", id, app.attempt)
+	}
+	if app.inAttempt {
+		s.EndAttempt(id.App, true)
+	}
+	app.attempt, app.inAttempt, app.lastContainer = id.Number, true, 0
+	return app, nil
 }
 
 // EndAttempt cancels the attempt's asks and reservations, and releases its

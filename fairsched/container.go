@@ -123,13 +123,10 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 	c := &container{
 		id:   ContainerID{Attempt: AttemptID{App: app.id, Number: app.attempt}, ID: s.settings.Epoch<<yarnid.EpochShift | app.lastContainer},
 		node: n, size: k.size, grantedAt: s.now, ask: k, spent: k.spend(n),
-		am: k.kind == masterAsk, ganged: app.gang != nil && app.gang.complete,
+		am: k.kind == masterAsk,
 	}
-	s.containers[c.id] = c
-	n.containers.Push(&c.onNode, c)
+	s.enter(c, k.account)
 	app.uncollected.Push(&c.inApp, c)
-	s.chargeTo(c, k.account)
-	s.book(c, +1)
 	k.uncollected++
 	s.setPending(k, k.pending-1)
 	if c.spent.host || c.spent.rack {
@@ -139,12 +136,22 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 	if c.spent.host {
 		k.waitingSince = s.now
 	}
+	s.decide(Granted, c, "")
+}
+
+// enter puts a new container on the books.
+func (s *Scheduler) enter(c *container, a *account) {
+	app := a.app
+	c.ganged = app.gang != nil && app.gang.complete
+	s.containers[c.id] = c
+	c.node.containers.Push(&c.onNode, c)
+	s.chargeTo(c, a)
+	s.book(c, +1)
 	if !app.served {
 		s.countApp(app, -1)
 		app.served = true
 		s.countApp(app, +1)
 	}
-	s.decide(Granted, c, "")
 }
 
 // Collect hands over the containers granted since the last call.

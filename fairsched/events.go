@@ -108,17 +108,19 @@ const (
 	Resized
 	// GangFailed means that the application must fail without another attempt.
 	GangFailed
+	// GangChanged means that the GangState is worth storing again.
+	GangChanged
 )
 
 func (k DecisionKind) String() string {
-	return [...]string{"", "granted", "taken back", "warned", "reprieved", "killed", "resized", "gang failed"}[k]
+	return [...]string{"", "granted", "taken back", "warned", "reprieved", "killed", "resized", "gang failed", "gang changed"}[k]
 }
 
 // Decision is one outcome of the events since the last Step.
 type Decision struct {
 	Kind DecisionKind
 	App  AppID
-	// These describe the container; a GangFailed has none.
+	// These describe the container; a decision about a gang has none.
 	Container ContainerID
 	Node      string
 	Size      resource.Vector

@@ -28,6 +28,8 @@ type gang struct {
 	active, complete, over bool
 	// timer is armed from the first placement on.
 	timer timer
+	// storedDeadline is the deadline from before a restart.
+	storedDeadline time.Time
 	// behind caches that it would fit but for other gangs.
 	behind bool
 	// restUntil keeps it from gathering again straight after it has let go.
@@ -35,7 +37,7 @@ type gang struct {
 	// mismatch is the size of the last ask that fitted no group.
 	mismatch resource.Vector
 
-	inBook, inSwapping chain.Link[*gang]
+	inBook, inSwapping, inChanged chain.Link[*gang]
 }
 
 // group is the members of one size that have not been swapped or given up. Each
@@ -101,23 +103,29 @@ func (g *gang) gates(k *ask) bool {
 	return m != nil && g.incomplete() && m.left() > 0
 }
 
-// newGang normalises a declared gang, and refuses one that its queue could never
-// hold.
-func (s *Scheduler) newGang(app *app, path []*alloc.Queue, spec *gangtag.Gang) (*gang, error) {
+func (s *Scheduler) newGang(app *app, spec *gangtag.Gang, normalise func(resource.Vector) resource.Vector) *gang {
+	g := &gang{app: app, timeout: spec.Timeout, hard: spec.Hard}
+	for _, declared := range spec.Groups {
+		g.groups = append(g.groups, &group{gang: g, name: declared.Name, size: normalise(declared.Size), declared: declared.Count})
+	}
+	slices.SortStableFunc(g.groups, func(a, b *group) int { return slices.Compare(a.size[:], b.size[:]) })
+	g.timer.fire = func() { s.gangTimedOut(g) }
+	return g
+}
+
+// checkGang makes the application's gang, unless its queue could never hold it.
+func (s *Scheduler) checkGang(app *app, path []*alloc.Queue, spec *gangtag.Gang) (*gang, error) {
 	if spec == nil {
 		return nil, nil
 	}
-	g := &gang{app: app, timeout: spec.Timeout, hard: spec.Hard}
 	var total resource.Vector
 	for _, declared := range spec.Groups {
 		size, err := s.checkSize(path, declared.Size)
 		if err != nil {
 			return nil, fmt.Errorf("gang group %s: %w; a correct tag is %s", declared.Name, err, gangtag.Example)
 		}
-		g.groups = append(g.groups, &group{gang: g, name: declared.Name, size: size, declared: declared.Count})
 		total = total.Plus(size.Times(declared.Count))
 	}
-	slices.SortStableFunc(g.groups, func(a, b *group) int { return slices.Compare(a.size[:], b.size[:]) })
 	withMaster := ""
 	for _, row := range app.amRows {
 		if row.Location == Anywhere && row.Label == app.label {
@@ -130,8 +138,8 @@ func (s *Scheduler) newGang(app *app, path []*alloc.Queue, spec *gangtag.Gang) (
 				s.settings.Types.FormatAmount(i, total[i]), withMaster, q.Name, s.settings.Types.FormatAmount(i, absoluteMax(q)[i]), gangtag.Example)
 		}
 	}
-	g.timer.fire = func() { s.gangTimedOut(g) }
-	return g, nil
+	limit := s.maxContainer(path[len(path)-1])
+	return s.newGang(app, spec, func(asked resource.Vector) resource.Vector { return s.normalise(asked, limit) }), nil
 }
 
 // startGang asks for the members, and holds back the master's ask with them.
@@ -145,7 +153,12 @@ func (s *Scheduler) startGang(g *gang, master *ask) {
 		m.ask.group = m
 		s.setPending(m.ask, m.declared)
 	}
-	if master != nil {
+	if !g.storedDeadline.IsZero() {
+		s.timers.set(&g.timer, g.storedDeadline)
+	} else if g.complete {
+		s.timers.set(&g.timer, s.now.Add(g.timeout))
+	}
+	if master != nil && !g.complete {
 		s.setPending(master, 0)
 		g.master = &group{gang: g, size: master.size, declared: 1, ask: master}
 		master.group = g.master
@@ -166,6 +179,7 @@ func (s *Scheduler) placeMember(m *group, n *node) {
 	// The timeout runs from the first placement, and once more from the last.
 	if !g.complete && (!g.timer.armed() || g.unplaced() == 0) {
 		s.timers.set(&g.timer, s.now.Add(g.timeout))
+		s.gangs.noteChange(g)
 	}
 	s.gangs.wake()
 }
@@ -185,7 +199,7 @@ func (s *Scheduler) retire(m *group, r *reservation) {
 		s.endReservation(r)
 	}
 	s.setPending(m.ask, m.ask.pending-1)
-	s.gangs.wake()
+	s.gangs.noteChange(m.gang)
 }
 
 // preemptPlaceholder gives up a placeholder at once: no process needs warning.
@@ -202,6 +216,7 @@ func (s *Scheduler) preemptPlaceholder(r *reservation) {
 // completeGang starts the master, and lets the members' asks through.
 func (s *Scheduler) completeGang(g *gang) {
 	g.complete = true
+	s.gangs.noteChange(g)
 	s.gangs.stepAside(g)
 	if m := g.master; m != nil {
 		r := m.placed[0]
@@ -248,6 +263,7 @@ func (s *Scheduler) dissolve(g *gang) {
 	}
 	s.letGoOfAll(g)
 	g.active, g.over = false, true
+	s.gangs.noteChange(g)
 	for _, m := range g.groups {
 		s.removeAsk(m.ask)
 	}

@@ -14,6 +14,8 @@ type gangBook struct {
 	gatherer *gang
 	// swapping are the complete gangs whose asks have changed.
 	swapping chain.List[*gang]
+	// changed are those whose GangState has changed in this step.
+	changed chain.List[*gang]
 	// nodes are those on which gangs have space.
 	nodes chain.List[*node]
 	// unplaced sums the pending units that are members.
@@ -32,6 +34,11 @@ const (
 )
 
 func (b *gangBook) wake() { b.due = [2]bool{true, true} }
+
+func (b *gangBook) noteChange(g *gang) {
+	b.changed.Push(&g.inChanged, g)
+	b.wake()
+}
 
 // reconsider also forgets which gangs were waiting for others.
 func (b *gangBook) reconsider() {
@@ -174,6 +181,7 @@ func (s *Scheduler) standBack(g *gang) bool {
 	s.letGoOfAll(g)
 	s.timers.stop(&g.timer)
 	g.restUntil = s.now.Add(s.settings.UpdateInterval)
+	s.gangs.noteChange(g)
 	s.gangs.stepAside(g)
 	return true
 }

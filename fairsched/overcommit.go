@@ -24,18 +24,7 @@ func (s *Scheduler) ResizeNode(id string, capacity resource.Vector, overcommitTi
 	n.Capacity = capacity
 	n.part.countSize(n.Capacity, +1)
 
-	if w := n.wait; w != nil && (n.free().HasNegative() || !w.size.FitsIn(capacity)) {
-		s.endReservation(w)
-	}
-	if n.free().HasNegative() {
-		s.endReservationsOn(n)
-		n.shrunk = true
-	}
-	for c := range n.containers.Backward() {
-		if c.state == uncollected && n.free().HasNegative() {
-			s.takeBack(c)
-		}
-	}
+	s.makeRoomOn(n)
 	s.timers.stop(&n.eviction)
 	if n.shrunk && overcommitTimeout >= 0 {
 		s.timers.set(&n.eviction, s.now.Add(overcommitTimeout))
@@ -43,6 +32,24 @@ func (s *Scheduler) ResizeNode(id string, capacity resource.Vector, overcommitTi
 	s.touchNode(n)
 	s.gangs.reconsider()
 	return nil
+}
+
+// makeRoomOn gives up whatever on the node can be given up without a kill, if the
+// node no longer fits all that it carries.
+func (s *Scheduler) makeRoomOn(n *node) {
+	if w := n.wait; w != nil && (n.free().HasNegative() || !w.size.FitsIn(n.Capacity)) {
+		s.endReservation(w)
+	}
+	if !n.free().HasNegative() {
+		return
+	}
+	s.endReservationsOn(n)
+	n.shrunk = true
+	for c := range n.containers.Backward() {
+		if c.state == uncollected && n.free().HasNegative() {
+			s.takeBack(c)
+		}
+	}
 }
 
 // reviewOvercommit keeps exactly those containers of a shrunken node warned that

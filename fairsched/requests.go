@@ -194,15 +194,13 @@ func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resou
 	if asked.HasNegative() {
 		return asked, fmt.Errorf("%w: %s has a negative amount", ErrInvalidAsk, types.Format(asked))
 	}
-	var size resource.Vector
 	for i := range types {
 		if asked[i] > limit[i] {
 			return asked, fmt.Errorf("%w: %s is above the maximum allocation in queue %s, which is %s",
 				ErrInvalidAsk, types.FormatAmount(i, asked[i]), leaf.Name, types.FormatAmount(i, limit[i]))
 		}
-		step := max(s.settings.Increment[i], 1)
-		size[i] = min((max(asked[i], s.settings.MinAllocation[i])+step-1)/step*step, limit[i])
 	}
+	size := s.normalise(asked, limit)
 	if size.IsZero() {
 		return size, fmt.Errorf("%w: a container must have some resource", ErrInvalidAsk)
 	}
@@ -216,6 +214,16 @@ func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resou
 		}
 	}
 	return size, nil
+}
+
+// normalise raises a size to the minimum allocation, rounds it up to the
+// increment and clips it to the limit.
+func (s *Scheduler) normalise(asked, limit resource.Vector) (size resource.Vector) {
+	for i := range s.settings.Types {
+		step := max(s.settings.Increment[i], 1)
+		size[i] = min((max(min(asked[i], limit[i]), s.settings.MinAllocation[i])+step-1)/step*step, limit[i])
+	}
+	return size
 }
 
 // absoluteMax returns the most that the queue may have in a cluster of any size.

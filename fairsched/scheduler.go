@@ -39,6 +39,7 @@ type Scheduler struct {
 	ledger      chain.List[*reservation]
 	gangs       gangBook
 	dirtyNodes  chain.List[*node]
+	paused      bool
 	workLeft    bool
 	decisions   []Decision
 	handedOut   []Decision
@@ -86,10 +87,14 @@ func (s *Scheduler) Advance(now time.Time) {
 func (s *Scheduler) Step() []Decision {
 	s.planningGas = planningGasPerStep
 	left := s.settings.StepLimit
-	for s.settle(); left > 0 && s.act(); s.settle() {
+	for s.settle(); left > 0 && !s.paused && s.act(); s.settle() {
 		left--
 	}
 	s.settle()
+	for g := range s.gangs.changed.All() {
+		g.inChanged.Leave()
+		s.decisions = append(s.decisions, Decision{Kind: GangChanged, App: g.app.id})
+	}
 	s.workLeft = left == 0 || s.planningGas <= 0
 	if !s.ticker.armed() && s.anyPending() {
 		s.timers.set(&s.ticker, s.now.Add(s.settings.UpdateInterval))

@@ -19,10 +19,10 @@ type action struct {
 
 func actions() []action {
 	return []action{
-		{40, false, (*world).passTime},
-		{4, false, (*world).submit},
+		{30, false, (*world).passTime},
+		{6, false, (*world).submit},
 		{22, false, (*world).changeAsk},
-		{25, false, (*world).allocate},
+		{12, false, (*world).allocate},
 		{14, false, (*world).confirmStop},
 		{1, true, (*world).finishOne},
 		{3, true, (*world).submitGang},
@@ -43,6 +43,7 @@ func actions() []action {
 		{1, true, (*world).failMaster},
 		{2, true, (*world).resizeContainer},
 		{1, true, (*world).withdraw},
+		{1, true, (*world).restart},
 	}
 }
 
@@ -67,19 +68,20 @@ func (w *world) submitGang() { w.submitSpec(fairsched.AppSpec{Gang: w.randomGang
 
 func (w *world) submitSpec(spec fairsched.AppSpec) {
 	if len(w.apps) >= w.maxApps {
-		w.finishOne()
+		// The oldest is likely to be the one that the others take from.
+		w.finish(w.apps[1+w.random.IntN(len(w.apps)-1)])
 		w.step()
 	}
 	w.submitted++
 	spec.ID, spec.User, spec.Queue = fairsched.AppID{Cluster: 1, Seq: w.submitted}, oneOf(w, "u", "v", "w"), oneOf(w, leafNames()...)
-	if w.oneIn(3) {
+	if w.oneIn(3) && !w.plain || w.oneIn(8) {
 		spec.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: w.randomSize()}}
 	}
 	spec.Label = w.randomLabel()
 	queue, err := w.sched.Submit(spec)
 	w.note("submit %s of %s to %s, label %q, master %v, gang %v: %v", spec.ID, spec.User, spec.Queue, spec.Label, spec.AM, spec.Gang, err)
 	if err == nil {
-		a := &app{id: spec.ID, queue: queue, attempt: 1, managed: spec.AM != nil, isGang: spec.Gang != nil}
+		a := &app{id: spec.ID, spec: spec, queue: queue, attempt: 1}
 		w.apps = append(w.apps, a)
 		w.must(w.sched.StartAttempt(fairsched.AttemptID{App: a.id, Number: 1}, nil))
 	}
@@ -94,7 +96,7 @@ func (w *world) randomLabel() string {
 
 // hasMaster reports whether anyone is there to call allocate.
 func (w *world) hasMaster(a *app) bool {
-	return !a.managed || slices.ContainsFunc(w.containers, func(c *container) bool { return c.app == a && c.am && c.collected && !c.stopping })
+	return a.spec.AM == nil || slices.ContainsFunc(w.containers, func(c *container) bool { return c.app == a && c.am && c.collected && !c.stopping })
 }
 
 func (w *world) changeAsk() {
@@ -117,6 +119,10 @@ func (w *world) changeAsk() {
 		preferences = append(preferences, host, rack)
 	}
 	w.send(a, total, preferences...)
+	if !w.oneIn(4) {
+		w.step()
+		w.collectAndStart(a)
+	}
 }
 
 func (w *world) cancelAsk() {
@@ -141,15 +147,19 @@ func (w *world) send(a *app, total fairsched.Ask, preferences ...fairsched.Ask) 
 	}
 }
 
-// allocate collects an application's containers and starts most of them.
 func (w *world) allocate() {
 	if a := pick(w, w.apps, nil); a != nil {
-		w.note("%s collects", a.id)
-		w.collect(a)
-		for _, c := range w.containers {
-			if c.app == a && c.collected && !c.started && !w.oneIn(6) {
-				w.startContainer(c)
-			}
+		w.collectAndStart(a)
+	}
+}
+
+// collectAndStart leaves a few containers unstarted, as a slow master would.
+func (w *world) collectAndStart(a *app) {
+	w.note("%s collects", a.id)
+	w.collect(a)
+	for _, c := range w.containers {
+		if c.app == a && c.collected && !c.started && !w.oneIn(6) {
+			w.startContainer(c)
 		}
 	}
 }
@@ -312,7 +322,7 @@ func (w *world) resizeContainer() {
 }
 
 func (w *world) withdraw() {
-	if a := pick(w, w.apps, func(a *app) bool { return a.isGang }); a != nil {
+	if a := pick(w, w.apps, func(a *app) bool { return a.spec.Gang != nil }); a != nil {
 		count, err := w.sched.WithdrawGangMembers(a.id, "first", oneOf(w, 1, -1))
 		w.note("%s withdraws %d members", a.id, count)
 		w.must(err)

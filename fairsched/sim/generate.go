@@ -41,7 +41,9 @@ func (w *world) randomConfig() *alloc.Config {
 	c.Root.MinShareTimeout = oneOf(w, alloc.Never, time.Second)
 	add := func(parent *alloc.Queue, name string, isParent bool) *alloc.Queue {
 		q := c.Undeclared(parent, parent.Name+"."+name, isParent)
-		w.vary(q)
+		if !w.plain || w.oneIn(8) {
+			w.vary(q)
+		}
 		parent.Children = append(parent.Children, q)
 		return q
 	}
@@ -87,7 +89,7 @@ func (w *world) randomCapacity() resource.Vector {
 
 func (w *world) randomSize() resource.Vector {
 	size := resource.Of(oneOf[int64](w, 1, 1, 1, 1, 2, 2, 3, 4)*gigabyte, oneOf[int64](w, 1, 1, 1, 2))
-	if w.oneIn(12) {
+	if !w.plain && w.oneIn(8) {
 		size[2] = 1
 	}
 	return size

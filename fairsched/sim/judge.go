@@ -20,6 +20,7 @@ func (w *world) digest(decisions []fairsched.Decision) (failed []*app) {
 		case d.Kind == fairsched.GangFailed:
 			failed = append(failed, w.app(d.App))
 			w.endAttempt(w.app(d.App), false)
+		case d.Kind == fairsched.GangChanged:
 		case d.Kind == fairsched.Granted:
 			w.grant(d)
 		case c == nil && d.Kind == fairsched.Reprieved:

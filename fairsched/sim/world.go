@@ -31,6 +31,8 @@ type world struct {
 	granted    map[fairsched.ContainerID]bool
 	submitted  int32
 	maxApps    int
+	// A plain world has few limits and oddities, and so more contention.
+	plain bool
 
 	lastReservation uint64
 	result          Result
@@ -50,8 +52,7 @@ type app struct {
 	id      fairsched.AppID
 	queue   string
 	attempt int32
-	managed bool
-	isGang  bool
+	spec    fairsched.AppSpec
 	// wants are the totals that its master believes to be outstanding.
 	wants []fairsched.Ask
 }
@@ -77,6 +78,7 @@ func newWorld(seed uint64, logging bool) *world {
 		logging: logging,
 	}
 	w.now, w.random = w.start, rand.New(w.source)
+	w.plain = w.oneIn(2)
 	w.settings, w.config = w.randomSettings(), w.randomConfig()
 	w.maxApps = oneOf(w, 2, 3, 3, 4, 6)
 	s := &w.settings
