@@ -159,8 +159,6 @@ func (s *Scheduler) pathTo(name string) ([]*alloc.Queue, error) {
 		parent, part := path[len(path)-1], parts[len(path)]
 		next := s.config.Undeclared(parent, parent.Name+"."+part, len(path) < len(parts)-1)
 		switch {
-		case part == "" || part != strings.TrimSpace(part):
-			return nil, fmt.Errorf("the queue name %q has a part that is empty or has blanks around it", name)
 		case len(path) >= maxQueueDepth:
 			return nil, fmt.Errorf("queue %s cannot be made: it would be more than %d levels deep", name, maxQueueDepth)
 		case !parent.IsParent:

@@ -104,8 +104,8 @@ func (s *Scheduler) askReason(k *ask) Reason {
 func (s *Scheduler) claimReason(k *ask) (Reason, bool) {
 	for c := range k.claims.All() {
 		if r := c.reservation; r.kind == Preemption {
-			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %d of the %d that %s, first on node %s",
-				k.preemptionClaims(), k.pending, k.wants(s.settings.Types.Format(k.size)), r.node.ID)}, true
+			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %d of its %d containers of %s, first on node %s",
+				k.preemptionClaims(), k.pending, s.settings.Types.Format(k.size), r.node.ID)}, true
 		}
 	}
 	return Reason{}, false

@@ -127,6 +127,9 @@ func (w *world) waitUntil(end time.Time) { w.passTime(end, func() bool { return 
 func (w *world) carryOut(decisions []fairsched.Decision) {
 	var filled []*node
 	for _, d := range decisions {
+		if d.Kind == fairsched.GangChanged {
+			continue
+		}
 		a := w.apps[d.App.Seq-1]
 		w.note("  -> %s %s #%d, %s on %s %s", d.Kind, a.name, d.Container.ID, w.settings.Types.Format(d.Size), d.Node, d.Message)
 		switch d.Kind {

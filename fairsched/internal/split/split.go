@@ -27,6 +27,12 @@ const slack = 1 + 1e-13
 
 // Divide sets the Share of each member. One with no weight gets its minimum.
 func Divide(total int64, members []Member) {
+	for i := range members {
+		// Rates are amounts over weights, and must stay finite.
+		if m := &members[i]; m.Weight > 0 {
+			m.Weight = min(max(m.Weight, 1e-100), 1e100)
+		}
+	}
 	rate := evenRate(total, members)
 	// Flooring loses less than one per member. Raise the rate to the next
 	// points at which some share steps up, until the loss is made good.

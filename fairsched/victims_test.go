@@ -1,0 +1,107 @@
+package fairsched
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// cheapestByBruteForce tries every set of containers on every node, and returns
+// the least lost work that makes room and leaves the owner its share.
+func cheapestByBruteForce(r *rig, need resource.Vector, spareMB int64, work func(*container) float64) float64 {
+	best := math.Inf(1)
+	for _, n := range r.nodes {
+		containers := n.containers.Items()
+		room := n.Capacity.Minus(n.running)
+		for set := 1; set < 1<<len(containers); set++ {
+			var freed resource.Vector
+			lost := 0.0
+			for i, c := range containers {
+				if set>>i&1 == 1 {
+					freed, lost = freed.Plus(c.size), lost+work(c)
+				}
+			}
+			if need.FitsIn(room.Plus(freed)) && freed[resource.Memory] <= spareMB {
+				best = min(best, lost)
+			}
+		}
+	}
+	return best
+}
+
+func TestVictimsCostNoMoreThanTheBruteForceCheapest(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	cases, overrun := 0, 0.0
+	for range 300 {
+		r := newRig(t, `<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>`, func(s *Settings) { s.ReservableNodes = 0 })
+		for range 1 + random.IntN(3) {
+			r.node(8+random.Int64N(9), func(n *NodeSpec) { n.Capacity[resource.VCores] = 12 })
+		}
+		owner := r.app("a")
+		for i := range 25 {
+			row := anywhere(1, resource.Of(1024*(1+random.Int64N(4)), 1+random.Int64N(3)))
+			r.run(owner, row)
+			row.Count = 0
+			require.NoError(t, r.UpdateAsks(owner, []Ask{row}))
+			r.now = r.now.Add(time.Duration(1+random.IntN(60*(1+i%3))) * time.Second)
+			r.pass(time.Millisecond)
+			r.pass(time.Millisecond)
+		}
+		need := resource.Of(1024*(2+random.Int64N(3)), 1+random.Int64N(4))
+		spareMB := r.usedGB(owner)*1024 - r.Cluster().Capacity[resource.Memory]/2
+		if len(r.run(r.app("b"), anywhere(1, need))) > 0 {
+			continue
+		}
+		for range 5 {
+			if r.ledger.Len() == 0 {
+				r.pass(100 * time.Millisecond)
+			}
+		}
+		work := func(c *container) float64 { return float64(c.size[resource.Memory]) * r.now.Sub(c.grantedAt).Seconds() }
+		cheapest, chosen := cheapestByBruteForce(r, need, spareMB, work), 0.0
+		for _, id := range r.Warned(owner) {
+			chosen += work(r.containers[id])
+		}
+		require.Equal(t, math.IsInf(cheapest, 1), chosen == 0, "a plan is made exactly when there is one")
+		if chosen > 0 {
+			cases, overrun = cases+1, overrun+chosen/cheapest-1
+		}
+	}
+	t.Logf("%d cases, on average %.3f%% above the cheapest", cases, 100*overrun/float64(cases))
+	require.Greater(t, cases, 200)
+	assert.Less(t, overrun/float64(cases), 0.001)
+}
+
+// Under DRF an application with nothing once counted as at its share when it
+// gave and as starved when it claimed, and two of them took turns for ever.
+func TestAnApplicationWithAShareOfOnlyVcoresIsNotStripped(t *testing.T) {
+	r := newRig(t, preempting+`<defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>
+		<queue name="big"><minResources>8192 mb, 0 vcores</minResources></queue>`)
+	r.node(2, func(n *NodeSpec) { n.Capacity[resource.VCores] = 3 })
+	r.app("big")
+	first, second := r.app("q"), r.app("q")
+	r.run(first, anywhere(4, gb(2)))
+	r.ask(second, anywhere(4, gb(1)))
+	r.pass(time.Minute)
+	assert.Empty(t, r.decided(Warned))
+}
+
+func TestALargeClusterFindsTheFewNodesWithVictims(t *testing.T) {
+	r := newRig(t, preempting+`<queue name="safe"><allowPreemptionFrom>false</allowPreemptionFrom><weight>0.001</weight></queue>
+		<queue name="a"><weight>0</weight></queue>`)
+	for range 2 * mostNodes {
+		require.NoError(t, r.AddNode(NodeSpec{ID: time.Duration(r.nextSerial()).String(), Rack: "/r", Capacity: gb(1)}))
+	}
+	r.run(r.app("safe"), anywhere(2*mostNodes-2, gb(1)))
+	r.run(r.app("a"), anywhere(2, gb(1)))
+	r.ask(r.app("b"), anywhere(2, gb(1)))
+	r.Advance(r.now.Add(1500 * time.Millisecond))
+	r.step()
+	assert.Len(t, r.decided(Warned), 2)
+}
