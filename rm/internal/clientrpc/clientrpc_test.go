@@ -137,6 +137,7 @@ func TestQueueInfo(t *testing.T) {
 	assert.EqualValues(t, 4, a.GetMaxResourceVcore())
 	assert.EqualValues(t, 1, a.GetQueueStatistics().GetNumAppsRunning())
 	assert.Len(t, a.GetApplications(), 1)
+	assert.True(t, a.GetPreemptionDisabled(), "which the yarn command prints as enabled")
 
 	root := &yarnpb.GetQueueInfoRequest{QueueName: new("root"), IncludeChildQueues: new(true)}
 	assert.Empty(t, get(root).GetChildQueues()[0].GetChildQueues())

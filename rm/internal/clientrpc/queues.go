@@ -50,7 +50,6 @@ func (w *queueWriter) info(q *fairsched.QueueView, depth int) *yarnpb.QueueInfo 
 		CurrentCapacity:        memoryRatio(q.Used(), q.Share),
 		Weight:                 new(float32(q.Settings.Weight)),
 		AccessibleNodeLabels:   q.Settings.Labels,
-		PreemptionDisabled:     new(!q.Settings.Preemptable),
 		MaxRunningApp:          new(int32(q.Settings.MaxApps)),
 		MinResourceMemory:      &q.Min[resource.Memory],
 		MinResourceVcore:       vcores(q.Min),
@@ -62,6 +61,8 @@ func (w *queueWriter) info(q *fairsched.QueueView, depth int) *yarnpb.QueueInfo 
 		SteadyFairShareVcore:   vcores(q.SteadyShare),
 		QueueStatistics:        statistics(q, w.counts[q.Settings.Name]),
 	}
+	// For FairScheduler the field means the opposite of its name [FSQueue, QueueCLI].
+	info.PreemptionDisabled = &q.Settings.Preemptable
 	if depth > 0 {
 		for _, child := range q.Children {
 			info.ChildQueues = append(info.ChildQueues, w.info(child, depth-1))

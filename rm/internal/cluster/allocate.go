@@ -65,7 +65,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	}
 	at.liveness.heard = c.now
 	if call.ResponseID != last.ResponseID {
-		if nextResponseID(call.ResponseID) == last.ResponseID && last.User != "" {
+		if nextResponseID(call.ResponseID) == last.ResponseID {
 			return last, nil
 		}
 		// AMRMClientUtils parses this text.

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -143,7 +145,7 @@ func (c *Cluster) Kill(user string, id yarnid.App, diagnostics string) error {
 	if diagnostics = strings.TrimSpace(diagnostics); diagnostics != "" {
 		why += " with diagnostic message: " + diagnostics
 	}
-	c.log.Info("killing application", "app", id, "by", user)
+	c.note(hclog.Info, "killing application", "app", id, "by", user)
 	c.abort(a, AppKilled, why)
 	return nil
 }
@@ -176,7 +178,7 @@ func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
 			// A missing queue must not read as a missing application.
 			return fmt.Errorf("cannot move %s: %s", id, err.Error())
 		}
-		c.log.Info("moved application", "app", id, "from", a.queue, "to", target, "by", user)
+		c.note(hclog.Info, "moved application", "app", id, "from", a.queue, "to", target, "by", user)
 		c.enterQueue(a, target)
 		return nil
 	})

@@ -275,3 +275,24 @@ func TestFilters(t *testing.T) {
 		assert.Equal(t, c.want, got, "%+v", c.filter)
 	}
 }
+
+// reentrant is a log destination that reads the cluster, and so would deadlock
+// if it were written to under the lock.
+type reentrant struct {
+	rig   *rig.Rig
+	lines []string
+}
+
+func (w *reentrant) Write(line []byte) (int, error) {
+	w.rig.Metrics()
+	w.lines = append(w.lines, string(line))
+	return len(line), nil
+}
+
+func TestLoggingHappensOutsideTheLock(t *testing.T) {
+	w := &reentrant{}
+	w.rig = rig.New(t, rig.Options{Log: w})
+	w.rig.Accept()
+	require.Len(t, w.lines, 1)
+	assert.Contains(t, w.lines[0], "application is ACCEPTED: app=application_1700000000000_0001 user=alice queue=root.default")
+}

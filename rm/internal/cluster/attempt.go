@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 )
@@ -59,7 +61,7 @@ func (c *Cluster) launchMaster(a *app) {
 		issued := c.issue(ct)
 		at.Container, at.Node, at.NodeHTTP, at.LogURL = ct.id, issued.Node, issued.NodeHTTP, issued.LogURL()
 		c.setAttemptState(at, AttemptAllocated)
-		c.launches = append(c.launches, issued)
+		c.outbox.launches = append(c.outbox.launches, issued)
 	}
 }
 
@@ -194,7 +196,7 @@ func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
 	if err != nil || at.State.Ended() || a.state.Ended() {
 		return err
 	}
-	c.log.Info("failing attempt", "attempt", id, "by", user)
+	c.note(hclog.Info, "failing attempt", "attempt", id, "by", user)
 	c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
 	return nil
 }

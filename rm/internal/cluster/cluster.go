@@ -29,7 +29,7 @@ type Cluster struct {
 	alarm     time.Time
 	deadlines deadlineHeap
 	decisions []fairsched.Decision
-	launches  []Issued
+	outbox    outbox
 	// faults are transitions that the state tables forbid.
 	faults []string
 
@@ -73,6 +73,8 @@ func New(opts Options) (*Cluster, error) {
 		hosts:      opts.Hosts,
 		labels:     labelTable{known: map[string]bool{}, assigned: map[string]string{}},
 	}
+	c.lock()
+	defer c.unlock()
 	c.listExcludedHosts()
 	return c, nil
 }
@@ -86,9 +88,20 @@ func (c *Cluster) lock() {
 	}
 }
 
-// unlock ends a command: it settles, sets the timer, and starts the masters
-// that got a container.
+// unlock ends a command: it lets the scheduler act on it, and then does outside
+// the lock what the command left to be done there.
 func (c *Cluster) unlock() {
+	out := c.finish()
+	for _, n := range out.notes {
+		c.log.Log(n.level, n.message, n.fields...)
+	}
+	for _, launch := range out.launches {
+		c.opts.Launch(launch)
+	}
+}
+
+func (c *Cluster) finish() (out outbox) {
+	defer c.mu.Unlock()
 	c.settle()
 	if next := c.nextWake(); next.Before(c.alarm) {
 		c.alarm = next
@@ -97,11 +110,27 @@ func (c *Cluster) unlock() {
 		default:
 		}
 	}
-	launches := c.launches
-	c.launches = nil
-	c.mu.Unlock()
-	for _, launch := range launches {
-		c.opts.Launch(launch)
+	out, c.outbox = c.outbox, outbox{}
+	return out
+}
+
+// outbox is what a command leaves for after the lock.
+type outbox struct {
+	notes    []note
+	launches []Issued
+}
+
+type note struct {
+	level   hclog.Level
+	message string
+	fields  []any
+}
+
+// note logs once the lock is released, so that a slow disk or a full pipe cannot
+// hold up scheduling. The fields must be values, not pointers into the state.
+func (c *Cluster) note(level hclog.Level, message string, fields ...any) {
+	if level >= c.log.GetLevel() {
+		c.outbox.notes = append(c.outbox.notes, note{level, message, fields})
 	}
 }
 
@@ -166,14 +195,17 @@ func (c *Cluster) nextWake() time.Time {
 
 // Tick does what has become due, and returns when to call it again.
 func (c *Cluster) Tick() time.Time {
-	c.lock()
-	defer c.unlock()
-	c.settle()
-	if c.deadlines.fireDue(c.now) {
-		c.settle()
-	}
+	c.fireDeadlines()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.alarm = c.nextWake()
 	return c.alarm
+}
+
+func (c *Cluster) fireDeadlines() {
+	c.lock()
+	defer c.unlock()
+	c.deadlines.fireDue(c.now)
 }
 
 // Run keeps time, and audits now and then, until ctx ends.
@@ -205,7 +237,7 @@ func (c *Cluster) Reload(queues *alloc.Config) {
 
 func (c *Cluster) reload(queues *alloc.Config) {
 	if postponed := c.sched.Reload(queues); len(postponed) > 0 {
-		c.log.Warn("these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
+		c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -173,7 +175,7 @@ func (c *Cluster) preempt(ct *container, why string) {
 		t.ContainersPreempted++
 		t.Preempted = t.Preempted.Plus(ct.size)
 	}
-	c.log.Info("preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
+	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
 	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)
 }
 

@@ -30,16 +30,13 @@ func (h *deadlineHeap) clear(d *deadline) {
 	}
 }
 
-// fireDue reports whether anything was due.
-func (h *deadlineHeap) fireDue(now time.Time) (fired bool) {
+func (h *deadlineHeap) fireDue(now time.Time) {
 	for len(*h) > 0 && !(*h)[0].at.After(now) {
 		d := (*h)[0]
 		fire := d.fire
 		h.clear(d)
 		fire()
-		fired = true
 	}
-	return fired
 }
 
 func (h *deadlineHeap) Len() int           { return len(*h) }

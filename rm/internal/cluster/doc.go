@@ -7,7 +7,7 @@
 // A command takes the lock, tells the scheduler what happened, lets it place
 // containers, carries out its decisions and unlocks. So an ask that fits is
 // granted within the call that made it. Whatever may be slow (looking up groups
-// and racks, signing, encoding, calling nodes) happens before or after. Readers
+// and racks, signing, encoding, logging, calling nodes) happens before or after. Readers
 // take the lock for one small copy at a time.
 //
 // # Time

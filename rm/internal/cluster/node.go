@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -205,7 +207,7 @@ func (c *Cluster) ResizeNodes(sizes ...NodeSize) error {
 			return err
 		}
 		n.orders.Capacity = &size.Capacity
-		c.log.Info("resized node", "node", n.ID, "capacity", c.info.Types.Format(size.Capacity))
+		c.note(hclog.Info, "resized node", "node", n.ID, "capacity", c.info.Types.Format(size.Capacity))
 	}
 	return nil
 }

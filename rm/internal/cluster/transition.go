@@ -1,6 +1,10 @@
 package cluster
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+)
 
 // Every change of state passes through one of the four functions in this file,
 // after the fields that go with the new state have been filled in. Whatever
@@ -9,15 +13,15 @@ import "fmt"
 func (c *Cluster) setAppState(a *app, to AppState) {
 	c.check(a.id, appTransitions.move(&a.state, to))
 	c.recount(a)
-	c.log.Info("application is "+string(to), "app", a.id, "user", a.user, "queue", a.queue)
+	c.note(hclog.Info, "application is "+string(to), "app", a.id, "user", a.user, "queue", a.queue)
 }
 
 func (c *Cluster) setAttemptState(at *attempt, to AttemptState) {
 	c.check(at.ID, attemptTransitions.move(&at.State, to))
 	if to == AttemptFailed {
-		c.log.Warn("attempt failed", "attempt", at.ID, "diagnostics", at.Diagnostics)
+		c.note(hclog.Warn, "attempt failed", "attempt", at.ID, "diagnostics", at.Diagnostics)
 	} else {
-		c.log.Debug("attempt is "+string(to), "attempt", at.ID)
+		c.note(hclog.Debug, "attempt is "+string(to), "attempt", at.ID)
 	}
 }
 
@@ -37,7 +41,7 @@ func (c *Cluster) setNodeState(n *node, to NodeState) {
 	}
 	c.lastChange.next = &nodeChange{node: n}
 	c.lastChange = c.lastChange.next
-	c.log.Info("node is "+string(to), "node", n.ID, "health", n.HealthReport)
+	c.note(hclog.Info, "node is "+string(to), "node", n.ID, "health", n.HealthReport)
 }
 
 func (c *Cluster) check(subject fmt.Stringer, err error) {
@@ -51,7 +55,7 @@ const maxFaults = 100
 
 // fault records something that cannot happen unless this package is wrong.
 func (c *Cluster) fault(what string) {
-	c.log.Error("lifecycle violation; please report this", "violation", what)
+	c.note(hclog.Error, "lifecycle violation; please report this", "violation", what)
 	if len(c.faults) < maxFaults {
 		c.faults = append(c.faults, "Lifecycle: "+what)
 	}

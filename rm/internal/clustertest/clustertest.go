@@ -4,6 +4,7 @@ package clustertest
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -31,6 +32,8 @@ type Options struct {
 	Queues string
 	Hosts  cluster.HostRules
 	Groups map[string][]string
+	// Log, if set, receives the log.
+	Log io.Writer
 	// Unaudited is for benchmarks.
 	Unaudited bool
 }
@@ -55,6 +58,10 @@ func New(t testing.TB, options Options) *Rig {
 	site, err := settings.Read(siteconf.FromMap(options.Site))
 	require.NoError(t, err)
 	r := &Rig{t: t, unaudited: options.Unaudited, now: time.UnixMilli(1700000000000)}
+	log := hclog.NewNullLogger()
+	if options.Log != nil {
+		log = hclog.New(&hclog.LoggerOptions{Output: options.Log})
+	}
 	site.Cluster.Policy.Operator = "yarn"
 	r.Cluster, err = cluster.New(cluster.Options{
 		Settings: site.Cluster,
@@ -65,7 +72,7 @@ func New(t testing.TB, options Options) *Rig {
 		Now:      r.Now,
 		Groups:   func(user string) []string { return options.Groups[user] },
 		Launch:   func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
-		Log:      hclog.NewNullLogger(),
+		Log:      log,
 	})
 	require.NoError(t, err)
 	r.Issuer = tokens.New(site.Tokens, r.Info())
@@ -200,6 +207,8 @@ func (n *Node) End(id yarnid.Container, exit int32, diagnostics string) {
 // NodeOf returns the node with the id.
 func (r *Rig) NodeOf(id string) *Node {
 	i := slices.IndexFunc(r.nodes, func(n *Node) bool { return n.ID() == id })
-	require.GreaterOrEqual(r.t, i, 0, "no node %s", id)
+	if i < 0 {
+		r.t.Fatalf("no node %s", id)
+	}
 	return r.nodes[i]
 }
