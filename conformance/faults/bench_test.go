@@ -6,30 +6,31 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
 )
 
-// BenchmarkPreemption plays each workload once on a fresh ResourceManager of each
-// kind, prints a table, and fails if Fairisle misses a target.
+// BenchmarkPreemption plays each workload on fresh ResourceManagers of both kinds,
+// as often as -benchtime says. It prints a table of the means, and fails if
+// Fairisle misses a target.
 func BenchmarkPreemption(b *testing.B) {
 	var table strings.Builder
 	table.WriteString("| Workload | Scheduler | Killed, GB | Delivered, GB | Killed per delivered | Killed in vain | Time to share |\n|---|---|--:|--:|--:|--:|--:|\n")
 	for _, w := range workloads() {
-		outcomes := map[cluster.Kind]outcome{}
-		for _, kind := range []cluster.Kind{cluster.Hadoop, cluster.Fairisle} {
+		measure := func(kind cluster.Kind) (o outcome) {
 			b.Run(w.name+"/"+string(kind), func(b *testing.B) {
 				for b.Loop() {
-					outcomes[kind] = w.play(b, kind)
+					w.play(b, kind, &o)
 				}
-				fmt.Fprintf(&table, "| %s | %s | %s |\n", w.name, kind, outcomes[kind].cells(w))
+				fmt.Fprintf(&table, "| %s | %s | %s |\n", w.name, kind, o.cells(w))
 			})
+			return o
 		}
-		if ours, played := outcomes[cluster.Fairisle]; played {
-			judge(b, w, ours, outcomes[cluster.Hadoop])
-		}
+		hadoop := measure(cluster.Hadoop)
+		judge(b, w, measure(cluster.Fairisle), hadoop)
 	}
 	fmt.Print(table.String())
 }
@@ -37,25 +38,29 @@ func BenchmarkPreemption(b *testing.B) {
 func judge(b *testing.B, w workload, ours, hadoop outcome) {
 	assert.Zero(b, ours.inVain, "%s: containers killed in vain", w.name)
 	if !w.cancels {
-		assert.Positive(b, ours.toShare, "%s: the share was not reached", w.name)
+		assert.Equal(b, ours.plays, ours.reached, "%s: plays that reached the share", w.name)
 	}
-	if hadoop.toShare > 0 {
+	if hadoop.reached > 0 && ours.reached > 0 {
 		assert.LessOrEqual(b, ours.ratio(), hadoop.ratio(), "%s: memory killed per memory delivered", w.name)
-		assert.LessOrEqual(b, ours.toShare, hadoop.toShare+benchHeartbeat, "%s: time to reach the share", w.name)
+		assert.LessOrEqual(b, ours.meanTime(), hadoop.meanTime()+benchHeartbeat, "%s: time to reach the share", w.name)
 	}
 }
 
 func (o outcome) ratio() float64 { return float64(o.killedMB) / float64(o.deliveredMB) }
+
+func (o outcome) meanTime() time.Duration { return o.toShare / time.Duration(o.reached) }
 
 func (o outcome) cells(w workload) string {
 	ratio, toShare := "-", "-"
 	if o.deliveredMB > 0 {
 		ratio = fmt.Sprintf("%.2f", o.ratio())
 	}
-	if o.toShare > 0 {
-		toShare = fmt.Sprintf("%.1f s", o.toShare.Seconds())
-	} else if !w.cancels {
-		toShare = fmt.Sprintf("not in %.0f s", giveUp.Seconds())
+	if o.reached > 0 {
+		toShare = fmt.Sprintf("%.1f s", o.meanTime().Seconds())
 	}
-	return fmt.Sprintf("%d | %d | %s | %d | %s", o.killedMB/gb, o.deliveredMB/gb, ratio, o.inVain, toShare)
+	if o.reached < o.plays && !w.cancels {
+		toShare += fmt.Sprintf(" (%d of %d plays gave up after %s)", o.plays-o.reached, o.plays, giveUp)
+	}
+	mean := func(total int64) float64 { return float64(total) / float64(o.plays) }
+	return fmt.Sprintf("%.3g | %.3g | %s | %.3g | %s", mean(o.killedMB)/gb, mean(o.deliveredMB)/gb, ratio, mean(int64(o.inVain)), toShare)
 }

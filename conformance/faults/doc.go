@@ -5,5 +5,5 @@
 // BenchmarkPreemption plays contended workloads against both Hadoop's
 // FairScheduler and Fairisle:
 //
-//	go test -tags conformance -run '^$' -bench Preemption -benchtime 1x -v ./conformance/faults
+//	go test -tags conformance -run '^$' -bench Preemption -benchtime 3x -timeout 30m ./conformance/faults
 package faults

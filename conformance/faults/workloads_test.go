@@ -53,15 +53,16 @@ const (
 	giveUp    = 30 * time.Second
 )
 
-// outcome is what the masters saw of one play.
+// outcome is what the masters saw, added up over the plays of one workload.
 type outcome struct {
 	killedMB, deliveredMB int64
-	inVain                int
-	// toShare is zero if the share was never reached.
+	inVain, plays         int
+	// reached counts the plays in which the share was reached, and toShare adds up their times.
+	reached int
 	toShare time.Duration
 }
 
-func (w workload) play(b *testing.B, kind cluster.Kind) outcome {
+func (w workload) play(b *testing.B, kind cluster.Kind, o *outcome) {
 	options := setting(benchGrace, abc())
 	options.RM = kind
 	options.Yarn = cluster.Merge(options.Yarn, cluster.Site{
@@ -73,7 +74,13 @@ func (w workload) play(b *testing.B, kind cluster.Kind) outcome {
 		"yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck": "500",
 	})
 	s := playtest.Start(b, options)
-	s.Nodes(w.nodes, w.nodeGB)
+	// A benchmark cleans up only after its last play.
+	defer s.Cluster.RM.Kill()
+	defer s.Close()
+	for range w.nodes {
+		s.Nodes(1, w.nodeGB)
+		time.Sleep(benchHeartbeat / time.Duration(w.nodes)) // Real nodes do not beat in step.
+	}
 	holder, count := s.App(play.AppSpec{Queue: "a"}), 0
 	for _, ask := range w.holder {
 		holder.Ask(ask)
@@ -90,6 +97,9 @@ func (w workload) play(b *testing.B, kind cluster.Kind) outcome {
 	}
 	reached := w.watch(holder, starved)
 
+	if kind == cluster.Fairisle {
+		s.Cluster.Audit(b)
+	}
 	var delivered []play.Container
 	for _, app := range starved {
 		require.NoError(b, app.State().Refusal)
@@ -97,11 +107,14 @@ func (w workload) play(b *testing.B, kind cluster.Kind) outcome {
 	}
 	// The holder's containers end for no reason but preemption.
 	killed := holder.State().Completed
-	o := outcome{killedMB: memoryOf(killed), deliveredMB: memoryOf(delivered), inVain: inVain(killed, delivered)}
+	o.plays++
+	o.killedMB += memoryOf(killed)
+	o.deliveredMB += memoryOf(delivered)
+	o.inVain += inVain(killed, delivered)
 	if reached && !w.cancels {
-		o.toShare = slices.MaxFunc(delivered, func(x, y play.Container) int { return x.Granted.Compare(y.Granted) }).Granted.Sub(start)
+		o.reached++
+		o.toShare += slices.MaxFunc(delivered, func(x, y play.Container) int { return x.Granted.Compare(y.Granted) }).Granted.Sub(start)
 	}
-	return o
 }
 
 // watch plays the masters' parts to the end, and reports whether the starved
