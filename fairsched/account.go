@@ -24,8 +24,9 @@ type tally struct {
 	waiting resource.Vector
 	// ganged sums placeholders and the containers of gangs.
 	ganged resource.Vector
-	// claims counts claims of both kinds, and amClaims those for masters.
-	claims, amClaims int
+	// claims counts claims of both kinds, waits those of wait reservations, and
+	// amClaims those for masters.
+	claims, waits, amClaims int
 }
 
 func (u *Usage) add(other *Usage, sign int) {
@@ -49,6 +50,7 @@ func (t *tally) add(other *tally, sign int) {
 	t.waiting = t.waiting.Plus(signed(other.waiting, sign))
 	t.ganged = t.ganged.Plus(signed(other.ganged, sign))
 	t.claims += sign * other.claims
+	t.waits += sign * other.waits
 	t.amClaims += sign * other.amClaims
 }
 
@@ -105,7 +107,6 @@ type account struct {
 
 	// For applications.
 	containers chain.List[*container]
-	waits      int
 	// noWait is set once the application could not make a wait reservation,
 	// until it is worth another try.
 	noWait bool

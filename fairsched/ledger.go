@@ -153,13 +153,12 @@ func (s *Scheduler) bookClaim(c *claim, sign int) {
 	size, am := signed(k.size, sign), k.kind == masterAsk
 	if waits {
 		k.waits += sign
-		k.account.waits += sign
 	}
 	for a := k.account; a != nil; a = a.parent {
 		a.claims += sign
 		a.amClaims += sign * oneIf(am)
 		if waits {
-			a.waiting = a.waiting.Plus(size)
+			a.waiting, a.waits = a.waiting.Plus(size), a.waits+sign
 			continue
 		}
 		a.claimed = a.claimed.Plus(size)

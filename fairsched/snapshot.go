@@ -21,9 +21,10 @@ func (s *Snapshot) Audit() []string { return s.books.Audit() }
 
 // Snapshot copies the state. It works nothing out.
 func (s *Scheduler) Snapshot() *Snapshot {
-	c := copier{accounts: map[*account]int{}, asks: map[*ask]int{}}
+	accounts := len(s.queues)*len(s.partitions) + len(s.apps)
+	c := copier{accounts: make(map[*account]int, accounts), asks: map[*ask]int{}}
 	c.Now, c.Types = s.now, s.settings.Types
-	c.Accounts = make([]books.Account, 0, len(s.queues)*len(s.partitions)+len(s.apps))
+	c.Accounts = make([]books.Account, 0, accounts)
 	for q := range s.root.subtree() {
 		for _, a := range q.accounts {
 			c.copyAccount(a)
@@ -74,7 +75,8 @@ func (c *copier) copyAccount(a *account) {
 		Queue: a.queue.Name, Label: a.part.label, Parent: indexIn(c.accounts, a.parent), Max: a.max,
 		Totals: books.Totals{
 			Allocated: a.Allocated, AM: a.AM, Placeholders: a.Placeholders, Reserved: a.Reserved, Pending: a.Pending,
-			Preempting: a.Preempting, Leaving: a.leaving, Doomed: a.doomed, Claimed: a.claimed,
+			Preempting: a.Preempting, Leaving: a.leaving, Doomed: a.doomed, Ganged: a.ganged,
+			Claimed: a.claimed, ClaimedAM: a.claimedAM, Waiting: a.waiting, Claims: a.claims, Waits: a.waits, AMClaims: a.amClaims,
 			Containers: a.Containers, PendingContainers: a.PendingContainers, Reservations: a.Reservations,
 		},
 	}
@@ -105,7 +107,7 @@ func (c *copier) copyNode(n *node) {
 func (c *copier) copyContainer(from *container) {
 	copied := books.Container{
 		ID: from.id, Node: from.node.ID, Account: indexIn(c.accounts, from.account), Size: from.size,
-		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping,
+		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Ganged: from.ganged,
 	}
 	if from.victim != nil {
 		copied.VictimOf = from.victim.reservation.id

@@ -101,6 +101,9 @@ func (a *auditor) countContainer(c *Container) {
 	if c.AM {
 		add(&t.AM, c.Size)
 	}
+	if c.Ganged {
+		add(&t.Ganged, c.Size)
+	}
 	if c.Preempting {
 		add(&t.Preempting, c.Size)
 	}
@@ -125,6 +128,10 @@ func (a *auditor) countAsk(k *Ask, claims int) {
 	t := &a.totals[k.Account]
 	add(&t.Pending, k.Size.Times(k.Pending))
 	t.PendingContainers += k.Pending
+	t.Claims += claims
+	if k.AM {
+		t.AMClaims += claims
+	}
 	app := a.Accounts[k.Account].App
 	switch {
 	case k.Pending < 0:
@@ -162,22 +169,32 @@ func (a *auditor) checkAccount(i int) {
 		{Once, "leaving", &got.Leaving, &want.Leaving, &parent.Leaving},
 		{Once, "victim", &got.Doomed, &want.Doomed, &parent.Doomed},
 		{Once, "claimed", &got.Claimed, &want.Claimed, &parent.Claimed},
+		{Once, "claimed AM", &got.ClaimedAM, &want.ClaimedAM, &parent.ClaimedAM},
+		{Once, "waiting", &got.Waiting, &want.Waiting, &parent.Waiting},
+		{Once, "gang", &got.Ganged, &want.Ganged, &parent.Ganged},
 	} {
 		if *f.got != *f.want {
 			a.report(f.invariant, "the %s total of %s is %s, but its parts sum to %s", f.name, account.name(), a.show(*f.got), a.show(*f.want))
 		}
 		add(f.sum, *f.want)
 	}
-	if got.Containers != want.Containers || got.PendingContainers != want.PendingContainers {
-		a.report(Conservation, "%s counts %d containers and %d pending, but has %d and %d",
-			account.name(), got.Containers, got.PendingContainers, want.Containers, want.PendingContainers)
+	for _, f := range [...]struct {
+		invariant, name string
+		got, want       int
+		sum             *int
+	}{
+		{Conservation, "containers", got.Containers, want.Containers, &parent.Containers},
+		{Conservation, "pending containers", got.PendingContainers, want.PendingContainers, &parent.PendingContainers},
+		{Once, "reservations", got.Reservations, want.Reservations, &parent.Reservations},
+		{Once, "wait reservations", got.Waits, want.Waits, &parent.Waits},
+		{Once, "claims", got.Claims, want.Claims, &parent.Claims},
+		{Once, "claims for masters", got.AMClaims, want.AMClaims, &parent.AMClaims},
+	} {
+		if f.got != f.want {
+			a.report(f.invariant, "%s counts %d %s, but has %d", account.name(), f.got, f.name, f.want)
+		}
+		*f.sum += f.want
 	}
-	if got.Reservations != want.Reservations {
-		a.report(Once, "%s counts %d reservations, but the ledger has %d", account.name(), got.Reservations, want.Reservations)
-	}
-	parent.Containers += want.Containers
-	parent.PendingContainers += want.PendingContainers
-	parent.Reservations += want.Reservations
 }
 
 func (a *Account) name() string {

@@ -41,9 +41,9 @@ type Container struct {
 	ID   yarnid.Container
 	Node string
 	// Account is an index into Books.Accounts, or -1 if that no longer exists.
-	Account                  int
-	Size                     resource.Vector
-	AM, Preempting, Stopping bool
+	Account                          int
+	Size                             resource.Vector
+	AM, Preempting, Stopping, Ganged bool
 	// VictimOf is the reservation that the container believes it is in, or 0.
 	VictimOf uint64
 }
@@ -110,8 +110,13 @@ type Account struct {
 // Totals is what an account holds, with all below it.
 type Totals struct {
 	Allocated, AM, Placeholders, Reserved, Pending resource.Vector
-	// Preempting is warned or killed; Leaving is that or stopping; Doomed
-	// is in a reservation; Claimed sums preemption claims.
-	Preempting, Leaving, Doomed, Claimed        resource.Vector
-	Containers, PendingContainers, Reservations int
+	// Preempting is warned or killed, Leaving is that or stopping, and Doomed
+	// is in a reservation. Ganged belongs to a gang.
+	Preempting, Leaving, Doomed, Ganged resource.Vector
+	// Claimed sums the claims of preemption reservations, ClaimedAM those of
+	// them for masters, and Waiting the claims of wait reservations.
+	Claimed, ClaimedAM, Waiting resource.Vector
+
+	Containers, PendingContainers         int
+	Reservations, Claims, Waits, AMClaims int
 }

@@ -34,6 +34,8 @@ func (a *auditor) countReservation(r *Reservation) {
 	switch r.Kind {
 	case Wait:
 		add(&owner.Reserved, r.Size)
+		add(&owner.Waiting, r.Size)
+		owner.Waits++
 		a.claims[r.Claims[0]]++
 		if len(r.Claims) != 1 || r.Size != first.Size || !r.Held.FitsIn(r.Size) {
 			a.report(Exact, "wait reservation %d has size %s and holds %s for an ask of %s", r.ID, a.show(r.Size), a.show(r.Held), a.show(first.Size))
@@ -41,6 +43,7 @@ func (a *auditor) countReservation(r *Reservation) {
 	case Placeholder:
 		add(&owner.Reserved, r.Held)
 		add(&owner.Placeholders, r.Held)
+		add(&owner.Ganged, r.Held)
 		if r.Size != first.Size || r.Held != r.Size {
 			a.report(Exact, "placeholder %d has size %s and holds %s for a member of %s", r.ID, a.show(r.Size), a.show(r.Held), a.show(first.Size))
 		}
@@ -68,8 +71,12 @@ func (a *auditor) countPreemption(r *Reservation) {
 	}
 	need := r.Served
 	for _, i := range r.Claims {
-		add(&need, a.Asks[i].Size)
-		add(&a.totals[a.Asks[i].Account].Claimed, a.Asks[i].Size)
+		k := &a.Asks[i]
+		add(&need, k.Size)
+		add(&a.totals[k.Account].Claimed, k.Size)
+		if k.AM {
+			add(&a.totals[k.Account].ClaimedAM, k.Size)
+		}
 		a.claims[i]++
 	}
 	total := r.Size.Plus(r.TopUp)

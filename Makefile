@@ -1,0 +1,39 @@
+GO ?= go
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build demo test conformance conformance-full soak lint generate
+
+build:
+	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
+
+demo: build
+	$(GO) run ./internal/demo bin/fairisle
+
+# The race detector needs a C compiler, which a machine with only Go and make lacks.
+test:
+	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then \
+		set -x; $(GO) test -race ./...; \
+	else \
+		echo "no C compiler found: testing without the race detector"; set -x; $(GO) test ./...; \
+	fi
+
+# One package at a time: each starts a cluster of JVMs.
+conformance:
+	$(GO) test -tags conformance -p 1 -count 1 -timeout 20m ./conformance/...
+
+conformance-full:
+	FAIRISLE_CONFORMANCE=full $(GO) test -tags conformance -p 1 -count 1 -timeout 90m ./conformance/...
+
+soak:
+	$(GO) test ./fairsched/sim -run Simulation -v -count 1 -timeout 90m -seeds 20000 -events 500
+
+lint: $(LINT)
+	$(GO) vet -tags conformance ./...
+	$(LINT) run ./...
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+generate:
+	$(GO) generate ./...
