@@ -71,6 +71,7 @@ type parser struct {
 	config *alloc.Config
 	// defaults are the top-level settings in force.
 	defaults settings
+	root     *declaration
 }
 
 // settings holds, for each tag, the element that decides it.
@@ -100,12 +101,12 @@ func (p *parser) readFile(file *xmldoc.Element) {
 			p.unknownAtTopLevel(e)
 		}
 	}
-	root := p.declareQueues(queues, file.Line)
-	p.readDefaults(root)
-	p.buildRoot(root)
+	p.root = p.declareQueues(queues, file.Line)
+	p.readDefaults(p.root)
+	p.buildRoot(p.root)
 	p.readPlacement(p.defaults[tagPlacement])
 	// After an error some values are missing, and advice on the rest would mislead.
 	if !p.failed() {
-		p.advise(root)
+		p.advise(p.root)
 	}
 }

@@ -67,10 +67,13 @@ func (r *report) warn(line int, format string, args ...any) { r.add(Warning, lin
 func (r *report) fail(line int, format string, args ...any) { r.add(Error, line, format, args...) }
 func (r *report) failed() bool                              { return r.counts[Error] > 0 }
 
+// saturated reports whether further warnings are dropped, and so not worth wording.
+func (r *report) saturated() bool { return r.counts[Warning] > maxFindings }
+
 func (r *report) add(severity Severity, line int, format string, args ...any) {
 	switch r.counts[severity]++; {
 	case r.counts[severity] <= maxFindings:
-		r.findings = append(r.findings, Finding{line, severity, strings.Map(printable, fmt.Sprintf(format, args...))})
+		r.findings = append(r.findings, Finding{line, severity, strings.Map(printable, fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...)))})
 	case r.counts[severity] == maxFindings+1:
 		r.findings = append(r.findings, Finding{line, severity, fmt.Sprintf("only the first %d %ss are listed", maxFindings, severity)})
 	}

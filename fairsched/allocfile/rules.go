@@ -10,7 +10,12 @@ import (
 	"github.com/fairisle/fairisle/internal/xmldoc"
 )
 
-const nestedUserQueue = "nestedUserQueue"
+const (
+	nestedUserQueue = "nestedUserQueue"
+	// maxRules bounds the work of checking a policy against the queues, and of
+	// placing an application.
+	maxRules = 1000
+)
 
 var ruleNames = []string{
 	string(placement.Specified), string(placement.User), nestedUserQueue, string(placement.PrimaryGroup),
@@ -25,6 +30,8 @@ func (p *parser) readPlacement(policy *xmldoc.Element) {
 	switch {
 	case policy.Text == "" && len(policy.Children) == 0:
 		p.fail(policy.Line, "<%s> is empty; give it rules or remove it", policy.Name)
+	case len(elements) > maxRules:
+		p.fail(policy.Line, "<%s> has more than the limit of %d rules", policy.Name, maxRules)
 	case len(elements) == 0:
 		p.warn(policy.Line, "<%s> holds no rule, so the rules in force stay", policy.Name)
 		if p.Previous != nil {
@@ -162,6 +169,10 @@ func (p *parser) checkDefaultQueue(rule placement.Rule, line int) {
 }
 
 func didYouMeanChild(parent *alloc.Queue, fullName string) string {
+	const mostToCompare = 500
+	if len(parent.Children) > mostToCompare {
+		return ""
+	}
 	prefix := parent.Name + "."
 	var names []string
 	for _, child := range parent.Children {
@@ -172,12 +183,13 @@ func didYouMeanChild(parent *alloc.Queue, fullName string) string {
 
 // nearestQueue returns the queue of that full name, or its nearest ancestor.
 func (p *parser) nearestQueue(fullName string) *alloc.Queue {
-	q, path := p.config.Root, fullName+"."
-	for {
-		i := slices.IndexFunc(q.Children, func(child *alloc.Queue) bool { return strings.HasPrefix(path, child.Name+".") })
-		if i < 0 {
-			return q
+	d := p.root
+	for part := range strings.SplitSeq(strings.TrimPrefix(fullName, rootName+"."), ".") {
+		child := d.byName[part]
+		if fullName == rootName || child == nil || child.queue == nil {
+			break
 		}
-		q = q.Children[i]
+		d = child
 	}
+	return d.queue
 }

@@ -30,6 +30,9 @@ func (p *parser) unknownAtTopLevel(e *xmldoc.Element) {
 
 // unknown warns of an element that means nothing inside the given one.
 func (p *parser) unknown(e *xmldoc.Element, inside string, known []string) {
+	if p.saturated() {
+		return
+	}
 	tag := currentTag(e.Name)
 	switch guess := nearestTag(tag, known); {
 	case slices.Contains(topLevelTags, tag) && inside != "allocations":
@@ -52,7 +55,7 @@ func (p *parser) unknown(e *xmldoc.Element, inside string, known []string) {
 func (p *parser) checkAttributes(e *xmldoc.Element, known ...string) {
 	for _, name := range slices.Sorted(maps.Keys(e.Attrs)) {
 		switch {
-		case slices.Contains(known, name) || strings.HasPrefix(name, "xml"):
+		case p.saturated() || slices.Contains(known, name) || strings.HasPrefix(name, "xml"):
 		case slices.Contains(queueTags, name) && currentTag(e.Name) == tagQueue:
 			p.warn(e.Line, "the attribute %s of <%s> is ignored; did you mean the element <%s>?", name, e.Name, name)
 		default:

@@ -168,7 +168,8 @@ func (p *parser) settleText() *Element {
 
 func (p *parser) addText(text []byte, line int) *Error {
 	words := bytes.TrimSpace(text)
-	line += bytes.Count(text[:bytes.Index(text, words)], []byte("\n"))
+	blank, _, _ := bytes.Cut(text, words)
+	line += bytes.Count(blank, []byte("\n"))
 	if len(p.open) == 0 {
 		if len(words) > 0 {
 			return errorAt(line, "the text %s is outside the root element", Quote(string(words)))
