@@ -1,0 +1,154 @@
+// Package nodeagent stands in for Hadoop's NodeManager. An agent registers with
+// a ResourceManager, localises and runs the containers that it is given, holds
+// them to their limits, and serves their logs and MapReduce's shuffle.
+//
+// Containers run under supervisors that outlive the agent, so a new agent on
+// the same directories takes them over. A supervisor is the calling program,
+// executed again; importing this package is all that it takes.
+package nodeagent
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/node-agent/internal/containers"
+	"github.com/fairisle/fairisle/node-agent/internal/settings"
+	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
+	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/node-agent/internal/tracker"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// These bound the parts of a shutdown that depend on other machines.
+const (
+	uploadTimeout = 30 * time.Second
+	leaveTimeout  = 5 * time.Second
+)
+
+// Agent is a running node agent. Several may run in one process, each with
+// directories of its own.
+type Agent struct {
+	settings *settings.Settings
+	log      hclog.Logger
+	node     *yarnpb.NodeId
+	httpPort int
+
+	store      *state.Store
+	shuffle    *shuffle.Service
+	containers *containers.Manager
+	tracker    *tracker.Tracker
+	rpc        *rpc.Server
+	http       *http.Server
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	done    chan struct{}
+	err     error // set before done is closed
+	closing sync.Once
+}
+
+// Start returns once the agent listens and has taken over any containers of its
+// predecessor. It registers in the background, and keeps trying while the
+// ResourceManager is away. The context bounds only the start.
+func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Agent, error) {
+	if runtime.GOOS != "linux" {
+		return nil, errors.New("the agent runs on Linux only")
+	}
+	if log == nil {
+		log = hclog.NewNullLogger()
+	}
+	s, err := settings.Read(conf)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range s.Warnings {
+		log.Warn(warning)
+	}
+	a := &Agent{settings: s, log: log, done: make(chan struct{})}
+	if err := a.start(ctx, conf); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// NodeID is the host:port by which the cluster knows the node.
+func (a *Agent) NodeID() string { return yarnconv.Node(a.node) }
+
+// HTTPAddress is the host:port that serves the node's logs.
+func (a *Agent) HTTPAddress() string {
+	return net.JoinHostPort(a.node.GetHost(), strconv.Itoa(a.httpPort))
+}
+
+// Done is closed when the agent is no longer part of the cluster: after Close,
+// or because the ResourceManager dismissed it or stayed away too long. Close
+// has to be called in any case.
+func (a *Agent) Done() <-chan struct{} { return a.done }
+
+// Err says why Done was closed. It is nil before that, and if Close did it.
+func (a *Agent) Err() error {
+	select {
+	case <-a.done:
+		return a.err
+	default:
+		return nil
+	}
+}
+
+// Close drains the node: it stops the containers, aggregates their logs,
+// reports them and unregisters. Where the site has supervised recovery on, it
+// leaves the containers running for the next agent instead.
+//
+// It does not fail for want of a ResourceManager. Later calls do nothing.
+func (a *Agent) Close() (err error) {
+	a.closing.Do(func() { err = a.shutDown() })
+	return err
+}
+
+func (a *Agent) shutDown() error {
+	leaving := !a.settings.KeepOnShutdown || errors.Is(a.Err(), tracker.ErrDismissed)
+	if leaving {
+		wait := a.settings.DrainTimeout
+		if a.Err() != nil {
+			wait = 0 // nobody is left to hear how the work ends
+		}
+		a.containers.Drain(wait, a.settings.KillWait)
+	}
+	a.stop()
+	a.rpc.Close()
+	err := a.http.Close()
+	a.workers.Wait()
+	a.containers.Close()
+	if leaving {
+		a.leave()
+	}
+	a.tracker.Close()
+	if a.shuffle != nil {
+		err = errors.Join(err, a.shuffle.Close())
+	}
+	a.store.Close()
+	a.log.Info("stopped", "node", a.NodeID(), "containersKept", !leaving)
+	return err
+}
+
+func (a *Agent) leave() {
+	uploads, cancel := context.WithTimeout(context.Background(), uploadTimeout)
+	defer cancel()
+	a.containers.Vacate(uploads)
+
+	farewell, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+	defer cancel()
+	if err := a.tracker.Leave(farewell); err != nil {
+		a.log.Warn("cannot unregister; the ResourceManager will find out when the node expires", "error", err)
+	}
+}

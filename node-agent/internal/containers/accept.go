@@ -1,0 +1,161 @@
+package containers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/launch"
+	"github.com/fairisle/fairisle/node-agent/internal/layout"
+	"github.com/fairisle/fairisle/node-agent/internal/localcache"
+	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
+	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/proto/credentials"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// Start accepts a container whose tokens have been checked. It returns once the
+// container is on record; localising and launching follow in the background.
+func (m *Manager) Start(caller *yarnpb.NMTokenIdentifier, grant *yarnpb.ContainerTokenIdentifier, spec *yarnpb.ContainerLaunchContext) error {
+	id := yarnconv.Container(grant.GetContainerId())
+	if err := m.checkLaunch(id, grant.GetAppSubmitter(), spec); err != nil {
+		return err
+	}
+	record, diskErr := m.newRecord(id, grant, spec)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.alive.Err() != nil {
+		return yarn.NMNotYetReady.Errorf("the agent is stopping")
+	}
+	if m.containers[id] != nil {
+		return fmt.Errorf("attempt to relaunch the same container with id %s", id)
+	}
+	if err := m.admitApp(caller, grant, spec); err != nil {
+		return err
+	}
+	// These end the container and do not refuse it, because a refusal would be
+	// blamed on the task.
+	if m.draining {
+		record.Stop = &state.Outcome{Status: yarn.ExitAborted, Diagnostics: shuttingDown}
+	} else if diskErr != nil {
+		record.Stop = &state.Outcome{Status: yarn.ExitDisksFailed, Diagnostics: "Most of the disks failed. " + diskErr.Error()}
+	}
+	if err := m.Store.SaveContainer(id, record); err != nil {
+		return fmt.Errorf("saving the container's state: %w", err)
+	}
+	m.Log.Info("starting a container", "container", id, "user", grant.GetAppSubmitter(), "memoryMB", grant.GetResource().GetMemory())
+	m.begin(m.add(id, record, grant), spec)
+	return nil
+}
+
+func (m *Manager) checkLaunch(id yarnid.Container, user string, spec *yarnpb.ContainerLaunchContext) error {
+	if spec == nil {
+		return fmt.Errorf("container %s has no launch context", id)
+	}
+	for _, data := range spec.GetServiceData() {
+		if _, ok := m.Services()[data.GetKey()]; !ok {
+			return yarn.InvalidAuxService.Errorf("The auxService:%s does not exist", data.GetKey())
+		}
+	}
+	if _, err := credentials.Parse(spec.GetTokens()); err != nil {
+		return fmt.Errorf("the launch context's tokens: %w", err)
+	}
+	keys, err := resourceKeys(id, user, spec)
+	return cmp.Or(layout.CheckUser(user), err, launch.CheckLinkNames(slices.Sorted(maps.Keys(keys))))
+}
+
+// resourceKeys maps each link's name to what it links to.
+func resourceKeys(id yarnid.Container, user string, spec *yarnpb.ContainerLaunchContext) (map[string]localcache.Key, error) {
+	keys := map[string]localcache.Key{}
+	for _, resource := range spec.GetLocalResources() {
+		key, err := localcache.KeyOf(resource.GetValue(), user, id.Attempt.App)
+		if err != nil {
+			return nil, fmt.Errorf("local resource %q: %w", resource.GetKey(), err)
+		}
+		keys[resource.GetKey()] = key
+	}
+	return keys, nil
+}
+
+// newRecord returns a record even when the error says that no disk can take it.
+func (m *Manager) newRecord(id yarnid.Container, grant *yarnpb.ContainerTokenIdentifier, spec *yarnpb.ContainerLaunchContext) (state.Container, error) {
+	record := state.Container{Token: encode(grant), Launch: encode(spec)}
+	local, localErr := m.LocalDirs.Pick()
+	logs, logErr := m.LogDirs.Pick()
+	if err := cmp.Or(localErr, logErr); err != nil {
+		return record, err
+	}
+	record.WorkDir = filepath.Join(local, layout.App(grant.GetAppSubmitter(), id.Attempt.App), id.String())
+	record.LogDir = filepath.Join(logs, layout.Logs(id))
+	return record, nil
+}
+
+// encode cannot fail on a message that was itself decoded.
+func encode(message proto.Message) []byte {
+	data, _ := proto.MarshalOptions{AllowPartial: true}.Marshal(message)
+	return data
+}
+
+// admitApp records the application, and the secrets that this start brings.
+func (m *Manager) admitApp(caller *yarnpb.NMTokenIdentifier, grant *yarnpb.ContainerTokenIdentifier, spec *yarnpb.ContainerLaunchContext) error {
+	attempt := yarnconv.Attempt(caller.GetAppAttemptId())
+	app, known := m.apps[attempt.App]
+	if !known {
+		app = &application{id: attempt.App, App: newAppRecord(grant, spec)}
+	}
+	if !app.Ended.IsZero() {
+		return fmt.Errorf("application %s has ended", app.id)
+	}
+	next, changed := app.App, !known
+	for _, data := range spec.GetServiceData() {
+		if data.GetKey() == shuffle.Name && !slices.Equal(data.GetValue(), next.ShuffleSecret) {
+			if err := m.Shuffle.AddApp(app.id, app.User, data.GetValue()); err != nil {
+				return err
+			}
+			next.ShuffleSecret, changed = data.GetValue(), true
+		}
+	}
+	if key, old := state.KeyOf(m.Keys.Keep(caller)), next.Keys[attempt.Number]; key != nil && (old == nil || old.ID != key.ID) {
+		next.Keys = map[int32]*state.Key{}
+		maps.Copy(next.Keys, app.Keys)
+		next.Keys[attempt.Number], changed = key, true
+	}
+	if changed {
+		if err := m.Store.SaveApp(app.id, next); err != nil {
+			return fmt.Errorf("saving the application's state: %w", err)
+		}
+	}
+	app.App, m.apps[app.id] = next, app
+	return nil
+}
+
+func newAppRecord(grant *yarnpb.ContainerTokenIdentifier, spec *yarnpb.ContainerLaunchContext) state.App {
+	record := state.App{User: grant.GetAppSubmitter(), ACLs: map[string]string{}}
+	if logs := grant.GetLogAggregationContext(); logs != nil {
+		record.IncludeLogs, record.ExcludeLogs = logs.GetIncludePattern(), logs.GetExcludePattern()
+	}
+	for _, acl := range spec.GetApplicationAcls() {
+		record.ACLs[strings.TrimPrefix(acl.GetAccessType().String(), "APPACCESS_")] = acl.GetAcl()
+	}
+	return record
+}
+
+func (m *Manager) add(id yarnid.Container, record state.Container, grant *yarnpb.ContainerTokenIdentifier) *container {
+	c := &container{id: id, Container: record, token: grant, done: make(chan struct{})}
+	c.stopping, c.stop = context.WithCancel(context.Background())
+	if record.Stop != nil {
+		c.stop()
+	}
+	m.containers[id] = c
+	return c
+}

@@ -1,0 +1,139 @@
+package containers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/layout"
+	"github.com/fairisle/fairisle/node-agent/internal/logagg"
+	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// EndApp stops what is left of an application, deletes its files and
+// aggregates its logs.
+func (m *Manager) EndApp(id yarnid.App) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	app := m.apps[id]
+	if app == nil {
+		// Its first container may be on the way here, and must not start.
+		m.apps[id] = &application{id: id, App: state.App{Ended: m.Now(), Cleaned: true}}
+		return
+	}
+	if app.Ended.IsZero() && m.alive.Err() == nil {
+		app.Ended, app.ShuffleSecret, app.Keys = m.Now(), nil, nil
+		m.saveApp(app)
+		m.beginCleanUp(app)
+	}
+}
+
+func (m *Manager) beginCleanUp(app *application) {
+	for id, c := range m.containers {
+		if id.Attempt.App == app.id {
+			m.halt(c, yarn.ExitKilledAfterAppCompletion, "Container killed on application-finish event: the ResourceManager says that the application is over.")
+		}
+	}
+	m.Keys.Forget(yarnconv.AppPB(app.id))
+	if m.Shuffle != nil {
+		m.Shuffle.RemoveApp(app.id)
+	}
+	m.workers.Go(func() { m.cleanUp(app) })
+}
+
+func (m *Manager) cleanUp(app *application) {
+	app.busy.Wait()
+	if m.alive.Err() != nil {
+		return
+	}
+	m.deleteFiles(app)
+	uploaded := m.Aggregator != nil && m.upload(m.alive, app)
+	if m.alive.Err() != nil && !uploaded {
+		return // the next agent starts over
+	}
+	keepLogs := !uploaded || m.KeepUploadedLogs
+	if !keepLogs {
+		m.discard(m.logDirs(app)...)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	app.Cleaned, app.LogsKept = true, keepLogs
+	m.saveApp(app)
+	m.announce()
+}
+
+func (m *Manager) deleteFiles(app *application) {
+	m.Cache.DropApp(app.id)
+	m.discard(layout.Under(m.LocalDirs.All(), layout.App(app.User, app.id))...)
+}
+
+func (m *Manager) logDirs(app *application) []string {
+	return layout.Under(m.LogDirs.All(), app.id.String())
+}
+
+// upload aggregates the application's logs, and queues word of the result.
+func (m *Manager) upload(ctx context.Context, app *application) bool {
+	m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_RUNNING, "")
+	err := m.Aggregator.Upload(ctx, logagg.App{
+		ID: app.id, User: app.User, Node: yarnconv.Node(m.Node), LogDirs: m.LogDirs.All(),
+		ACLs: app.ACLs, Include: app.IncludeLogs, Exclude: app.ExcludeLogs,
+	})
+	if err != nil {
+		m.Log.Error("cannot aggregate logs; they stay on the node", "application", app.id, "error", err)
+		m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_FAILED, err.Error())
+		return false
+	}
+	m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_SUCCEEDED, "")
+	return true
+}
+
+func (m *Manager) reportLogs(id yarnid.App, status yarnpb.LogAggregationStatus, diagnostics string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.logReports = append(m.logReports, &yarnpb.LogAggregationReport{
+		ApplicationId: yarnconv.AppPB(id), LogAggregationStatus: &status, Diagnostics: &diagnostics,
+	})
+}
+
+// discard deletes working files, now or once KeepFiles has passed.
+func (m *Manager) discard(paths ...string) {
+	if m.KeepFiles == 0 {
+		m.warn("delete files", layout.Remove(paths...))
+	} else if m.KeepFiles > 0 {
+		m.trash.Add(m.Now().Add(m.KeepFiles), paths...)
+	}
+}
+
+// Sweep deletes the files, logs and records whose time has come.
+func (m *Manager) Sweep() {
+	m.warn("delete files", layout.Remove(slices.Concat(m.expire(m.Now()), m.trash.Due(m.Now()))...))
+	m.Cache.Trim()
+}
+
+func (m *Manager) expire(now time.Time) (paths []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for id, c := range m.containers {
+		if app := m.apps[id.Attempt.App]; c.reported && (app == nil || app.Cleaned) {
+			m.forget(c) // no master is left to acknowledge it
+		}
+		if c.Forgotten && now.Sub(c.Ended) > remembered && now.UnixMilli() > c.token.GetExpiryTimeStamp() {
+			delete(m.containers, id)
+			m.warn("delete a container's state", m.Store.DeleteContainer(id))
+		}
+	}
+	for id, app := range m.apps {
+		if app.Cleaned && app.LogsKept && now.Sub(app.Ended) >= m.KeepLogs {
+			paths, app.LogsKept = append(paths, m.logDirs(app)...), false
+		}
+		if app.Cleaned && !app.LogsKept && now.Sub(app.Ended) > remembered {
+			delete(m.apps, id)
+			m.warn("delete an application's state", m.Store.DeleteApp(id))
+		}
+	}
+	return paths
+}

@@ -1,0 +1,119 @@
+package containers
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fairisle/fairisle/node-agent/internal/launch"
+	"github.com/fairisle/fairisle/node-agent/internal/layout"
+	"github.com/fairisle/fairisle/proto/credentials"
+)
+
+// parallelDownloads is how many resources one container fetches at a time.
+const parallelDownloads = 4
+
+// prepare localises the container's resources and writes its directories.
+func (r *run) prepare(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	env, err := r.makeDirs()
+	if err != nil {
+		return err
+	}
+	began := r.Now()
+	links, err := r.localise(ctx)
+	if err != nil {
+		return err
+	}
+	env["LOCALIZATION_COUNTERS"] = r.counters(r.Now().Sub(began))
+	r.addIdentity(env)
+
+	// Parsing and writing again turns no tokens at all into a valid, empty file.
+	tokens, err := credentials.Parse(r.spec.GetTokens())
+	if err != nil {
+		return err
+	}
+	asked := map[string]string{}
+	for _, variable := range r.spec.GetEnvironment() {
+		asked[variable.GetKey()] = variable.GetValue()
+	}
+	return r.Launch.Prepare(launch.Container{
+		WorkDir: r.c.WorkDir, LogDir: r.c.LogDir, Commands: r.spec.GetCommand(),
+		Env: asked, Fixed: env, Tokens: tokens.Bytes(), Links: links,
+	})
+}
+
+// makeDirs makes the container's directories on every good disk, and returns
+// the variables that list them. A disk that has just failed is left out.
+func (r *run) makeDirs() (map[string]string, error) {
+	usable := func(roots []string, relative string) []string {
+		return slices.DeleteFunc(roots, func(root string) bool { return os.MkdirAll(root+"/"+relative, 0o710) != nil })
+	}
+	app, logs := layout.App(r.user, r.c.id.Attempt.App), layout.Logs(r.c.id)
+	local := usable(r.LocalDirs.Good(), app)
+	return map[string]string{
+		"LOCAL_DIRS":      strings.Join(layout.Under(local, app), ","),
+		"LOCAL_USER_DIRS": strings.Join(layout.Under(local, layout.User(r.user)), "/,") + "/",
+		"LOG_DIRS":        strings.Join(layout.Under(usable(r.LogDirs.Good(), logs), logs), ","),
+	}, os.MkdirAll(r.c.LogDir, 0o710)
+}
+
+func (r *run) addIdentity(env map[string]string) {
+	env["CONTAINER_ID"] = r.c.id.String()
+	env["NM_HOST"] = r.Node.GetHost()
+	env["NM_PORT"] = strconv.Itoa(int(r.Node.GetPort()))
+	env["NM_HTTP_PORT"] = strconv.Itoa(r.HTTPPort)
+	env["USER"], env["LOGNAME"], env["HOME"] = r.user, r.user, r.Home
+	for name, metadata := range r.Services() {
+		env["NM_AUX_SERVICE_"+name] = base64.StdEncoding.EncodeToString(metadata)
+	}
+}
+
+// localise maps each link's name to a path in the cache.
+func (r *run) localise(ctx context.Context) (map[string]string, error) {
+	var mu sync.Mutex
+	links := map[string]string{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDownloads)
+	for name, key := range r.keys {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			lease, err := r.Cache.Acquire(ctx, key, r.user)
+			if err != nil {
+				return fmt.Errorf("localising %q from %s: %w", name, key, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			r.leases, links[name] = append(r.leases, lease), lease.Path
+			return nil
+		})
+	}
+	return links, group.Wait()
+}
+
+// counters lists bytes fetched and cached, files fetched and cached, and
+// milliseconds. MapReduce shows them among a task's counters.
+func (r *run) counters(took time.Duration) string {
+	var bytes, files [2]int64
+	for _, lease := range r.leases {
+		i := 0
+		if lease.Cached {
+			i = 1
+		}
+		bytes[i] += lease.Bytes
+		files[i]++
+	}
+	return fmt.Sprintf("%d,%d,%d,%d,%d", bytes[0], bytes[1], files[0], files[1], took.Milliseconds())
+}

@@ -1,0 +1,54 @@
+package launch
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Failure words the diagnostics of a command that exited with a non-zero code,
+// as Hadoop does: the code, then the last tailBytes of prelaunch.err and of the
+// newest file whose name holds "stderr".
+func Failure(code int32, logDir string, tailBytes int64) string {
+	text := fmt.Sprintf("Container exited with a non-zero exit code %d.", code)
+	for _, name := range []string{prelaunchErr, newestStderr(logDir)} {
+		if end := tail(filepath.Join(logDir, name), tailBytes); end != "" {
+			text += fmt.Sprintf("\nLast %d bytes of %s :\n%s", tailBytes, name, end)
+		}
+	}
+	return text
+}
+
+func newestStderr(logDir string) string {
+	entries, _ := os.ReadDir(logDir)
+	var newest fs.FileInfo
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && strings.Contains(strings.ToLower(entry.Name()), "stderr") && (newest == nil || info.ModTime().After(newest.ModTime())) {
+			newest = info
+		}
+	}
+	if newest == nil {
+		return ""
+	}
+	return newest.Name()
+}
+
+// tail reads regular files only: the container could have left a pipe that
+// never ends, or a link to a file that is not its own.
+func tail(path string, limit int64) string {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-limit), limit))
+	return strings.ToValidUTF8(string(data), "\uFFFD")
+}

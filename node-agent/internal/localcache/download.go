@@ -1,0 +1,177 @@
+package localcache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+
+	"github.com/fairisle/fairisle/node-agent/internal/atomicfile"
+	"github.com/fairisle/fairisle/node-agent/internal/unpack"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// download fills in the entry's directory and size, and stores its record.
+func (c *Cache) download(ctx context.Context, e *entry, number, user string) error {
+	source, err := c.config.Open(e.Key, user)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := checkSource(source, e.Key)
+	if err != nil {
+		return err
+	}
+	disk, err := c.config.Pick()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	e.dir = filepath.Join(disk, e.Key.home(), number)
+	_, dirMode := e.Key.modes()
+	if err := os.MkdirAll(e.dir, dirMode); err != nil {
+		return err
+	}
+	if err := (copier{ctx, source, e.Key.public()}).copy(e.Key.Path, info, e.path()); err != nil {
+		return err
+	}
+	if format := unpack.FormatOf(e.Name); format != unpack.None && e.Key.Type != yarnpb.LocalResourceType_FILE && !info.IsDir() {
+		if err := c.unpackInPlace(ctx, e, format); err != nil {
+			return err
+		}
+	}
+	if e.Bytes, err = seal(e.path(), e.Key); err != nil {
+		return err
+	}
+	return atomicfile.Write(e.dir+recordSuffix, e.record)
+}
+
+func checkSource(source Source, key Key) (fs.FileInfo, error) {
+	info, err := source.Stat(key.Path)
+	if err != nil {
+		return nil, err
+	}
+	if found := info.ModTime().UnixMilli(); found != key.Modified {
+		return nil, fmt.Errorf("it changed on its file system: the expected modification time is %d, but it is %d", key.Modified, found)
+	}
+	for dir := key.Path; key.public() && dir != "/"; {
+		dir = path.Dir(dir)
+		parent, err := source.Stat(dir)
+		if err != nil {
+			return nil, err
+		}
+		if parent.Mode()&0o001 == 0 {
+			return nil, fmt.Errorf("it cannot be PUBLIC, because not everyone may enter %s", dir)
+		}
+	}
+	return info, nil
+}
+
+type copier struct {
+	ctx    context.Context
+	source Source
+	public bool
+}
+
+func (c copier) copy(from string, info fs.FileInfo, to string) error {
+	switch {
+	case c.public && info.Mode()&0o004 == 0:
+		return fmt.Errorf("it cannot be PUBLIC, because not everyone may read %s", from)
+	case info.Mode().IsRegular():
+		return c.copyFile(from, to)
+	case !info.IsDir():
+		return fmt.Errorf("%s is neither a file nor a directory", from)
+	}
+	children, err := c.source.ReadDir(from)
+	if err = cmp.Or(err, os.Mkdir(to, 0o700)); err != nil {
+		return err
+	}
+	for _, child := range children {
+		name := child.Name()
+		if !filepath.IsLocal(name) || filepath.Base(name) != name {
+			return fmt.Errorf("the name %q in %s %w", name, from, unpack.ErrOutside)
+		}
+		if err := c.copy(path.Join(from, name), child, filepath.Join(to, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c copier) copyFile(from, to string) error {
+	in, err := c.source.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	const step = 4 << 20 // bytes between looks at the context
+	for err == nil {
+		if err = c.ctx.Err(); err == nil {
+			_, err = io.CopyN(out, in, step)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return errors.Join(err, out.Close())
+}
+
+// unpackInPlace replaces the entry's file with a directory of the same name.
+func (c *Cache) unpackInPlace(ctx context.Context, e *entry, format unpack.Format) error {
+	opts := unpack.Options{LinkTargets: c.config.LinkTargets}
+	keepJar := e.Key.Type == yarnpb.LocalResourceType_PATTERN && format == unpack.Jar
+	if keepJar && e.Key.Pattern != "" {
+		var err error
+		if opts.Only, err = regexp.Compile(`^(?:` + e.Key.Pattern + `)$`); err != nil {
+			return fmt.Errorf("its pattern is not an RE2 expression: %w", err)
+		}
+	}
+	packed := filepath.Join(e.dir, "packed") // no archive has this name
+	if err := os.Rename(e.path(), packed); err != nil {
+		return err
+	}
+	if err := unpack.Archive(ctx, format, packed, e.path(), opts); err != nil {
+		return err
+	}
+	if keepJar { // MapReduce's class path counts on finding the jar inside
+		return os.Rename(packed, filepath.Join(e.path(), e.Name))
+	}
+	return os.Remove(packed)
+}
+
+func (k Key) modes() (file, dir fs.FileMode) {
+	if k.public() {
+		return 0o555, 0o755
+	}
+	return 0o500, 0o700
+}
+
+// seal makes every file executable and read-only, and adds up their sizes.
+func seal(top string, key Key) (int64, error) {
+	fileMode, dirMode := key.modes()
+	var total int64
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		if entry.IsDir() {
+			return os.Chmod(path, dirMode)
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		total += info.Size()
+		return os.Chmod(path, fileMode)
+	})
+	return total, err
+}

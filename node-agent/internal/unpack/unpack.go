@@ -1,0 +1,199 @@
+// Package unpack extracts the archive formats that YARN localises, and refuses
+// any entry that would reach outside the destination.
+package unpack
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// ErrOutside is the cause when an entry or a link leaves the destination.
+var ErrOutside = errors.New("points outside its directory")
+
+// Format is a kind of archive.
+type Format int
+
+// The formats. None is a file that is not an archive.
+const (
+	None Format = iota
+	Jar
+	Zip
+	Tar
+)
+
+// FormatOf judges by the file's name alone, as Hadoop's FSDownload does.
+func FormatOf(name string) Format {
+	switch name = strings.ToLower(name); {
+	case strings.HasSuffix(name, ".jar"):
+		return Jar
+	case strings.HasSuffix(name, ".zip"):
+		return Zip
+	case strings.HasSuffix(name, ".tar"), strings.HasSuffix(name, ".tar.gz"), strings.HasSuffix(name, ".tgz"):
+		return Tar
+	}
+	return None
+}
+
+// Options vary an extraction.
+type Options struct {
+	// Only, if set, picks the entries of a jar or zip file to extract.
+	Only *regexp.Regexp
+	// LinkTargets lists directories outside the destination into which a
+	// symbolic link may point. Nothing is ever written through such a link.
+	LinkTargets []string
+}
+
+// Archive extracts the file at source into the new directory dest.
+func Archive(ctx context.Context, format Format, source, dest string, opts Options) error {
+	if err := os.Mkdir(dest, 0o700); err != nil {
+		return err
+	}
+	// Every write goes through root, which follows no link out of dest.
+	root, err := os.OpenRoot(dest)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if format != Tar {
+		return unzip(ctx, source, root, opts.Only)
+	}
+	if err := untar(ctx, source, root); err != nil {
+		return err
+	}
+	return checkLinks(root, opts.LinkTargets)
+}
+
+func unzip(ctx context.Context, source string, root *os.Root, only *regexp.Regexp) error {
+	archive, err := zip.OpenReader(source)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	defer archive.Close()
+	for _, entry := range archive.File {
+		if only != nil && !only.MatchString(entry.Name) {
+			continue
+		}
+		err := extract(ctx, root, entry.Name, strings.HasSuffix(entry.Name, "/"), func(name string) error {
+			// Like Hadoop, this makes a plain file of a link in a zip file.
+			content, err := entry.Open()
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			return writeFile(root, name, content, entry.FileInfo())
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func untar(ctx context.Context, source string, root *os.Root) error {
+	file, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	stream, err := decompress(bufio.NewReaderSize(file, 1<<16))
+	if err != nil {
+		return err
+	}
+	for archive := tar.NewReader(stream); ; {
+		entry, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			_, err = io.Copy(io.Discard, stream) // gzip's checksum comes last
+			if errors.Is(err, gzip.ErrHeader) {
+				return nil // padding after the stream
+			}
+			return err
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return err
+		}
+		if entry.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		err = extract(ctx, root, entry.Name, entry.Typeflag == tar.TypeDir, func(name string) error {
+			return writeTarEntry(root, name, entry, archive)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func decompress(file *bufio.Reader) (io.Reader, error) {
+	if magic, _ := file.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		return gzip.NewReader(file)
+	}
+	return file, nil
+}
+
+func writeTarEntry(root *os.Root, name string, entry *tar.Header, content io.Reader) error {
+	switch entry.Typeflag {
+	case tar.TypeSymlink:
+		return root.Symlink(entry.Linkname, name)
+	case tar.TypeLink:
+		if !filepath.IsLocal(entry.Linkname) {
+			return fmt.Errorf("its link to %q %w", entry.Linkname, ErrOutside)
+		}
+		return root.Link(entry.Linkname, name)
+	case tar.TypeChar, tar.TypeBlock, tar.TypeFifo:
+		return errors.New("devices and pipes are not extracted")
+	}
+	return writeFile(root, name, content, entry.FileInfo())
+}
+
+// extract checks an entry's name and makes its directory. For anything but a
+// directory, it then clears the name and calls create.
+func extract(ctx context.Context, root *os.Root, entry string, isDir bool, create func(name string) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	name := filepath.Clean(entry)
+	if isDir && name == "/" {
+		return nil // some jar tools write this for the top
+	}
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("archive entry %q %w", entry, ErrOutside)
+	}
+	dir := filepath.Dir(name)
+	if isDir {
+		dir = name
+	}
+	if escapes(root, dir) {
+		return fmt.Errorf("archive entry %q %w, through a symbolic link", entry, ErrOutside)
+	}
+	err := root.MkdirAll(dir, 0o700)
+	if err == nil && !isDir {
+		_ = root.Remove(name) // of two entries with one name, the later wins
+		err = create(name)
+	}
+	if err != nil {
+		return fmt.Errorf("archive entry %q: %w", entry, err)
+	}
+	return nil
+}
+
+// writeFile keeps the modification time, by which Python judges its caches.
+func writeFile(root *os.Root, name string, content io.Reader, info fs.FileInfo) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
+}

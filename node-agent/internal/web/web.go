@@ -1,0 +1,110 @@
+// Package web serves a node's HTTP port: the NodeManager's REST routes and log
+// pages, and raw logs for Fairisle's own commands.
+package web
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/containers"
+	"github.com/fairisle/fairisle/node-agent/internal/health"
+	"github.com/fairisle/fairisle/node-agent/internal/limits"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// Containers is what the pages read of a containers.Manager.
+type Containers interface {
+	Container(yarnid.Container) (containers.View, error)
+	Containers() []containers.View
+	Apps() []containers.AppView
+}
+
+// Node is what the pages show.
+type Node struct {
+	ID         *yarnpb.NodeId
+	Version    string
+	Started    time.Time
+	Capacity   func() *yarnpb.Resource
+	Limits     limits.Policy
+	Health     health.Check
+	Containers Containers
+	LogDirs    []string
+	// LogServer, if set, is where browsers are sent for logs that have gone.
+	LogServer string
+}
+
+// Handler serves every route.
+func (n *Node) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handler := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"/ws/v1/node":                                        n.info,
+		"/ws/v1/node/info":                                   n.info,
+		"/ws/v1/node/apps":                                   n.apps,
+		"/ws/v1/node/apps/{app}":                             n.app,
+		"/ws/v1/node/containers":                             n.containers,
+		"/ws/v1/node/containers/{container}":                 n.container,
+		"/ws/v1/node/containers/{container}/logs":            n.logList,
+		"/ws/v1/node/containers/{container}/logs/{file}":     n.framedLog,
+		"/ws/v1/node/containerlogs/{container}/{file}":       n.framedLog,
+		"/ws/v1/fairisle/containers/{container}/logs/{file}": n.rawLog,
+		"/node":                                         n.nodePage,
+		"/node/containerlogs/{container}":               n.logsPage,
+		"/node/containerlogs/{container}/{user}":        n.logsPage,
+		"/node/containerlogs/{container}/{user}/{file}": n.logsPage,
+	} {
+		serve := func(w http.ResponseWriter, r *http.Request) {
+			// Logs are users' text, and must never be run as a page.
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
+			if err := handler(w, r); err != nil {
+				fail(w, r, err)
+			}
+		}
+		mux.HandleFunc("GET "+pattern, serve)
+		mux.HandleFunc("GET "+pattern+"/{$}", serve)
+	}
+	mux.Handle("GET /{$}", http.RedirectHandler("/node", http.StatusFound))
+	return mux
+}
+
+// errNotFound is the cause of a 404. Any other error is the request's fault.
+var errNotFound = errors.New("not found")
+
+func notFound(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), errNotFound)
+}
+
+func fail(w http.ResponseWriter, r *http.Request, err error) {
+	status, name := http.StatusBadRequest, "BadRequestException"
+	if errors.Is(err, errNotFound) {
+		status, name = http.StatusNotFound, "NotFoundException"
+	}
+	if !strings.HasPrefix(r.URL.Path, "/ws/") {
+		http.Error(w, err.Error(), status)
+		return
+	}
+	reply(w, r, status, "RemoteException", restapi.RemoteException{
+		Exception: name, Message: err.Error(), JavaClassName: "org.apache.hadoop.yarn.webapp." + name,
+	})
+}
+
+// reply sends body under a root name, as JSON unless the client asks only for XML.
+func reply[Body any](w http.ResponseWriter, r *http.Request, status int, root string, body Body) {
+	if accept := r.Header.Get("Accept"); strings.Contains(accept, "xml") && !strings.Contains(accept, "json") {
+		w.Header().Set("Content-Type", "application/xml; charset=utf-8")
+		w.WriteHeader(status)
+		_, _ = w.Write([]byte(xml.Header))
+		_ = xml.NewEncoder(w).EncodeElement(body, xml.StartElement{Name: xml.Name{Local: root}})
+		return
+	}
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]Body{root: body})
+}

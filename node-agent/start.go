@@ -1,0 +1,129 @@
+package nodeagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/node-agent/internal/cmservice"
+	"github.com/fairisle/fairisle/node-agent/internal/containers"
+	"github.com/fairisle/fairisle/node-agent/internal/health"
+	"github.com/fairisle/fairisle/node-agent/internal/localcache"
+	"github.com/fairisle/fairisle/node-agent/internal/logagg"
+	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/node-agent/internal/tracker"
+	"github.com/fairisle/fairisle/node-agent/internal/web"
+	"github.com/fairisle/fairisle/proto/token"
+)
+
+// start does all that can fail before it touches a container.
+func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
+	s := a.settings
+	aggregator, err := logagg.New(conf, a.log)
+	if err != nil {
+		return err
+	}
+	if a.store, err = state.Open(s.StateDir, s.LocalDirs, a.log); err != nil {
+		return fmt.Errorf("opening the agent's state: %w", err)
+	}
+	local, logs := health.NewDisks("local-dirs", s.LocalDirs, s.Disks), health.NewDisks("log-dirs", s.LogDirs, s.Disks)
+	checks := health.Checks{local, logs}
+	for _, script := range s.Scripts {
+		if checks = append(checks, script); s.ScriptsFirst {
+			script.Check(ctx)
+		}
+	}
+	apps := a.store.Apps()
+	ports, err := a.listen(ctx, apps)
+	if err != nil {
+		a.store.Close()
+		return err
+	}
+
+	keys := token.NewNodeKeys()
+	a.containers = containers.Open(containers.Config{
+		Rules: s.Rules, Node: a.node, HTTPPort: a.httpPort, LocalDirs: local, LogDirs: logs,
+		Store: a.store, Keys: keys, Shuffle: a.shuffle, Aggregator: aggregator, Now: time.Now, Log: a.log,
+		Cache: localcache.Open(localcache.Config{
+			Dirs: s.LocalDirs, Pick: local.Pick, MaxBytes: s.CacheBytes, LinkTargets: s.LinkTargets,
+			Open: localcache.Sources(conf), Log: a.log,
+		}),
+	}, apps)
+	a.tracker = tracker.New(tracker.Config{
+		Link: s.Link, Node: a.node, HTTPPort: a.httpPort, Containers: a.containers, Health: checks, Keys: keys, Store: a.store, Log: a.log,
+	})
+
+	running, stop := context.WithCancel(context.Background())
+	a.stop = stop
+	a.serve(running, ports, keys, checks)
+	a.runChores(running, local, logs, checks)
+	a.workers.Go(func() {
+		defer close(a.done)
+		a.err = a.tracker.Run(running)
+	})
+	cgroups := s.Rules.Limits.Cgroups
+	a.log.Info("started", "node", a.NodeID(), "http", a.HTTPAddress(), "memoryMB", s.Link.Capacity.GetMemory(), "vcores", s.Link.Capacity.GetVirtualCores(),
+		"memoryCgroup", cgroups.LimitsMemory(), "cpuCgroup", cgroups.LimitsCPU())
+	return nil
+}
+
+func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check) {
+	s := a.settings
+	service := &cmservice.Service{Node: a.node, Keys: keys, Containers: a.containers, Registration: a.tracker.Registration, Log: a.log}
+	a.rpc = service.NewServer(ctx)
+	pages := &web.Node{
+		ID: a.node, Version: tracker.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
+		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
+	}
+	a.http = &http.Server{
+		Handler: pages.Handler(), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute,
+		ErrorLog: a.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+	}
+	for listener, serve := range map[net.Listener]func(net.Listener) error{ports.rpc: a.rpc.Serve, ports.http: a.http.Serve} {
+		a.workers.Go(func() {
+			if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && ctx.Err() == nil {
+				a.log.Error("a port has stopped serving", "address", listener.Addr(), "error", err)
+			}
+		})
+	}
+}
+
+// runChores starts the work that goes by the clock.
+func (a *Agent) runChores(ctx context.Context, local, logs *health.Disks, checks health.Check) {
+	every := func(interval time.Duration, chore func()) {
+		if interval <= 0 {
+			return
+		}
+		a.workers.Go(func() {
+			for ticks := time.Tick(interval); ctx.Err() == nil; {
+				chore()
+				select {
+				case <-ticks:
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	every(a.settings.WatchInterval, a.containers.Watch)
+	every(time.Second, a.containers.Sweep)
+	every(a.settings.DiskInterval, func() {
+		local.Check()
+		logs.Check()
+	})
+	for _, script := range a.settings.Scripts {
+		every(script.Interval, func() { script.Check(ctx) })
+	}
+	last := ""
+	every(time.Second, func() {
+		if healthy, report := checks.Status(); report != last {
+			last = report
+			a.log.Warn("the node's health has changed", "healthy", healthy, "report", report)
+		}
+	})
+}
