@@ -79,15 +79,15 @@ func (m *master) judge(c *container) {
 	if c.startErr != nil {
 		delete(m.running, yarnconv.Container(c.grant.GetId()))
 		m.next.Release = append(m.next.Release, c.grant.GetId())
-		m.lose(c.copy, fmt.Sprintf("could not start on %s: %v", c.node(), c.startErr))
+		m.lose(c.copy, "could not start on "+c.node(), c.startErr.Error())
 		return
 	}
 	diagnostics := strings.TrimRight(strings.TrimSpace(c.status.GetDiagnostics()), ".")
 	switch status := c.status.GetExitStatus(); {
 	case status == yarn.ExitPreempted:
-		m.again(c.copy, "was preempted: "+diagnostics)
+		m.again(c.copy, "was preempted", diagnostics)
 	case status == yarn.ExitAborted, status == yarn.ExitDisksFailed, status == yarn.ExitKilledByResourceManager:
-		m.lose(c.copy, fmt.Sprintf("was lost on %s: %s", c.node(), diagnostics))
+		m.lose(c.copy, "was lost on "+c.node(), diagnostics)
 	case status < 0:
 		m.settle(c.copy, &m.failed, fmt.Sprintf("was stopped by its node with status %d: %s", status, diagnostics))
 	case status > 0:
@@ -97,16 +97,16 @@ func (m *master) judge(c *container) {
 	}
 }
 
-func (m *master) lose(lost *jobCopy, news string) {
+func (m *master) lose(lost *jobCopy, what, why string) {
 	if lost.losses++; lost.losses < maxLosses {
-		m.again(lost, news)
+		m.again(lost, what, why)
 		return
 	}
-	m.settle(lost, &m.failed, fmt.Sprintf("%s; giving up after %d tries", news, maxLosses))
+	m.settle(lost, &m.failed, fmt.Sprintf("%s, for the last of %d tries: %s", what, maxLosses, why))
 }
 
-func (m *master) again(c *jobCopy, news string) {
-	m.console.say("copy %d %s; it will run again", c.index, news)
+func (m *master) again(c *jobCopy, what, why string) {
+	m.console.say("copy %d %s, and will run again: %s", c.index, what, why)
 	m.waiting = append(m.waiting, c)
 	m.askForWaiting()
 }
