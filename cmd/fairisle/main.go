@@ -78,7 +78,7 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("daemons", "Daemons:", rmCommand())
+	group("daemons", "Daemons:", devCommand(), rmCommand(), agentCommand())
 	group("jobs", "Jobs:", runCommand(), appsCommand(), killCommand(), gangCommand())
 	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand())
 	root.AddCommand(versionCommand())

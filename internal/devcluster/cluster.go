@@ -1,0 +1,122 @@
+package devcluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	nodeagent "github.com/fairisle/fairisle/node-agent"
+	"github.com/fairisle/fairisle/rm"
+)
+
+// Cluster is a running local cluster.
+type Cluster struct {
+	// ConfDir is the absolute path of the configuration for clients.
+	ConfDir    string
+	WebAddress string
+	// Nodes are as they registered.
+	Nodes []rmclient.Node
+
+	lock    *os.File
+	manager *rm.ResourceManager
+	agents  []*nodeagent.Agent
+}
+
+// Start returns once every node has registered. An empty dir means DefaultDir.
+func Start(ctx context.Context, dir string, nodes int, log hclog.Logger) (*Cluster, error) {
+	dir, err := resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{ConfDir: confDir(dir)}
+	if c.lock, err = claim(dir); err != nil {
+		return nil, err
+	}
+	if err := c.start(ctx, dir, nodes, log); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func resolve(dir string) (string, error) {
+	if dir == "" {
+		return DefaultDir()
+	}
+	return filepath.Abs(dir)
+}
+
+func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Logger) error {
+	if err := writeMissing(dir); err != nil {
+		return err
+	}
+	conf, err := siteconf.Load(c.ConfDir)
+	if err != nil {
+		return err
+	}
+	for _, warning := range conf.Warnings() {
+		log.Warn(warning)
+	}
+	conf = conf.With(rmAddresses()).With(map[string]string{"yarn.resourcemanager.bind-host": loopback})
+	if c.manager, err = rm.Start(ctx, conf, log.Named("rm")); err != nil {
+		return err
+	}
+	bound := c.manager.Addresses()
+	addresses := map[string]string{
+		clientKey: bound.Client, schedulerKey: bound.Scheduler, trackerKey: bound.Tracker, adminKey: bound.Admin, webKey: bound.Web,
+	}
+	c.WebAddress, conf = bound.Web, conf.With(addresses)
+	for number := 1; number <= nodes; number++ {
+		agent, err := nodeagent.Start(ctx, conf.With(agentSettings(dir, number)), log.Named(fmt.Sprint("node", number)))
+		if err != nil {
+			return fmt.Errorf("starting node %d: %w", number, err)
+		}
+		c.agents = append(c.agents, agent)
+	}
+	if err := c.awaitNodes(ctx, conf); err != nil {
+		return err
+	}
+	return publish(dir, addresses)
+}
+
+func (c *Cluster) awaitNodes(ctx context.Context, conf *siteconf.Conf) error {
+	client, err := rmclient.New(conf)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return rmclient.Poll(ctx, func() (done bool, err error) {
+		for _, agent := range c.agents {
+			select {
+			case <-agent.Done():
+				return false, fmt.Errorf("node %s stopped: %w", agent.NodeID(), agent.Err())
+			default:
+			}
+		}
+		c.Nodes, err = client.Nodes(ctx)
+		c.Nodes = slices.DeleteFunc(c.Nodes, func(n rmclient.Node) bool { return n.State != "RUNNING" && n.State != "UNHEALTHY" })
+		return len(c.Nodes) >= len(c.agents), err
+	})
+}
+
+// Close stops the containers and the daemons, and keeps the directory.
+func (c *Cluster) Close() error {
+	// The agents go first, because they report to the ResourceManager as they stop.
+	errs := make([]error, len(c.agents))
+	var closing sync.WaitGroup
+	for i, agent := range c.agents {
+		closing.Go(func() { errs[i] = agent.Close() })
+	}
+	closing.Wait()
+	if c.manager != nil {
+		errs = append(errs, c.manager.Close())
+	}
+	return errors.Join(append(errs, c.lock.Close())...)
+}
