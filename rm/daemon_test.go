@@ -45,6 +45,7 @@ func writeSite(t *testing.T, extra, files props) *daemon {
 	for _, port := range []string{"", "scheduler.", "resource-tracker.", "admin.", "webapp."} {
 		d.props["yarn.resourcemanager."+port+"address"] = "127.0.0.1:0"
 	}
+	d.props["fairisle.state-dir"] = filepath.Join(d.dir, "state")
 	d.set(extra)
 	d.write("fair-scheduler.xml", defaultQueues)
 	for name, text := range files {

@@ -18,39 +18,23 @@ type Addresses struct {
 	Client, Scheduler, Tracker, Admin, Web string
 }
 
-type listeners struct {
-	client, scheduler, tracker, admin, web net.Listener
-}
-
-// listen binds all five ports or none.
-func listen(ctx context.Context, s *settings.Settings) (*listeners, error) {
-	l := &listeners{}
-	for _, port := range []struct {
-		listener *net.Listener
-		settings.Endpoint
-	}{{&l.client, s.Client}, {&l.scheduler, s.Scheduler}, {&l.tracker, s.Tracker}, {&l.admin, s.Admin}, {&l.web, s.Web}} {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", port.Listen)
+// listen binds all the ports or none.
+func listen(ctx context.Context, endpoints ...settings.Endpoint) ([]net.Listener, error) {
+	var listeners []net.Listener
+	for _, endpoint := range endpoints {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", endpoint.Listen)
 		if err != nil {
-			l.close()
-			return nil, fmt.Errorf("%s: %w", port.Key, err)
+			closeAll(listeners)
+			return nil, fmt.Errorf("%s: %w", endpoint.Key, err)
 		}
-		*port.listener = listener
+		listeners = append(listeners, listener)
 	}
-	return l, nil
+	return listeners, nil
 }
 
-func (l *listeners) close() {
-	for _, listener := range []net.Listener{l.client, l.scheduler, l.tracker, l.admin, l.web} {
-		if listener != nil {
-			listener.Close()
-		}
-	}
-}
-
-func (l *listeners) addresses() Addresses {
-	return Addresses{
-		Client: l.client.Addr().String(), Scheduler: l.scheduler.Addr().String(), Tracker: l.tracker.Addr().String(),
-		Admin: l.admin.Addr().String(), Web: l.web.Addr().String(),
+func closeAll(listeners []net.Listener) {
+	for _, listener := range listeners {
+		listener.Close()
 	}
 }
 

@@ -2,8 +2,11 @@
 //
 // The parts are under internal/: cluster holds all state and the scheduler;
 // clientrpc, masterrpc, trackerrpc and adminrpc each translate one protocol,
-// and web does the same for HTTP; launcher starts application masters; settings
-// and reload read the site's configuration.
+// and web does the same for HTTP; launcher starts application masters; store
+// keeps what a restart needs; settings and reload read the site's configuration.
+//
+// The admin and web ports are served for as long as the daemon runs. All else
+// belongs to a term, which begins from what a store holds.
 package rm
 
 import (
@@ -12,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,36 +24,61 @@ import (
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/adminrpc"
-	"github.com/fairisle/fairisle/rm/internal/clientrpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/launcher"
-	"github.com/fairisle/fairisle/rm/internal/masterrpc"
 	"github.com/fairisle/fairisle/rm/internal/reload"
 	"github.com/fairisle/fairisle/rm/internal/settings"
-	"github.com/fairisle/fairisle/rm/internal/tokens"
-	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
-	"github.com/fairisle/fairisle/rm/internal/web"
+	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
 )
 
 // ResourceManager is a running daemon.
 type ResourceManager struct {
-	addresses Addresses
-	log       hclog.Logger
-
+	conf     *siteconf.Conf
+	settings *settings.Settings
 	site     *reload.Site
-	cluster  *cluster.Cluster
-	issuer   *tokens.Issuer
-	launcher *launcher.Launcher
-	servers  []*rpc.Server
-	web      *http.Server
+	topology *racks.Resolver
+	log      hclog.Logger
 
-	stop  context.CancelFunc
-	tasks sync.WaitGroup
+	addresses Addresses
+	webURL    string
+	admin     *rpc.Server
+	web       *http.Server
+	serving   sync.WaitGroup
+
+	// term is nil while the daemon is not active.
+	term atomic.Pointer[term]
 }
 
 // Start returns once every port is served. ctx bounds only the start; call
 // Close to stop. An address in conf may have port 0.
 func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) {
+	r, err := configure(conf, log)
+	if err != nil {
+		return nil, err
+	}
+	st, err := r.openStore()
+	if err != nil {
+		return nil, err
+	}
+	ports, err := listen(ctx, r.settings.Admin, r.settings.Web)
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	admin, web := ports[0], ports[1]
+	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(r.settings.Web, web)
+	if err := r.beginTerm(ctx, st); err != nil {
+		closeAll(ports)
+		return nil, err
+	}
+	r.serve(&r.serving, admin, r.admin.Serve)
+	r.serve(&r.serving, web, r.web.Serve)
+	a := r.addresses
+	log.Info("ResourceManager is ready", "client", a.Client, "scheduler", a.Scheduler, "tracker", a.Tracker, "admin", a.Admin, "web", a.Web)
+	return r, nil
+}
+
+// configure makes a daemon that serves nothing yet.
+func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) {
 	s, err := settings.Read(conf)
 	if err != nil {
 		return nil, err
@@ -57,86 +86,55 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	for _, warning := range settings.Warnings(conf) {
 		log.Warn(warning)
 	}
-	topology, err := racks.New(conf, log)
-	if err != nil {
+	r := &ResourceManager{conf: conf, settings: s, log: log}
+	if r.topology, err = racks.New(conf, log); err != nil {
 		return nil, err
 	}
-	ports, err := listen(ctx, s)
-	if err != nil {
+	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, log); err != nil {
 		return nil, err
 	}
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	r := &ResourceManager{addresses: ports.addresses(), log: log, stop: stop}
-	if err := r.build(running, conf, s, webURL(s.Web, ports.web)); err != nil {
-		stop()
-		ports.close()
-		return nil, err
-	}
-	r.serve(s, ports, topology)
-	r.tasks.Go(func() { r.cluster.Run(running) })
-	r.tasks.Go(func() { r.issuer.Run(running) })
-	if s.PollInterval > 0 {
-		r.tasks.Go(func() { r.site.Watch(running, r.cluster, s.PollInterval) })
-	}
-	a := r.addresses
-	log.Info("ResourceManager is ready", "client", a.Client, "scheduler", a.Scheduler, "tracker", a.Tracker, "admin", a.Admin, "web", a.Web)
-	return r, nil
-}
-
-// build makes the parts, and starts none of them.
-func (r *ResourceManager) build(running context.Context, conf *siteconf.Conf, s *settings.Settings, webURL string) error {
-	site, initial, err := reload.Load(conf, s.Cluster.Scheduler.Types, r.log)
-	if err != nil {
-		return err
-	}
-	r.site = site
-	r.cluster, err = cluster.New(cluster.Options{
-		Settings: s.Cluster,
-		Queues:   initial.Queues,
-		Hosts:    initial.Hosts,
-		WebURL:   webURL,
-		ProxyURL: proxyURL(s.Proxy, webURL),
-		Now:      time.Now,
-		Groups:   site.Groups,
-		Launch:   func(master cluster.Issued) { r.launcher.Launch(running, &master) },
-		Log:      r.log,
-	})
-	if err != nil {
-		return err
-	}
-	r.issuer = tokens.New(s.Tokens, r.cluster.Info())
-	r.launcher = launcher.New(r.issuer, r.cluster, s.LaunchTimeout)
-
-	handler, err := web.New(r.cluster, conf, r.log.Named("web"))
+	r.admin = adminrpc.NewServer(r.serverOptions("admin"), r.activeCluster, r.site)
 	r.web = &http.Server{
-		Handler:           handler,
+		Handler:           http.HandlerFunc(r.serveHTTP),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          r.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+		ErrorLog:          log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	return err
+	return r, nil
 }
 
-func (r *ResourceManager) serve(s *settings.Settings, ports *listeners, topology *racks.Resolver) {
-	options := func(name string) rpc.ServerOptions {
-		return rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: s.MaxFrame, Authorize: r.site.Authorize}
+func (r *ResourceManager) openStore() (store.Store, error) {
+	if r.settings.StateDir == "" {
+		return store.Discard{}, nil
 	}
-	serve := func(listener net.Listener, server *rpc.Server) {
-		r.servers = append(r.servers, server)
-		r.run(listener, server.Serve)
-	}
-	serve(ports.client, clientrpc.NewServer(options("client"), r.cluster, r.issuer))
-	serve(ports.scheduler, masterrpc.NewServer(options("scheduler"), r.cluster, r.issuer))
-	serve(ports.admin, adminrpc.NewServer(options("admin"), r.cluster, r.site))
-	serve(ports.tracker, trackerrpc.NewServer(options("tracker"), trackerrpc.Options{
-		Settings: s.Nodes, Cluster: r.cluster, Issuer: r.issuer, Rack: topology.Resolve, Capacity: r.site.NodeCapacity,
-	}))
-	r.run(ports.web, r.web.Serve)
+	return boltstore.Open(r.settings.StateDir)
 }
 
-func (r *ResourceManager) run(listener net.Listener, serve func(net.Listener) error) {
-	r.tasks.Go(func() {
+func (r *ResourceManager) serverOptions(name string) rpc.ServerOptions {
+	return rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: r.settings.MaxFrame, Authorize: r.site.Authorize}
+}
+
+const notActive = "this ResourceManager is not active"
+
+func (r *ResourceManager) activeCluster() (*cluster.Cluster, error) {
+	if t := r.term.Load(); t != nil {
+		return t.cluster, nil
+	}
+	return nil, rpc.Standby.Errorf(notActive)
+}
+
+func (r *ResourceManager) serveHTTP(w http.ResponseWriter, request *http.Request) {
+	if t := r.term.Load(); t != nil {
+		t.web.ServeHTTP(w, request)
+		return
+	}
+	http.Error(w, notActive, http.StatusServiceUnavailable)
+}
+
+// serve serves a port in the background, until its server is closed.
+func (r *ResourceManager) serve(tasks *sync.WaitGroup, listener net.Listener, serve func(net.Listener) error) {
+	tasks.Go(func() {
 		if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) {
 			r.log.Error("a port is no longer served", "address", listener.Addr(), "cause", err)
 		}
@@ -147,14 +145,11 @@ func (r *ResourceManager) run(listener net.Listener, serve func(net.Listener) er
 func (r *ResourceManager) Addresses() Addresses { return r.addresses }
 
 // Close stops the daemon and waits for its goroutines. It leaves containers
-// running. It may be called more than once.
+// running, for the next ResourceManager to take over. It may be called more
+// than once.
 func (r *ResourceManager) Close() error {
-	r.stop()
 	err := r.web.Close()
-	for _, server := range r.servers {
-		server.Close()
-	}
-	r.tasks.Wait()
-	r.launcher.Wait()
-	return err
+	r.admin.Close()
+	r.serving.Wait()
+	return errors.Join(err, r.endTerm())
 }

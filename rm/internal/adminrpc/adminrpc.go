@@ -20,16 +20,26 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/reload"
 )
 
+// Active returns the cluster, or the error for the caller while the
+// ResourceManager is not active.
+type Active func() (*cluster.Cluster, error)
+
+// admin is a caller who has been found to be an administrator of the cluster.
+type admin struct {
+	*cluster.Cluster
+	user string
+}
+
 type service struct {
-	server  *rpc.Server
-	cluster *cluster.Cluster
-	site    *reload.Site
-	log     hclog.Logger
+	server *rpc.Server
+	active Active
+	site   *reload.Site
+	log    hclog.Logger
 }
 
 // NewServer returns a server of the protocol.
-func NewServer(options rpc.ServerOptions, c *cluster.Cluster, site *reload.Site) *rpc.Server {
-	s := &service{rpc.NewServer(options), c, site, options.Logger}
+func NewServer(options rpc.ServerOptions, active Active, site *reload.Site) *rpc.Server {
+	s := &service{rpc.NewServer(options), active, site, options.Logger}
 	refresh(s, yarn.AdminRefreshQueues, site.RefreshQueues)
 	refresh(s, yarn.AdminRefreshAdminAcls, site.RefreshAdmins)
 	refresh(s, yarn.AdminRefreshClusterMaxPriority, site.RefreshMaxPriority)
@@ -37,10 +47,10 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, site *reload.Site)
 	refresh(s, yarn.AdminRefreshUserToGroupsMappings, func(*cluster.Cluster) error { return site.RefreshGroups() })
 	refresh(s, yarn.AdminRefreshSuperUserGroupsConfiguration, func(*cluster.Cluster) error { return site.RefreshProxyUsers() })
 	command(s, yarn.AdminRefreshNodes, s.refreshNodes)
-	command(s, yarn.AdminUpdateNodeResource, s.resizeNodes)
-	command(s, yarn.AdminAddToClusterNodeLabels, s.addLabels)
-	command(s, yarn.AdminRemoveFromClusterNodeLabels, s.removeLabels)
-	command(s, yarn.AdminReplaceLabelsOnNodes, s.assignLabels)
+	command(s, yarn.AdminUpdateNodeResource, admin.resizeNodes)
+	command(s, yarn.AdminAddToClusterNodeLabels, admin.addLabels)
+	command(s, yarn.AdminRemoveFromClusterNodeLabels, admin.removeLabels)
+	command(s, yarn.AdminReplaceLabelsOnNodes, admin.assignLabels)
 	rpc.Handle(s.server, yarn.AdminCheckForDecommissioningNodes, s.decommissioning)
 	rpc.Handle(s.server, yarn.AdminGetGroupsForUser, s.groups)
 
@@ -52,12 +62,21 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, site *reload.Site)
 	return s.server
 }
 
+func (s *service) admit(caller *rpc.Caller) (admin, error) {
+	c, err := s.active()
+	if err != nil {
+		return admin{}, err
+	}
+	return admin{c, caller.User}, c.MayAdminister(caller.User)
+}
+
 // command serves a call that only administrators may make, and whose reply is
 // empty. It logs who made it.
-func command[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(user string, req Request) error) {
+func command[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(admin, Request) error) {
 	rpc.Handle(s.server, method, func(_ context.Context, caller *rpc.Caller, req Request) (reply Response, err error) {
-		if err = s.cluster.MayAdminister(caller.User); err == nil {
-			err = run(caller.User, req)
+		a, err := s.admit(caller)
+		if err == nil {
+			err = run(a, req)
 		}
 		if err != nil {
 			s.log.Warn("administrative call failed", "call", path.Base(string(method)), "user", caller.User, "cause", err)
@@ -70,27 +89,28 @@ func command[Request, Response proto.Message](s *service, method rpc.Method[Requ
 
 // refresh is command for a call that has no arguments.
 func refresh[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(*cluster.Cluster) error) {
-	command(s, method, func(string, Request) error { return run(s.cluster) })
+	command(s, method, func(a admin, _ Request) error { return run(a.Cluster) })
 }
 
-func (s *service) refreshNodes(_ string, req *yarnpb.RefreshNodesRequest) error {
+func (s *service) refreshNodes(a admin, req *yarnpb.RefreshNodesRequest) error {
 	if req.GetDecommissionType() == yarnpb.RefreshNodesRequest_FORCEFUL {
-		s.cluster.ForceDecommission()
+		a.ForceDecommission()
 		return nil
 	}
 	var timeout *time.Duration
 	if req.DecommissionTimeout != nil {
 		timeout = new(time.Duration(req.GetDecommissionTimeout()) * time.Second)
 	}
-	return s.site.RefreshNodes(s.cluster, req.GetDecommissionType() == yarnpb.RefreshNodesRequest_GRACEFUL, timeout)
+	return s.site.RefreshNodes(a.Cluster, req.GetDecommissionType() == yarnpb.RefreshNodesRequest_GRACEFUL, timeout)
 }
 
 func (s *service) decommissioning(_ context.Context, caller *rpc.Caller, _ *yarnpb.CheckForDecommissioningNodesRequest) (*yarnpb.CheckForDecommissioningNodesResponse, error) {
-	if err := s.cluster.MayAdminister(caller.User); err != nil {
+	a, err := s.admit(caller)
+	if err != nil {
 		return nil, err
 	}
 	reply := &yarnpb.CheckForDecommissioningNodesResponse{}
-	for _, node := range s.cluster.Nodes(cluster.NodeDecommissioning) {
+	for _, node := range a.Nodes(cluster.NodeDecommissioning) {
 		reply.DecommissioningNodes = append(reply.DecommissioningNodes, records.NodeID(node.ID))
 	}
 	return reply, nil
@@ -100,14 +120,14 @@ func (s *service) groups(_ context.Context, _ *rpc.Caller, req *yarnpb.GetGroups
 	return &yarnpb.GetGroupsForUserResponse{Groups: s.site.Groups(req.GetUser())}, nil
 }
 
-func (s *service) resizeNodes(_ string, req *yarnpb.UpdateNodeResourceRequest) error {
+func (a admin) resizeNodes(req *yarnpb.UpdateNodeResourceRequest) error {
 	var sizes []cluster.NodeSize
 	for _, entry := range req.GetNodeResourceMap() {
 		id, option := yarnconv.Node(entry.GetNodeId()), entry.GetResourceOption()
 		if option.GetResource() == nil {
 			return fmt.Errorf("no capacity is given for %s", id)
 		}
-		capacity, err := yarnconv.Resource(s.cluster.Info().Types, option.GetResource())
+		capacity, err := yarnconv.Resource(a.Info().Types, option.GetResource())
 		if err != nil {
 			return fmt.Errorf("the capacity of %s: %w", id, err)
 		}
@@ -117,10 +137,10 @@ func (s *service) resizeNodes(_ string, req *yarnpb.UpdateNodeResourceRequest) e
 		}
 		sizes = append(sizes, size)
 	}
-	return s.cluster.ResizeNodes(sizes...)
+	return a.ResizeNodes(sizes...)
 }
 
-func (s *service) addLabels(user string, req *yarnpb.AddToClusterNodeLabelsRequest) error {
+func (a admin) addLabels(req *yarnpb.AddToClusterNodeLabelsRequest) error {
 	labels := req.GetDeprecatedNodeLabels()
 	for _, label := range req.GetNodeLabels() {
 		if !label.GetIsExclusive() {
@@ -128,17 +148,17 @@ func (s *service) addLabels(user string, req *yarnpb.AddToClusterNodeLabelsReque
 		}
 		labels = append(labels, label.GetName())
 	}
-	return s.cluster.AddLabels(user, labels)
+	return a.AddLabels(a.user, labels)
 }
 
-func (s *service) removeLabels(user string, req *yarnpb.RemoveFromClusterNodeLabelsRequest) error {
-	return s.cluster.RemoveLabels(user, req.GetNodeLabels())
+func (a admin) removeLabels(req *yarnpb.RemoveFromClusterNodeLabelsRequest) error {
+	return a.RemoveLabels(a.user, req.GetNodeLabels())
 }
 
-func (s *service) assignLabels(user string, req *yarnpb.ReplaceLabelsOnNodeRequest) error {
+func (a admin) assignLabels(req *yarnpb.ReplaceLabelsOnNodeRequest) error {
 	labelsOf := map[string][]string{}
 	for _, entry := range req.GetNodeToLabels() {
 		labelsOf[yarnconv.Node(entry.GetNodeId())] = entry.GetNodeLabels()
 	}
-	return s.cluster.AssignLabels(user, labelsOf, req.GetFailOnUnknownNodes())
+	return a.AssignLabels(a.user, labelsOf, req.GetFailOnUnknownNodes())
 }

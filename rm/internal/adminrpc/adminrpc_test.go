@@ -34,11 +34,11 @@ type fixture struct {
 // serve starts with olga as the administrator, and calls as her.
 func serve(t *testing.T) *fixture {
 	f := &fixture{t: t, dir: t.TempDir(), Rig: rig.New(t, rig.Options{Site: props{"yarn.admin.acl": "olga", "yarn.node-labels.enabled": "true"}})}
-	site, _, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.NewNullLogger())
+	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.NewNullLogger())
 	require.NoError(t, err)
 	options := rig.Quiet()
 	options.Authorize = site.Authorize
-	f.address = rig.Serve(t, adminrpc.NewServer(options, f.Cluster, site))
+	f.address = rig.Serve(t, adminrpc.NewServer(options, func() (*cluster.Cluster, error) { return f.Cluster, nil }, site))
 	f.AdminClient = f.as(rpc.ClientOptions{User: "olga"})
 	return f
 }

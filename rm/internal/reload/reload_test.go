@@ -35,10 +35,10 @@ func load(t *testing.T, content string) *fixture {
 	if content != "" {
 		f.write(content)
 	}
-	site, initial, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.New(&hclog.LoggerOptions{Output: &f.log}))
+	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.New(&hclog.LoggerOptions{Output: &f.log}))
 	require.NoError(t, err)
 	f.site = site
-	f.Reload(initial.Queues)
+	f.Reload(rig.Must(site.Initial()).Queues)
 	return f
 }
 

@@ -43,24 +43,27 @@ type Initial struct {
 	Hosts  cluster.HostRules
 }
 
-// Load reads the files that conf names.
-func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, *Initial, error) {
+// Load reads what is needed to know who is calling.
+func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
 	s := &Site{conf: conf, types: types, log: log}
 	s.proxyUsers.Store(conf)
-	if err := s.loadGroups(conf); err != nil {
-		return nil, nil, err
-	}
-	if _, err := s.loadNodeSizes(); err != nil {
-		return nil, nil, err
-	}
-	hosts, err := readHostRules(conf)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := s.loadQueues(); err != nil {
-		return nil, nil, err
-	}
-	return s, &Initial{s.queues.config, hosts}, nil
+	return s, s.loadGroups(conf)
+}
+
+// Initial reads the files that a cluster starts from, as they are now.
+func (s *Site) Initial() (*Initial, error) {
+	initial := &Initial{}
+	return initial, s.refresh(func(conf *siteconf.Conf) (err error) {
+		if _, err = s.loadNodeSizes(); err != nil {
+			return err
+		}
+		if initial.Hosts, err = readHostRules(conf); err != nil {
+			return err
+		}
+		err = s.loadQueues()
+		initial.Queues = s.queues.config
+		return err
+	})
 }
 
 // refresh applies the site files as they are now.

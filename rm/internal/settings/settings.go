@@ -16,7 +16,11 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 )
 
-const rm = "yarn.resourcemanager."
+const (
+	rm          = "yarn.resourcemanager."
+	recoveryKey = rm + "recovery.enabled"
+	stateDirKey = "fairisle.state-dir"
+)
 
 // Settings are what a ResourceManager starts with.
 type Settings struct {
@@ -28,6 +32,9 @@ type Settings struct {
 	Cluster cluster.Settings
 	Tokens  tokens.Settings
 	Nodes   trackerrpc.Settings
+
+	// StateDir is empty if the site has turned recovery off.
+	StateDir string
 
 	LaunchTimeout time.Duration
 	// PollInterval is how often the allocation file is read; zero is never.
@@ -49,6 +56,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		MaxFrame:      r.atLeast("ipc.maximum.data.length", 1),
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),
+		StateDir:      stateDir(conf),
 		LaunchTimeout: r.positive("fairisle.master.launch-timeout", time.Millisecond),
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}
@@ -63,6 +71,14 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		r.Failf(nodeExpiryKey, "must be longer than the heartbeat interval, %s", scheduler.HeartbeatInterval)
 	}
 	return s, errors.Join(security.Check(conf), err, r.Err())
+}
+
+// stateDir honours a site that turns recovery off, but does not wait to be asked.
+func stateDir(conf *siteconf.Conf) string {
+	if conf.IsSet(recoveryKey) && !conf.Bool(recoveryKey) {
+		return ""
+	}
+	return conf.Get(stateDirKey)
 }
 
 type reader struct{ *siteconf.Reader }

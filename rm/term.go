@@ -1,0 +1,119 @@
+package rm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/clientrpc"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/launcher"
+	"github.com/fairisle/fairisle/rm/internal/masterrpc"
+	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/tokens"
+	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
+	"github.com/fairisle/fairisle/rm/internal/web"
+)
+
+// term is one spell of being active: a cluster recovered from a store, and the
+// services around it. Nothing of it outlives it.
+type term struct {
+	store    store.Store
+	cluster  *cluster.Cluster
+	issuer   *tokens.Issuer
+	launcher *launcher.Launcher
+	web      http.Handler
+	servers  []*rpc.Server
+
+	stop  context.CancelFunc
+	tasks sync.WaitGroup
+}
+
+// beginTerm makes the daemon active. It takes over the store, which is closed
+// when the term ends or if it cannot begin. Calls of beginTerm and endTerm must
+// take turns.
+func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
+	s := r.settings
+	ports, err := listen(ctx, s.Client, s.Scheduler, s.Tracker)
+	if err != nil {
+		return errors.Join(err, st.Close())
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	t := &term{store: st, stop: stop}
+	if err := r.restore(running, t); err != nil {
+		stop()
+		closeAll(ports)
+		return errors.Join(err, st.Close())
+	}
+	if r.addresses.Client == "" {
+		a := &r.addresses
+		a.Client, a.Scheduler, a.Tracker = ports[0].Addr().String(), ports[1].Addr().String(), ports[2].Addr().String()
+		// Later terms come back on the same ports, even if these were chosen freely.
+		s.Client.Listen, s.Scheduler.Listen, s.Tracker.Listen = a.Client, a.Scheduler, a.Tracker
+	}
+	t.servers = []*rpc.Server{
+		clientrpc.NewServer(r.serverOptions("client"), t.cluster, t.issuer),
+		masterrpc.NewServer(r.serverOptions("scheduler"), t.cluster, t.issuer),
+		trackerrpc.NewServer(r.serverOptions("tracker"), trackerrpc.Options{
+			Settings: s.Nodes, Cluster: t.cluster, Issuer: t.issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
+		}),
+	}
+	for i, server := range t.servers {
+		r.serve(&t.tasks, ports[i], server.Serve)
+	}
+	t.tasks.Go(func() { t.cluster.Run(running) })
+	t.tasks.Go(func() { t.issuer.Run(running) })
+	if s.PollInterval > 0 {
+		t.tasks.Go(func() { r.site.Watch(running, t.cluster, s.PollInterval) })
+	}
+	r.term.Store(t)
+	return nil
+}
+
+// restore makes a term's parts from its store, and starts none of them.
+func (r *ResourceManager) restore(running context.Context, t *term) error {
+	s := r.settings
+	initial, err := r.site.Initial()
+	if err != nil {
+		return err
+	}
+	if _, err := t.store.Load(); err != nil {
+		return err
+	}
+	t.cluster, err = cluster.New(cluster.Options{
+		Settings: s.Cluster,
+		Queues:   initial.Queues,
+		Hosts:    initial.Hosts,
+		WebURL:   r.webURL,
+		ProxyURL: proxyURL(s.Proxy, r.webURL),
+		Now:      time.Now,
+		Groups:   r.site.Groups,
+		Launch:   func(master cluster.Issued) { t.launcher.Launch(running, &master) },
+		Log:      r.log,
+	})
+	if err != nil {
+		return err
+	}
+	t.issuer = tokens.New(s.Tokens, t.cluster.Info())
+	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
+	t.web, err = web.New(t.cluster, r.conf, r.log.Named("web"))
+	return err
+}
+
+// endTerm stops the active services, if they run, and closes their store.
+func (r *ResourceManager) endTerm() error {
+	t := r.term.Swap(nil)
+	if t == nil {
+		return nil
+	}
+	for _, server := range t.servers {
+		server.Close()
+	}
+	t.stop()
+	t.tasks.Wait()
+	t.launcher.Wait()
+	return t.store.Close()
+}
