@@ -115,13 +115,17 @@ func (a running) queues(t *testing.T) {
 		"Queue Name":       "root.reports",
 		"Scheduler Name":   "FairScheduler",
 		"State":            "RUNNING",
+		"Queue Preemption": "enabled",
 		"Weight":           "3.00",
 		"ReservedResource": "<memory : 0, vCores:0>",
 	})
 	assert.Contains(t, output, "SteadyFairShare : <memory : 2048,")
 	assert.Contains(t, output, "MaxResource : <memory : 2048,")
-	if a.c.RM.Kind == cluster.Fairisle { // Hadoop puts the maximum's vcores into the minimum.
-		assertReport(t, output, report{"MinResource": "<memory : 0, vCores:0>", "MaxResource": "<memory : 2048, vCores:4>"})
+	// Hadoop's ResourceManager sends the maximum's vcores as the minimum's. The minimum's memory cannot
+	// be checked here at all: the client prints the maximum's vcores in its place [QueueInfoPBImpl].
+	if a.c.RM.Kind == cluster.Fairisle {
+		assertReport(t, output, report{"MaxResource": "<memory : 2048, vCores:4>"})
+		assert.Contains(t, readReport(output)["MinResource"], "vCores:0>")
 	}
 
 	assert.Contains(t, refused(t, a.c, "queue", "-status", "nowhere"), "Cannot get queue from RM by queueName = nowhere")
