@@ -69,9 +69,16 @@ func (n *Node) Handler() http.Handler {
 		}
 		mux.HandleFunc("GET "+pattern, serve)
 		mux.HandleFunc("GET "+pattern+"/{$}", serve)
+		mux.HandleFunc("OPTIONS "+pattern, options)
 	}
 	mux.Handle("GET /{$}", http.RedirectHandler("/node", http.StatusFound))
 	return mux
+}
+
+// options answers the probe that Hadoop's clients, such as `yarn logs`, send
+// before each request. They take any status but 200 for a failed login.
+func options(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Allow", "GET, HEAD, OPTIONS")
 }
 
 // errNotFound is the cause of a 404. Any other error is the request's fault.

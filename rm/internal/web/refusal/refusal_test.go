@@ -40,6 +40,7 @@ func TestRouter(t *testing.T) {
 		assert.JSONEq(t, `{"RemoteException": {"exception": "NotFoundException", "message": "no 7",
 			"javaClassName": "org.apache.hadoop.yarn.webapp.NotFoundException"}}`, send(http.MethodGet, path).Body.String())
 	}
+	assert.Equal(t, http.StatusOK, send(http.MethodOptions, "/things/7").Code)
 	reply := send(http.MethodDelete, "/things/7")
 	assert.Equal(t, http.StatusMethodNotAllowed, reply.Code)
 	assert.Equal(t, "GET, HEAD", reply.Header().Get("Allow"))

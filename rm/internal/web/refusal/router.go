@@ -43,6 +43,11 @@ func (m methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if h == nil {
 		allowed := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 		w.Header().Set("Allow", allowed)
+		if r.Method == http.MethodOptions {
+			// Hadoop's clients, such as `yarn logs`, probe with this before each
+			// request, and take any status but 200 for a failed login.
+			return
+		}
 		Write(w, r, WrongMethod.Errorf("%s takes %s, not %s", r.URL.Path, allowed, r.Method))
 	} else if err := h(w, r); err != nil {
 		Write(w, r, err)
