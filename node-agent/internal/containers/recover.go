@@ -92,7 +92,6 @@ func (m *Manager) stopUnknownSupervisors() {
 func (m *Manager) deleteUnknownFiles() {
 	for _, dir := range layout.Find(m.LocalDirs.All(), layout.User("*")+"/appcache/*") {
 		if id, err := yarnid.ParseApp(filepath.Base(dir)); err == nil && (m.apps[id] == nil || m.apps[id].Cleaned) {
-			// Now, because the application could be given to this node again.
 			m.discard(dir)
 		}
 	}

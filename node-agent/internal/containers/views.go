@@ -90,7 +90,6 @@ func (m *Manager) Containers() []View {
 type AppView struct {
 	ID    yarnid.App
 	User  string
-	ACLs  map[string]string
 	Ended bool
 }
 
@@ -101,7 +100,7 @@ func (m *Manager) Apps() []AppView {
 	var views []AppView
 	for _, app := range m.apps {
 		if !app.Cleaned || app.LogsKept {
-			views = append(views, AppView{app.id, app.User, app.ACLs, !app.Ended.IsZero()})
+			views = append(views, AppView{app.id, app.User, !app.Ended.IsZero()})
 		}
 	}
 	slices.SortFunc(views, func(a, b AppView) int { return a.ID.Compare(b.ID) })

@@ -28,13 +28,7 @@ func (c *Cache) download(ctx context.Context, e *entry, number, user string) err
 	if err != nil {
 		return err
 	}
-	disk, err := c.config.Pick()
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
-	}
-	e.dir = filepath.Join(disk, e.Key.home(), number)
-	_, dirMode := e.Key.modes()
-	if err := os.MkdirAll(e.dir, dirMode); err != nil {
+	if err := c.makeDir(ctx, e, number); err != nil {
 		return err
 	}
 	if err := (copier{ctx, source, e.Key.public()}).copy(e.Key.Path, info, e.path()); err != nil {
@@ -51,12 +45,27 @@ func (c *Cache) download(ctx context.Context, e *entry, number, user string) err
 	return atomicfile.Write(e.dir+recordSuffix, e.record)
 }
 
+// makeDir holds the lock under which downloads are abandoned, so it cannot bring
+// back the directory of an application that has been cleaned up.
+func (c *Cache) makeDir(ctx context.Context, e *entry, number string) error {
+	disk, err := c.config.Pick()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	e.dir = filepath.Join(disk, e.Key.home(), number)
+	_, mode := e.Key.modes()
+	return os.MkdirAll(e.dir, mode)
+}
+
 func checkSource(source Source, key Key) (fs.FileInfo, error) {
 	info, err := source.Stat(key.Path)
 	if err != nil {
 		return nil, err
 	}
-	if found := info.ModTime().UnixMilli(); found != key.Modified {
+	// Older releases of Java 8 see local times in whole seconds.
+	if found := info.ModTime().UnixMilli(); found != key.Modified && (key.Scheme != "file" || found/1000*1000 != key.Modified) {
 		return nil, fmt.Errorf("it changed on its file system: the expected modification time is %d, but it is %d", key.Modified, found)
 	}
 	for dir := key.Path; key.public() && dir != "/"; {
@@ -83,7 +92,7 @@ func (c copier) copy(from string, info fs.FileInfo, to string) error {
 	case c.public && info.Mode()&0o004 == 0:
 		return fmt.Errorf("it cannot be PUBLIC, because not everyone may read %s", from)
 	case info.Mode().IsRegular():
-		return c.copyFile(from, to)
+		return c.copyFile(from, info.Size(), to)
 	case !info.IsDir():
 		return fmt.Errorf("%s is neither a file nor a directory", from)
 	}
@@ -103,7 +112,7 @@ func (c copier) copy(from string, info fs.FileInfo, to string) error {
 	return nil
 }
 
-func (c copier) copyFile(from, to string) error {
+func (c copier) copyFile(from string, size int64, to string) error {
 	in, err := c.source.Open(from)
 	if err != nil {
 		return err
@@ -114,13 +123,13 @@ func (c copier) copyFile(from, to string) error {
 		return err
 	}
 	const step = 4 << 20 // bytes between looks at the context
-	for err == nil {
+	for left := size; left > 0 && err == nil; left -= step {
 		if err = c.ctx.Err(); err == nil {
-			_, err = io.CopyN(out, in, step)
+			_, err = io.CopyN(out, in, min(left, step))
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		err = nil
+		err = fmt.Errorf("%s ended before its %d bytes were read", from, size)
 	}
 	return errors.Join(err, out.Close())
 }

@@ -38,13 +38,24 @@ func Sources(conf *siteconf.Conf) Opener {
 			client, err := hadoopfs.Dial(conf, key.Authority, user)
 			return hdfsSource{client}, err
 		}
-		return nil, fmt.Errorf("the Fairisle agent reads file: and hdfs: resources, not %s:", scheme) //nolint:staticcheck // the colon belongs to the scheme
+		return nil, fmt.Errorf("the Fairisle agent does not support the file system %q, only file and hdfs", scheme)
 	}
 }
 
 type hdfsSource struct{ *hdfs.Client }
 
-func (s hdfsSource) Open(path string) (io.ReadCloser, error) { return s.Client.Open(path) }
+// Open refuses a striped file, whose blocks the client cannot put together.
+func (s hdfsSource) Open(path string) (io.ReadCloser, error) {
+	file, err := s.Client.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if status, ok := file.Stat().Sys().(*hdfs.FileStatus); ok && status.GetEcPolicy() != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s is erasure-coded, and the Fairisle agent reads only replicated files", path)
+	}
+	return file, nil
+}
 
 type localSource struct{}
 

@@ -18,9 +18,9 @@ const tick = 10 * time.Millisecond
 
 // ID names one process for as long as the machine stays up.
 type ID struct {
-	PID int
+	PID int `json:"pid"`
 	// Born is the start time, in ticks since boot.
-	Born int64
+	Born int64 `json:"born"`
 }
 
 // Process is one row of the table.

@@ -130,7 +130,15 @@ func (s *Store) UpdateNode(change func(*Node)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.node)
-	return atomicfile.Write(filepath.Join(s.dir, nodeFile), s.node)
+	return save(filepath.Join(s.dir, nodeFile), s.node)
+}
+
+// save makes the directory again if a cleaner of /tmp has taken it.
+func save[Record any](path string, record Record) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, record)
 }
 
 func (s *Store) path(sub string, id fmt.Stringer) string {
@@ -139,12 +147,12 @@ func (s *Store) path(sub string, id fmt.Stringer) string {
 
 // SaveApp stores an application's record.
 func (s *Store) SaveApp(id yarnid.App, app App) error {
-	return atomicfile.Write(s.path(appsDir, id), app)
+	return save(s.path(appsDir, id), app)
 }
 
 // SaveContainer stores a container's record.
 func (s *Store) SaveContainer(id yarnid.Container, container Container) error {
-	return atomicfile.Write(s.path(containersDir, id), container)
+	return save(s.path(containersDir, id), container)
 }
 
 // DeleteApp drops an application's record.

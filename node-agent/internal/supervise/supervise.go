@@ -24,6 +24,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -64,8 +65,11 @@ type Exit struct {
 
 // Process is the agent's hold on a supervisor.
 type Process struct {
-	dir   string
-	alive *os.File // nil if there never was a supervisor
+	dir string
+	// The FIFOs stay open, so the hold survives the loss of the directory. Either
+	// is nil if it could not be opened, and its methods then do nothing.
+	alive, control *os.File
+	id             atomic.Pointer[proctree.ID]
 }
 
 // Start runs spec under a new supervisor, whose handle is dir. Whatever dir
@@ -117,20 +121,18 @@ func makeFIFO(path string) (*os.File, error) {
 // Wait returns at once.
 func Attach(dir string) *Process {
 	alive, _ := os.OpenFile(filepath.Join(dir, aliveFile), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	return &Process{dir: dir, alive: alive}
+	control, _ := os.OpenFile(filepath.Join(dir, controlFile), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	return &Process{dir: dir, alive: alive, control: control}
 }
 
 // Wait returns once every process of the container has ended. The flag is
 // false if Detach cut the wait short.
 func (p *Process) Wait() (Exit, bool) {
-	var said []byte
-	if p.alive != nil {
-		var err error
-		if said, err = io.ReadAll(p.alive); errors.Is(err, os.ErrClosed) {
-			return Exit{}, false
-		}
-		p.Detach()
+	said, err := io.ReadAll(p.alive)
+	if errors.Is(err, os.ErrClosed) {
+		return Exit{}, false
 	}
+	p.Detach()
 	// The result comes through the FIFO too, in case the disk was full.
 	var exit Exit
 	if json.Unmarshal(said, &exit) == nil {
@@ -163,9 +165,8 @@ func marker(dir string) string { return "FAIRISLE_SUPERVISOR=" + dir }
 
 // Detach lets go of the supervisor and leaves the container running.
 func (p *Process) Detach() {
-	if p.alive != nil {
-		_ = p.alive.Close()
-	}
+	_ = p.alive.Close()
+	_ = p.control.Close()
 }
 
 // Stop ends every process of the container: SIGTERM, the grace period, SIGKILL.
@@ -175,20 +176,22 @@ func (p *Process) Stop() { p.order(orderStop) }
 func (p *Process) Signal(sig syscall.Signal) { p.order(byte(sig)) }
 
 func (p *Process) order(order byte) {
-	// Opening fails when nobody reads, that is, when the container has ended.
-	control, err := os.OpenFile(filepath.Join(p.dir, controlFile), os.O_WRONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return
-	}
-	defer control.Close()
-	_ = control.SetWriteDeadline(time.Now().Add(time.Second))
-	_, _ = control.Write([]byte{order})
+	_ = p.control.SetWriteDeadline(time.Now().Add(time.Second))
+	_, _ = p.control.Write([]byte{order}) // fails only when the container has ended
 }
 
 // Members lists the container's processes in a snapshot.
 func (p *Process) Members(table proctree.Table) []proctree.Process {
-	id, err := atomicfile.Read[proctree.ID](filepath.Join(p.dir, pidFile))
-	if now, ok := proctree.Find(id.PID); err != nil || !ok || now.ID != id {
+	id := p.id.Load()
+	if id == nil {
+		saved, err := atomicfile.Read[proctree.ID](filepath.Join(p.dir, pidFile))
+		if err != nil {
+			return nil // it is still starting
+		}
+		id = &saved
+		p.id.Store(id)
+	}
+	if now, ok := proctree.Find(id.PID); !ok || now.ID != *id {
 		return nil
 	}
 	return table.Below(id.PID)

@@ -147,7 +147,7 @@ func writeTarEntry(root *os.Root, name string, entry *tar.Header, content io.Rea
 	case tar.TypeSymlink:
 		return root.Symlink(entry.Linkname, name)
 	case tar.TypeLink:
-		if !filepath.IsLocal(entry.Linkname) {
+		if !filepath.IsLocal(entry.Linkname) || escapes(root, filepath.Dir(entry.Linkname)) {
 			return fmt.Errorf("its link to %q %w", entry.Linkname, ErrOutside)
 		}
 		return root.Link(entry.Linkname, name)

@@ -1,0 +1,85 @@
+package settings
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+)
+
+type props = map[string]string
+
+// tryRead looks for cgroups in an empty directory, and not among the machine's.
+func tryRead(t *testing.T, p props) (*Settings, error) {
+	return Read(siteconf.FromMap(props{nm + "linux-container-executor.cgroups.mount-path": t.TempDir()}).With(p))
+}
+
+func read(t *testing.T, p props) *Settings {
+	s, err := tryRead(t, p)
+	require.NoError(t, err)
+	return s
+}
+
+func TestDefaults(t *testing.T) {
+	s := read(t, nil)
+	assert.Empty(t, s.Warnings)
+	assert.EqualValues(t, 8192, s.Link.Capacity.GetMemory())
+	assert.Equal(t, []string{"0.0.0.0:8031"}, s.Link.Addresses)
+	assert.Equal(t, 3*time.Second, s.WatchInterval)
+	assert.True(t, s.Rules.Limits.CheckPhysical)
+	assert.False(t, s.Rules.Limits.CheckVirtual)
+	assert.True(t, read(t, props{nm + "vmem-check-enabled": "true"}).Rules.Limits.CheckVirtual)
+}
+
+func TestValuesAsSitesWriteThem(t *testing.T) {
+	s := read(t, props{
+		nm + "local-dirs":                   "\n  file:///data/1/yarn/,\n  /data/2/yarn, /data/2/yarn\n",
+		nm + "recovery.dir":                 "/var/lib/nm",
+		nm + "admin-env":                    `A=1, B="x,y",C=`,
+		nm + "admin-env.D":                  "p,q",
+		nm + "hostname":                     "worker7",
+		nm + "bind-host":                    "127.0.0.1",
+		nm + "aux-services":                 "mapreduce_shuffle",
+		rm + "ha.enabled":                   "true",
+		rm + "ha.rm-ids":                    "rm1, rm2",
+		rm + "hostname.rm1":                 "one",
+		rm + "resource-tracker.address.rm2": "two:9031",
+	})
+	assert.Equal(t, []string{"/data/1/yarn", "/data/2/yarn"}, s.LocalDirs)
+	assert.Equal(t, "/var/lib/nm/agent", s.StateDir)
+	assert.Equal(t, props{"A": "1", "B": `"x,y"`, "C": "", "D": "p,q"}, s.Rules.Launch.AdminEnv)
+	assert.Equal(t, []string{"worker7", "127.0.0.1:0", "127.0.0.1:8042", "127.0.0.1"}, []string{s.Host, s.RPCAddress, s.HTTPAddress, s.Shuffle.Host})
+	assert.Equal(t, []string{"one:8031", "two:9031"}, s.Link.Addresses)
+}
+
+func TestABadOrUnsupportedSecuritySettingStopsStartUpByName(t *testing.T) {
+	for key, value := range (props{
+		"hadoop.security.authentication":     "kerberos",
+		"hadoop.rpc.protection":              "privacy",
+		"yarn.http.policy":                   "HTTPS_ONLY",
+		nm + "container-executor.class":      "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor",
+		nm + "runtime.linux.sandbox-mode":    "enforcing",
+		nm + "local-dirs":                    "hdfs:///local",
+		nm + "log-dirs":                      "${undefined}/logs",
+		nm + "resource.memory-mb":            "8G",
+		nm + "container-monitor.interval-ms": "0",
+	}) {
+		_, err := tryRead(t, props{key: value})
+		assert.ErrorContains(t, err, key+": ")
+	}
+}
+
+func TestWhatTheAgentLacksGetsAWarning(t *testing.T) {
+	s := read(t, props{
+		nm + "aux-services": "spark_shuffle,mapreduce_shuffle", nm + "node-labels.provider": "script", "yarn.acl.enable": "true",
+		nm + "health-checker.script.path": "/no/such/script", nm + "linux-container-executor.cgroups.hierarchy": "/none",
+	})
+	assert.NotNil(t, s.Shuffle)
+	for _, says := range []string{"lacks the auxiliary service spark_shuffle", `provider "script"`, "ACLs on logs", "/no/such/script", "no writable cgroup /none"} {
+		assert.Contains(t, strings.Join(s.Warnings, "\n"), says)
+	}
+}

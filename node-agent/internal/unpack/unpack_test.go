@@ -1,0 +1,130 @@
+package unpack
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// tgz packs entries: "name" is a file that holds its name, "name/" a directory,
+// "name -> target" a symbolic link and "name => target" a hard one.
+func tgz(t *testing.T, entries ...string) []byte {
+	var out bytes.Buffer
+	compressor := gzip.NewWriter(&out)
+	w := tar.NewWriter(compressor)
+	for _, entry := range entries {
+		header := &tar.Header{Name: entry, Size: int64(len(entry))}
+		if name, target, ok := strings.Cut(entry, " -> "); ok {
+			header = &tar.Header{Name: name, Linkname: target, Typeflag: tar.TypeSymlink}
+		} else if name, target, ok := strings.Cut(entry, " => "); ok {
+			header = &tar.Header{Name: name, Linkname: target, Typeflag: tar.TypeLink}
+		} else if strings.HasSuffix(entry, "/") {
+			header = &tar.Header{Name: entry, Typeflag: tar.TypeDir}
+		}
+		require.NoError(t, w.WriteHeader(header))
+		_, err := w.Write([]byte(entry)[:header.Size])
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	require.NoError(t, compressor.Close())
+	return out.Bytes()
+}
+
+func zipped(t *testing.T, names ...string) []byte {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, name := range names {
+		_, err := w.Create(name)
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	return out.Bytes()
+}
+
+// unpack extracts into top/out.
+func unpack(t *testing.T, top string, format Format, archive []byte, opts Options) error {
+	source := filepath.Join(t.TempDir(), "archive")
+	require.NoError(t, os.WriteFile(source, archive, 0o600))
+	return Archive(t.Context(), format, source, filepath.Join(top, "out"), opts)
+}
+
+func TestFormatsGoByTheNameInAnyCase(t *testing.T) {
+	for name, format := range map[string]Format{"a.JAR": Jar, "a.zip": Zip, "a.tar": Tar, "a.Tar.Gz": Tar, "a.tgz": Tar, "a.gz": None, "zip": None} {
+		assert.Equal(t, format, FormatOf(name), name)
+	}
+}
+
+func TestAPackedEnvironmentKeepsItsLinks(t *testing.T) {
+	top := t.TempDir()
+	archive := tgz(t, "./", "lib64 -> lib", "lib/", "./bin/python3", "bin/python -> python3", "lib64/site", "lib/up -> ../bin", "copy => bin/python3", "dangling -> none", "twice", "./twice")
+	require.NoError(t, unpack(t, top, Tar, append(archive, make([]byte, 512)...), Options{}))
+
+	for name, want := range map[string]string{"lib/up/python": "./bin/python3", "copy": "./bin/python3", "lib/site": "lib64/site", "twice": "./twice"} {
+		got, err := os.ReadFile(filepath.Join(top, "out", name))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(got))
+	}
+}
+
+func TestNothingReachesOutside(t *testing.T) {
+	for name, entries := range map[string][]string{
+		"a parent":                       {"../planted"},
+		"a parent further on":            {"a/../../planted"},
+		"an absolute name":               {"TOP/planted"},
+		"an absolute link":               {"link -> TOP/victim"},
+		"a relative link":                {"a/link -> ../../victim"},
+		"a dangling link":                {"link -> none/../../planted"},
+		"a file through a link":          {"link -> ..", "link/planted"},
+		"a directory through a link":     {"link -> TOP", "link/planted/"},
+		"a link that a later one bends":  {"link -> a/b/up/../victim", "a/b/up -> ../.."},
+		"a link placed through a link":   {"a/b/up -> ../..", "a/b/up/link -> ../victim"},
+		"a hard link":                    {"link => ../victim"},
+		"a hard link through a link":     {"up -> ..", "link => up/victim"},
+		"a link moved up by a hard link": {"a/link -> ../victim", "link => a/link"},
+	} {
+		top := t.TempDir()
+		require.NoError(t, os.WriteFile(top+"/victim", nil, 0o600))
+		for i := range entries {
+			entries[i] = strings.ReplaceAll(entries[i], "TOP", top)
+		}
+		assert.ErrorIs(t, unpack(t, top, Tar, tgz(t, entries...), Options{}), ErrOutside, name)
+		left, _ := filepath.Glob(top + "/*")
+		assert.Equal(t, []string{top + "/out", top + "/victim"}, left, name)
+	}
+	assert.EqualError(t, unpack(t, t.TempDir(), Zip, zipped(t, "../planted"), Options{}), `archive entry "../planted" points outside its directory`)
+}
+
+func TestALinkMayLeadWhereTheSiteAllowsButIsNeverWrittenThrough(t *testing.T) {
+	bin := t.TempDir()
+	require.NoError(t, os.WriteFile(bin+"/python3", []byte("real"), 0o600))
+	opts := Options{LinkTargets: []string{bin}}
+
+	assert.NoError(t, unpack(t, t.TempDir(), Tar, tgz(t, "python -> "+bin+"/python3", "python3 -> python"), opts))
+	assert.NoError(t, unpack(t, t.TempDir(), Tar, tgz(t, "python -> "+bin+"/python3", "python"), opts))
+	assert.ErrorIs(t, unpack(t, t.TempDir(), Tar, tgz(t, "bin -> "+bin, "bin/python3"), opts), ErrOutside)
+	assert.ErrorIs(t, unpack(t, t.TempDir(), Tar, tgz(t, "up -> "+bin+"/.."), opts), ErrOutside)
+	data, _ := os.ReadFile(bin + "/python3")
+	assert.Equal(t, "real", string(data))
+}
+
+func TestAPatternPicksEntries(t *testing.T) {
+	top := t.TempDir()
+	require.NoError(t, unpack(t, top, Jar, zipped(t, "lib/", "lib/a.jar", "Main.class"), Options{Only: regexp.MustCompile(`^lib/`)}))
+	assert.FileExists(t, top+"/out/lib/a.jar")
+	assert.NoFileExists(t, top+"/out/Main.class")
+}
+
+func TestADamagedArchiveIsAnError(t *testing.T) {
+	archive := tgz(t, "a")
+	assert.Error(t, unpack(t, t.TempDir(), Tar, archive[:len(archive)-3], Options{}))
+	assert.Error(t, unpack(t, t.TempDir(), Zip, archive, Options{}))
+}
