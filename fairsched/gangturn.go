@@ -210,7 +210,10 @@ func (s *Scheduler) gather(g *gang) bool {
 		waiting = append(waiting, k)
 	}
 	for _, k := range waiting {
-		if s.wantsWait(k) && s.underWaitLimit(k.account) && s.reserve(k) {
+		// Once its timer runs the gang is bounded by that, and gathers for all
+		// its members at once so as to be done in time.
+		unlimited := g.timer.armed() && s.settings.ReservableNodes > 0
+		if s.wantsWait(k) && (unlimited || s.underWaitLimit(k.account)) && s.reserve(k) {
 			return true
 		}
 	}

@@ -1,0 +1,111 @@
+package fairsched
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// reviewPreemptions looks again at every reservation that could still be called
+// off. It goes newest first, so that where too much is claimed, the claims that
+// are closest to being served stay.
+func (s *Scheduler) reviewPreemptions() {
+	for _, r := range slices.Backward(s.ledger.Items()) {
+		if r.kind == Preemption && !r.ended {
+			s.lookAgain(r)
+		}
+	}
+}
+
+// lookAgain keeps only the claims that are still owed, and of the warned victims
+// only those that may still be taken and are still needed.
+func (s *Scheduler) lookAgain(r *reservation) {
+	if len(r.warnedVictims()) == 0 {
+		return
+	}
+	for _, c := range slices.Backward(slices.Clone(r.claims)) {
+		if !c.withinLimits() || s.entitlement(c.ask, c) == notOwed {
+			s.dropClaim(c)
+		}
+	}
+	if r.ended {
+		return
+	}
+	for _, v := range slices.Backward(r.warnedVictims()) {
+		if s.claimOn(v) == nil {
+			s.unbind(v)
+		}
+	}
+	s.spareVictims(r)
+}
+
+// claimOn returns a claim for which the warned victim may be taken, or nil.
+func (s *Scheduler) claimOn(v *victim) *claim {
+	owner := v.container.account
+	for _, c := range v.reservation.claims {
+		if s.mayTakeFrom(owner, v.container.am, c.ask) && s.keepsShare(owner, c.ask.account, resource.Vector{}) {
+			return c
+		}
+	}
+	return nil
+}
+
+// preemptionDue acts on the end of a grace period or on the deadline.
+func (s *Scheduler) preemptionDue(r *reservation) {
+	if r.node.Silent && r.allWarned() {
+		// The kill would not arrive, and the claim would wait for nothing.
+		s.endReservation(r)
+		return
+	}
+	s.lookAgain(r)
+	if r.ended {
+		return
+	}
+	for _, v := range r.warnedVictims() {
+		if !v.dueAt.After(s.now) {
+			s.kill(v.container, s.killMessage(v))
+		}
+	}
+	if s.armPreemption(r); !r.deadline.After(s.now) {
+		s.abandon(r)
+	}
+}
+
+// abandon ends a reservation whose node has not confirmed a kill in time, so
+// that its claims can be planned elsewhere. The containers stay charged, and
+// stay lost to their owners: nobody is taken below their share to make up.
+func (s *Scheduler) abandon(r *reservation) {
+	n := r.node
+	for _, v := range r.victims {
+		// Kills that were ordered together are one strike.
+		ordered := v.dueAt.Add(-s.settings.KillTimeout)
+		if v.state() == VictimStopping && !v.dueAt.After(s.now) && (n.strikes == 0 || !ordered.Before(n.struckAt)) {
+			n.strikes, n.struckAt = n.strikes+1, s.now
+		}
+	}
+	s.endReservation(r)
+}
+
+func (s *Scheduler) killMessage(v *victim) string {
+	c := s.claimOn(v)
+	if c == nil {
+		c = v.reservation.claims[0]
+	}
+	claimant, owner := c.ask.account, v.container.account
+	types := s.settings.Types
+	standing := func(a *account, amount resource.Vector) string {
+		i, has, share := s.against(a, amount)
+		return fmt.Sprintf("holds %s against a fair share of %s", types.FormatAmount(i, has), types.FormatAmount(i, share))
+	}
+	why := "which " + standing(claimant, claimant.kept())
+	if leaf := claimant.parent; s.entitlement(c.ask, c) == owedMinShare {
+		why = fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", types.Format(leaf.kept()), types.Format(leaf.min))
+	}
+	holder, holderName := owner.parent, "Queue "+owner.queue.Name
+	if owner.parent == claimant.parent {
+		holder, holderName = owner, "This application"
+	}
+	return fmt.Sprintf("Preempted for %s in queue %s, %s. %s %s.",
+		claimant.app.id, claimant.queue.Name, why, holderName, standing(holder, holder.Used()))
+}

@@ -1,0 +1,133 @@
+package fairsched
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// path returns the settings of the queues from root down to this one.
+func (q *queue) path() []*alloc.Queue {
+	if q == nil {
+		return make([]*alloc.Queue, 0, 4)
+	}
+	return append(q.parent.path(), q.Queue)
+}
+
+// checkRows returns a copy of the rows with sizes normalised and labels filled
+// in, or the reason why one can never be granted in the queue at the path's end.
+func (s *Scheduler) checkRows(path []*alloc.Queue, appLabel string, rows []Ask) ([]Ask, error) {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		row := &rows[i]
+		row.Count = min(max(row.Count, 0), math.MaxInt32)
+		row.Label = cmp.Or(row.Label, appLabel)
+		// A cancellation is honoured even if the limits have since changed.
+		if row.Location != Anywhere || row.Count == 0 {
+			continue
+		}
+		var err error
+		if row.Size, err = s.checkSize(path, row.Size); err != nil {
+			return nil, err
+		}
+		if err := checkLabel(path[len(path)-1], row.Label); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func checkLabel(leaf *alloc.Queue, label string) error {
+	if !mayUseLabel(leaf, label) {
+		return fmt.Errorf("%w: queue %s may not use the node label %q; its accessibleNodeLabels are %q",
+			ErrInvalidAsk, leaf.Name, label, leaf.Labels)
+	}
+	return nil
+}
+
+// checkSize returns the size that a container asked for in the queue will have.
+func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resource.Vector, error) {
+	types, leaf := s.settings.Types, path[len(path)-1]
+	limit := s.maxContainer(leaf)
+	if asked.HasNegative() {
+		return asked, fmt.Errorf("%w: %s has a negative amount", ErrInvalidAsk, types.Format(asked))
+	}
+	for i := range types {
+		if asked[i] > limit[i] {
+			return asked, fmt.Errorf("%w: %s is above the maximum allocation in queue %s, which is %s",
+				ErrInvalidAsk, types.FormatAmount(i, asked[i]), leaf.Name, types.FormatAmount(i, limit[i]))
+		}
+	}
+	size := s.normalise(asked, limit)
+	if size.IsZero() {
+		return size, fmt.Errorf("%w: a container must have some resource", ErrInvalidAsk)
+	}
+	for _, q := range path {
+		most := absoluteMax(q)
+		for i := range types {
+			if size[i] > 0 && most[i] == 0 {
+				return size, fmt.Errorf("%w: a container of %s can never run in queue %s: the maximum of %s is %s",
+					ErrInvalidAsk, types.Format(size), leaf.Name, q.Name, types.FormatAmount(i, 0))
+			}
+		}
+	}
+	return size, nil
+}
+
+// normalise raises a size to the minimum allocation, rounds it up to the
+// increment and clips it to the limit.
+func (s *Scheduler) normalise(asked, limit resource.Vector) (size resource.Vector) {
+	for i := range s.settings.Types {
+		step := max(s.settings.Increment[i], 1)
+		size[i] = min((max(min(asked[i], limit[i]), s.settings.MinAllocation[i])+step-1)/step*step, limit[i])
+	}
+	return size
+}
+
+// absoluteMax returns the most that the queue may have in a cluster of any size.
+func absoluteMax(q *alloc.Queue) resource.Vector {
+	endless := resource.All(resource.Unbounded)
+	return q.Max.In(endless).Max(q.Min.In(endless))
+}
+
+func (s *Scheduler) maxContainer(q *alloc.Queue) resource.Vector {
+	limit := s.settings.MaxAllocation.Min(resource.All(resource.MaxAmount))
+	if q != nil && !q.MaxContainer.Relative {
+		limit = limit.Min(q.MaxContainer.Amount)
+	}
+	return limit
+}
+
+// nodesSettleIn is how long after start-up the largest node is taken to have
+// registered.
+const nodesSettleIn = 10 * time.Second
+
+// MaxAllocation returns the largest container that clients should ask for in
+// the queue, or with no name in any queue. It is clipped to the largest node, so
+// that they fail early; an ask above that is still accepted, and waits.
+func (s *Scheduler) MaxAllocation(queueName string) resource.Vector {
+	var settings *alloc.Queue
+	if queueName != "" {
+		settings = s.nearestQueue(queueName).Queue
+	}
+	limit := s.maxContainer(settings)
+	if len(s.nodes) > 0 && s.now.Sub(s.started) >= nodesSettleIn {
+		var largest resource.Vector
+		for _, p := range s.partitions {
+			largest = largest.Max(p.largestNode())
+		}
+		limit = limit.Min(largest)
+	}
+	return s.knownTypes(limit)
+}
+
+// knownTypes zeroes the positions that name no resource type.
+func (s *Scheduler) knownTypes(v resource.Vector) resource.Vector {
+	clear(v[len(s.settings.Types):])
+	return v
+}
