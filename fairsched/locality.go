@@ -140,7 +140,7 @@ func (s *Scheduler) currentReach(k *ask) (reach, time.Time) {
 // no other will do.
 func (s *Scheduler) pickNode(k *ask, why purpose) *node {
 	if k.grows != nil {
-		if n := k.grows.node; n.offers(k.size, why) && k.mayUse(n) {
+		if n := k.grows.node; n.offers(k.size, why) && k.mayUse(n) && k.couldGatherOn(n) {
 			return n
 		}
 		return nil
@@ -160,7 +160,9 @@ const typicalRack = 32
 
 func (k *ask) nearestNode(limit reach, why purpose, avoid []string) (found *node) {
 	within := func(distance reach) func(*node) bool {
-		return func(n *node) bool { return k.reaches(n, distance) && !slices.Contains(avoid, n.ID) }
+		return func(n *node) bool {
+			return k.reaches(n, distance) && !slices.Contains(avoid, n.ID) && (why == toPlace || k.couldGatherOn(n))
+		}
 	}
 	if len(k.hosts) > 0 {
 		found = k.bestNamedNode(k.hosts, len(k.hosts), why, within(onHost))

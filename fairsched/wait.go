@@ -38,11 +38,27 @@ func (s *Scheduler) underWaitLimit(a *account) bool {
 	return float64(a.waits) < math.Ceil(s.settings.ReservableNodes*float64(len(a.part.nodes))-1e-9)
 }
 
+// couldGatherOn reports whether the ask would fit on the node beside what stays
+// there for as long as it waits: the container that is to grow, or its gang's
+// placeholders.
+func (k *ask) couldGatherOn(n *node) bool {
+	need := k.size
+	if k.grows != nil {
+		need = need.Plus(k.grows.size)
+	}
+	for _, r := range n.reservations {
+		if k.group != nil && r.kind == Placeholder && r.group.gang == k.group.gang {
+			need = need.Plus(r.size)
+		}
+	}
+	return need.FitsIn(n.Capacity)
+}
+
 // reserve starts gathering space for one unit of the ask, if some node could
 // hold it.
 func (s *Scheduler) reserve(k *ask) bool {
 	n := s.pickNode(k, toReserve)
-	if n == nil || k.grows != nil && !k.size.Plus(k.grows.size).FitsIn(n.Capacity) {
+	if n == nil {
 		return false
 	}
 	r := s.openReservation(Wait, n)
