@@ -96,6 +96,8 @@ type account struct {
 	// For queues.
 	min, max, share, steadyShare resource.Vector
 	capped                       bool
+	// delaysClaim is set while a claim waits for nothing but room in the queue.
+	delaysClaim bool
 
 	// For leaves.
 	apps      chain.List[*account]

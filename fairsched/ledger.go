@@ -186,7 +186,11 @@ func (s *Scheduler) dropClaim(c *claim) {
 // that queue as well as the node.
 func (s *Scheduler) serve(c *claim) bool {
 	r, k := c.reservation, c.ask
-	if !k.size.FitsIn(r.held) || !r.node.usable() || !c.withinLimits() || k.account.barringQueue(k.size, usedNow) != nil {
+	if !k.size.FitsIn(r.held) || !r.node.usable() || !c.withinLimits() {
+		return false
+	}
+	if q := k.account.barringQueue(k.size, usedNow); q != nil {
+		q.delaysClaim = true
 		return false
 	}
 	r.held, r.served = r.held.Minus(k.size), r.served.Plus(k.size)

@@ -124,13 +124,14 @@ func firstExcess(need, room resource.Vector) int {
 // mayBarClaims reports whether the queue's limits are close enough to matter to
 // a claim below it.
 func (a *account) mayBarClaims() bool {
-	return a.amClaims > 0 && !a.queue.IsParent || a.capped && !a.part.shapes.largest.FitsIn(a.room())
+	return a.delaysClaim || a.amClaims > 0 && !a.queue.IsParent || a.capped && !a.part.shapes.largest.FitsIn(a.room())
 }
 
 // checkSuspect ends the claims below a queue that a limit now bars, newest
 // first, and has those served that were only waiting for room under one.
 func (s *Scheduler) checkSuspect(a *account) {
 	a.inSuspects.Leave()
+	a.delaysClaim = false
 	if a.claims == 0 {
 		return
 	}

@@ -36,6 +36,7 @@ func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
 	for _, k := range app.asks {
 		for c := range k.claims.All() {
 			k.account.parent.claimList.Push(&c.inLeaf, c)
+			s.touchNode(c.reservation.node)
 		}
 	}
 	s.countResident(to, +1)

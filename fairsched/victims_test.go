@@ -105,3 +105,24 @@ func TestALargeClusterFindsTheFewNodesWithVictims(t *testing.T) {
 	r.step()
 	assert.Len(t, r.decided(Warned), 2)
 }
+
+func TestAClaimThatWaitsOnlyForItsQueueIsServedWhenTheMaximumIsLifted(t *testing.T) {
+	capped := func(mb string) string {
+		return preempting + `<queue name="p" type="parent"><maxResources>` + mb + ` mb, 99 vcores</maxResources></queue>`
+	}
+	r := newRig(t, capped("8192"))
+	r.node(8)
+	x, y := r.app("p.x"), r.app("p.y")
+	r.run(x, anywhere(8, gb(1)))
+	r.Reload(parse(t, capped("7168")))
+	r.ask(y, anywhere(1, gb(1)))
+	r.pass(2 * time.Second)
+	require.Len(t, r.Warned(x), 2, "one for the claim, and one to bring the queue under its maximum")
+	r.exit(Grant{ID: r.Warned(x)[0]})
+	require.Empty(t, r.start(y))
+
+	r.Reload(parse(t, preempting))
+	r.step()
+	assert.Len(t, r.start(y), 1)
+	assert.Empty(t, r.Warned(x))
+}
