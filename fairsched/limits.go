@@ -15,6 +15,11 @@ func (s *Scheduler) refreshLimits(p *partition) {
 		a := q.accounts[p.number]
 		a.min = q.Min.In(p.capacity)
 		a.max = q.Max.In(p.capacity).Max(a.min)
+		if p.label != "" {
+			// Hadoop lets a minimum exceed the cluster, and shows it as the share.
+			// A label must not add to that for nodes that it does not have.
+			a.min = a.min.Min(p.capacity)
+		}
 		if !q.IsParent && !mayUseLabel(q.Queue, p.label) {
 			a.min, a.max = resource.Vector{}, resource.Vector{}
 		}

@@ -119,3 +119,12 @@ func TestARecoveredGangKeepsItsDeadlineAndGoesFirst(t *testing.T) {
 	r.pass(20 * time.Second)
 	assert.EqualValues(t, 6, r.usedGB(other))
 }
+
+func TestALabelWithNoNodesAddsNothingToAShare(t *testing.T) {
+	r := newRig(t, `<queue name="a"><minResources>2048 mb, 1 vcores</minResources></queue>`)
+	n := r.node(8)
+	r.SetNodeLabel(n, "ssd")
+	r.SetNodeLabel(n, "")
+	view, _ := r.Queue("a")
+	assert.EqualValues(t, 8192, view.SteadyShare[resource.Memory])
+}
