@@ -67,7 +67,7 @@ func TestDevRestartsInItsDirectoryWithTheUsersQueues(t *testing.T) {
 	job := s.start("run", "--conf", conf, "sh", "-c", "echo $$ is up; exec sleep 600").says("is up")
 	dev.stop(syscall.SIGINT).exits(0)
 	assert.NoDirExists(t, "/proc/"+strings.Fields(job.stdout())[0])
-	job.stop(syscall.SIGKILL)
+	job.exits(exitFailure)
 
 	s.write(dir+"/conf/fair-scheduler.xml", "<allocations>\n<queue name='mine'><weight>heavy</weight></queue></allocations>")
 	s.exits(exitFailure, "dev", "--dir", dir).says("fair-scheduler.xml:2: ")

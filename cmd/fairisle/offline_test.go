@@ -1,7 +1,7 @@
 package main
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -26,7 +26,7 @@ func (s *shell) pointAt(address string) {
 
 // answering returns a shell whose ResourceManager gives one answer to all HTTP.
 func answering(t *testing.T, body string) *shell {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
 	t.Cleanup(server.Close)
 	s := newShell(t)
 	s.pointAt(server.Listener.Addr().String())

@@ -43,11 +43,10 @@ func newShell(t *testing.T) *shell {
 // in returns the same terminal for a subtest.
 func (s *shell) in(t *testing.T) *shell { return &shell{t, s.home, s.env} }
 
-func (s *shell) write(name, text string) string {
+func (s *shell) write(name, text string) {
 	path := filepath.Join(s.home, name)
 	require.NoError(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
 	require.NoError(s.t, os.WriteFile(path, []byte(text), 0o755))
-	return path
 }
 
 func (s *shell) command(args ...string) *exec.Cmd {

@@ -8,14 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/rmclient"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/yarnid"
 	nodeagent "github.com/fairisle/fairisle/node-agent"
 	"github.com/fairisle/fairisle/rm"
 )
+
+// farewell is long enough for a client that polls once a second to hear the last news.
+const farewell = 2 * time.Second
 
 // Cluster is a running local cluster.
 type Cluster struct {
@@ -28,6 +33,7 @@ type Cluster struct {
 	lock    *os.File
 	manager *rm.ResourceManager
 	agents  []*nodeagent.Agent
+	client  *rmclient.Client
 }
 
 // Start returns once every node has registered. An empty dir means DefaultDir.
@@ -80,18 +86,16 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 		}
 		c.agents = append(c.agents, agent)
 	}
-	if err := c.awaitNodes(ctx, conf); err != nil {
+	if c.client, err = rmclient.New(conf); err != nil {
+		return err
+	}
+	if err := c.awaitNodes(ctx); err != nil {
 		return err
 	}
 	return publish(dir, addresses)
 }
 
-func (c *Cluster) awaitNodes(ctx context.Context, conf *siteconf.Conf) error {
-	client, err := rmclient.New(conf)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
+func (c *Cluster) awaitNodes(ctx context.Context) error {
 	return rmclient.Poll(ctx, func() (done bool, err error) {
 		for _, agent := range c.agents {
 			select {
@@ -100,16 +104,36 @@ func (c *Cluster) awaitNodes(ctx context.Context, conf *siteconf.Conf) error {
 			default:
 			}
 		}
-		c.Nodes, err = client.Nodes(ctx)
+		c.Nodes, err = c.client.Nodes(ctx)
 		c.Nodes = slices.DeleteFunc(c.Nodes, func(n rmclient.Node) bool { return n.State != "RUNNING" && n.State != "UNHEALTHY" })
 		return len(c.Nodes) >= len(c.agents), err
 	})
 }
 
-// Close stops the containers and the daemons, and keeps the directory.
+// killApps ends what is running. The next cluster has other ports, so a client
+// that has not heard of the end would go on calling in vain.
+func (c *Cluster) killApps() error {
+	ctx, cancel := context.WithTimeout(context.Background(), rmclient.Timeout)
+	defer cancel()
+	apps, err := c.client.Apps(ctx, true)
+	for _, app := range apps {
+		id, parseErr := yarnid.ParseApp(app.ID)
+		err = errors.Join(err, parseErr, c.client.Kill(ctx, id, "The local cluster was stopped."))
+	}
+	if len(apps) > 0 {
+		time.Sleep(farewell)
+	}
+	return err
+}
+
+// Close stops the applications and the daemons, and keeps the directory.
 func (c *Cluster) Close() error {
-	// The agents go first, because they report to the ResourceManager as they stop.
 	errs := make([]error, len(c.agents))
+	if c.client != nil {
+		errs = append(errs, c.killApps())
+		c.client.Close()
+	}
+	// The agents go first, because they report to the ResourceManager as they stop.
 	var closing sync.WaitGroup
 	for i, agent := range c.agents {
 		closing.Go(func() { errs[i] = agent.Close() })

@@ -39,6 +39,14 @@ const allocations = `<?xml version="1.0"?>
 </allocations>
 `
 
+// logging is for Hadoop's clients, which print nothing without it.
+const logging = `log4j.rootLogger=INFO,console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+`
+
 // rmAddresses are the ResourceManager's addresses before it has started.
 func rmAddresses() map[string]string {
 	return map[string]string{clientKey: freePort, schedulerKey: freePort, trackerKey: freePort, adminKey: freePort, webKey: freePort}
@@ -97,8 +105,10 @@ func writeMissing(dir string) error {
 			errs = append(errs, siteconf.WriteFile(path, properties))
 		}
 	}
-	if path := filepath.Join(confDir(dir), "fair-scheduler.xml"); !exists(path) {
-		errs = append(errs, os.WriteFile(path, []byte(allocations), 0o644))
+	for name, text := range map[string]string{"fair-scheduler.xml": allocations, "log4j.properties": logging} {
+		if path := filepath.Join(confDir(dir), name); !exists(path) {
+			errs = append(errs, os.WriteFile(path, []byte(text), 0o644))
+		}
 	}
 	return errors.Join(errs...)
 }

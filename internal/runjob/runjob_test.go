@@ -2,6 +2,7 @@ package runjob
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -45,9 +46,9 @@ func TestCopiesDoNotWriteIntoEachOthersLines(t *testing.T) {
 	var out strings.Builder
 	shared := &stream{out: &out}
 	a, b := &lineWriter{out: shared, prefix: "[0] "}, &lineWriter{out: shared, prefix: "[1] "}
-	io.WriteString(a, "one\ntw")
-	io.WriteString(b, "\nunfinished")
-	io.WriteString(a, "o\n")
+	fmt.Fprint(a, "one\ntw")
+	fmt.Fprint(b, "\nunfinished")
+	fmt.Fprint(a, "o\n")
 	a.flush()
 	b.flush()
 	assert.Equal(t, "[0] one\n[1] \n[0] two\n[1] unfinished\n", out.String())
@@ -56,7 +57,7 @@ func TestCopiesDoNotWriteIntoEachOthersLines(t *testing.T) {
 func TestEndlessLineIsNotKeptBack(t *testing.T) {
 	var out strings.Builder
 	w := &lineWriter{out: &stream{out: &out}, prefix: "[0] "}
-	w.Write(make([]byte, maxLine+1))
+	fmt.Fprint(w, strings.Repeat("x", maxLine+1))
 	assert.Equal(t, len("[0] \n")+maxLine+1, out.Len())
 }
 
