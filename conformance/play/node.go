@@ -29,6 +29,8 @@ type NodeSpec struct {
 	Host string
 	// Label is reported by the node itself, as under distributed label configuration.
 	Label string
+	// Utilization is reported both for the machine and for its containers.
+	Utilization *yarnpb.ResourceUtilization
 }
 
 // Node is a played NodeManager.

@@ -65,6 +65,7 @@ func (n *Node) status() *yarnpb.NodeStatus {
 	status := &yarnpb.NodeStatus{NodeId: n.id, ResponseId: new(n.responseID), NodeHealthStatus: &yarnpb.NodeHealthStatus{
 		IsNodeHealthy: new(n.illness == ""), HealthReport: new(n.illness), LastHealthReportTime: new(time.Now().UnixMilli()),
 	}}
+	status.NodeUtilization, status.ContainersUtilization = n.spec.Utilization, n.spec.Utilization
 	for _, p := range n.containers {
 		status.ContainersStatuses = append(status.ContainersStatuses, p.status())
 	}
