@@ -83,7 +83,10 @@ func (c *Cluster) abort(a *app, state AppState, why string) {
 // conclude fixes an application's outcome and takes it out of the scheduler.
 // Its started containers stay charged to the queue until they exit.
 func (c *Cluster) conclude(a *app, state AppState, status FinalStatus, diagnostics string) {
-	a.finalStatus, a.finished, a.progress = status, c.now, 1
+	a.finalStatus, a.finished = status, c.now
+	if !a.launched.IsZero() {
+		a.progress = 1
+	}
 	a.diagnostics = c.clip(diagnostics)
 	c.deadlines.clear(&a.lifetime)
 	c.sched.RemoveApp(a.id)

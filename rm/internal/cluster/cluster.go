@@ -59,7 +59,7 @@ func New(opts Options) (*Cluster, error) {
 	}
 	c := &Cluster{
 		opts:       opts,
-		info:       Info{Started: now, ClusterID: opts.ClusterID, Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation},
+		info:       Info{Started: now, ClusterID: opts.ClusterID, Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation},
 		log:        opts.Log,
 		rearm:      make(chan struct{}, 1),
 		sched:      sched,

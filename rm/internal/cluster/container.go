@@ -170,10 +170,10 @@ func (c *Cluster) release(ct *container, why string) {
 
 func (c *Cluster) preempt(ct *container, why string) {
 	a := ct.app
-	a.meter.preempted(ct, c.now)
+	lost := a.meter.preempted(ct, c.now)
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersPreempted++
-		t.Preempted = t.Preempted.Plus(ct.size)
+		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.size), t.PreemptedSeconds.Plus(lost)
 	}
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
 	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)

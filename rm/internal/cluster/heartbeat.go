@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -132,7 +131,7 @@ func (c *Cluster) applyHealth(n *node, unhealthy bool) {
 
 func (c *Cluster) measure(n *node, whole, containers Utilization) {
 	scaled := func(used float64, i int) int64 {
-		return int64(used / float64(max(cmp.Or(n.Physical[i], n.Capacity[i]), 1)) * float64(n.Capacity[i]))
+		return int64(used / float64(max(n.Physical[i], 1)) * float64(n.Capacity[i]))
 	}
 	utilized := resource.Of(scaled(float64(whole.PhysicalMB), resource.Memory), scaled(whole.CPU, resource.VCores))
 	c.utilized, n.utilized = c.utilized.Minus(n.utilized).Plus(utilized), utilized

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -73,7 +74,7 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 		}
 	}
 	c.sessions++
-	n.session, n.HTTPAddress, n.Version, n.Physical = c.sessions, r.HTTPAddress, r.Version, r.Physical
+	n.session, n.HTTPAddress, n.Version, n.Physical = c.sessions, r.HTTPAddress, r.Version, cmp.Or(r.Physical, r.Capacity)
 	// The node may not have received the last reply, and will not ask again.
 	n.orders.Forget = append(n.orders.Forget, n.last.Forget...)
 	n.last = Orders{}

@@ -147,16 +147,18 @@ func (m *meter) secondsAt(now time.Time) [resource.MaxTypes]float64 {
 	return seconds
 }
 
-func (m *meter) preempted(ct *container, now time.Time) {
-	m.totals.Preempted = m.totals.Preempted.Plus(ct.size)
+// preempted returns the work that is lost with the container.
+func (m *meter) preempted(ct *container, now time.Time) (seconds resource.Vector) {
 	for i, amount := range ct.size {
-		m.totals.PreemptedSeconds[i] += int64(float64(amount) * now.Sub(ct.created).Seconds())
+		seconds[i] = int64(float64(amount) * now.Sub(ct.created).Seconds())
 	}
+	m.totals.Preempted, m.totals.PreemptedSeconds = m.totals.Preempted.Plus(ct.size), m.totals.PreemptedSeconds.Plus(seconds)
 	if ct.am {
 		m.totals.PreemptedAMs++
 	} else {
 		m.totals.PreemptedTasks++
 	}
+	return seconds
 }
 
 func (m *meter) read(now time.Time) Totals {

@@ -20,9 +20,10 @@ type Info struct {
 	// Started, in epoch milliseconds, is also the cluster timestamp in ids.
 	Started time.Time
 	// ClusterID is yarn.resourcemanager.cluster-id.
-	ClusterID     string
-	Types         resource.Types
-	MinAllocation resource.Vector
+	ClusterID string
+	Types     resource.Types
+	// MinAllocation and MaxAllocation are the container sizes configured at the start.
+	MinAllocation, MaxAllocation resource.Vector
 }
 
 // Counts tallies the applications and containers of a queue and all below it.
@@ -34,8 +35,9 @@ type Counts struct {
 	ActiveUsers int
 
 	ContainersAllocated, ContainersReleased, ContainersPreempted int64
-	// Preempted sums the sizes of the preempted containers.
-	Preempted resource.Vector
+	// Preempted sums the sizes of the preempted containers, and PreemptedSeconds
+	// their sizes times their ages.
+	Preempted, PreemptedSeconds resource.Vector
 }
 
 // Metrics is the state of the whole cluster.
@@ -155,7 +157,7 @@ type Node struct {
 	HealthReport                string
 	HealthUpdated               time.Time
 
-	// Physical is the size of the machine, or zero if the node did not say.
+	// Physical is the size of the machine, or the capacity that it registered if it did not say.
 	Capacity, Physical resource.Vector
 	// Used, Free, Reserved and Containers are zero unless the node is running
 	// or decommissioning.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net"
 	"os"
-	"os/user"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -26,11 +25,9 @@ func readSettings(conf *siteconf.Conf) (settings, error) {
 	s := settings{rest: hadoop.Settings{
 		Submissions:  r.Bool("yarn.webapp.enable-rest-app-submissions"),
 		OnlyViewable: r.Bool("yarn.webapp.filter-entity-list-by-user"),
+		LoginUser:    siteconf.UserName(),
 		FoldTags:     r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase"),
 	}}
-	if self, err := user.Current(); err == nil {
-		s.rest.LoginUser = self.Username
-	}
 	s.staticUser = r.Get("hadoop.http.staticuser.user")
 
 	s.hostname, _ = os.Hostname()

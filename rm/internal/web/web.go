@@ -42,7 +42,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, log hclog.Logger) (http.Handle
 	hadoop.Mount(router, c, s.rest)
 	native.Mount(router, c)
 	pages.Mount(router, c, s.rest.OnlyViewable)
-	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname}).Serve)
+	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
 	router.Handle(http.MethodGet, restapi.ReadyPath, ready(c))
 	own.Handle("/{$}", http.RedirectHandler("/cluster", http.StatusFound))
 	own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -73,6 +73,9 @@ func pagesOf(c *cluster.Cluster) func(string, yarnid.App) (proxy.Target, error) 
 			return proxy.Target{}, err
 		}
 		app, err := c.App(user, id)
+		if state := app.Attempt.State; state == cluster.AttemptFailed || state == cluster.AttemptKilled {
+			return proxy.Target{}, err // Its master never said where its history is.
+		}
 		return proxy.Target{URL: app.Attempt.OriginalURL, Ended: app.State.Ended()}, err
 	}
 }

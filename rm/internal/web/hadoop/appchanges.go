@@ -158,6 +158,6 @@ func (a *api) writeTimeout(w *jersey.Writer, app *cluster.App) {
 		remaining = max(int64(app.Expires.Sub(a.cluster.Now())/time.Second), 0)
 	}
 	w.Text("type", lifetime)
-	w.Text("expiryTime", cluster.FormatExpiry(app.Expires))
+	w.Text("expiryTime", cluster.FormatExpiry(app.Expires.Local()))
 	w.Int("remainingTimeInSeconds", remaining)
 }

@@ -28,7 +28,11 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted
 	w.Text("applicationTags", strings.Join(app.Tags, ","))
 	w.Int("priority", int64(app.Priority))
 	w.Int("startedTime", millis(app.Started))
-	w.Int("launchTime", millis(app.Launched))
+	if app.Unmanaged {
+		w.Int("launchTime", -1)
+	} else {
+		w.Int("launchTime", millis(app.Launched))
+	}
 	w.Int("finishedTime", millis(app.Finished))
 	w.Int("elapsedTime", a.elapsed(app.Started, app.Finished))
 	writeMaster(w, &app.Attempt)
@@ -70,10 +74,16 @@ func writeTracking(w *jersey.Writer, app *cluster.App) {
 func writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
 	w.TextIfSet("amContainerLogs", attempt.LogURL)
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
-	if attempt.Host != notApplicable && attempt.RPCPort != -1 {
+	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
 		w.Text("amRPCAddress", net.JoinHostPort(attempt.Host, strconv.Itoa(int(attempt.RPCPort))))
 	}
 	w.Text("masterNodeId", attempt.Node)
+}
+
+// aborted reports whether the master is gone without having unregistered, so
+// that the addresses it gave lead nowhere.
+func aborted(attempt *cluster.Attempt) bool {
+	return attempt.State == cluster.AttemptFailed || attempt.State == cluster.AttemptKilled
 }
 
 // notApplicable is Hadoop's text for a host or address that is not known.
@@ -111,7 +121,9 @@ func (a *api) writePreempted(w *jersey.Writer, totals *cluster.Totals) {
 func (a *api) writeSeconds(w *jersey.Writer, name string, seconds resource.Vector, counted bool) {
 	w.Element(name, func() {
 		for i := 0; counted && i < len(a.info.Types); i++ {
-			w.Element("entry", func() { a.writeEntry(w, i, seconds) })
+			if i <= resource.VCores || seconds[i] != 0 {
+				w.Element("entry", func() { a.writeEntry(w, i, seconds) })
+			}
 		}
 	})
 }

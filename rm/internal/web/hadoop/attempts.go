@@ -61,11 +61,14 @@ func (a *api) attempt(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	if aborted(&at) {
+		at.Host, at.RPCPort, at.OriginalURL = notApplicable, -1, at.TrackingURL
+	}
 	return document(jersey.Mapped, "appAttempt", func(w *jersey.Writer) {
 		w.Text("appAttemptId", at.ID.String())
 		w.Text("host", at.Host)
 		w.Int("rpcPort", int64(at.RPCPort))
-		w.Text("trackingUrl", at.TrackingURL)
+		w.Text("trackingUrl", cmp.Or(at.TrackingURL, notApplicable))
 		w.Text("originalTrackingUrl", cmp.Or(at.OriginalURL, notApplicable))
 		w.Text("diagnosticsInfo", at.Diagnostics)
 		w.Text("appAttemptState", string(at.State))

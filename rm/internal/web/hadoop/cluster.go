@@ -58,7 +58,7 @@ func (a *api) metrics(*http.Request) (reply, error) {
 	return document(jersey.Wrapped, "clusterMetrics", func(w *jersey.Writer) {
 		w.Count("appsSubmitted", m.Submitted)
 		w.Count("appsCompleted", m.Completed)
-		w.Count("appsPending", m.Counts.Pending)
+		w.Count("appsPending", m.Pending)
 		w.Count("appsRunning", m.Running)
 		w.Count("appsFailed", m.Failed)
 		w.Count("appsKilled", m.Killed)

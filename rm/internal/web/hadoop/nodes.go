@@ -72,13 +72,8 @@ func (a *api) writeNode(w *jersey.Writer, n *cluster.Node) {
 	var memoryPercent, cpuPercent float64
 	if n.State.Scheduled() {
 		available = n.Capacity.Minus(n.Used)
-		// A node that does not give its hardware counts as one core in Hadoop.
-		hardware := n.Physical
-		if hardware.IsZero() {
-			hardware = resource.Of(n.Capacity[resource.Memory], 1)
-		}
-		memoryPercent = percent(float64(n.NodeUtilization.PhysicalMB), hardware[resource.Memory])
-		cpuPercent = percent(n.NodeUtilization.CPU, hardware[resource.VCores])
+		memoryPercent = percent(float64(n.NodeUtilization.PhysicalMB), n.Physical[resource.Memory])
+		cpuPercent = percent(n.NodeUtilization.CPU, n.Physical[resource.VCores])
 	}
 	w.Int("usedMemoryMB", n.Used[resource.Memory])
 	w.Int("availMemoryMB", available[resource.Memory])

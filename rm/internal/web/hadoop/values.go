@@ -22,16 +22,29 @@ func (a *api) resourceFields(w *jersey.Writer, v resource.Vector) {
 	w.Element("resourceInformations", func() {
 		i := 0
 		jersey.List(w, "resourceInformation", a.info.Types, func(t *resource.Type) {
+			// Hadoop states the sizes of containers for configured types only.
+			least, most := int64(0), int64(math.MaxInt64)
+			if i > resource.VCores {
+				least, most = a.info.MinAllocation[i], orUnlimited(a.info.MaxAllocation[i])
+			}
 			w.Empty("attributes")
-			w.Int("maximumAllocation", math.MaxInt64)
-			w.Int("minimumAllocation", 0)
+			w.Int("maximumAllocation", most)
+			w.Int("minimumAllocation", least)
 			w.Text("name", t.Name)
 			w.Text("resourceType", "COUNTABLE")
 			w.Text("units", t.Unit)
-			w.Int("value", v[i])
+			w.Int("value", orUnlimited(v[i]))
 			i++
 		})
 	})
+}
+
+// orUnlimited gives Hadoop's figure for the largest amount that can be asked for.
+func orUnlimited(amount int64) int64 {
+	if amount == resource.MaxAmount {
+		return math.MaxInt64
+	}
+	return amount
 }
 
 // resourceBody is a ResourceInfo in a request.

@@ -20,6 +20,8 @@ import (
 type Beans struct {
 	Cluster  *cluster.Cluster
 	Hostname string
+	// Operator is a user who may view every application.
+	Operator string
 }
 
 // bean has attributes that are worked out only if a query selects it.

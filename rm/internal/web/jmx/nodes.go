@@ -9,7 +9,7 @@ import (
 
 func (b *Beans) clusterMetrics() []attribute {
 	m := b.Cluster.Metrics()
-	return []attribute{
+	return append([]attribute{
 		text("tag.ClusterMetrics", "ResourceManager"),
 		text("tag.Context", "yarn"),
 		text("tag.Hostname", b.Hostname),
@@ -28,7 +28,17 @@ func (b *Beans) clusterMetrics() []attribute {
 		number("SchedulerDispatcherEventQueueSize", 0),
 		number("UtilizedMB", m.Utilized[resource.Memory]),
 		number("UtilizedVirtualCores", m.Utilized[resource.VCores]),
+	}, b.configured("Capability", m.Capacity)...)
+}
+
+// configured gives an amount of each type beyond memory and vcores.
+func (b *Beans) configured(prefix string, v resource.Vector) (attributes []attribute) {
+	for i, t := range b.Cluster.Info().Types {
+		if i > resource.VCores {
+			attributes = append(attributes, number(prefix+"."+t.Name, v[i]))
+		}
 	}
+	return attributes
 }
 
 type liveNode struct {

@@ -23,12 +23,12 @@ type figures struct {
 	cluster fairsched.ClusterView
 	counts  map[string]cluster.Counts
 	ages    map[string]ageCounts
+	// askers counts each user's applications that wait for a container.
+	askers map[string]int
 }
 
 func (b *Beans) queues() []bean {
-	read := sync.OnceValue(func() *figures {
-		return &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), b.ages()}
-	})
+	read := sync.OnceValue(b.figures)
 	var beans []bean
 	var walk func(q *fairsched.QueueView, above []property)
 	walk = func(q *fairsched.QueueView, above []property) {
@@ -43,17 +43,28 @@ func (b *Beans) queues() []bean {
 	return beans
 }
 
-func (b *Beans) ages() map[string]ageCounts {
-	ages, now := map[string]ageCounts{}, b.Cluster.Now()
-	for _, app := range b.Cluster.Apps("", cluster.Filter{States: []cluster.AppState{cluster.AppRunning}}) {
-		band, _ := slices.BinarySearch(ageMinutes[1:], int(now.Sub(app.Started)/time.Minute)+1)
-		for queue := app.Queue; queue != ""; queue = queue[:max(strings.LastIndexByte(queue, '.'), 0)] {
-			counts := ages[queue]
-			counts[band]++
-			ages[queue] = counts
+func (b *Beans) figures() *figures {
+	f := &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
+	now := b.Cluster.Now()
+	for _, app := range b.Cluster.Apps(b.Operator, cluster.Filter{States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}}) {
+		if app.Usage.PendingContainers > 0 {
+			f.askers[app.User]++
+		}
+		if app.State == cluster.AppRunning {
+			f.countAge(app.Queue, now.Sub(app.Started))
 		}
 	}
-	return ages
+	return f
+}
+
+// countAge counts an application in its queue and in each above it.
+func (f *figures) countAge(queue string, age time.Duration) {
+	band, _ := slices.BinarySearch(ageMinutes[1:], int(age/time.Minute)+1)
+	for ; queue != ""; queue = queue[:max(strings.LastIndexByte(queue, '.'), 0)] {
+		counts := f.ages[queue]
+		counts[band]++
+		f.ages[queue] = counts
+	}
 }
 
 func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
@@ -65,8 +76,6 @@ func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
 		text("tag.SchedulingPolicy", q.Settings.Policy.String()),
 		text("tag.Hostname", b.Hostname),
 		number("MaxApps", min(q.Settings.MaxApps, math.MaxInt32)),
-		number("ActiveApplications", counts.Pending+counts.Running),
-		number("ActiveUsers", counts.ActiveUsers),
 		number("AppsSubmitted", counts.Submitted),
 		number("AppsPending", counts.Pending),
 		number("AppsRunning", counts.Running),
@@ -81,23 +90,35 @@ func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
 		number("AggregateContainersPreempted", counts.ContainersPreempted),
 		number("AggregateMemoryMBPreempted", counts.Preempted[resource.Memory]),
 		number("AggregateVcoresPreempted", counts.Preempted[resource.VCores]),
+		number("AggregateMemoryMBSecondsPreempted", counts.PreemptedSeconds[resource.Memory]),
+		number("AggregateVcoreSecondsPreempted", counts.PreemptedSeconds[resource.VCores]),
 	}
 	for band, minutes := range ageMinutes {
 		attributes = append(attributes, number("running_"+strconv.Itoa(minutes), f.ages[name][band]))
 	}
-	return append(attributes, amounts(q, &f.cluster)...)
+	return slices.Concat(attributes, b.configured("AggregatePreemptedSeconds", counts.PreemptedSeconds), b.amounts(q, f))
 }
 
-func amounts(q *fairsched.QueueView, all *fairsched.ClusterView) []attribute {
-	// Hadoop counts masters on leaves only, and available space on the root.
+func (b *Beans) amounts(q *fairsched.QueueView, f *figures) []attribute {
+	// FairScheduler counts masters only on leaves, and available space and those
+	// who ask for it only on the root.
 	var masters, available resource.Vector
+	var activeApps, activeUsers int
 	if !q.Parent {
 		masters = q.AM
 	}
+	all := &f.cluster
 	if q.Settings.Name == "root" {
-		available = all.Capacity.Beyond(all.Allocated)
+		available, activeUsers = all.Capacity.Beyond(all.Allocated), len(f.askers)
+		for _, apps := range f.askers {
+			activeApps += apps
+		}
 	}
-	var attributes []attribute
+	attributes := slices.Concat(
+		[]attribute{number("ActiveApplications", activeApps), number("ActiveUsers", activeUsers)},
+		b.configured("AllocatedResource", q.Allocated), b.configured("PendingResource", q.Pending),
+		b.configured("ReservedResource", q.Reserved), b.configured("AvailableResource", available),
+	)
 	add := func(name string, v resource.Vector) {
 		if v[resource.Memory] >= resource.Unbounded {
 			v[resource.Memory] = math.MaxInt64
