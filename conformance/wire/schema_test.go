@@ -51,7 +51,8 @@ func hadoopDescriptors(t *testing.T) (registries []*protoregistry.Files) {
 	out := c.Processes.Start(t, c.Java(t, c.Conf, []string{jar}, "Descriptors",
 		ipc+"RpcHeaderProtos", ipc+"IpcConnectionContextProtos", ipc+"ProtobufRpcEngine2Protos",
 		yarn+"ApplicationClientProtocol", yarn+"ApplicationMasterProtocol", yarn+"ContainerManagementProtocol",
-		yarn+"ResourceTracker", yarn+"ResourceManagerAdministrationProtocol", yarn+"YarnSecurityTokenProtos")).Succeed(t)
+		yarn+"ResourceTracker", yarn+"ResourceManagerAdministrationProtocol", yarn+"YarnSecurityTokenProtos",
+		yarn+"YarnServerResourceManagerRecoveryProtos")).Succeed(t)
 	for line := range strings.FieldsSeq(out) {
 		data, err := base64.StdEncoding.DecodeString(line)
 		require.NoError(t, err)
