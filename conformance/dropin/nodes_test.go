@@ -121,7 +121,7 @@ func TestARestartedAgentStillServesItsMapOutput(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{HDFS: true, Nodes: smallNodes(cluster.Fairisle, cluster.Fairisle), Yarn: stock.ShuffleSite()})
 	job := startWordCount(t, c, "")
 	n := job.workerNode(t)
-	c.AwaitApp(t, job.id, "both maps of the node", func(cluster.App) bool { return len(n.Containers(job.id)) == 2 })
+	c.AwaitApp(t, job.id, "both maps of the node", func(cluster.App) bool { return job.startedOn(n) == 2 })
 
 	resume := suspend(c, job.id)
 	n.Kill()

@@ -5,8 +5,9 @@ package dropin_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -84,8 +85,7 @@ func writeWords(t *testing.T, fs *hdfs.Client, dir string) map[string]int {
 	return counts
 }
 
-// check waits for the job and compares its output with the true counts. It asks the ResourceManager
-// for the outcome: with no history server, a client that misses the AM's last moments knows no more.
+// check waits for the job and compares its output with the true counts.
 func (job *wordCount) check(t *testing.T) {
 	t.Helper()
 	job.c.AwaitSuccess(t, job.id)
@@ -128,21 +128,22 @@ func (job *wordCount) checkFirstTime(t *testing.T) {
 // masterNode waits until the job's first AM has been launched, and returns its node.
 func (job *wordCount) masterNode(t *testing.T) *cluster.Node {
 	t.Helper()
-	return job.awaitNode(t, "the AM", func(n *cluster.Node) bool { return len(n.Containers(job.id)) > 0 })
+	return job.awaitNode(t, "the AM", func(n *cluster.Node) bool {
+		return slices.ContainsFunc(n.Containers(job.id), func(id string) bool { return strings.HasSuffix(id, "_01_000001") })
+	})
 }
 
 // workerNode waits until a task has started on a node other than the AM's, and returns that node.
 func (job *wordCount) workerNode(t *testing.T) *cluster.Node {
 	t.Helper()
 	master := job.masterNode(t)
-	return job.awaitNode(t, "a task", func(n *cluster.Node) bool {
-		for _, container := range n.Containers(job.id) {
-			if _, err := os.Stat(path.Join(n.LogDir, job.id, container, "stdout")); err == nil {
-				return n != master
-			}
-		}
-		return false
-	})
+	return job.awaitNode(t, "a task", func(n *cluster.Node) bool { return n != master && job.startedOn(n) > 0 })
+}
+
+// startedOn counts the job's containers on a node whose command has begun, and so has made its stdout.
+func (job *wordCount) startedOn(n *cluster.Node) int {
+	files, _ := filepath.Glob(filepath.Join(n.LogDir, job.id, "container_*", "stdout"))
+	return len(files)
 }
 
 func (job *wordCount) awaitNode(t *testing.T, what string, has func(*cluster.Node) bool) (found *cluster.Node) {
