@@ -245,10 +245,10 @@ func (s *Scheduler) fitsButForOtherGangs(g *gang) bool {
 
 // planForGang preempts for every unplaced member, or for none.
 func (s *Scheduler) planForGang(g *gang) bool {
-	if g.preemptionClaims() > 0 || g.unplaced() == 0 || s.barredFromStarting(g) || s.gangEntitlement(g) == notOwed {
+	d := draft{s: s, ground: s.gangEntitlement(g)}
+	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || s.barredFromStarting(g) {
 		return false
 	}
-	d := draft{s: s}
 	for _, m := range g.everyGroup() {
 		for range m.ask.pending {
 			if !d.add(m.ask) {

@@ -65,11 +65,8 @@ func (s *Scheduler) planFor(a *account) bool {
 		if k.account != a || !k.ordinary() || k.grows != nil || k.preemptionClaims() >= k.pending {
 			continue
 		}
-		if s.entitlement(k, nil) == notOwed {
-			continue
-		}
-		d := draft{s: s}
-		if d.add(k) {
+		d := draft{s: s, ground: s.entitlement(k, nil)}
+		if d.ground != notOwed && d.add(k) {
 			d.commit()
 			return true
 		}
@@ -80,9 +77,10 @@ func (s *Scheduler) planFor(a *account) bool {
 // draft is a plan that has changed nothing yet. A gang's may span many nodes,
 // and is carried out whole or not at all.
 type draft struct {
-	s     *Scheduler
-	parts []*draftPart
-	on    map[*node]*draftPart
+	s      *Scheduler
+	ground owed
+	parts  []*draftPart
+	on     map[*node]*draftPart
 }
 
 // draftPart is what a draft will do on one node.

@@ -184,7 +184,7 @@ func (q *search) candidatesOn(n *node) (list []*candidate) {
 		if c.preempting || c.state == stopping || c.drafted {
 			continue
 		}
-		if st := q.standingOf(c.account); st.gives && (!c.am || q.s.mayTakeFrom(c.account, true, q.ask)) {
+		if st := q.standingOf(c.account); st.gives && (!c.am || q.s.mayTakeFrom(c.account, true, q.ask, q.draft.ground)) {
 			st.cost.masters, st.cost.work = oneIf(c.am), q.s.lostWork(c)
 			list = append(list, &candidate{container: c, owner: c.account, size: c.size, cost: st.cost})
 		}
@@ -206,7 +206,7 @@ func (q *search) standingOf(owner *account) standing {
 		return st
 	}
 	claimant := q.ask.account
-	st.gives = q.s.mayTakeFrom(owner, false, q.ask) && (q.scope == nil || owner.below(q.scope)) &&
+	st.gives = q.s.mayTakeFrom(owner, false, q.ask, q.draft.ground) && (q.scope == nil || owner.below(q.scope)) &&
 		q.s.keepsShare(owner, claimant, resource.Vector{})
 	if st.gives {
 		st.cost.gap = q.excessOf(q.furthestAbove(owner.parent)) - q.excessOf(owner)

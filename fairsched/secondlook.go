@@ -44,7 +44,7 @@ func (s *Scheduler) lookAgain(r *reservation) {
 func (s *Scheduler) claimOn(v *victim) *claim {
 	owner := v.container.account
 	for _, c := range v.reservation.claims {
-		if s.mayTakeFrom(owner, v.container.am, c.ask) && s.keepsShare(owner, c.ask.account, resource.Vector{}) {
+		if s.mayTakeFrom(owner, v.container.am, c.ask, s.entitlement(c.ask, c)) && s.keepsShare(owner, c.ask.account, resource.Vector{}) {
 			return c
 		}
 	}

@@ -118,13 +118,13 @@ func (s *Scheduler) gangEntitlement(g *gang) owed {
 	return notOwed
 }
 
-// mayTakeFrom reports whether the settings let the ask preempt a container of
-// the owner's.
-func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask) bool {
+// mayTakeFrom reports whether the ask may preempt a container of the owner's on
+// the given ground. A leaf's minimum is not helped by taking from that leaf.
+func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask, ground owed) bool {
 	if owner == k.account || !owner.queue.Preemptable {
 		return false
 	}
-	if owner.queue == k.account.queue && owner.app.priority > k.account.app.priority {
+	if owner.queue == k.account.queue && (ground == owedMinShare || owner.app.priority > k.account.app.priority) {
 		return false
 	}
 	if allowed, set := s.settings.PreemptAMsIn[owner.queue.Name]; am && set {

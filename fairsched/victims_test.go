@@ -126,3 +126,15 @@ func TestAClaimThatWaitsOnlyForItsQueueIsServedWhenTheMaximumIsLifted(t *testing
 	assert.Len(t, r.start(y), 1)
 	assert.Empty(t, r.Warned(x))
 }
+
+func TestALeafBelowItsMinimumDoesNotPreemptItself(t *testing.T) {
+	r := newRig(t, `<defaultMinSharePreemptionTimeout>1</defaultMinSharePreemptionTimeout>
+		<queue name="q"><minResources>7168 mb, 0 vcores</minResources></queue>
+		<queue name="safe"><allowPreemptionFrom>false</allowPreemptionFrom></queue>`)
+	r.node(8)
+	r.run(r.app("safe"), anywhere(2, gb(1)))
+	r.run(r.app("q"), anywhere(6, gb(1)))
+	r.ask(r.app("q"), anywhere(2, gb(1)))
+	r.pass(time.Minute)
+	assert.Empty(t, r.decided(Warned))
+}

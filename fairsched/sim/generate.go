@@ -25,7 +25,7 @@ func (w *world) randomSettings() fairsched.Settings {
 	s.Preemption, s.UtilizationThreshold = !w.oneIn(8), oneOf(w, 0, 0, 0.8)
 	s.GracePeriod, s.KillTimeout, s.WaitTimeout = oneOf(w, 0, time.Second, 3*time.Second), 4*time.Second, 5*time.Second
 	s.ReservableNodes, s.PreemptAMs = oneOf(w, 0.05, 1), !w.oneIn(4)
-	s.Pack, s.SizeBasedWeight, s.StepLimit = w.oneIn(6), w.oneIn(8), oneOf(w, 2, 100, 100)
+	s.Pack, s.SizeBasedWeight, s.StepLimit = w.oneIn(6), w.oneIn(8), oneOf(w, 2, 30, 30)
 	if w.oneIn(4) {
 		s.NodeLocalityDelay, s.RackLocalityDelay = 700*time.Millisecond, 700*time.Millisecond
 	}

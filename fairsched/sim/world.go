@@ -100,7 +100,7 @@ func newWorld(seed uint64, logging bool) *world {
 }
 
 func (w *world) note(format string, args ...any) {
-	if w.logging {
+	if w.logging && w.failure == "" {
 		line := fmt.Sprintf("%6.2fs ", w.now.Sub(w.start).Seconds()) + fmt.Sprintf(format, args...)
 		w.log = append(w.log, strings.NewReplacer(" 0 0 0 0 0]", "]", "application_1_", "app ", "container_1_", "").Replace(line))
 	}
@@ -120,7 +120,7 @@ func (w *world) must(err error) {
 }
 
 // maxStepsAtOnce is far more than a cluster of this size can need.
-const maxStepsAtOnce = 1000
+const maxStepsAtOnce = 100
 
 // step lets the scheduler act until it has nothing more to do at this instant.
 func (w *world) step() {
