@@ -52,7 +52,7 @@ func (a *App) Release(ids ...yarnid.Container) {
 
 // Blacklist refuses hosts or racks.
 func (a *App) Blacklist(places ...string) {
-	a.change(func(b *book) { b.blacklist = append(b.blacklist, places...) })
+	a.change(func(b *book) { b.blacklist, b.blacklistChanged = append(b.blacklist, places...), true })
 }
 
 func (a *App) change(edit func(*book)) {
@@ -70,8 +70,20 @@ func (b *book) resend(key askKey) {
 
 func (b *book) release(id yarnid.Container) {
 	b.releases = append(b.releases, yarnconv.ContainerPB(id))
+	b.releasing[id] = true
 	if c := b.live[id]; c != nil {
 		c.Released = true
+	}
+}
+
+// resendAll prepares for a ResourceManager that has forgotten everything.
+func (b *book) resendAll() {
+	b.resynced, b.blacklistChanged, b.releases = true, true, nil
+	for key := range b.asks {
+		b.resend(key)
+	}
+	for id := range b.releasing {
+		b.release(id)
 	}
 }
 
@@ -81,13 +93,13 @@ func (a *App) changes() *yarnpb.AllocateRequest {
 	defer a.mu.Unlock()
 	b := &a.book
 	request := &yarnpb.AllocateRequest{Progress: new(float32(0)), Release: b.releases}
-	if b.blacklist != nil {
+	if b.blacklistChanged {
 		request.BlacklistRequest = &yarnpb.ResourceBlacklistRequest{BlacklistAdditions: b.blacklist}
 	}
 	for _, key := range b.changed {
 		request.Ask = append(request.Ask, b.asks[key].rows(a.stage.options.Types)...)
 	}
-	b.changed, b.releases, b.blacklist = nil, nil, nil
+	b.changed, b.releases, b.blacklistChanged = nil, nil, false
 	return request
 }
 

@@ -60,10 +60,14 @@ func Total(containers []Container) (sum resource.Vector) {
 
 // book is a master's record of its asks and containers.
 type book struct {
-	asks      map[askKey]*Ask
-	changed   []askKey
-	releases  []*yarnpb.ContainerId
-	blacklist []string
+	asks             map[askKey]*Ask
+	changed          []askKey
+	releases         []*yarnpb.ContainerId
+	releasing        map[yarnid.Container]bool // released, and not yet reported complete
+	blacklist        []string
+	blacklistChanged bool
+	// resynced is set after a restart of the ResourceManager, which may then repeat completions.
+	resynced bool
 
 	// seen has every container that was ever granted, and whether it has ended.
 	seen           map[yarnid.Container]bool
@@ -76,7 +80,10 @@ type book struct {
 }
 
 func newBook() book {
-	return book{asks: map[askKey]*Ask{}, seen: map[yarnid.Container]bool{}, live: map[yarnid.Container]*Container{}}
+	return book{
+		asks: map[askKey]*Ask{}, releasing: map[yarnid.Container]bool{},
+		seen: map[yarnid.Container]bool{}, live: map[yarnid.Container]*Container{},
+	}
 }
 
 // State returns a copy of what the master knows.
@@ -135,6 +142,13 @@ func (a *App) claim(grants []*yarnpb.Container) (wanted []*yarnpb.Container) {
 	return wanted
 }
 
+// replace gives back a container that its node would not start, and asks again.
+func (b *book) replace(c *yarnpb.Container) {
+	b.release(yarnconv.Container(c.Id))
+	b.asks[keyOf(c)].Count++
+	b.resend(keyOf(c))
+}
+
 func (a *App) record(started []*yarnpb.Container, response *yarnpb.AllocateResponse) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -169,10 +183,11 @@ func (a *App) add(containers []*yarnpb.Container) {
 
 func (a *App) complete(status *yarnpb.ContainerStatus) {
 	b, id := &a.book, yarnconv.Container(status.ContainerId)
-	if b.seen[id] {
+	if b.seen[id] && !b.resynced {
 		a.stage.fault("%s was reported complete twice", id)
 	}
 	b.seen[id] = true
+	delete(b.releasing, id)
 	c := b.live[id]
 	if c == nil {
 		return

@@ -3,9 +3,11 @@ package play
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -34,15 +36,12 @@ func (a *App) Register(ctx context.Context) error {
 	defer a.turn.Unlock()
 	s := &session{nodes: map[string]yarn.ContainersClient{}}
 	s.scheduler.Client = rpc.NewClient(a.stage.options.Scheduler, rpc.ClientOptions{Token: amrm})
-	response, err := s.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
-		Host: new("localhost"), RpcPort: new(int32(-1)), TrackingUrl: &a.spec.TrackingURL,
-	})
+	response, err := a.register(ctx, s)
 	if err != nil {
 		s.scheduler.Close()
 		return err
 	}
 	a.session = s
-	s.acceptTokens(response.NmTokensFromPreviousAttempts)
 	if a.pacing {
 		a.restart(response.ContainersFromPreviousAttempts)
 		a.hurry()
@@ -51,6 +50,22 @@ func (a *App) Register(ctx context.Context) error {
 	a.pacing = true
 	a.stage.running.Go(func() { a.run(a.stage.ctx, a.beat) })
 	return nil
+}
+
+func (a *App) register(ctx context.Context, s *session) (*yarnpb.RegisterApplicationMasterResponse, error) {
+	response, err := s.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
+		Host: new("localhost"), RpcPort: new(int32(-1)), TrackingUrl: &a.spec.TrackingURL,
+	})
+	s.acceptTokens(response.GetNmTokensFromPreviousAttempts())
+	return response, err
+}
+
+// resync registers again with a ResourceManager that has restarted.
+func (a *App) resync(ctx context.Context) error {
+	a.session.responseID, a.session.unanswered = 0, nil
+	a.change((*book).resendAll)
+	_, err := a.register(ctx, a.session)
+	return err
 }
 
 func (a *App) beat() time.Duration {
@@ -100,6 +115,11 @@ func (a *App) send(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 func (a *App) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	s := a.session
 	response, err := a.send(ctx)
+	if errors.Is(err, yarn.ApplicationMasterNotRegistered) {
+		if err = a.resync(ctx); err == nil {
+			response, err = a.send(ctx)
+		}
+	}
 	if err == nil || isRefusal(err) {
 		s.unanswered = nil
 	}
@@ -113,9 +133,7 @@ func (a *App) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	s.acceptTokens(response.NmTokens)
 	// Containers are started before State shows them, so that a scenario can
 	// rely on the node's knowing each one that it sees.
-	wanted := a.claim(response.AllocatedContainers)
-	a.startContainers(ctx, wanted)
-	a.record(wanted, response)
+	a.record(a.startContainers(ctx, a.claim(response.AllocatedContainers)), response)
 	return response, nil
 }
 
@@ -129,7 +147,9 @@ func (s *session) acceptTokens(tokens []*yarnpb.NMToken) {
 	}
 }
 
-func (a *App) startContainers(ctx context.Context, containers []*yarnpb.Container) {
+// startContainers returns the containers that no node has turned down.
+func (a *App) startContainers(ctx context.Context, containers []*yarnpb.Container) []*yarnpb.Container {
+	failed := map[yarnid.Container]bool{}
 	byNode := map[string][]*yarnpb.StartContainerRequest{}
 	for _, c := range containers {
 		node := yarnconv.Node(c.NodeId)
@@ -144,10 +164,21 @@ func (a *App) startContainers(ctx context.Context, containers []*yarnpb.Containe
 			continue
 		}
 		// A node that does not answer is lost, and the ResourceManager will say so.
-		if _, err := client.StartContainers(ctx, &yarnpb.StartContainersRequest{StartContainerRequest: starts}); isRefusal(err) {
+		response, err := client.StartContainers(ctx, &yarnpb.StartContainersRequest{StartContainerRequest: starts})
+		if isRefusal(err) {
 			a.stage.fault("%s cannot start containers on %s: %w", a.ID, node, err)
 		}
+		for _, failure := range response.GetFailedRequests() {
+			failed[yarnconv.Container(failure.ContainerId)] = true
+		}
 	}
+	return slices.DeleteFunc(containers, func(c *yarnpb.Container) bool {
+		turnedDown := failed[yarnconv.Container(c.Id)]
+		if turnedDown {
+			a.change(func(b *book) { b.replace(c) })
+		}
+		return turnedDown
+	})
 }
 
 // Finish unregisters the master as having succeeded. A managed one then exits.
@@ -167,6 +198,9 @@ func (a *App) FinishAs(ctx context.Context, status yarnpb.FinalApplicationStatus
 		response, err := a.session.scheduler.FinishApplicationMaster(ctx, &yarnpb.FinishApplicationMasterRequest{
 			FinalApplicationStatus: &status, Diagnostics: &diagnostics, TrackingUrl: &a.spec.TrackingURL,
 		})
+		if errors.Is(err, yarn.ApplicationMasterNotRegistered) {
+			return false, a.resync(ctx)
+		}
 		return response.GetIsUnregistered(), err
 	})
 	if launch := a.Launch(); launch != nil && err == nil {

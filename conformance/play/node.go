@@ -53,6 +53,9 @@ type Node struct {
 
 	mu         sync.Mutex
 	containers map[yarnid.Container]*process
+	apps       map[yarnid.App]bool // that have run here and are not yet cleaned up
+	// issuer is the ResourceManager whose container tokens are good.
+	issuer     int64
 	holdKills  bool
 	illness    string
 	heartbeats int
@@ -73,7 +76,7 @@ func (s *Stage) AddNode(ctx context.Context, spec NodeSpec) (*Node, error) {
 		pacer: newPacer(), Host: host, stage: s, spec: spec, keys: token.NewNodeKeys(),
 		id:         yarnconv.NodePB(host, int32(listener.Addr().(*net.TCPAddr).Port)),
 		tracker:    yarn.TrackerClient{Client: rpc.NewClient(s.options.Tracker, rpc.ClientOptions{User: s.options.User})},
-		containers: map[yarnid.Container]*process{},
+		containers: map[yarnid.Container]*process{}, apps: map[yarnid.App]bool{},
 	}
 	n.ID, n.server = yarnconv.Node(n.id), n.newServer()
 	life, stop := context.WithCancel(s.ctx)

@@ -2,6 +2,7 @@ package play
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,11 +14,14 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// process is a started container, until its end has been reported.
+var errOldGrant = yarn.InvalidContainer.Errorf("the container was granted by a ResourceManager that this node is not registered with")
+
+// process is a started container, until the node is told to forget it.
 type process struct {
 	grant    *yarnpb.ContainerTokenIdentifier
 	stopping bool // ordered to stop, while kills are held
 	ended    bool
+	reported bool // its end, which from then on only a registration repeats
 	exit     int32
 }
 
@@ -117,7 +121,10 @@ func (n *Node) startContainers(_ context.Context, caller *rpc.Caller, request *y
 	response := &yarnpb.StartContainersResponse{}
 	for _, start := range request.StartContainerRequest {
 		id, err := n.start(holder, start)
-		if err != nil {
+		if errors.Is(err, errOldGrant) {
+			response.FailedRequests = append(response.FailedRequests, &yarnpb.ContainerExceptionMap{ContainerId: id, Exception: yarn.SerializeError(err)})
+			continue
+		} else if err != nil {
 			n.stage.fault("start on %s: %w", n.ID, err)
 			return nil, err
 		}
@@ -136,13 +143,23 @@ func (n *Node) start(holder *yarnpb.NMTokenIdentifier, request *yarnpb.StartCont
 		return nil, yarn.InvalidContainer.Errorf("the tokens of %s are for another node or application", id)
 	}
 	n.keys.Keep(holder)
-	n.mu.Lock()
-	n.containers[id] = &process{grant: grant, exit: yarn.ExitInvalid}
-	n.mu.Unlock()
+	if !n.admit(id, grant) {
+		return grant.ContainerId, errOldGrant
+	}
 	if grant.GetContainerType() == yarnpb.ContainerType_APPLICATION_MASTER {
 		err = n.stage.launched(n, id, request.ContainerLaunchContext)
 	}
 	return grant.ContainerId, err
+}
+
+func (n *Node) admit(id yarnid.Container, grant *yarnpb.ContainerTokenIdentifier) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if grant.GetRmIdentifier() != n.issuer {
+		return false
+	}
+	n.containers[id], n.apps[id.Attempt.App] = &process{grant: grant, exit: yarn.ExitInvalid}, true
+	return true
 }
 
 func (n *Node) stopContainers(_ context.Context, _ *rpc.Caller, request *yarnpb.StopContainersRequest) (*yarnpb.StopContainersResponse, error) {

@@ -3,9 +3,11 @@ package play
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
@@ -23,6 +25,10 @@ func (n *Node) register(ctx context.Context) error {
 	for _, p := range n.containers {
 		request.ContainerStatuses = append(request.ContainerStatuses, p.registration())
 	}
+	for app := range n.apps {
+		request.RunningApplications = append(request.RunningApplications, yarnconv.AppPB(app))
+	}
+	n.issuer = -1 // A container that started now would be missing from the list.
 	n.mu.Unlock()
 	response, err := n.tracker.RegisterNodeManager(ctx, request)
 	if err != nil {
@@ -33,6 +39,9 @@ func (n *Node) register(ctx context.Context) error {
 	}
 	n.keys.Update(response.ContainerTokenMasterKey, response.NmTokenMasterKey)
 	n.responseID, n.interval = 0, n.stage.options.MasterInterval
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.issuer = response.GetRmIdentifier()
 	return nil
 }
 
@@ -67,7 +76,9 @@ func (n *Node) status() *yarnpb.NodeStatus {
 	}}
 	status.NodeUtilization, status.ContainersUtilization = n.spec.Utilization, n.spec.Utilization
 	for _, p := range n.containers {
-		status.ContainersStatuses = append(status.ContainersStatuses, p.status())
+		if !p.reported {
+			status.ContainersStatuses = append(status.ContainersStatuses, p.status())
+		}
 	}
 	return status
 }
@@ -77,8 +88,11 @@ func (n *Node) obey(sent *yarnpb.NodeStatus, response *yarnpb.NodeHeartbeatRespo
 	defer n.mu.Unlock()
 	n.heartbeats++
 	for _, status := range sent.ContainersStatuses {
-		if status.GetState() == yarnpb.ContainerState_C_COMPLETE {
-			delete(n.containers, yarnconv.Container(status.ContainerId))
+		n.containers[yarnconv.Container(status.ContainerId)].reported = status.GetState() == yarnpb.ContainerState_C_COMPLETE
+	}
+	for _, pb := range response.ContainersToBeRemovedFromNm {
+		if id := yarnconv.Container(pb); n.containers[id] != nil && n.containers[id].ended {
+			delete(n.containers, id)
 		}
 	}
 	for _, id := range response.ContainersToCleanup {
@@ -86,12 +100,14 @@ func (n *Node) obey(sent *yarnpb.NodeStatus, response *yarnpb.NodeHeartbeatRespo
 	}
 	for _, app := range response.ApplicationsToCleanup {
 		n.keys.Forget(app)
+		delete(n.apps, yarnconv.App(app))
 		for id := range n.containers {
 			if id.Attempt.App == yarnconv.App(app) {
 				n.kill(id, yarn.ExitKilledAfterAppCompletion)
 			}
 		}
 	}
+	maps.DeleteFunc(n.containers, func(id yarnid.Container, p *process) bool { return p.reported && !n.apps[id.Attempt.App] })
 }
 
 func (n *Node) obeyShutdown(reason string) error {

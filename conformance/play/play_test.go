@@ -78,3 +78,29 @@ func unmanagedMaster(t *testing.T, s *playtest.Scene) {
 	require.NoError(t, app.Kill(s.Context()))
 	s.Await("the clean-up", func() bool { return len(spare.Running()) == 0 })
 }
+
+func TestPlayersOutliveARestartOfHadoop(t *testing.T) {
+	cluster.SkipUnlessFull(t)
+	s := playtest.Start(t, cluster.Options{RM: cluster.Hadoop, Yarn: cluster.Site{
+		"yarn.resourcemanager.recovery.enabled":                            "true",
+		"yarn.resourcemanager.fs.state-store.uri":                          "file://@DIR@/store",
+		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "2000",
+	}})
+	nodes := s.Nodes(2, 4)
+	app := s.App(play.AppSpec{})
+	app.Blacklist(nodes[0].Host)
+	app.Ask(play.Ask{Size: playtest.GB(1), Count: 6})
+	before := s.AwaitRunning(app, 4)
+
+	s.Cluster.RM.Kill()
+	nodes[1].Exit(before[0].ID, 7)
+	s.Cluster.RM.Start(t)
+	s.Await("the exit to be reported, and its room used", func() bool {
+		state := app.State()
+		return len(state.Completed) == 1 && len(state.Running) == 4
+	})
+	assert.EqualValues(t, 7, app.State().Completed[0].Exit)
+	assert.Equal(t, before[1:], app.State().Running[:3])
+	assert.Empty(t, nodes[0].Running())
+	assert.NoError(t, app.Finish(s.Context()))
+}

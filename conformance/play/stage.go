@@ -11,7 +11,8 @@
 //
 // Nodes and masters heartbeat by themselves, and behave well: they verify
 // tokens, start what is granted, obey orders to kill and ask again for what was
-// taken from them. A scenario can pause either and drive it call by call. All
+// taken from them. They register again after a restart of the ResourceManager.
+// A scenario can pause either and drive it call by call. All
 // methods may be called in parallel.
 package play
 
