@@ -80,24 +80,29 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	if err != nil {
 		return err
 	}
-	if _, err := t.store.Load(); err != nil {
+	recovered, err := store.Recover(t.store, s.Cluster.Scheduler.Types, r.log)
+	if err != nil {
 		return err
 	}
 	t.cluster, err = cluster.New(cluster.Options{
-		Settings: s.Cluster,
-		Queues:   initial.Queues,
-		Hosts:    initial.Hosts,
-		WebURL:   r.webURL,
-		ProxyURL: proxyURL(s.Proxy, r.webURL),
-		Now:      time.Now,
-		Groups:   r.site.Groups,
-		Launch:   func(master cluster.Issued) { t.launcher.Launch(running, &master) },
-		Log:      r.log,
+		Settings:  s.Cluster,
+		Queues:    initial.Queues,
+		Hosts:     initial.Hosts,
+		Store:     t.store,
+		Recovered: recovered,
+		WebURL:    r.webURL,
+		ProxyURL:  proxyURL(s.Proxy, r.webURL),
+		Now:       time.Now,
+		Groups:    r.site.Groups,
+		Launch:    func(master cluster.Issued) { t.launcher.Launch(running, &master) },
+		Log:       r.log,
 	})
 	if err != nil {
 		return err
 	}
-	t.issuer = tokens.New(s.Tokens, t.cluster.Info())
+	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.MasterKeys); err != nil {
+		return err
+	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
 	t.web, err = web.New(t.cluster, r.conf, r.log.Named("web"))
 	return err
@@ -114,6 +119,8 @@ func (r *ResourceManager) endTerm() error {
 	}
 	t.stop()
 	t.tasks.Wait()
+	// What is left was acknowledged to nobody, so a failure here loses nothing.
+	_ = t.cluster.Flush()
 	t.launcher.Wait()
 	return t.store.Close()
 }

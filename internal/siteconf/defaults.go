@@ -50,6 +50,7 @@ var defaults = map[string]string{
 	"yarn.resourcemanager.nodemanager.minimum.version":                    "NONE",
 	"yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs": "3600",
 	"yarn.resourcemanager.resource-tracker.nm.ip-hostname-check":          "false",
+	"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms":    "10000",
 	"yarn.resourcemanager.auto-update.containers":                         "false",
 	"yarn.node-labels.configuration-type":                                 "centralized",
 	"yarn.app.attempt.diagnostics.limit.kc":                               "64",

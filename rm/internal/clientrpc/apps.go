@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/records"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // unavailable is Hadoop's text for what is unknown or hidden.
@@ -155,15 +156,7 @@ func (s *service) usageReport(app *cluster.App) *yarnpb.ApplicationResourceUsage
 		ClusterUsagePercentage:               &app.ClusterPercent,
 		PreemptedMemorySeconds:               &app.PreemptedSeconds[resource.Memory],
 		PreemptedVcoreSeconds:                &app.PreemptedSeconds[resource.VCores],
-		ApplicationResourceUsageMap:          s.byType(&app.Seconds),
-		ApplicationPreemptedResourceUsageMap: s.byType(&app.PreemptedSeconds),
+		ApplicationResourceUsageMap:          store.Amounts(s.types, app.Seconds),
+		ApplicationPreemptedResourceUsageMap: store.Amounts(s.types, app.PreemptedSeconds),
 	}
-}
-
-func (s *service) byType(v *resource.Vector) []*yarnpb.StringLongMap {
-	entries := make([]*yarnpb.StringLongMap, len(s.types))
-	for i := range s.types {
-		entries[i] = &yarnpb.StringLongMap{Key: &s.types[i].Name, Value: &v[i]}
-	}
-	return entries
 }

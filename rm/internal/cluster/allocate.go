@@ -33,7 +33,8 @@ type Allocation struct {
 	Headroom   resource.Vector
 	NodeCount  int
 
-	Granted []Issued
+	// Kept are containers of earlier attempts that turned up late.
+	Granted, Kept []Issued
 	// TokenNodes are the nodes for which the master needs a new token.
 	TokenNodes []string
 	Completed  []Completion
@@ -86,6 +87,8 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	return reply, nil
 }
 
+const releasedByApp = "Container released by application"
+
 func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 	if err := c.checkChanges(a, call); err != nil {
 		return err
@@ -101,9 +104,10 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 		}
 	}
 	for _, id := range call.Release {
-		// One that is not here has ended, and the master is told so anyway.
 		if ct := a.containers[id]; ct != nil {
-			c.release(ct, "Container released by application")
+			c.release(ct, releasedByApp)
+		} else {
+			c.releaseUnseen(id)
 		}
 	}
 	a.progress = 0
@@ -145,20 +149,25 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 		NodeCount:    c.nodesIn[NodeRunning] + c.nodesIn[NodeDecommissioning],
 		Granted:      make([]Issued, len(grants)),
 		Completed:    make([]Completion, len(a.unsent)),
+		Kept:         c.takeLate(a),
 		Resized:      c.takeResized(a),
 		ChangedNodes: c.changedNodes(s),
+	}
+	offerToken := func(n *node) {
+		if s.needsToken(n, nodeKey) {
+			reply.TokenNodes = append(reply.TokenNodes, n.ID)
+		}
 	}
 	for i := range grants {
 		ct := c.track(a, &grants[i])
 		reply.Granted[i] = c.issue(ct)
-		if s.needsToken(ct.node, nodeKey) {
-			reply.TokenNodes = append(reply.TokenNodes, ct.node.ID)
-		}
+		offerToken(ct.node)
 	}
-	for _, resized := range reply.Resized {
-		if s.needsToken(c.nodes[resized.Node], nodeKey) {
-			reply.TokenNodes = append(reply.TokenNodes, resized.Node)
-		}
+	for i := range reply.Resized {
+		offerToken(c.nodes[reply.Resized[i].Node])
+	}
+	for i := range reply.Kept {
+		offerToken(c.nodes[reply.Kept[i].Node])
 	}
 	for i := range a.unsent {
 		reply.Completed[i] = a.unsent[i].Completion

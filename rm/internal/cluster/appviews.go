@@ -32,13 +32,15 @@ func (c *Cluster) Apps(user string, f Filter) []App {
 		}
 		return f.Limit <= 0 || len(matches) < f.Limit
 	})
+	var outcomes ticket
 	apps, now := make([]App, 0, len(matches)), c.opts.Now()
 	inBatches(c, matches, func(a *app) bool {
 		if f.matchesState(a) {
-			apps = append(apps, c.appView(who, a, now))
+			apps, outcomes = append(apps, c.appView(who, a, now)), max(outcomes, c.outcomeTicket(a))
 		}
 		return true
 	})
+	c.awaitIfPossible(outcomes)
 	return apps
 }
 
@@ -80,13 +82,25 @@ func within(t, from, to time.Time) bool {
 // App returns an application, without its details if the user may not view it.
 func (c *Cluster) App(user string, id yarnid.App) (App, error) {
 	who := c.caller(user)
+	var outcome ticket
+	defer func() { c.awaitIfPossible(outcome) }()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := c.apps[id]
 	if a == nil {
 		return App{}, noApp(id)
 	}
+	outcome = c.outcomeTicket(a)
 	return c.appView(who, a, c.opts.Now()), nil
+}
+
+// outcomeTicket is what a reader waits for, so that nobody is told of an end
+// which a restart would undo. While the store fails, reports matter more.
+func (c *Cluster) outcomeTicket(a *app) ticket {
+	if a.state.Ended() && !c.journal.failing {
+		return a.ticket
+	}
+	return 0
 }
 
 func (c *Cluster) appView(who caller, a *app, now time.Time) App {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 )
@@ -20,20 +21,35 @@ type attempt struct {
 	liveness liveness
 	// served is true once the attempt has been given a container.
 	served bool
+	// size and exit are those of the master's container.
+	size resource.Vector
+	exit int32
+	// before is the application's use when the attempt began. used is the
+	// attempt's own, once it has ended.
+	before, used Totals
+	// unconfirmed marks an attempt that finished before a restart, whose master
+	// may not have heard so and may ask again.
+	unconfirmed bool
+	// secrets and unread are written back with its record.
+	secrets, unread []byte
+	erased          bool
 	// session is nil unless the master is registered.
 	session *session
 }
 
+func newAttempt(id yarnid.Attempt, started time.Time) *attempt {
+	return &attempt{Attempt: Attempt{ID: id, State: AttemptNew, Started: started, Host: "N/A", RPCPort: -1}, exit: yarn.ExitInvalid}
+}
+
+func (at *attempt) placeMaster(ct *Container) {
+	at.Container, at.Node, at.NodeHTTP, at.LogURL, at.size = ct.ID, ct.Node, ct.NodeHTTP, ct.LogURL(), ct.Size
+}
+
 func (c *Cluster) startAttempt(a *app, number int32) {
-	at := &attempt{Attempt: Attempt{
-		ID:      yarnid.Attempt{App: a.id, Number: number},
-		State:   AttemptNew,
-		Started: c.now,
-		Host:    "N/A",
-		RPCPort: -1,
-		Avoided: a.avoid,
-	}}
-	if len(a.attempts) == maxKeptAttempts {
+	at := newAttempt(yarnid.Attempt{App: a.id, Number: number}, c.now)
+	at.Avoided, at.before = a.avoid, a.meter.read(c.now)
+	if len(a.attempts) >= maxKeptAttempts {
+		c.eraseAttempt(a.attempts[0])
 		a.attempts = slices.Delete(a.attempts, 0, 1)
 	}
 	a.attempts = append(a.attempts, at)
@@ -43,9 +59,10 @@ func (c *Cluster) startAttempt(a *app, number int32) {
 	case err != nil:
 		c.abort(a, AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
 	case a.unmanaged:
+		c.saveAttempt(a, at)
 		c.masterLaunched(a)
 	default:
-		c.setAttemptState(at, AttemptScheduled)
+		c.setAttemptState(a, AttemptScheduled)
 	}
 }
 
@@ -59,9 +76,10 @@ func (c *Cluster) launchMaster(a *app) {
 	for _, grant := range c.sched.Collect(a.id) {
 		ct := c.track(a, &grant)
 		issued := c.issue(ct)
-		at.Container, at.Node, at.NodeHTTP, at.LogURL = ct.id, issued.Node, issued.NodeHTTP, issued.LogURL()
-		c.setAttemptState(at, AttemptAllocated)
-		c.outbox.launches = append(c.outbox.launches, issued)
+		at.placeMaster(&issued.Container)
+		c.setAttemptState(a, AttemptAllocated)
+		m := c.mark()
+		m.launches = append(m.launches, issued)
 	}
 }
 
@@ -99,13 +117,24 @@ func (c *Cluster) masterLaunched(a *app) {
 		// The node's next heartbeat may have been written before the launch.
 		ct.listed = ct.node.beats + 1
 	}
+	c.noteLaunch(a)
+	c.watchMaster(a)
+}
+
+func (c *Cluster) noteLaunch(a *app) {
 	if a.launched.IsZero() {
 		a.launched = c.now
+		c.saveApp(a)
 	}
+}
+
+// watchMaster gives a master that should be running its time to register.
+func (c *Cluster) watchMaster(a *app) {
+	at := a.current()
 	c.watch(&at.liveness, c.opts.MasterExpiry, func() {
 		c.masterGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
 	})
-	c.setAttemptState(at, AttemptLaunched)
+	c.setAttemptState(a, AttemptLaunched)
 }
 
 // masterExited handles the end of the current attempt's own container.
@@ -118,34 +147,35 @@ func (c *Cluster) masterExited(a *app, exit int32, diagnostics string) {
 // masterGone is a failure unless the master had unregistered.
 func (c *Cluster) masterGone(a *app, exit int32, why string) {
 	if at := a.current(); at.State == AttemptFinishing {
-		c.closeAttempt(at, AttemptFinished, at.Diagnostics)
+		c.closeAttempt(a, AttemptFinished, at.Diagnostics)
 		c.retire(a)
 		return
 	}
 	c.failAttempt(a, exit, why)
 }
 
-func (c *Cluster) closeAttempt(at *attempt, state AttemptState, diagnostics string) {
+func (c *Cluster) closeAttempt(a *app, state AttemptState, diagnostics string) {
+	at := a.current()
+	at.used = a.meter.read(c.now).since(&at.before)
 	at.Finished, at.Diagnostics, at.session = c.now, c.clip(diagnostics), nil
 	if state != AttemptFinished {
 		// The page that the master served has gone with it.
 		at.OriginalURL = ""
 	}
 	c.deadlines.clear(&at.liveness.deadline)
-	c.setAttemptState(at, state)
+	c.setAttemptState(a, state)
 }
 
 // failAttempt starts another attempt if the application has one left.
 func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	at := a.current()
-	c.closeAttempt(at, AttemptFailed, why)
-	if !c.mayRetry(a, exit) {
+	at.exit = exit
+	c.closeAttempt(a, AttemptFailed, why)
+	a.noteFailure(at)
+	if !c.mayRetry(a) {
 		c.conclude(a, AppFailed, StatusFailed, a.failureText(why))
 		c.retire(a)
 		return
-	}
-	if at.Node != "" && exit != yarn.ExitPreempted && !slices.Contains(a.avoid, at.Node) {
-		a.avoid = append(slices.Clone(a.avoid[max(len(a.avoid)-maxKeptAttempts, 0):]), at.Node)
 	}
 	c.sched.EndAttempt(a.id, a.keepContainers)
 	for _, ct := range a.containers {
@@ -154,7 +184,7 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		}
 	}
 	// The next master cannot know what its predecessor was told.
-	a.unsent, a.sent, a.resized = append(a.sent, a.unsent...), nil, nil
+	a.unsent, a.sent, a.resized, a.late = append(a.sent, a.unsent...), nil, nil, nil
 	if !a.keepContainers {
 		c.acknowledge(a.unsent)
 		a.unsent = nil
@@ -165,19 +195,25 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	c.startAttempt(a, at.ID.Number+1)
 }
 
-// mayRetry counts a failure, unless the cluster is to blame for it.
-func (c *Cluster) mayRetry(a *app, exit int32) bool {
+// noteFailure counts a failed attempt, unless the cluster is to blame for it.
+func (a *app) noteFailure(at *attempt) {
+	switch at.exit {
+	case yarn.ExitAborted, yarn.ExitDisksFailed, yarn.ExitPreempted, yarn.ExitKilledByResourceManager:
+	default:
+		a.failures = append(a.failures, at.Finished)
+	}
+	if at.Node != "" && at.exit != yarn.ExitPreempted && !slices.Contains(a.avoid, at.Node) {
+		a.avoid = append(slices.Clone(a.avoid[max(len(a.avoid)-maxKeptAttempts, 0):]), at.Node)
+	}
+}
+
+func (c *Cluster) mayRetry(a *app) bool {
 	if a.failureWindow > 0 {
 		a.failures = slices.DeleteFunc(a.failures, func(at time.Time) bool { return c.now.Sub(at) > a.failureWindow })
 	}
-	switch exit {
-	case yarn.ExitAborted, yarn.ExitDisksFailed, yarn.ExitPreempted, yarn.ExitKilledByResourceManager:
-	default:
-		a.failures = append(a.failures, c.now)
-	}
-	// Whoever allows a single attempt may have a job that is unsafe to run
-	// twice, whatever stopped it [RMAppImpl].
-	return !a.unmanaged && a.maxAttempts > 1 && len(a.failures) < a.maxAttempts
+	// Whoever allows a single attempt may have a job that is unsafe to run twice,
+	// whatever stopped it [RMAppImpl]. One that never started has not run once.
+	return !a.unmanaged && (a.maxAttempts > 1 || a.launched.IsZero()) && len(a.failures) < a.maxAttempts
 }
 
 func (a *app) failureText(why string) string {
@@ -190,15 +226,15 @@ func (a *app) failureText(why string) string {
 // FailAttempt fails an attempt at a user's request, which counts as a failure.
 func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
 	who := c.caller(user)
-	c.lock()
-	defer c.unlock()
-	a, at, err := c.findAttempt(who, modify, id)
-	if err != nil || at.State.Ended() || a.state.Ended() {
-		return err
-	}
-	c.note(hclog.Info, "failing attempt", "attempt", id, "by", user)
-	c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
-	return nil
+	return c.durably(func() error {
+		a, at, err := c.findAttempt(who, modify, id)
+		if err != nil || at.State.Ended() || a.state.Ended() {
+			return err
+		}
+		c.note(hclog.Info, "failing attempt", "attempt", id, "by", user)
+		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
+		return nil
+	})
 }
 
 func (c *Cluster) findAttempt(who caller, op operation, id yarnid.Attempt) (*app, *attempt, error) {

@@ -33,7 +33,12 @@ type Cluster struct {
 	// faults are transitions that the state tables forbid.
 	faults []string
 
+	journal  journal
+	recovery recovery
+
 	lastApp int32
+	// saving holds submissions that are not yet durable, and so not yet visible.
+	saving  map[yarnid.App]*app
 	apps    map[yarnid.App]*app
 	history []*app
 	tallies map[string]*tally
@@ -50,22 +55,29 @@ type Cluster struct {
 	labels     labelTable
 }
 
-// New returns a cluster with no nodes and no applications.
+// New returns a cluster with the recovered applications and no nodes.
 func New(opts Options) (*Cluster, error) {
-	now := opts.Now()
+	now, recovered := opts.Now(), opts.Recovered
+	opts.Scheduler.Epoch, opts.Recovered = recovered.Epoch, nil
 	sched, err := fairsched.New(opts.Scheduler, opts.Queues, now)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{
-		opts:       opts,
-		info:       Info{Started: now, ClusterID: opts.ClusterID, Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation},
+		opts: opts,
+		info: Info{
+			Started: now, Store: opts.Store.String(), ClusterID: opts.ClusterID,
+			Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation,
+		},
 		log:        opts.Log,
 		rearm:      make(chan struct{}, 1),
 		sched:      sched,
 		policy:     opts.Policy,
 		now:        now,
 		apps:       map[yarnid.App]*app{},
+		saving:     map[yarnid.App]*app{},
+		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks()},
+		recovery:   recovery{awaited: map[string]struct{}{}, masters: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},
 		nodes:      map[string]*node{},
 		nodesIn:    map[NodeState]int{},
@@ -76,6 +88,7 @@ func New(opts Options) (*Cluster, error) {
 	c.lock()
 	defer c.unlock()
 	c.listExcludedHosts()
+	c.recover(recovered)
 	return c, nil
 }
 
@@ -172,6 +185,8 @@ func (c *Cluster) carryOut(d *fairsched.Decision) bool {
 		if ct := a.containers[d.Container]; ct != nil {
 			c.resized(ct, d.Size)
 		}
+	case fairsched.GangChanged:
+		c.saveGang(a)
 	case fairsched.GangFailed:
 		c.abort(a, AppFailed, d.Message)
 		return true
@@ -208,12 +223,13 @@ func (c *Cluster) fireDeadlines() {
 	c.deadlines.fireDue(c.now)
 }
 
-// Run keeps time, and audits now and then, until ctx ends.
+// Run keeps time, keeps the store in step, and audits now and then, until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
-	var audits sync.WaitGroup
-	defer audits.Wait()
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(func() { c.keepStored(ctx) })
 	if c.opts.AuditInterval > 0 {
-		audits.Go(func() { c.auditPeriodically(ctx) })
+		tasks.Go(func() { c.auditPeriodically(ctx) })
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()

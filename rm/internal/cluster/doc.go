@@ -15,6 +15,12 @@
 // The clock is injected. Everything that happens because time has passed
 // happens in [Cluster.Tick], which [Cluster.Run] calls from a single timer.
 //
+// # Durability
+//
+// journal.go keeps the store in step. A command from a user or a master returns
+// once its change is stored, a master is launched once its attempt is, and
+// heartbeats never wait. recover.go reads the store back.
+//
 // # Lifecycles
 //
 // states.go holds the four state machines, and transition.go the only functions

@@ -19,6 +19,9 @@ var (
 	ErrDenied     = fairsched.ErrDenied
 	ErrInvalidAsk = fairsched.ErrInvalidAsk
 
+	// ErrNotDurable is not quite a refusal: the command has been carried out.
+	ErrNotDurable = errors.New("done, but a restart would undo it")
+
 	// ErrNotRegistered tells a master to register and send its state again.
 	ErrNotRegistered = errors.New("the master is not registered")
 	// ErrOutOfTurn is a second registration or a wrong response id.

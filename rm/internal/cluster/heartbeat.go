@@ -19,6 +19,8 @@ type Report struct {
 
 	Running   []yarnid.Container
 	Completed []Completion
+	// Survivors describes those of Running, in a registration.
+	Survivors []Survivor
 	Logs      []LogReport
 	// Labels counts only if HasLabels: a node sends them when they change.
 	Labels    []string
@@ -111,6 +113,7 @@ func (c *Cluster) applyReport(n *node, r *Report) (labelRefusal string) {
 		c.reportedComplete(n, &r.Completed[i])
 	}
 	c.applyHealth(n, r.Unhealthy)
+	c.adopt(n, r.Survivors)
 	c.reportedRunning(n, r.Running)
 	for _, report := range r.Logs {
 		c.reportedLogs(n, report)
@@ -141,8 +144,10 @@ func (c *Cluster) measure(n *node, whole, containers Utilization) {
 func (c *Cluster) reportedComplete(n *node, done *Completion) {
 	ct := n.containers[done.ID]
 	if ct == nil {
-		n.orders.Forget = append(n.orders.Forget, done.ID)
-		c.appOnNode(done.ID.Attempt.App, n)
+		if !c.inheritEnd(n, done) {
+			n.orders.Forget = append(n.orders.Forget, done.ID)
+			c.appOnNode(done.ID.Attempt.App, n)
+		}
 		return
 	}
 	if ct.state == ContainerAcquired {

@@ -56,16 +56,17 @@ func (c *Cluster) changeLabels(user string, command func() error) error {
 	if !c.opts.Labels {
 		return errLabelsOff
 	}
-	c.lock()
-	defer c.unlock()
-	if err := command(); err != nil {
-		return err
-	}
-	// Sorted, so that the scheduler sees the same events on every run.
-	for _, id := range slices.Sorted(maps.Keys(c.nodes)) {
-		c.relabel(c.nodes[id])
-	}
-	return nil
+	return c.durably(func() error {
+		if err := command(); err != nil {
+			return err
+		}
+		c.mark().labels = true
+		// Sorted, so that the scheduler sees the same events on every run.
+		for _, id := range slices.Sorted(maps.Keys(c.nodes)) {
+			c.relabel(c.nodes[id])
+		}
+		return nil
+	})
 }
 
 func (c *Cluster) relabel(n *node) {

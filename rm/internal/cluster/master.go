@@ -66,6 +66,9 @@ func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
 func (c *Cluster) Alive(id yarnid.Attempt) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if a := c.inState(id, AttemptFinished); a != nil {
+		return a.current().unconfirmed
+	}
 	_, err := c.master(id)
 	return err == nil
 }
@@ -73,6 +76,10 @@ func (c *Cluster) Alive(id yarnid.Attempt) bool {
 // RegisterMaster makes the application RUNNING. nodeKey is the id of the key
 // with which the caller signs tokens for nodes.
 func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeKey int32) (*Welcome, error) {
+	// That the application has been launched is stored before its master sets to
+	// work, so that a restart does not take it for one that never ran.
+	var launch ticket
+	defer func() { c.awaitIfPossible(launch) }()
 	c.lock()
 	defer c.unlock()
 	a, err := c.master(id)
@@ -94,8 +101,12 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	at.session = &session{last: &Allocation{}, tokens: map[string]nodeToken{}, seen: c.lastChange}
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
 	if at.State == AttemptLaunched {
-		c.setAttemptState(at, AttemptRunning)
+		c.noteLaunch(a)
+		c.setAttemptState(a, AttemptRunning)
 		c.setAppState(a, AppRunning)
+	}
+	if !c.journal.failing {
+		launch = a.ticket
 	}
 	return c.welcome(a, nodeKey), nil
 }
@@ -103,7 +114,8 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 func (c *Cluster) welcome(a *app, nodeKey int32) *Welcome {
 	w := &Welcome{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
 	for _, ct := range a.containers {
-		if ct.am {
+		// After a restart of ours, a master registers again and still knows its own.
+		if ct.am || !a.keepContainers || ct.id.Attempt == a.current().ID && !a.unmanaged {
 			continue
 		}
 		w.Kept = append(w.Kept, c.issue(ct))
@@ -131,8 +143,10 @@ type Farewell struct {
 // FinishMaster makes the application FINISHED. A managed master is left to
 // clean up and exit, and its containers are stopped when it has.
 func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
-	c.lock()
-	defer c.unlock()
+	return c.durably(func() error { return c.finishMaster(id, farewell) })
+}
+
+func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 	if c.inState(id, AttemptFinishing, AttemptFinished) != nil {
 		return nil
 	}
@@ -143,7 +157,7 @@ func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
 	at := a.current()
 	at.Diagnostics, at.OriginalURL = c.clip(farewell.Diagnostics), trackingAddress(farewell.TrackingURL)
 	at.liveness.heard = c.now
-	c.setAttemptState(at, AttemptFinishing)
+	c.setAttemptState(a, AttemptFinishing)
 	c.conclude(a, AppFinished, farewell.Status, farewell.Diagnostics)
 	for _, ct := range a.containers {
 		// The scheduler has just given their space back.

@@ -82,7 +82,11 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 	for _, id := range r.Apps {
 		c.appOnNode(id, n)
 	}
-	return c.applyReport(n, &r.Report), nil
+	labelRefusal = c.applyReport(n, &r.Report)
+	c.nodeIsBack(n)
+	// Its first heartbeat lists them again.
+	n.orders.Stop = nil
+	return labelRefusal, nil
 }
 
 func disallowed(id string) error {

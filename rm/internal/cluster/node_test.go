@@ -128,8 +128,10 @@ func TestNodeGetsNothingBeforeItsFirstHeartbeat(t *testing.T) {
 	r.Accept()
 	_, err := r.RegisterNode(&cluster.Registration{ID: "n:1", Host: "n", Capacity: rig.GB(4)})
 	require.NoError(t, err)
+	require.NoError(t, r.Flush())
 	assert.Empty(t, r.Launches, "it has no keys until it has read our reply")
 	r.Heartbeat("n:1", 0, &cluster.Report{})
+	require.NoError(t, r.Flush())
 	assert.Len(t, r.Launches, 1)
 
 	_, err = r.RegisterNode(&cluster.Registration{ID: "tiny:1", Host: "tiny", Capacity: resource.Of(512, 1)})

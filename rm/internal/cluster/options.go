@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // Settings are the site's properties that the lifecycles follow.
@@ -41,6 +42,8 @@ type Settings struct {
 	// LogTimeout is how long after an application's end its nodes may take to
 	// report that its logs are aggregated.
 	LogTimeout time.Duration
+	// RecoveryWait bounds the pause in scheduling after a restart.
+	RecoveryWait time.Duration
 	// AuditInterval is the period of the live audit; zero turns it off.
 	AuditInterval time.Duration
 }
@@ -58,6 +61,9 @@ type Options struct {
 	Settings
 	Queues *alloc.Config
 	Hosts  HostRules
+	// Store receives every change, and Recovered is what it held.
+	Store     store.Store
+	Recovered *store.State
 	// WebURL and ProxyURL have a scheme and no trailing slash.
 	WebURL, ProxyURL string
 

@@ -9,19 +9,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // world plays random but possible histories of nodes, masters and users.
 type world struct {
 	*rig.Rig
-	t     *testing.T
-	rand  *rand.Rand
+	t       *testing.T
+	rand    *rand.Rand
+	options rig.Options
+	// ids are those of all the containers ever granted.
+	ids   map[yarnid.Container]bool
 	nodes []*rig.Node
 	apps  []*rig.App
 	// held are the containers that masters were given and have not heard the end of.
@@ -44,6 +50,10 @@ func (w *world) submit() {
 func (w *world) drive(app *rig.App) {
 	view, err := w.App(rig.Owner, app.ID)
 	if err != nil {
+		return
+	}
+	// A restart may have lost the launch, and then no master is there to register.
+	if view.Attempt.State == cluster.AttemptLaunched && view.Attempt.ID != app.Attempt {
 		return
 	}
 	switch view.Attempt.State {
@@ -77,6 +87,8 @@ func (w *world) allocate(app *rig.App) {
 	}
 	require.NoError(w.t, err)
 	for _, ct := range reply.Granted {
+		require.False(w.t, w.ids[ct.ID], "%s was granted twice", ct.ID)
+		w.ids[ct.ID] = true
 		if w.held = append(w.held, ct); w.rand.IntN(5) > 0 {
 			w.NodeOf(ct.Node).Running[ct.ID] = true
 		}
@@ -123,6 +135,8 @@ func (w *world) step() {
 		_ = w.FinishMaster(app.Attempt, cluster.Farewell{Status: cluster.StatusSucceeded})
 	case roll == 6:
 		_ = w.Move(rig.Owner, app.ID, pick(w, []string{"a", "b"}))
+	case roll == 7 && w.rand.IntN(3) == 0:
+		w.Restart(w.options)
 	case roll < 12:
 		w.upset(pick(w, w.nodes))
 	case roll < 18:
@@ -131,6 +145,8 @@ func (w *world) step() {
 		w.drive(app)
 	}
 }
+
+const seeds = 40
 
 func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 	options := rig.Options{Queues: preempting.Queues, Site: site{
@@ -141,9 +157,9 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 		"yarn.am.liveness-monitor.expiry-interval-ms":                     "15000",
 		"yarn.resourcemanager.rm.container-allocation.expiry-interval-ms": "6000",
 	}}
-	for seed := range uint64(40) {
+	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w := &world{Rig: rig.New(t, options), t: t, rand: rand.New(rand.NewPCG(seed, 0))}
+			w := &world{Rig: rig.New(t, options), t: t, options: options, ids: map[yarnid.Container]bool{}, rand: rand.New(rand.NewPCG(seed, 0))}
 			w.nodes = []*rig.Node{w.AddNode("n1", 4), w.AddNode("n2", 4), w.AddNode("n3", 4)}
 			w.submit()
 			for range 400 {
@@ -158,7 +174,12 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 			w.Pass(15 * time.Second)
 			requireEmpty(t, w.Rig)
 			m := w.Metrics()
-			assert.Equal(t, len(w.apps), m.Completed+m.Failed+m.Killed)
+			assert.Equal(t, m.Submitted, m.Completed+m.Failed+m.Killed)
+			assert.Len(t, w.Store.Names(store.KindApp), 2, "the store holds the history and no more")
+			assert.Len(t, w.Store.Names(store.KindNode), m.Nodes)
+			_, err := store.Recover(w.Store, resource.Standard(), hclog.NewNullLogger())
+			require.NoError(t, err)
+			assert.Empty(t, w.Store.Aside, "no record was left without its application")
 			assert.Zero(t, m.ActiveUsers)
 			assert.Equal(t, len(w.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning)), w.Deadlines(), "only nodes are watched")
 		})

@@ -5,22 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/gangtag"
-	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
-
-// maxTypeLength is Hadoop's bound on an application's type.
-const maxTypeLength = 20
 
 // NewApp returns an id that no application has.
 func (c *Cluster) NewApp() yarnid.App {
@@ -28,7 +19,7 @@ func (c *Cluster) NewApp() yarnid.App {
 	defer c.mu.Unlock()
 	for {
 		c.lastApp++
-		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil {
+		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil && c.saving[id] == nil {
 			return id
 		}
 	}
@@ -47,173 +38,68 @@ func (c *Cluster) Submit(user string, ctx *yarnpb.ApplicationSubmissionContext) 
 	return err
 }
 
+// admit places the application, stores it, and only then lets it be seen and
+// start, so that a failure to store it leaves nothing to undo but its place.
 func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
-	c.lock()
-	defer c.unlock()
-	if earlier := c.apps[a.id]; earlier != nil {
-		if earlier.user != a.user {
-			return fmt.Errorf("the id %s belongs to another user's application", a.id)
-		}
-		return nil
-	}
-	if err := cmp.Or(c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
-		return err
-	}
-	spec.Priority = min(spec.Priority, c.policy.MaxPriority)
-	queue, err := c.sched.Submit(spec)
+	a, t, err := c.place(a, spec)
 	if err != nil {
 		return err
 	}
-	a.priority, a.started = spec.Priority, c.now
+	err = c.await(t)
+
+	c.lock()
+	defer c.unlock()
+	switch {
+	case a.erased && a.state == AppNew:
+		return cmp.Or(err, errors.New("the same submission has just been refused; try again"))
+	case a.state != AppNew:
+		return nil
+	}
+	delete(c.saving, a.id)
+	if err != nil {
+		c.sched.RemoveApp(a.id)
+		c.eraseApp(a)
+		return err
+	}
 	c.apps[a.id] = a
-	c.enterQueue(a, queue)
-	for _, timeout := range a.submission.GetApplicationTimeouts() {
-		if timeout.GetTimeout() > 0 {
-			c.limitLifetime(a, c.now.Add(saturated(timeout.GetTimeout(), time.Second)))
-		}
+	c.enterQueue(a, a.queue)
+	if !a.expires.IsZero() {
+		c.limitLifetime(a, a.expires)
 	}
 	c.setAppState(a, AppAccepted)
 	c.startAttempt(a, 1)
 	return nil
 }
 
+// place returns the application that has the id, which may be an earlier one,
+// and the ticket to wait for.
+func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err error) {
+	c.lock()
+	defer c.unlock()
+	if earlier := cmp.Or(c.apps[a.id], c.saving[a.id]); earlier != nil {
+		if earlier.user != a.user {
+			return nil, 0, fmt.Errorf("the id %s belongs to another user's application", a.id)
+		}
+		return earlier, earlier.ticket, nil
+	}
+	if err := cmp.Or(c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
+		return nil, 0, err
+	}
+	spec.Priority = min(spec.Priority, c.policy.MaxPriority)
+	if a.queue, err = c.sched.Submit(spec); err != nil {
+		return nil, 0, err
+	}
+	a.priority, a.started = spec.Priority, c.now
+	for _, timeout := range a.submission.GetApplicationTimeouts() {
+		if timeout.GetTimeout() > 0 {
+			a.expires = c.now.Add(saturated(timeout.GetTimeout(), time.Second))
+		}
+	}
+	c.saving[a.id] = a
+	c.saveApp(a)
+	return a, a.ticket, nil
+}
+
 func saturated(n int64, unit time.Duration) time.Duration {
 	return time.Duration(min(n, math.MaxInt64/int64(unit))) * unit
-}
-
-// readSubmission does the checks that need no state, outside the lock.
-func (c *Cluster) readSubmission(user string, ctx *yarnpb.ApplicationSubmissionContext) (*app, fairsched.AppSpec, error) {
-	a := c.newApp(user, ctx)
-	spec := fairsched.AppSpec{
-		ID:       a.id,
-		User:     user,
-		Queue:    cmp.Or(ctx.GetQueue(), "default"),
-		Priority: ctx.GetPriority().GetPriority(),
-		Label:    a.label,
-	}
-	switch {
-	case a.id.Cluster <= 0 || a.id.Seq <= 0:
-		return nil, spec, errors.New("the submission has no application id: ask for a new application first")
-	case ctx.GetReservationId() != nil:
-		return nil, spec, errors.New("the submission names a reservation, and Fairisle has no reservation system")
-	}
-	var err error
-	if err = c.checkTags(a.tags); err != nil {
-		return nil, spec, err
-	}
-	if spec.Gang, err = gangtag.Parse(a.tags, c.info.Types); err != nil {
-		return nil, spec, err
-	}
-	a.gang = spec.Gang != nil
-	if !a.unmanaged {
-		if spec.AM, a.amLabel, err = c.masterAsk(ctx); err != nil {
-			return nil, spec, err
-		}
-	}
-	spec.Groups = c.opts.Groups(user)
-	return a, spec, nil
-}
-
-func (c *Cluster) newApp(user string, ctx *yarnpb.ApplicationSubmissionContext) *app {
-	kind := []rune(cmp.Or(ctx.GetApplicationType(), "YARN"))
-	a := &app{
-		id:             yarnconv.App(ctx.GetApplicationId()),
-		user:           user,
-		name:           ctx.GetApplicationName(),
-		kind:           string(kind[:min(len(kind), maxTypeLength)]),
-		tags:           slices.Compact(slices.Sorted(slices.Values(ctx.GetApplicationTags()))),
-		label:          strings.TrimSpace(ctx.GetNodeLabelExpression()),
-		labelGiven:     ctx.NodeLabelExpression != nil,
-		unmanaged:      ctx.GetUnmanagedAm(),
-		keepContainers: ctx.GetKeepContainersAcrossApplicationAttempts(),
-		maxAttempts:    c.opts.DefaultAttempts,
-		failureWindow:  saturated(max(ctx.GetAttemptFailuresValidityInterval(), 0), time.Millisecond),
-		state:          AppNew,
-		finalStatus:    StatusUndefined,
-		live: &live{
-			submission: ctx,
-			containers: map[yarnid.Container]*container{},
-			nodes:      map[*node]struct{}{},
-		},
-	}
-	if n := int(ctx.GetMaxAppAttempts()); n > 0 {
-		a.maxAttempts = min(n, c.opts.MaxAttempts)
-	}
-	for _, entry := range ctx.GetAmContainerSpec().GetApplicationAcls() {
-		if entry.GetAccessType() == yarnpb.ApplicationAccessType_APPACCESS_MODIFY_APP {
-			a.modifiers = acl.Parse(entry.GetAcl())
-		} else {
-			a.viewers = acl.Parse(entry.GetAcl())
-		}
-	}
-	return a
-}
-
-func (c *Cluster) checkTags(tags []string) error {
-	if len(tags) > c.opts.MaxTags {
-		return fmt.Errorf("too many application tags: %d, and yarn.resourcemanager.application.max-tags allows %d", len(tags), c.opts.MaxTags)
-	}
-	for _, tag := range tags {
-		if len(tag) > c.opts.MaxTagLength {
-			return fmt.Errorf("the tag %q is too long: yarn.resourcemanager.application.max-tag.length allows %d characters", tag, c.opts.MaxTagLength)
-		}
-		if strings.ContainsFunc(tag, func(r rune) bool { return r < ' ' || r > '~' }) {
-			return fmt.Errorf("the tag %q has a character that is not printable ASCII", tag)
-		}
-	}
-	return nil
-}
-
-// masterAsk returns the rows and the label of a managed master's ask.
-func (c *Cluster) masterAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fairsched.Ask, label string, err error) {
-	if ctx.GetAmContainerSpec() == nil {
-		return nil, "", errors.New("the submission has no launch context for its master")
-	}
-	if tokens := ctx.GetAmContainerSpec().GetTokens(); len(tokens) > 0 {
-		if _, err := credentials.Parse(tokens); err != nil {
-			return nil, "", fmt.Errorf("the master's credentials cannot be read: %w", err)
-		}
-	}
-	requests := ctx.GetAmContainerResourceRequest()
-	if len(requests) == 0 {
-		requests = []*yarnpb.ResourceRequest{{ResourceName: new(fairsched.Anywhere), Capability: ctx.GetResource(), NumContainers: new(int32(1))}}
-	}
-	if rows, err = ReadAsks(c.info.Types, requests); err != nil {
-		return nil, "", err
-	}
-	isTotal := func(row fairsched.Ask) bool { return row.Location == fairsched.Anywhere }
-	first := slices.IndexFunc(rows, isTotal)
-	if first < 0 || slices.ContainsFunc(rows[first+1:], isTotal) || requests[first].GetCapability() == nil {
-		return nil, "", refuse(ErrInvalidAsk, "Invalid resource request: the master needs a size, in exactly one request for the location *")
-	}
-	total := &rows[first]
-	total.Label = cmp.Or(total.Label, strings.TrimSpace(ctx.GetNodeLabelExpression()))
-	for i := range rows {
-		rows[i].Key, rows[i].Count, rows[i].Size = fairsched.AskKey{}, 1, total.Size
-	}
-	return rows, total.Label, nil
-}
-
-// ReadAsks converts the requests in a submission or in a master's call.
-func ReadAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fairsched.Ask, error) {
-	rows := make([]fairsched.Ask, len(requests))
-	for i, request := range requests {
-		size, err := yarnconv.Resource(types, request.GetCapability())
-		if err != nil {
-			return nil, refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
-		}
-		// Hadoop drops such a type, and the job then runs without its GPU.
-		if unknown := yarnconv.UnknownTypes(types, request.GetCapability()); len(unknown) > 0 && request.GetNumContainers() > 0 {
-			return nil, refuse(ErrInvalidAsk, "Invalid resource request: resource-types.xml does not list %s", strings.Join(unknown, ", "))
-		}
-		rows[i] = fairsched.Ask{
-			Key:      fairsched.AskKey{Priority: request.GetPriority().GetPriority(), RequestID: request.GetAllocationRequestId()},
-			Location: request.GetResourceName(),
-			Size:     size,
-			Count:    int(request.GetNumContainers()),
-			Strict:   !request.GetRelaxLocality(),
-			Label:    strings.TrimSpace(request.GetNodeLabelExpression()),
-		}
-	}
-	return rows, nil
 }

@@ -147,6 +147,26 @@ func (m *meter) secondsAt(now time.Time) [resource.MaxTypes]float64 {
 	return seconds
 }
 
+// credit adds what earlier attempts used before a restart.
+func (m *meter) credit(used *Totals) {
+	for i, seconds := range used.Seconds {
+		m.seconds[i] += float64(seconds)
+	}
+	m.totals.PreemptedSeconds = m.totals.PreemptedSeconds.Plus(used.PreemptedSeconds)
+}
+
+// backdate counts an adopted container from when it was made.
+func (m *meter) backdate(ct *container, now time.Time) {
+	for i, amount := range ct.size {
+		m.seconds[i] += float64(amount) * now.Sub(ct.created).Seconds()
+	}
+}
+
+// since returns the seconds that have been added to an earlier reading.
+func (t Totals) since(earlier *Totals) Totals {
+	return Totals{Seconds: t.Seconds.Minus(earlier.Seconds), PreemptedSeconds: t.PreemptedSeconds.Minus(earlier.PreemptedSeconds)}
+}
+
 // preempted returns the work that is lost with the container.
 func (m *meter) preempted(ct *container, now time.Time) (seconds resource.Vector) {
 	for i, amount := range ct.size {

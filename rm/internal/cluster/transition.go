@@ -7,17 +7,25 @@ import (
 )
 
 // Every change of state passes through one of the four functions in this file,
-// after the fields that go with the new state have been filled in. Whatever
-// must follow or record the lifecycles does so here.
+// after the fields that go with the new state have been filled in. They mark
+// for the store the states that a restart must know of.
 
 func (c *Cluster) setAppState(a *app, to AppState) {
 	c.check(a.id, appTransitions.move(&a.state, to))
 	c.recount(a)
+	if to.Ended() {
+		c.saveApp(a)
+	}
 	c.note(hclog.Info, "application is "+string(to), "app", a.id, "user", a.user, "queue", a.queue)
 }
 
-func (c *Cluster) setAttemptState(at *attempt, to AttemptState) {
+// setAttemptState moves the application's current attempt.
+func (c *Cluster) setAttemptState(a *app, to AttemptState) {
+	at := a.current()
 	c.check(at.ID, attemptTransitions.move(&at.State, to))
+	if to == AttemptAllocated || to == AttemptFinishing || to.Ended() {
+		c.saveAttempt(a, at)
+	}
 	if to == AttemptFailed {
 		c.note(hclog.Warn, "attempt failed", "attempt", at.ID, "diagnostics", at.Diagnostics)
 	} else {
@@ -36,6 +44,9 @@ func (c *Cluster) setNodeState(n *node, to NodeState) {
 		c.nodesIn[n.State]--
 	}
 	c.nodesIn[to]++
+	if n.State.Scheduled() != to.Scheduled() {
+		c.mark().nodes[n.ID] = struct{}{}
+	}
 	if err := nodeTransitions.move(&n.State, to); err != nil {
 		c.fault(fmt.Sprintf("node %s %v", n.ID, err))
 	}

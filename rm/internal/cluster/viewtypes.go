@@ -19,6 +19,8 @@ const HadoopVersion = "3.4.2"
 type Info struct {
 	// Started, in epoch milliseconds, is also the cluster timestamp in ids.
 	Started time.Time
+	// Store says where state is kept.
+	Store string
 	// ClusterID is yarn.resourcemanager.cluster-id.
 	ClusterID string
 	Types     resource.Types

@@ -85,9 +85,11 @@ func (a *App) View() cluster.App {
 // TakeLaunch takes the application's launch from the rig, and starts nothing.
 func (a *App) TakeLaunch() {
 	r := a.rig
+	r.audit()
 	i := slices.IndexFunc(r.Launches, func(l cluster.Issued) bool { return l.ID.Attempt.App == a.ID })
 	require.GreaterOrEqual(r.t, i, 0, "no master of %s is to be launched", a.ID)
 	a.Master, a.Attempt = r.Launches[i].Container, r.Launches[i].ID.Attempt
+	r.granted[a.Master.ID] = a.Master
 	r.Launches = slices.Delete(r.Launches, i, i+1)
 }
 
@@ -112,6 +114,9 @@ func (a *App) Try(call cluster.AllocateCall) (*cluster.Allocation, error) {
 	reply, err := a.rig.Allocate(&call)
 	if err == nil {
 		a.responseID = reply.ResponseID
+		for _, ct := range reply.Granted {
+			a.rig.granted[ct.ID] = ct.Container
+		}
 	}
 	a.rig.audit()
 	return reply, err

@@ -22,6 +22,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/tokens"
 )
 
@@ -42,42 +43,65 @@ type Options struct {
 type Rig struct {
 	*cluster.Cluster
 	Issuer *tokens.Issuer
+	Store  *Memory
 	// Launches are those that no test has taken yet.
 	Launches []cluster.Issued
 
 	t         testing.TB
 	unaudited bool
 	nodes     []*Node
-	clock     sync.Mutex
-	now       time.Time
+	// granted describes the containers that masters were given, for their nodes.
+	granted map[yarnid.Container]cluster.Container
+	clock   sync.Mutex
+	now     time.Time
 }
 
 // New returns a rig. Applications go to the queue default unless they name
 // another, and masters may use the whole of a queue's share.
 func New(t testing.TB, options Options) *Rig {
+	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]cluster.Container{}}
+	r.begin(options)
+	t.Cleanup(r.audit)
+	return r
+}
+
+// Restart drops the cluster as a crash would, and a second later starts one with
+// the given options on the same store. No node has registered with it.
+func (r *Rig) Restart(options Options) {
+	r.clock.Lock()
+	r.now = r.now.Add(time.Second)
+	r.clock.Unlock()
+	r.Launches = nil
+	r.begin(options)
+	r.audit()
+}
+
+func (r *Rig) begin(options Options) {
 	site, err := settings.Read(siteconf.FromMap(options.Site))
-	require.NoError(t, err)
-	r := &Rig{t: t, unaudited: options.Unaudited, now: time.UnixMilli(1700000000000)}
+	require.NoError(r.t, err)
+	site.Cluster.Policy.Operator, r.unaudited = "yarn", options.Unaudited
 	log := hclog.NewNullLogger()
 	if options.Log != nil {
 		log = hclog.New(&hclog.LoggerOptions{Output: options.Log})
 	}
-	site.Cluster.Policy.Operator = "yarn"
+	recovered, err := store.Recover(r.Store, site.Cluster.Scheduler.Types, log)
+	require.NoError(r.t, err)
 	r.Cluster, err = cluster.New(cluster.Options{
-		Settings: site.Cluster,
-		Queues:   Queues(t, options.Queues),
-		Hosts:    options.Hosts,
-		WebURL:   "http://rm:8088",
-		ProxyURL: "http://rm:8088",
-		Now:      r.Now,
-		Groups:   func(user string) []string { return options.Groups[user] },
-		Launch:   func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
-		Log:      log,
+		Settings:  site.Cluster,
+		Queues:    Queues(r.t, options.Queues),
+		Hosts:     options.Hosts,
+		Store:     r.Store,
+		Recovered: recovered,
+		WebURL:    "http://rm:8088",
+		ProxyURL:  "http://rm:8088",
+		Now:       r.Now,
+		Groups:    func(user string) []string { return options.Groups[user] },
+		Launch:    func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
+		Log:       log,
 	})
-	require.NoError(t, err)
-	r.Issuer = tokens.New(site.Tokens, r.Info())
-	t.Cleanup(r.audit)
-	return r
+	require.NoError(r.t, err)
+	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.MasterKeys)
+	require.NoError(r.t, err)
 }
 
 // Queues parses the inside of <allocations> as New does.
@@ -88,7 +112,11 @@ func Queues(t testing.TB, xml string) *alloc.Config {
 	return result.Config
 }
 
+// audit also stores what has changed, as Run would.
 func (r *Rig) audit() {
+	if err := r.Flush(); r.Store.Err == nil {
+		require.NoError(r.t, err)
+	}
 	if !r.unaudited {
 		require.Empty(r.t, r.Audit())
 	}
@@ -168,7 +196,12 @@ func (n *Node) ID() string { return n.Registration.ID }
 // Register registers the node, with the containers that it runs.
 func (n *Node) Register() error {
 	n.Registration.Report, n.responseID = n.takeReport(), 0
+	for _, id := range n.Registration.Running {
+		ct := n.rig.granted[id]
+		n.Registration.Survivors = append(n.Registration.Survivors, cluster.Survivor{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
+	}
 	_, err := n.rig.RegisterNode(&n.Registration)
+	n.rig.audit()
 	return err
 }
 
@@ -185,6 +218,9 @@ func (n *Node) Beat() cluster.Orders {
 	orders := n.rig.Heartbeat(n.ID(), n.responseID, &report)
 	n.responseID = orders.ResponseID
 	n.Silent = n.Silent || orders.Action != cluster.CarryOn
+	if orders.Action == cluster.Resync {
+		n.Next.Completed = report.Completed
+	}
 	n.Heard.Action = orders.Action
 	n.Heard.Stop = append(n.Heard.Stop, orders.Stop...)
 	n.Heard.Forget = append(n.Heard.Forget, orders.Forget...)
@@ -201,6 +237,7 @@ func (n *Node) Beat() cluster.Orders {
 // End ends a container, which the next heartbeat reports.
 func (n *Node) End(id yarnid.Container, exit int32, diagnostics string) {
 	delete(n.Running, id)
+	delete(n.rig.granted, id)
 	n.Next.Completed = append(n.Next.Completed, cluster.Completion{ID: id, Exit: exit, Diagnostics: diagnostics})
 }
 

@@ -35,10 +35,13 @@ func (s *service) allocate(_ context.Context, caller *rpc.Caller, req *yarnpb.Al
 		ApplicationPriority:        yarnconv.PriorityPB(news.Priority),
 		UpdateErrors:               updateErrors(news.ResizeRefusals, req.GetUpdateRequests()),
 	}
-	if key != s.issuer.MasterKeys.Newest().GetKeyId() {
+	if key != s.issuer.MasterKeyID() {
 		reply.AmRmToken = s.issuer.Master(attempt)
 	}
 	if reply.AllocatedContainers, err = s.issuer.Containers(news.Granted); err != nil {
+		return nil, err
+	}
+	if reply.ContainersFromPreviousAttempts, err = s.issuer.Containers(news.Kept); err != nil {
 		return nil, err
 	}
 	reply.UpdatedContainers, err = s.updatedContainers(news.Resized)

@@ -95,5 +95,9 @@ func (s *service) finish(_ context.Context, caller *rpc.Caller, req *yarnpb.Fini
 		Diagnostics: req.GetDiagnostics(),
 		TrackingURL: req.GetTrackingUrl(),
 	})
+	if errors.Is(err, cluster.ErrNotDurable) {
+		// The master asks again until it is.
+		return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(false)}, nil
+	}
 	return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(true)}, records.Exception(err)
 }

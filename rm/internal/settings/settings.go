@@ -120,6 +120,7 @@ func (r reader) cluster() cluster.Settings {
 		PushGrowth:        r.Bool(rm + "auto-update.containers"),
 		LogAggregation:    r.Bool("yarn.log-aggregation-enable"),
 		LogTimeout:        r.Duration("yarn.log-aggregation-status.time-out.ms", time.Millisecond),
+		RecoveryWait:      max(r.Duration(rm+"work-preserving-recovery.scheduling-wait-ms", time.Millisecond), 0),
 		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
 	}
 	s.MaxAttempts = s.DefaultAttempts

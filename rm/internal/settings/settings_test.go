@@ -92,11 +92,12 @@ func TestEveryBadValueIsNamed(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const class = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 	warnings := func(p props) string { return strings.Join(settings.Warnings(siteconf.FromMap(p)), "\n") }
-	assert.Empty(t, warnings(props{rm + "scheduler.class": class, rm + "ha.enabled": "FALSE", "fairisle.audit.interval": "1m"}))
+	assert.Empty(t, warnings(props{rm + "scheduler.class": class, rm + "ha.enabled": "FALSE", "fairisle.state-dir": "/var/lib/fairisle"}))
 	assert.Contains(t, warnings(nil), "CapacityScheduler")
+	assert.Contains(t, warnings(nil), "is under /tmp")
 
 	unsupported := props{
-		rm + "scheduler.class": "FifoScheduler", rm + "recovery.enabled": "true", rm + "store.class": "x",
+		rm + "scheduler.class": "FifoScheduler", rm + "recovery.enabled": "false", rm + "store.class": "x",
 		"yarn.node-labels.configuration-type": "delegated-centralized", "fairisle.audit.intervall": "1m",
 	}
 	for key := range unsupported {

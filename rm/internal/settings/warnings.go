@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -22,9 +23,9 @@ type unsupported struct {
 
 var unsupportedSettings = []unsupported{
 	{rm + "ha.enabled", "false", "there is no standby: this ResourceManager is always active, so run only one"},
-	{rm + "recovery.enabled", "false", "state is not stored, so a restart ends every application"},
-	{rm + "store.class", "", "state is not stored, so a restart ends every application"},
-	{"yarn.node-labels.fs-store.root-dir", "", "labels are not stored, so they must be added again after a restart"},
+	{rm + "store.class", "", "state is kept in " + stateDirKey + ", and applications in Hadoop's store are not recovered"},
+	{rm + "work-preserving-recovery.enabled", "true", "a restart always leaves containers running"},
+	{"yarn.node-labels.fs-store.root-dir", "", "labels are kept in " + stateDirKey + ", and those in Hadoop's store must be added again"},
 	{rm + "reservation-system.enable", "false", "there is no reservation system"},
 	{rm + "opportunistic-container-allocation.enabled", "false", "every container is guaranteed"},
 	{"yarn.nodemanager.distributed-scheduling.enabled", "false", "every container is guaranteed"},
@@ -64,6 +65,11 @@ func Warnings(conf *siteconf.Conf) []string {
 	}
 	if source := strings.ToLower(conf.Get(labelSourceKey)); source != "centralized" && source != "distributed" {
 		warn(labelSourceKey, "%s is not supported: administrators assign labels, as with centralized", source)
+	}
+	if dir := stateDir(conf); dir == "" {
+		warn(recoveryKey, "recovery is off, so a restart ends every application and forgets the labels")
+	} else if strings.HasPrefix(filepath.Clean(dir)+"/", "/tmp/") {
+		warn(stateDirKey, "%s is under /tmp, where a reboot or a cleaner may remove it, and every application and label with it", dir)
 	}
 	known := siteconf.Defaults()
 	for _, key := range conf.Keys("fairisle.") {

@@ -5,6 +5,7 @@ package tokens
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -33,29 +34,59 @@ type Settings struct {
 type Issuer struct {
 	MasterKeys, NodeKeys, ContainerKeys *token.Keyring
 
+	// durable signs the masters' tokens. It is a copy of MasterKeys that never
+	// rolls by itself, so that no token depends on a key that a restart would lose.
+	durable atomic.Pointer[token.Keyring]
+	save    func(token.Keys) error
+
 	types         resource.Types
 	rmID          int64
 	containerLife time.Duration
 }
 
-// New returns an issuer with fresh keys.
-func New(settings Settings, info cluster.Info) *Issuer {
+// New returns an issuer with the masters' stored keys, if there are any, and
+// otherwise fresh ones. Nodes learn theirs anew whenever they register.
+func New(settings Settings, c *cluster.Cluster, stored *token.Keys) (*Issuer, error) {
+	info := c.Info()
 	keyring := func(s Schedule) *token.Keyring { return token.NewKeyring(s.Roll, s.Delay, info.Started) }
-	return &Issuer{
+	i := &Issuer{
 		MasterKeys:    keyring(settings.Master),
 		NodeKeys:      keyring(settings.Node),
 		ContainerKeys: keyring(settings.Container),
+		save:          c.SaveMasterKeys,
 		types:         info.Types,
 		rmID:          info.Started.UnixMilli(),
 		containerLife: settings.ContainerLife,
 	}
+	if stored == nil {
+		return i, i.saveMasterKeys()
+	}
+	i.MasterKeys = token.RestoreKeyring(*stored, settings.Master.Roll, settings.Master.Delay, info.Started)
+	i.signWith(*stored)
+	return i, nil
 }
 
-// Advance rolls the keys that are due.
+func (i *Issuer) signWith(keys token.Keys) {
+	i.durable.Store(token.RestoreKeyring(keys, 0, 0, time.Time{}))
+}
+
+func (i *Issuer) saveMasterKeys() error {
+	keys := i.MasterKeys.Keys()
+	err := i.save(keys)
+	if err == nil {
+		i.signWith(keys)
+	}
+	return err
+}
+
+// Advance rolls the keys that are due. The masters' keys take no further step
+// until the last one is stored.
 func (i *Issuer) Advance(now time.Time) {
-	i.MasterKeys.Advance(now)
 	i.NodeKeys.Advance(now)
 	i.ContainerKeys.Advance(now)
+	if i.MasterKeys.Keys() != i.durable.Load().Keys() || i.MasterKeys.Advance(now) {
+		_ = i.saveMasterKeys() // The cluster has logged it, and the next call tries again.
+	}
 }
 
 // Run rolls keys until ctx ends.
@@ -74,8 +105,11 @@ func (i *Issuer) Run(ctx context.Context) {
 
 // Master returns the token with which an attempt calls the scheduler.
 func (i *Issuer) Master(attempt yarnid.Attempt) *yarnpb.Token {
-	return i.MasterKeys.SignAMRM(yarnconv.AttemptPB(attempt))
+	return i.durable.Load().SignAMRM(yarnconv.AttemptPB(attempt))
 }
+
+// MasterKeyID identifies the key with which Master signs.
+func (i *Issuer) MasterKeyID() int32 { return i.durable.Load().Newest().GetKeyId() }
 
 // Node returns the token with which an attempt calls a node.
 func (i *Issuer) Node(attempt yarnid.Attempt, user, node string) *yarnpb.NMToken {

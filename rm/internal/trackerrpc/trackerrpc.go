@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -125,8 +126,23 @@ func (s *service) readRegistration(ctx context.Context, req *yarnpb.RegisterNode
 	readStatus(&r.Report, req.GetNodeStatus(), req.GetNodeLabels(), req.GetLogAggregationReportsForApps())
 	for _, ct := range req.GetContainerStatuses() {
 		addContainer(&r.Report, ct.GetContainerId(), ct.GetContainerState(), ct.GetContainerExitStatus(), ct.GetDiagnostics())
+		// One whose size makes no sense is not adopted, and so is stopped.
+		if size, err := yarnconv.Resource(s.info.Types, ct.GetResource()); err == nil && ct.GetContainerState() != yarnpb.ContainerState_C_COMPLETE {
+			r.Survivors = append(r.Survivors, survivor(ct, size))
+		}
 	}
 	return r, nil
+}
+
+func survivor(ct *yarnpb.NMContainerStatus, size resource.Vector) cluster.Survivor {
+	s := cluster.Survivor{
+		ID: yarnconv.Container(ct.GetContainerId()), Size: size, Version: ct.GetVersion(),
+		Key: fairsched.AskKey{Priority: ct.GetPriority().GetPriority(), RequestID: ct.GetAllocationRequestId()},
+	}
+	if created := ct.GetCreationTime(); created > 0 {
+		s.Created = time.UnixMilli(created)
+	}
+	return s
 }
 
 const lookupTimeout = 2 * time.Second

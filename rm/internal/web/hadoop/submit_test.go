@@ -75,6 +75,7 @@ func TestASubmissionReachesTheNodeWhole(t *testing.T) {
 		app, err := s.App("", id)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"dr.who", "job", "root.etl", "SHELL", "one", "two"}, append([]string{app.User, app.Name, app.Queue, app.Type}, app.Tags...))
+		require.NoError(t, s.Flush())
 		require.Len(t, s.Launches, 1)
 		assert.Equal(t, clustertest.GB(2), s.Launches[0].Size)
 		got := s.Launches[0].Submission.GetAmContainerSpec()

@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
+
+// recovery is what a restarted cluster still expects of its nodes.
+type recovery struct {
+	// awaited are the nodes that took containers before and have not registered.
+	// Scheduling is paused while wait is set.
+	awaited map[string]struct{}
+	wait    deadline
+	// masters lists, by node, the attempts whose masters should be running there.
+	masters map[string][]yarnid.Attempt
+}
+
+// Survivor is a running container, as a node describes it when it registers.
+type Survivor struct {
+	ID      yarnid.Container
+	Size    resource.Vector
+	Key     fairsched.AskKey
+	Version int32
+	Created time.Time
+}
+
+// awaitNodes keeps scheduling paused until the books are whole again: before
+// that, a queue would look emptier than it is. Where the nodes are not known, or
+// one stays away, the site's fixed wait is the limit.
+func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
+	r := &c.recovery
+	for _, id := range state.Nodes {
+		r.awaited[id] = struct{}{}
+	}
+	if !anyRunning || state.NodesKnown && len(r.awaited) == 0 {
+		c.resumeScheduling()
+		return
+	}
+	c.note(hclog.Info, "scheduling waits for the nodes to register again", "nodes", len(r.awaited), "at most", c.opts.RecoveryWait)
+	c.deadlines.set(&r.wait, c.now.Add(c.opts.RecoveryWait), func() {
+		c.note(hclog.Warn, "scheduling resumes at the end of the wait", "nodes missing", len(r.awaited))
+		c.resumeScheduling()
+	})
+}
+
+func (c *Cluster) resumeScheduling() {
+	r := &c.recovery
+	for id := range r.awaited {
+		c.mark().nodes[id] = struct{}{}
+	}
+	r.awaited = nil
+	c.deadlines.clear(&r.wait)
+	c.sched.SetPaused(false)
+}
+
+// nodeIsBack follows a registration, once the node's containers are booked.
+func (c *Cluster) nodeIsBack(n *node) {
+	r := &c.recovery
+	for _, id := range r.masters[n.ID] {
+		a := c.inState(id, AttemptLaunched, AttemptRunning, AttemptFinishing)
+		if a != nil && a.containers[a.current().Container] == nil {
+			c.masterExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
+		}
+	}
+	delete(r.masters, n.ID)
+	if _, awaited := r.awaited[n.ID]; awaited {
+		// It may have come back unhealthy.
+		c.mark().nodes[n.ID] = struct{}{}
+		if delete(r.awaited, n.ID); len(r.awaited) == 0 {
+			c.note(hclog.Info, "every node is back, and scheduling resumes")
+			c.resumeScheduling()
+		}
+	}
+}
+
+// heir returns the application that has yet to learn the fate of a container
+// from before the restart, or nil. Each container is claimed once, so one that
+// has been reported lost or released is not adopted if it turns up after all.
+func (c *Cluster) heir(id yarnid.Container) *app {
+	a := c.apps[id.Attempt.App]
+	if a == nil || a.live == nil || a.inherited == nil || id.ID>>yarnid.EpochShift == c.opts.Scheduler.Epoch {
+		return nil
+	}
+	if _, claimed := a.inherited[id]; claimed {
+		return nil
+	}
+	if id.Attempt != a.current().ID && (!a.keepContainers || a.hadMaster(id)) {
+		return nil
+	}
+	a.inherited[id] = struct{}{}
+	return a
+}
+
+func (a *app) hadMaster(id yarnid.Container) bool {
+	for _, at := range a.attempts {
+		if at.Container == id {
+			return true
+		}
+	}
+	return false
+}
+
+// adopt books the containers that a node has run on through a restart of ours.
+// Any other is a stranger, and is stopped.
+func (c *Cluster) adopt(n *node, survivors []Survivor) {
+	for i := range survivors {
+		s := &survivors[i]
+		a := c.heir(s.ID)
+		if a == nil {
+			continue
+		}
+		grant := fairsched.Grant{ID: s.ID, Node: n.ID, Size: s.Size, Key: s.Key, Label: n.Label, AM: s.ID == a.current().Container}
+		if s.Created.IsZero() || s.Created.After(c.now) {
+			s.Created = c.now
+		}
+		if err := c.sched.Adopt(grant, s.Created); err != nil {
+			why := fmt.Sprintf("Container on %s, which is %s, could not be recovered: %v", n.ID, n.State, err)
+			c.tell(a, &container{id: s.ID, state: ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
+			continue
+		}
+		ct := c.track(a, &grant)
+		ct.version, ct.created = s.Version, s.Created
+		a.meter.backdate(ct, c.now)
+		c.started(ct)
+		if ct.am {
+			c.noteLaunch(a)
+		} else if at := a.current(); s.ID.Attempt != at.ID && at.session != nil {
+			a.late = append(a.late, ct)
+		}
+	}
+}
+
+// inheritEnd handles a container that ended while no ResourceManager was there,
+// or whose end had not been acknowledged. It reports whether anybody wanted it.
+func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
+	a := c.heir(done.ID)
+	if a == nil {
+		return false
+	}
+	ct := &container{id: done.ID, state: ContainerExited, node: n, am: done.ID == a.current().Container}
+	n.containers[ct.id] = ct
+	c.link(a, n)
+	if ct.am {
+		c.noteLaunch(a)
+	}
+	c.tell(a, ct, done.Exit, done.Diagnostics)
+	return true
+}
+
+// releaseUnseen handles the release of a container whose node has not registered
+// again. If it does, the container is a stranger and is stopped (YARN-2249).
+func (c *Cluster) releaseUnseen(id yarnid.Container) {
+	if a := c.heir(id); a != nil {
+		c.tell(a, &container{id: id, state: ContainerGone}, yarn.ExitAborted, releasedByApp)
+	}
+}
+
+// takeLate returns the containers of earlier attempts that were adopted after
+// the master had registered.
+func (c *Cluster) takeLate(a *app) (late []Issued) {
+	for _, ct := range a.late {
+		if ct.app != nil {
+			late = append(late, c.issue(ct))
+		}
+	}
+	a.late = nil
+	return late
+}

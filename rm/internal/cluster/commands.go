@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// Kill ends an application. One that has already ended is left as it is.
+func (c *Cluster) Kill(user string, id yarnid.App, diagnostics string) error {
+	who := c.caller(user)
+	why := fmt.Sprintf("Application %s was killed by user %s", id, user)
+	if diagnostics = strings.TrimSpace(diagnostics); diagnostics != "" {
+		why += " with diagnostic message: " + diagnostics
+	}
+	return c.durably(func() error {
+		a, err := c.find(who, modify, id)
+		if err == nil && !a.state.Ended() {
+			c.note(hclog.Info, "killing application", "app", id, "by", user)
+			c.abort(a, AppKilled, why)
+		}
+		return err
+	})
+}
+
+// change applies a user's command to an application that has not ended.
+func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) error {
+	return c.durably(func() error {
+		a, err := c.find(who, modify, id)
+		if err != nil {
+			return err
+		}
+		if a.state.Ended() {
+			return fmt.Errorf("application %s is %s and can no longer be changed", id, a.state)
+		}
+		c.saveApp(a)
+		return command(a)
+	})
+}
+
+// Move takes an application, with all that it holds, to another leaf queue.
+func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
+	who := c.caller(user)
+	return c.change(who, id, func(a *app) error {
+		if c.opts.ACLs && !c.isAdmin(who) {
+			if submit, administer := c.sched.QueueAccess(queue, user, who.groups); !submit && !administer {
+				return refuse(ErrDenied, "User %s cannot submit applications to target queue %s", user, queue)
+			}
+		}
+		target, err := c.sched.Move(id, queue)
+		if err != nil {
+			// A missing queue must not read as a missing application.
+			return fmt.Errorf("cannot move %s: %s", id, err.Error())
+		}
+		c.note(hclog.Info, "moved application", "app", id, "from", a.queue, "to", target, "by", user)
+		c.enterQueue(a, target)
+		return nil
+	})
+}
+
+// SetPriority returns the priority in force, which the site may have capped.
+func (c *Cluster) SetPriority(user string, id yarnid.App, priority int32) (int32, error) {
+	err := c.change(c.caller(user), id, func(a *app) error {
+		priority = min(priority, c.policy.MaxPriority)
+		if err := c.sched.SetPriority(id, priority); err != nil {
+			return err
+		}
+		a.priority = priority
+		return nil
+	})
+	return priority, err
+}
+
+// WithdrawGang gives up members of a gang's group; all of them if count is
+// negative. It returns how many were withdrawn.
+func (c *Cluster) WithdrawGang(user string, id yarnid.App, group string, count int) (withdrawn int, err error) {
+	err = c.change(c.caller(user), id, func(a *app) error {
+		c.saveGang(a)
+		withdrawn, err = c.sched.WithdrawGangMembers(id, group, count)
+		return err
+	})
+	return withdrawn, err
+}

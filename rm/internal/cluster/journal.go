@@ -1,0 +1,255 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
+
+// journal keeps the store in step with the state. Commands only mark what they
+// changed. Whoever then needs that to be durable writes all that is marked,
+// outside the lock, while those who come later gather the next batch. So one
+// write serves many callers, and a store that fails costs no memory.
+type journal struct {
+	// writing is held across a write. It is taken before the cluster's lock.
+	writing sync.Mutex
+	// durable is the number of the last batch that was written.
+	durable atomic.Uint64
+	// wake tells Run that something is marked.
+	wake chan struct{}
+
+	// The rest is under the cluster's lock.
+	batch   ticket
+	marked  marks
+	failing bool
+}
+
+// ticket is the number of the batch that holds a change. Zero is always durable.
+type ticket uint64
+
+// marks is what has changed since the last batch was taken.
+type marks struct {
+	apps     map[*app]struct{}
+	attempts map[*attempt]*app
+	gangs    map[*app]struct{}
+	nodes    map[string]struct{}
+	labels   bool
+	keys     *token.Keys
+	deleted  []store.Key
+	// launches wait for their attempts' records. Otherwise a restart could start
+	// a second master for the same attempt.
+	launches []Issued
+	any      bool
+}
+
+func newMarks() marks {
+	return marks{apps: map[*app]struct{}{}, attempts: map[*attempt]*app{}, gangs: map[*app]struct{}{}, nodes: map[string]struct{}{}}
+}
+
+// mark returns the marks for the caller to add to.
+func (c *Cluster) mark() *marks {
+	j := &c.journal
+	if !j.marked.any {
+		j.marked.any = true
+		select {
+		case j.wake <- struct{}{}:
+		default:
+		}
+	}
+	return &j.marked
+}
+
+func (c *Cluster) saveApp(a *app) {
+	c.mark().apps[a], a.ticket = struct{}{}, c.journal.batch
+}
+
+func (c *Cluster) saveAttempt(a *app, at *attempt) {
+	c.mark().attempts[at], a.ticket = a, c.journal.batch
+}
+
+func (c *Cluster) saveGang(a *app) {
+	c.mark().gangs[a], a.ticket = struct{}{}, c.journal.batch
+}
+
+func (c *Cluster) eraseAttempt(at *attempt) {
+	m := c.mark()
+	at.erased, m.deleted = true, append(m.deleted, store.AttemptKey(at.ID))
+}
+
+func (c *Cluster) eraseApp(a *app) {
+	for _, at := range a.attempts {
+		c.eraseAttempt(at)
+	}
+	m := c.mark()
+	if a.gang {
+		m.deleted = append(m.deleted, store.GangKey(a.id))
+	}
+	a.erased, m.deleted = true, append(m.deleted, store.AppKey(a.id))
+}
+
+// latest is a ticket for everything that has been marked so far.
+func (c *Cluster) latest() ticket {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.journal.marked.any {
+		return c.journal.batch
+	}
+	return c.journal.batch - 1
+}
+
+// Flush returns once all that has happened is durable.
+func (c *Cluster) Flush() error { return c.await(c.latest()) }
+
+// await returns once a batch is durable, and writes it unless another caller
+// already has. It must be called without the lock.
+func (c *Cluster) await(t ticket) error {
+	j := &c.journal
+	if uint64(t) <= j.durable.Load() {
+		return nil
+	}
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if uint64(t) <= j.durable.Load() {
+		return nil
+	}
+	number, taken, batch := c.takeBatch()
+	records, err := batch.Encode(c.info.Types)
+	if err == nil && len(records) > 0 {
+		err = c.opts.Store.Write(records)
+	}
+	c.written(number, &taken, err)
+	if err != nil {
+		return fmt.Errorf("the ResourceManager cannot store its state: %w", err)
+	}
+	return nil
+}
+
+// awaitIfPossible is await for a caller that goes on even if the store fails,
+// which written has then logged.
+func (c *Cluster) awaitIfPossible(t ticket) { _ = c.await(t) }
+
+func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	j := &c.journal
+	number, m := j.batch, j.marked
+	j.batch, j.marked = j.batch+1, newMarks()
+
+	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]bool{}}
+	for a := range m.apps {
+		if !a.erased {
+			b.Apps = append(b.Apps, a.record())
+		}
+	}
+	for at, a := range m.attempts {
+		if !at.erased {
+			b.Attempts = append(b.Attempts, c.attemptRecord(a, at))
+		}
+	}
+	for a := range m.gangs {
+		if state, ok := c.sched.GangState(a.id); ok && !a.state.Ended() {
+			b.Gangs[a.id] = store.Gang(state)
+		}
+	}
+	for id := range m.nodes {
+		b.Nodes[id] = c.nodes[id] != nil && c.nodes[id].State.Scheduled()
+	}
+	if m.labels {
+		b.Labels = &store.Labels{Known: slices.Sorted(maps.Keys(c.labels.known)), Assigned: maps.Clone(c.labels.assigned)}
+	}
+	return number, m, b
+}
+
+// written starts the masters that waited for a batch, or marks it again.
+func (c *Cluster) written(number ticket, taken *marks, err error) {
+	c.lock()
+	defer c.unlock()
+	j := &c.journal
+	switch {
+	case err != nil && !j.failing:
+		c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no master is started until it can", "cause", err)
+	case err == nil && j.failing:
+		c.note(hclog.Info, "state is being stored again")
+	}
+	if j.failing = err != nil; j.failing {
+		c.mark().add(taken)
+		return
+	}
+	j.durable.Store(uint64(number))
+	for _, launch := range taken.launches {
+		if c.inState(launch.ID.Attempt, AttemptAllocated) != nil {
+			c.outbox.launches = append(c.outbox.launches, launch)
+		}
+	}
+}
+
+// add puts back older marks, less those of records that have since been erased.
+func (m *marks) add(older *marks) {
+	maps.Copy(m.apps, older.apps)
+	maps.Copy(m.attempts, older.attempts)
+	maps.Copy(m.gangs, older.gangs)
+	maps.Copy(m.nodes, older.nodes)
+	maps.DeleteFunc(m.apps, func(a *app, _ struct{}) bool { return a.erased })
+	m.labels = m.labels || older.labels
+	if m.keys == nil {
+		m.keys = older.keys
+	}
+	m.deleted = append(older.deleted, m.deleted...)
+	m.launches = append(older.launches, m.launches...)
+}
+
+// retryPause is the time between tries of a store that fails.
+const retryPause = time.Second
+
+// keepStored writes the changes that no caller waits for.
+func (c *Cluster) keepStored(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.journal.wake:
+		}
+		// written has logged the error, and has marked the batch again.
+		if c.Flush() != nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(retryPause):
+			}
+		}
+	}
+}
+
+// SaveMasterKeys returns once the keys of the masters' tokens are durable.
+func (c *Cluster) SaveMasterKeys(keys token.Keys) error {
+	c.mu.Lock()
+	c.mark().keys = &keys
+	c.mu.Unlock()
+	return c.Flush()
+}
+
+// durably runs a command on the state, and returns once its changes are stored.
+// If they cannot be, they still hold until a restart, and are tried again.
+func (c *Cluster) durably(command func() error) error {
+	err := func() error {
+		c.lock()
+		defer c.unlock()
+		return command()
+	}()
+	if err != nil {
+		return err
+	}
+	if err := c.Flush(); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotDurable, err)
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
+
+// recover takes back what an earlier ResourceManager stored. Its containers come
+// back as their nodes register; see adopt.go.
+func (c *Cluster) recover(state *store.State) {
+	if c.opts.Labels {
+		for _, label := range state.Labels.Known {
+			c.labels.known[label] = true
+		}
+		maps.Copy(c.labels.assigned, state.Labels.Assigned)
+	}
+	// Paused first, so that nothing is decided on half of the applications.
+	c.sched.SetPaused(true)
+	var running []*store.Recovered
+	for _, stored := range state.Apps {
+		if stored.Outcome == "" {
+			running = append(running, stored)
+		} else {
+			c.recoverEnded(stored)
+		}
+	}
+	slices.SortStableFunc(c.history, func(a, b *app) int { return a.finished.Compare(b.finished) })
+	c.trimHistory()
+
+	// Applications that had a master keep their places under maxRunningApps.
+	var waiting []*app
+	for _, stored := range running {
+		if a := c.recoverRunning(stored); a != nil && !c.resumeMaster(a) {
+			waiting = append(waiting, a)
+		}
+	}
+	for _, a := range waiting {
+		c.restartMaster(a)
+	}
+	if len(state.Apps) > 0 {
+		c.note(hclog.Info, "recovered applications", "running", len(running), "ended", len(state.Apps)-len(running), "epoch", state.Epoch)
+	}
+	c.awaitNodes(state, len(running) > 0)
+}
+
+// rebuild makes an application from its records, whatever today's rules say.
+func (c *Cluster) rebuild(stored *store.Recovered) *app {
+	a := c.newApp(stored.User, stored.Submission)
+	a.priority, a.started, a.launched, a.expires = stored.Priority, stored.Started, stored.Launched, stored.Expires
+	a.gang, a.unread = stored.Gang != nil, stored.Unread
+	for i, r := range stored.Attempts {
+		at := newAttempt(r.ID, r.Started)
+		at.State, at.Finished, at.Diagnostics = AttemptState(r.Outcome), r.Finished, r.Diagnostics
+		at.exit, at.secrets, at.unread = r.Exit, r.Secrets, r.Unread
+		at.before, at.used = a.meter.read(c.now), Totals{Seconds: r.Seconds, PreemptedSeconds: r.PreemptedSeconds}
+		if r.Node != "" {
+			at.placeMaster(&Container{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Size: r.Size, User: a.user})
+		}
+		switch {
+		case at.State == AttemptFinished:
+			a.finalStatus, at.OriginalURL = cmp.Or(FinalStatus(r.FinalStatus), StatusUndefined), trackingAddress(r.TrackingURL)
+		case at.State != "":
+		case i < len(stored.Attempts)-1:
+			at.State = AttemptFailed
+		default:
+			// What it has used so far is counted again as its containers are adopted.
+			at.State, at.Diagnostics, at.used = AttemptNew, "", Totals{}
+		}
+		a.meter.credit(&at.used)
+		a.attempts = append(a.attempts, at)
+	}
+	c.apps[a.id] = a
+	return a
+}
+
+func (c *Cluster) recoverEnded(stored *store.Recovered) {
+	a := c.rebuild(stored)
+	a.state, a.finished, a.diagnostics = AppState(stored.Outcome), stored.Finished, stored.Diagnostics
+	if !a.launched.IsZero() {
+		a.progress = 1
+	}
+	if a.state != AppFinished {
+		a.finalStatus = FinalStatus(stored.Outcome)
+	}
+	if len(a.attempts) == 0 {
+		a.attempts = []*attempt{newAttempt(yarnid.Attempt{App: a.id, Number: 1}, a.started)}
+	}
+	if at := a.current(); !at.State.Ended() {
+		at.State = AttemptState(stored.Outcome)
+	}
+	a.current().unconfirmed = a.state == AppFinished
+	a.live, a.submission = nil, store.Prune(a.submission)
+	c.enterQueue(a, stored.Queue)
+	c.recount(a)
+	c.history = append(c.history, a)
+}
+
+// recoverRunning returns nil if the application had to be given up.
+func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
+	a := c.rebuild(stored)
+	a.inherited = map[yarnid.Container]struct{}{}
+	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label}
+	var gangErr, askErr error
+	if spec.Gang, gangErr = gangtag.Parse(a.tags, c.info.Types); gangErr != nil {
+		c.note(hclog.Warn, "a recovered application goes on without its gang", "app", a.id, "cause", gangErr)
+	}
+	a.gang = a.gang || spec.Gang != nil
+	if !a.unmanaged {
+		spec.AM, a.amLabel, askErr = c.masterAsk(a.submission)
+	}
+	queue, err := c.sched.Recover(spec, (*fairsched.GangState)(stored.Gang))
+	c.enterQueue(a, cmp.Or(queue, stored.Queue))
+	a.state = AppAccepted
+	c.recount(a)
+	if err = cmp.Or(askErr, err); err != nil {
+		c.giveUp(a, AppFailed, StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
+		return nil
+	}
+	if queue != stored.Queue {
+		c.note(hclog.Warn, "a recovered application's queue can no longer hold it", "app", a.id, "was", stored.Queue, "is", queue)
+		c.saveApp(a)
+	}
+	if !a.expires.IsZero() {
+		c.limitLifetime(a, a.expires)
+	}
+	for _, at := range a.attempts {
+		if at.State == AttemptFailed {
+			a.noteFailure(at)
+		}
+	}
+	return a
+}
+
+// giveUp ends a recovered application that has no attempt under way.
+func (c *Cluster) giveUp(a *app, state AppState, status FinalStatus, why string) {
+	if len(a.attempts) == 0 {
+		a.attempts = []*attempt{newAttempt(yarnid.Attempt{App: a.id, Number: 1}, c.now)}
+	}
+	if at := a.current(); !at.State.Ended() {
+		c.closeAttempt(a, AttemptFailed, why)
+	}
+	c.conclude(a, state, status, why)
+	c.retire(a)
+}
+
+// resumeMaster reports whether the application has a master that may be
+// running, which is then given the usual time to register again.
+func (c *Cluster) resumeMaster(a *app) bool {
+	if len(a.attempts) == 0 || a.current().State != AttemptNew {
+		return false
+	}
+	at := a.current()
+	if at.Node == "" && !a.unmanaged {
+		a.attempts = a.attempts[:len(a.attempts)-1]
+		return false
+	}
+	if err := c.sched.ResumeAttempt(at.ID); err != nil {
+		c.abort(a, AppFailed, fmt.Sprintf("Attempt %s could not be recovered: %v", at.ID, err))
+		return true
+	}
+	at.Avoided = a.avoid
+	c.watchMaster(a)
+	if at.Node != "" {
+		c.recovery.masters[at.Node] = append(c.recovery.masters[at.Node], at.ID)
+	}
+	return true
+}
+
+// restartMaster does what was next for an application without a master. Hadoop
+// stores an attempt's end before its application's, and may have stopped between.
+func (c *Cluster) restartMaster(a *app) {
+	if len(a.attempts) == 0 {
+		c.startAttempt(a, 1)
+		return
+	}
+	switch last := a.current(); {
+	case last.State == AttemptFinished:
+		// An application finishes only from RUNNING.
+		a.state, last.unconfirmed = AppRunning, true
+		c.giveUp(a, AppFinished, a.finalStatus, last.Diagnostics)
+	case last.State == AttemptKilled:
+		c.giveUp(a, AppKilled, StatusKilled, last.Diagnostics)
+	case !c.mayRetry(a):
+		c.giveUp(a, AppFailed, StatusFailed, a.failureText(last.Diagnostics))
+	default:
+		c.startAttempt(a, last.ID.Number+1)
+	}
+}

@@ -1,0 +1,34 @@
+package cluster
+
+import "github.com/fairisle/fairisle/rm/internal/store"
+
+// record is what the store keeps of an application.
+func (a *app) record() store.App {
+	r := store.App{
+		ID: a.id, User: a.user, Submission: a.submission, Queue: a.queue, Priority: a.priority,
+		Started: a.started, Launched: a.launched, Finished: a.finished, Expires: a.expires, Diagnostics: a.diagnostics, Unread: a.unread,
+	}
+	if a.state.Ended() {
+		r.Outcome = string(a.state)
+	}
+	return r
+}
+
+func (c *Cluster) attemptRecord(a *app, at *attempt) store.Attempt {
+	used := at.used
+	if !at.State.Ended() {
+		used = a.meter.read(c.now).since(&at.before)
+	}
+	r := store.Attempt{
+		ID: at.ID, Container: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size,
+		Started: at.Started, Finished: at.Finished, Diagnostics: at.Diagnostics, TrackingURL: at.OriginalURL, Exit: at.exit,
+		Seconds: used.Seconds, PreemptedSeconds: used.PreemptedSeconds, Secrets: at.secrets, Unread: at.unread,
+	}
+	switch at.State {
+	case AttemptFinishing, AttemptFinished:
+		r.Outcome, r.FinalStatus = string(AttemptFinished), string(a.finalStatus)
+	case AttemptFailed, AttemptKilled:
+		r.Outcome = string(at.State)
+	}
+	return r
+}

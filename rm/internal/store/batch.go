@@ -1,0 +1,64 @@
+package store
+
+import (
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// Batch is a set of changes, as plain values that are cheap to gather under a
+// lock and can be encoded outside it.
+type Batch struct {
+	Apps     []App
+	Attempts []Attempt
+	Gangs    map[yarnid.App]Gang
+	// Nodes says of each node whether it takes containers.
+	Nodes      map[string]bool
+	Labels     *Labels
+	MasterKeys *token.Keys
+	// Deleted lists an application after its attempts. It is applied first, so an
+	// application that is deleted and submitted again is kept.
+	Deleted []Key
+}
+
+// Encode returns the records in the order in which to write them.
+func (b *Batch) Encode(types resource.Types) ([]Record, error) {
+	var records []Record
+	var errs []error
+	put := func(key Key) func([]byte, error) {
+		return func(value []byte, err error) {
+			records, errs = append(records, Record{Key: key, Value: value}), append(errs, err)
+		}
+	}
+	for _, key := range b.Deleted {
+		put(key)(nil, nil)
+	}
+	for i := range b.Apps {
+		put(AppKey(b.Apps[i].ID))(b.Apps[i].encode())
+	}
+	for i := range b.Attempts {
+		put(AttemptKey(b.Attempts[i].ID))(b.Attempts[i].encode(types))
+	}
+	for id, gang := range b.Gangs {
+		put(GangKey(id))(encodeOwn(gang))
+	}
+	for id, live := range b.Nodes {
+		if live {
+			put(Key{KindNode, id})(encodeOwn(struct{}{}))
+		} else {
+			put(Key{KindNode, id})(nil, nil)
+		}
+	}
+	if b.Labels != nil {
+		put(Key{Kind: KindLabels})(encodeOwn(b.Labels))
+	}
+	if keys := b.MasterKeys; keys != nil {
+		put(Key{Kind: KindMasterKeys})(proto.Marshal(&yarnpb.AMRMTokenSecretManagerState{CurrentMasterKey: keys.Current, NextMasterKey: keys.Next}))
+	}
+	return records, errors.Join(errs...)
+}

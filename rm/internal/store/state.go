@@ -1,0 +1,167 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// State is what a ResourceManager recovers from.
+type State struct {
+	Epoch int64
+	// Apps are in the order of their ids.
+	Apps []*Recovered
+	// Nodes took containers. The list is of use only if NodesKnown.
+	Nodes      []string
+	NodesKnown bool
+	Labels     Labels
+	// MasterKeys is nil in a new store.
+	MasterKeys *token.Keys
+}
+
+// Recovered is an application with the records that belong to it.
+type Recovered struct {
+	*App
+	// Attempts are in the order of their numbers.
+	Attempts []*Attempt
+	Gang     *Gang
+}
+
+// Recover claims an epoch and decodes a store. A record that cannot be read is
+// set aside with an error in the log, and the rest are recovered.
+func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
+	contents, err := s.Load()
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{State: &State{Epoch: contents.Epoch, NodesKnown: !contents.Stale}, types: types, apps: map[yarnid.App]*Recovered{}}
+	// Applications go first, since other records belong to them.
+	isApp := func(r Record) bool { return r.Kind == KindApp }
+	records := slices.DeleteFunc(slices.Clone(contents.Records), func(r Record) bool { return !isApp(r) })
+	var damaged, stale []Record
+	for _, record := range append(records, slices.DeleteFunc(contents.Records, isApp)...) {
+		if contents.Stale && (record.Kind == KindNode || record.Kind == KindGang) {
+			stale = append(stale, Record{Key: record.Key})
+			continue
+		}
+		if record.Damage == nil {
+			record.Damage = d.add(record)
+		}
+		if errors.Is(record.Damage, errNewer) {
+			return nil, fmt.Errorf("%s: %s: %w", s, record.Key, record.Damage)
+		} else if record.Damage != nil {
+			damaged = append(damaged, record)
+		}
+	}
+	d.sort()
+	return d.State, tidy(s, damaged, stale, log)
+}
+
+func tidy(s Store, damaged, stale []Record, log hclog.Logger) error {
+	// Backwards, so that an application goes after its attempts.
+	for _, record := range slices.Backward(damaged) {
+		log.Error("A STORED RECORD CANNOT BE READ: it is set aside, and what it describes is not recovered",
+			"store", s.String(), "record", record.Key.String(), "cause", record.Damage)
+		if err := s.SetAside(record.Key); err != nil {
+			return err
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	return s.Write(stale)
+}
+
+type decoder struct {
+	*State
+	types resource.Types
+	apps  map[yarnid.App]*Recovered
+}
+
+var errOrphan = errors.New("its application is not in the store")
+
+// add passes over kinds that it does not know, which a newer release may add.
+func (d *decoder) add(record Record) error {
+	switch record.Kind {
+	case KindApp:
+		app, err := decodeApp(record)
+		if err == nil {
+			d.apps[app.ID] = &Recovered{App: app}
+		}
+		return err
+	case KindAttempt:
+		return d.addAttempt(record)
+	case KindGang:
+		return d.addGang(record)
+	case KindNode:
+		_, err := decodeOwn[struct{}](record.Value)
+		if err == nil {
+			d.Nodes = append(d.Nodes, record.Name)
+		}
+		return err
+	case KindLabels:
+		labels, err := decodeOwn[Labels](record.Value)
+		if err == nil {
+			d.Labels = labels
+		}
+		return err
+	case KindMasterKeys:
+		return d.addKeys(record)
+	}
+	return nil
+}
+
+func (d *decoder) addAttempt(record Record) error {
+	attempt, err := decodeAttempt(record, d.types)
+	if err != nil {
+		return err
+	}
+	app := d.apps[attempt.ID.App]
+	if app == nil {
+		return errOrphan
+	}
+	app.Attempts = append(app.Attempts, attempt)
+	return nil
+}
+
+func (d *decoder) addGang(record Record) error {
+	gang, err := decodeOwn[Gang](record.Value)
+	if err != nil {
+		return err
+	}
+	id, err := yarnid.ParseApp(record.Name)
+	if err != nil || d.apps[id] == nil {
+		return errOrphan
+	}
+	d.apps[id].Gang = &gang
+	return nil
+}
+
+func (d *decoder) addKeys(record Record) error {
+	var keys yarnpb.AMRMTokenSecretManagerState
+	// Hadoop makes the node, empty, before it has a key.
+	if err := proto.Unmarshal(record.Value, &keys); err != nil || len(record.Value) == 0 {
+		return err
+	}
+	if len(keys.GetCurrentMasterKey().GetBytes()) == 0 {
+		return errors.New("it holds no key")
+	}
+	d.MasterKeys = &token.Keys{Current: keys.GetCurrentMasterKey(), Next: keys.GetNextMasterKey()}
+	return nil
+}
+
+func (d *decoder) sort() {
+	for _, app := range d.apps {
+		slices.SortFunc(app.Attempts, func(a, b *Attempt) int { return a.ID.Compare(b.ID) })
+		d.Apps = append(d.Apps, app)
+	}
+	slices.SortFunc(d.Apps, func(a, b *Recovered) int { return a.ID.Compare(b.ID) })
+}
