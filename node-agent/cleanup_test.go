@@ -63,8 +63,8 @@ func TestAContainerOverItsMemoryIsKilledAndSaysSo(t *testing.T) {
 	hog, modest := n.grant(), n.grant()
 	hog.Resource, modest.Resource = memory(24), memory(64)
 	within := n.startAs(modest, n.script(`await go`))
-	// The memory is held outside the container's session.
-	status := n.rm.outcome(n.startAs(hog, n.script(`export -f await; (setsid bash -c 'printf -v x %30000000s; await never' &); await never`)))
+	// tail holds a line that has no end, outside the container's session.
+	status := n.rm.outcome(n.startAs(hog, n.script(`export -f await; (setsid bash -c '{ head -c 40000000 /dev/zero; await never; } | tail' &); await never`)))
 
 	assert.EqualValues(t, yarn.ExitExceededPhysicalMemory, status.GetExitStatus())
 	assert.Regexp(t, `is running \d+B beyond the 'PHYSICAL' memory limit. Current usage: [\d.]+ MB of 24 MB physical memory used`, status.GetDiagnostics())
@@ -84,7 +84,7 @@ func TestTheKernelHoldsAContainerToItsSize(t *testing.T) {
 	for _, ending := range []string{"exit 0", "await never"} {
 		hog := n.grant()
 		hog.Resource = memory(24)
-		id := n.startAs(hog, n.script(`cat /proc/self/cgroup; (printf -v x %30000000s); `+ending))
+		id := n.startAs(hog, n.script(`cat /proc/self/cgroup; head -c 40000000 /dev/zero | tail >/dev/null; `+ending))
 		status := n.rm.outcome(id)
 
 		assert.EqualValues(t, yarn.ExitExceededPhysicalMemory, status.GetExitStatus())

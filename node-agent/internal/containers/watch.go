@@ -16,7 +16,7 @@ func (m *Manager) Watch() {
 	targets := map[*container]target{}
 	m.mu.Lock()
 	for _, c := range m.containers {
-		if c.process != nil {
+		if c.process != nil && c.Stop == nil {
 			targets[c] = target{c.process, c.token.GetResource().GetMemory()}
 		}
 	}
