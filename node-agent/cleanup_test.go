@@ -84,7 +84,7 @@ func TestTheKernelHoldsAContainerToItsSize(t *testing.T) {
 	for _, ending := range []string{"exit 0", "await never"} {
 		hog := n.grant()
 		hog.Resource = memory(24)
-		id := n.startAs(hog, n.script(`cat /proc/self/cgroup; head -c 40000000 /dev/zero | tail >/dev/null; `+ending))
+		id := n.startAs(hog, n.script(`cat /proc/self/cgroup; dd if=/dev/zero of=/dev/null bs=40M count=1; `+ending))
 		status := n.rm.outcome(id)
 
 		assert.EqualValues(t, yarn.ExitExceededPhysicalMemory, status.GetExitStatus())

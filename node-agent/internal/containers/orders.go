@@ -15,7 +15,7 @@ func (m *Manager) find(id yarnid.Container) (*container, error) {
 		return c, nil
 	}
 	// Clients look for this wording.
-	return nil, fmt.Errorf("Container %s is not handled by this NodeManager", id) //nolint:staticcheck // see above
+	return nil, fmt.Errorf("Container %s is not handled by this NodeManager", id)
 }
 
 // Stop ends a container, which then reports the given status. It does nothing

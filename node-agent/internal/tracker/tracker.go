@@ -96,7 +96,7 @@ func (t *Tracker) connect() {
 }
 
 // Close drops the connection.
-func (t *Tracker) Close() { t.client.Client.Close() }
+func (t *Tracker) Close() { t.client.Close() }
 
 // Registration waits until the node is registered, and returns the identifier
 // of its ResourceManager.
