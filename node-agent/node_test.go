@@ -56,7 +56,8 @@ func newNode(t *testing.T, extra props) *node {
 		nm + "local-dirs":                    "${hadoop.tmp.dir}/local",
 		nm + "log-dirs":                      "${hadoop.tmp.dir}/logs",
 		nm + "container-monitor.interval-ms": "200",
-		"mapreduce.shuffle.port":             "0",
+		nm + "linux-container-executor.cgroups.mount-path":                  "${hadoop.tmp.dir}/no-cgroups",
+		"mapreduce.shuffle.port":                                            "0",
 		nm + "disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
 	}
 	maps.Copy(n.props, extra)

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"os"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,5 +19,18 @@ func becomeSupervisor() error {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {
 		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &files)
 	}
+	closeInherited()
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// closeInherited closes what the agent's own launcher left open, such as a lock
+// that the next agent's launcher will need. Our own files are close-on-exec.
+func closeInherited() {
+	open, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
+			_ = unix.Close(fd)
+		}
+	}
 }

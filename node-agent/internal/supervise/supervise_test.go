@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/fairisle/fairisle/node-agent/internal/atomicfile"
 	"github.com/fairisle/fairisle/node-agent/internal/proctree"
@@ -116,4 +118,17 @@ func TestACommandThatCannotStartSaysWhy(t *testing.T) {
 	require.NoError(t, err)
 	exit, _ := p.Wait()
 	assert.Equal(t, Exit{1, "The container could not be started: no such file or directory"}, exit)
+}
+
+func TestAContainerInheritsNoOpenFile(t *testing.T) {
+	const first = 100 // above those that the shell opens
+	file, err := os.Open(os.DevNull)
+	require.NoError(t, err)
+	defer file.Close()
+	leaked, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD, first)
+	require.NoError(t, err)
+	defer unix.Close(leaked)
+
+	p, _ := start(t, 0, fmt.Sprintf(`>ready; [ ! -e /proc/$$/fd/%d -a ! -e /proc/$PPID/fd/%[1]d -a ! -e /proc/$$/fd/4 ]`, leaked))
+	assertExit(t, p, 0)
 }
