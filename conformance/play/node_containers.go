@@ -39,7 +39,7 @@ func (p *process) status() *yarnpb.ContainerStatus {
 func (p *process) registration() *yarnpb.NMContainerStatus {
 	status, g := p.status(), p.grant
 	return &yarnpb.NMContainerStatus{
-		ContainerId: g.ContainerId, ContainerState: status.State, ContainerExitStatus: status.ExitStatus,
+		ContainerId: g.ContainerId, ContainerState: status.State, ContainerExitStatus: status.ExitStatus, Diagnostics: status.Diagnostics,
 		Resource: g.Resource, Priority: g.Priority, CreationTime: g.CreationTime, Version: g.Version,
 		NodeLabelExpression: g.NodeLabelExpression, ExecutionType: status.ExecutionType, AllocationRequestId: g.AllocationRequestId,
 	}
