@@ -25,6 +25,7 @@ func TestJavaApplicationMasters(t *testing.T) {
 		{"gets, starts and ends containers", runsContainers},
 		{"fails twice and says why", failsTwice},
 		{"succeeds on its second attempt", succeedsOnRetry},
+		{"inherits the first attempt's container", inherits},
 		{"is not retried after its own verdict", reportsFailure},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -35,10 +36,10 @@ func TestJavaApplicationMasters(t *testing.T) {
 }
 
 // submit runs one of the programs in testdata as an application's AM, and returns the application's id.
-func submit(t *testing.T, c *cluster.Cluster, command string) string {
+func submit(t *testing.T, c *cluster.Cluster, args ...string) string {
 	t.Helper()
 	jar := product.Jar(t, os.DirFS("testdata"), product.Hadoop(t))
-	return stock.AppID(t, c, c.Processes.Start(t, c.Java(t, c.Conf, []string{jar}, "Submit", jar, command)))
+	return stock.AppID(t, c, c.Processes.Start(t, c.Java(t, c.Conf, []string{jar}, "Submit", append([]string{jar}, args...)...)))
 }
 
 func runsContainers(t *testing.T, c *cluster.Cluster) {
@@ -73,6 +74,13 @@ func succeedsOnRetry(t *testing.T, c *cluster.Cluster) {
 	app := c.AwaitSuccess(t, submit(t, c, "Fail 1 SUCCEEDED"))
 
 	assert.Contains(t, app.Diagnostics, "verdict of attempt 2")
+}
+
+func inherits(t *testing.T, c *cluster.Cluster) {
+	id := submit(t, c, "Inherit", "keep")
+	c.AwaitSuccess(t, id)
+
+	assert.Regexp(t, `^inherited container_\w+_01_000002, RUNNING\nstopped: -105\n$`, c.ContainerLogs(t, id, "stdout"))
 }
 
 func reportsFailure(t *testing.T, c *cluster.Cluster) {

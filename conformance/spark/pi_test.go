@@ -41,6 +41,22 @@ func TestPiInClientMode(t *testing.T) {
 	awaitNothingLeft(t, c, id)
 }
 
+// The AM runs inside spark-submit, with the token from the application's report.
+func TestPiWithAnUnmanagedAM(t *testing.T) {
+	c := cluster.Start(t, cluster.Options{Nodes: cluster.Nodes(1, "")})
+
+	client := stock.Spark(t, c, stock.SparkJob{
+		ClientMode: true,
+		Conf:       cluster.Site{"spark.yarn.unmanagedAM.enabled": "true", "spark.executor.instances": "1"},
+	})
+	id := stock.AppID(t, c, client)
+	c.AwaitSuccess(t, id)
+
+	assert.Contains(t, client.Succeed(t), pi)
+	assert.Len(t, c.Nodes[0].Containers(id), 1, "the executor alone")
+	awaitNothingLeft(t, c, id)
+}
+
 // Unless told where the nodes keep its jars, Spark zips them all and has each node unpack the archive.
 func TestPiWithShippedJars(t *testing.T) {
 	cluster.SkipUnlessFull(t)

@@ -39,7 +39,7 @@ func (c *Cluster) coreSite() Site {
 }
 
 func (c *Cluster) yarnSite() Site {
-	return Site{
+	site := Site{
 		"yarn.resourcemanager.hostname":                  "127.0.0.1",
 		"yarn.resourcemanager.address":                   c.RM.ClientAddress,
 		"yarn.resourcemanager.scheduler.address":         c.RM.SchedulerAddress,
@@ -59,12 +59,15 @@ func (c *Cluster) yarnSite() Site {
 
 		// By default these lie at fixed places in /tmp, where two clusters would collide.
 		"yarn.node-attribute.fs-store.root-dir": "file://@DIR@/tmp/node-attributes",
-		"yarn.node-labels.fs-store.root-dir":    "file://@DIR@/tmp/node-labels",
 		"yarn.nodemanager.remote-app-log-dir":   c.SharedDir("app-logs"),
 
 		// The link appears when something first needs Java, so a cluster without any fetches nothing.
 		"yarn.application.classpath": c.Conf + "," + filepath.Join(c.Dir, hadoopLink, "*"),
 	}
+	if c.options.Yarn["yarn.node-labels.enabled"] == "true" {
+		site["yarn.node-labels.fs-store.root-dir"] = "file://@DIR@/tmp/node-labels"
+	}
+	return site
 }
 
 func (c *Cluster) mapredSite() Site {

@@ -54,6 +54,8 @@ func (d *daemon) run(t testing.TB, command proc.Command) {
 	t.Helper()
 	require.False(t, d.Running(), "%s is running already", d.name)
 	command.Name = d.name
+	// In a binary built with -race, a data race then ends the daemon, which fails the test.
+	command.Env = append(command.Env, "GORACE=halt_on_error=1")
 	d.process.Store(d.cluster.Processes.Start(t, command))
 	d.wanted.Store(true)
 }

@@ -118,7 +118,8 @@ func (g *Group) KillMembers(t testing.TB, prefix string) {
 }
 
 func (g *Group) killAll(t testing.TB) {
-	for _, p := range g.Started() {
+	// Newest first, so that no log ends with the loss of a daemon that it depends on.
+	for _, p := range slices.Backward(g.Started()) {
 		p.Kill()
 	}
 	g.KillMembers(t, "")

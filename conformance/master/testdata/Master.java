@@ -14,6 +14,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 class Master {
   final AMRMClient<ContainerRequest> rm = AMRMClient.createAMRMClient();
   final NMClient nodes = NMClient.createNMClient();
+  final List<Container> inherited;
   final List<Container> granted = new ArrayList<>();
   final List<UpdatedContainer> updated = new ArrayList<>();
   final List<UpdateContainerError> updateErrors = new ArrayList<>();
@@ -26,7 +27,7 @@ class Master {
     rm.start();
     nodes.init(conf);
     nodes.start();
-    rm.registerApplicationMaster("", -1, "");
+    inherited = rm.registerApplicationMaster("", -1, "").getContainersFromPreviousAttempts();
   }
 
   void ask(int count, int memory) {

@@ -7,7 +7,10 @@ import org.apache.hadoop.yarn.api.records.*;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
-/** Submit JAR COMMAND submits an application of two attempts whose AM is a main class in the jar, and exits. */
+/**
+ * Submit JAR COMMAND [keep] submits an application of two attempts whose AM is a main class in the
+ * jar, and exits. With "keep", containers outlive a failed attempt.
+ */
 public class Submit {
   public static void main(String[] args) throws Exception {
     YarnConfiguration conf = new YarnConfiguration();
@@ -24,6 +27,7 @@ public class Submit {
       ApplicationSubmissionContext app = yarn.createApplication().getApplicationSubmissionContext();
       app.setApplicationName(args[1].split(" ")[0]);
       app.setMaxAppAttempts(2);
+      app.setKeepContainersAcrossApplicationAttempts(args.length > 2);
       app.setResource(Resource.newInstance(512, 1));
       app.setAMContainerSpec(ContainerLaunchContext.newInstance(
           Map.of("master.jar", resource), Map.of("CLASSPATH", classpath), List.of(command), null, null, null));
