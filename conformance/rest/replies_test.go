@@ -207,6 +207,8 @@ func changeLabels(p *pair) {
 	readLabels()
 	p.change(post, "/remove-node-labels?labels=ssd", "")
 	readLabels()
+	// A partition that has lost its nodes adds nothing to the shares.
+	p.read("/scheduler")
 }
 
 // resizeAndReserve shrinks a node, and then asks for two containers where only one fits.
