@@ -4,43 +4,31 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 const addOpens = "--add-opens=java.base/java.lang=ALL-UNNAMED " +
 	"--add-exports=java.base/sun.net.dns=ALL-UNNAMED --add-exports=java.base/sun.net.util=ALL-UNNAMED"
 
-var (
-	reference   = regexp.MustCompile(`\$(?:\{#?)?([A-Za-z_]\w*)`)
-	javaVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(\d+)`)
-)
+// opensFunction prints addOpens if the Java in the home $1, or else on the PATH,
+// is 17 or later. The launch script decides, because only there is JAVA_HOME
+// known: it is shell text, and may name a Java that the application has brought.
+// Asking java is slower than reading its release file, but sees through wrappers.
+const opensFunction = `add_opens() {
+  local java=java stated='JAVA_VERSION="?([0-9]+)' reported=' version "([0-9]+)'
+  [[ -n $1 && -x $1/bin/java ]] && java=$1/bin/java
+  if [[ -n $1 && -f $1/release && $(<"$1/release") =~ $stated || $("$java" -version 2>&1) =~ $reported ]] && ((10#${BASH_REMATCH[1]} >= 17)); then
+    echo '` + addOpens + `'
+  fi
+}`
+
+var reference = regexp.MustCompile(`\$(?:\{#?)?([A-Za-z_]\w*)`)
 
 // expander replaces the placeholders of Hadoop's ApplicationConstants.
-func (n Node) expander(c Container) func(string) string {
-	opens := ""
-	if cmp.Or(javaRelease(c.Env["JAVA_HOME"]), javaRelease(n.Env["JAVA_HOME"])) >= 17 {
-		opens = addOpens
-	}
-	return strings.NewReplacer("<LOG_DIR>", c.LogDir, "<CPS>", ":", "<ADD_OPENS>", opens, "{{", "$", "}}", "").Replace
-}
-
-// javaRelease is the major version of the Java in home, or 0 if there is none.
-func javaRelease(home string) int {
-	path := filepath.Join(home, "release")
-	if info, err := os.Stat(path); !filepath.IsAbs(home) || err != nil || !info.Mode().IsRegular() {
-		return 0
-	}
-	release, _ := os.ReadFile(path)
-	match := javaVersion.FindSubmatch(release)
-	if match == nil {
-		return 0
-	}
-	major, _ := strconv.Atoi(string(match[1]))
-	return major
+func expander(c Container) func(string) string {
+	return strings.NewReplacer("<LOG_DIR>", c.LogDir, "<CPS>", ":", "<ADD_OPENS>", `$(add_opens "$JAVA_HOME")`, "{{", "$", "}}", "").Replace
 }
 
 // applicationEnv adds the administrator's settings to the application's.

@@ -85,10 +85,11 @@ func (n Node) script(c Container) string {
 		}
 	}
 	line(`export JVM_PID="$$"`)
+	line("%s", opensFunction)
 
 	// Applications count on the shell to expand their values once, and their
 	// commands twice. So neither is escaped.
-	expand := n.expander(c)
+	expand := expander(c)
 	env := n.applicationEnv(c.Env, expand)
 	for _, name := range inDependencyOrder(env) {
 		if _, overridden := fixed[name]; !overridden && name != "JVM_PID" {

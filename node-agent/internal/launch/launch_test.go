@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,14 +56,38 @@ func TestCommandsAreParsedTwiceAsSparkExpects(t *testing.T) {
 }
 
 func TestAddOpensDependsOnTheJavaThatWillRun(t *testing.T) {
-	home := func(version string) vars {
-		dir := t.TempDir()
-		require.NoError(t, os.WriteFile(dir+"/release", []byte("IMPLEMENTOR=\"x\"\nJAVA_VERSION=\""+version+"\"\n"), 0o600))
-		return vars{"JAVA_HOME": dir}
+	released := func(version string) string {
+		home := filepath.Join(t.TempDir(), "my java")
+		require.NoError(t, os.Mkdir(home, 0o700))
+		require.NoError(t, os.WriteFile(home+"/release", []byte("IMPLEMENTOR=\"x\"\nJAVA_VERSION=\""+version+"\"\n"), 0o600))
+		return home
 	}
-	n, commands := Node{Env: home("17.0.2")}, []string{"echo <ADD_OPENS>"}
-	assert.Equal(t, addOpens+"\n", run(t, n, Container{Commands: commands}))
-	assert.Equal(t, "\n", run(t, n, Container{Commands: commands, Env: home("1.8.0_402")}))
+	wrapped := func(version string) string {
+		home := t.TempDir()
+		script := "#!/bin/sh\necho 'Picked up JAVA_TOOL_OPTIONS: -Xss1m\nopenjdk version \"" + version + "\" 2024-01-16' >&2\n"
+		require.NoError(t, os.Mkdir(home+"/bin", 0o700))
+		require.NoError(t, os.WriteFile(home+"/bin/java", []byte(script), 0o700))
+		return home
+	}
+	java8, java17 := released("1.8.0_402"), released("17.0.2")
+	for name, c := range map[string]struct {
+		node, own, links vars
+		want             string
+	}{
+		"the node's":               {node: vars{"JAVA_HOME": java17}, want: addOpens},
+		"the application's":        {node: vars{"JAVA_HOME": java17}, own: vars{"JAVA_HOME": java8}},
+		"an older one, brought":    {node: vars{"JAVA_HOME": java17}, own: vars{"JAVA_HOME": "./jdk"}, links: vars{"jdk": java8}},
+		"a newer one, brought":     {node: vars{"JAVA_HOME": java8}, own: vars{"JAVA_HOME": "{{PWD}}/jdk"}, links: vars{"jdk": java17}, want: addOpens},
+		"no release file":          {node: vars{"JAVA_HOME": wrapped("21")}, want: addOpens},
+		"no release file, and old": {node: vars{"JAVA_HOME": wrapped("1.8.0_402")}},
+		"no home, but on the PATH": {node: vars{"PATH": wrapped("25-ea") + "/bin"}, want: addOpens},
+		"no Java anywhere":         {node: vars{"PATH": t.TempDir(), "JAVA_HOME": t.TempDir()}},
+	} {
+		env := vars{"A_VARIABLE": "<ADD_OPENS>"}
+		maps.Copy(env, c.own)
+		got := run(t, Node{Env: c.node}, Container{Commands: []string{"echo <ADD_OPENS>,$A_VARIABLE"}, Env: env, Links: c.links})
+		assert.Equal(t, c.want+","+c.want+"\n", got, name)
+	}
 }
 
 func TestAWildcardLinksEachFileAndYieldsToANamedResource(t *testing.T) {
