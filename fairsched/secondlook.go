@@ -40,11 +40,13 @@ func (s *Scheduler) lookAgain(r *reservation) {
 	s.spareVictims(r)
 }
 
-// claimOn returns a claim for which the warned victim may be taken, or nil.
+// claimOn returns a claim for which the warned victim may be taken, or nil. Once
+// another victim has gone, the owner's share is not judged again: calling the
+// plan off would have cost that one for nothing, and could do so again and again.
 func (s *Scheduler) claimOn(v *victim) *claim {
-	owner := v.container.account
+	owner, begun := v.container.account, !v.reservation.allWarned()
 	for _, c := range v.reservation.claims {
-		if s.mayTakeFrom(owner, v.container.am, c.ask, s.entitlement(c.ask, c)) && s.keepsShare(owner, c.ask.account, resource.Vector{}) {
+		if s.mayTakeFrom(owner, v.container.am, c.ask, s.entitlement(c.ask, c)) && (begun || s.keepsShare(owner, c.ask.account, resource.Vector{})) {
 			return c
 		}
 	}

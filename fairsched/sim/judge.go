@@ -14,13 +14,15 @@ func (w *world) digest(decisions []fairsched.Decision) (failed []*app) {
 	for _, d := range decisions {
 		w.result.Decisions[d.Kind]++
 		w.hash(d)
+		if d.Kind == fairsched.GangChanged {
+			continue
+		}
 		w.note("  %s: %s on %s, %s %s", d.Kind, d.Container, d.Node, w.settings.Types.Format(d.Size), d.Message)
 		c := w.container(d.Container)
 		switch {
 		case d.Kind == fairsched.GangFailed:
 			failed = append(failed, w.app(d.App))
 			w.endAttempt(w.app(d.App), false)
-		case d.Kind == fairsched.GangChanged:
 		case d.Kind == fairsched.Granted:
 			w.grant(d)
 		case c == nil && d.Kind == fairsched.Reprieved:

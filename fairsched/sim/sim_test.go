@@ -53,6 +53,15 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// These seeds each found a fault that takes a long history to reach. They keep
+// their meaning for as long as the generator draws its numbers the same way.
+func TestSeedsThatOnceFailed(t *testing.T) {
+	for _, seed := range []uint64{1298, 7408, 12310} {
+		_, err := Run(seed, 500)
+		assert.NoError(t, err)
+	}
+}
+
 func TestTheSameEventsGiveTheSameDecisions(t *testing.T) {
 	digests := map[uint64]bool{}
 	for seed := range uint64(12) {
