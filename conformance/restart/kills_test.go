@@ -19,33 +19,22 @@ import (
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 // book holds what the ResourceManager has acknowledged.
 type book struct {
-	t           *testing.T
-	preemptions atomic.Int64
+	t                       *testing.T
+	containers, preemptions atomic.Int64
 
 	mu sync.Mutex
 	// killed has every accepted application, and is true once its kill was answered.
-	killed     map[string]bool
-	containers map[yarnid.Container]bool
+	killed map[string]bool
 }
 
 func (b *book) note(app yarnid.App, killed bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.killed[app.String()] = killed
-}
-
-func (b *book) granted(id yarnid.Container) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	assert.False(b.t, b.containers[id], "%s was granted twice", id)
-	b.containers[id] = true
 }
 
 func (b *book) check(c *cluster.Cluster) {
@@ -66,9 +55,8 @@ func (b *book) check(c *cluster.Cluster) {
 // client submits one application after another, runs it for a while and kills it.
 type client struct {
 	*play.Stage
-	book      *book
-	scheduler string
-	spec      play.AppSpec
+	book *book
+	spec play.AppSpec
 }
 
 const pause = 10 * time.Millisecond
@@ -90,24 +78,25 @@ func (c *client) run(ctx context.Context) {
 	}
 }
 
-// work plays the master of an unmanaged application. A managed one is launched
-// on its node, and never gets as far as registering.
+// work plays the master, which always wants more, unless it is slow to start or a
+// kill gets in the way of its registration.
 func (c *client) work(ctx context.Context, app *play.App) {
-	report, err := app.Report(ctx)
-	if err != nil || report.GetAmRmToken() == nil {
-		time.Sleep(5 * pause)
+	starting, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if app.Register(starting) != nil {
 		return
 	}
-	m := &master{book: c.book, nodeTokens: map[string]*yarnpb.Token{}}
-	m.scheduler = yarn.MasterClient{Client: rpc.NewClient(c.scheduler, rpc.ClientOptions{Token: report.GetAmRmToken()})}
-	defer m.scheduler.Close()
 	for beats := 10 + rand.IntN(100); beats > 0 && ctx.Err() == nil; beats-- {
-		if !m.beat(ctx) {
-			c.book.t.Errorf("the master of %s was turned away, and nobody had killed it", app.ID)
-			return
-		}
+		app.Ask(play.Ask{Size: resource.Of(1024, 1), Count: 3})
 		time.Sleep(pause)
 	}
+	app.Pause()
+	state := app.State()
+	if c.spec.Master.IsZero() {
+		assert.NoError(c.book.t, state.Refusal, "only a managed master can be preempted")
+	}
+	c.book.containers.Add(int64(len(state.Running) + len(state.Completed)))
+	c.book.preemptions.Add(int64(len(state.Preempted())))
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
@@ -126,7 +115,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 			"yarn.resourcemanager.max-completed-applications":         "1000000",
 		},
 	})
-	stage := play.New(play.Options{Client: c.RM.ClientAddress, Scheduler: c.RM.SchedulerAddress, Tracker: c.RM.TrackerAddress, Admin: c.RM.AdminAddress})
+	stage := play.New(play.Options{Client: c.RM.ClientAddress, Scheduler: c.RM.SchedulerAddress, Tracker: c.RM.TrackerAddress, Admin: c.RM.AdminAddress, MasterInterval: pause})
 	defer stage.Close()
 	var nodes []*play.Node
 	for range 4 {
@@ -135,7 +124,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		nodes = append(nodes, node)
 	}
 
-	b := &book{t: t, killed: map[string]bool{}, containers: map[yarnid.Container]bool{}}
+	b := &book{t: t, killed: map[string]bool{}}
 	ctx, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	defer clients.Wait()
@@ -145,7 +134,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		{Queue: "a"}, {Queue: "b"}, {Queue: "c", Tags: gang},
 		{Queue: "d", Master: resource.Of(1024, 1)}, {Queue: "d", Master: resource.Of(1024, 1), Tags: gang},
 	} {
-		clients.Go(func() { (&client{stage, b, c.RM.SchedulerAddress, spec}).run(ctx) })
+		clients.Go(func() { (&client{stage, b, spec}).run(ctx) })
 	}
 	for range kills {
 		time.Sleep(rand.N(600 * time.Millisecond))
@@ -158,7 +147,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	stop()
 	clients.Wait()
 	b.check(c)
-	t.Logf("%d kills, %d applications, %d containers, %d preempted", kills, len(b.killed), len(b.containers), b.preemptions.Load())
+	t.Logf("%d kills, %d applications, %d containers, %d preempted", kills, len(b.killed), b.containers.Load(), b.preemptions.Load())
 
 	for _, app := range c.Apps(t) {
 		if !app.Ended() {
@@ -169,4 +158,5 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		c.Await(t, "an empty node", func() bool { return len(node.Running()) == 0 })
 	}
 	c.AwaitIdle(t)
+	assert.NoError(t, stage.Err(), "such as a container id that was used twice")
 }

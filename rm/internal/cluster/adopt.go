@@ -16,11 +16,27 @@ import (
 // recovery is what a restarted cluster still expects of its nodes.
 type recovery struct {
 	// awaited are the nodes that took containers before and have not registered.
-	// Scheduling is paused while wait is set.
+	// It is nil once scheduling has resumed.
 	awaited map[string]struct{}
 	wait    deadline
 	// masters lists, by node, the attempts whose masters should be running there.
 	masters map[string][]yarnid.Attempt
+}
+
+func (r *recovery) paused() bool { return r.awaited != nil }
+
+// why gives the scheduler's reasons, unless the pause is the reason for all.
+func (c *Cluster) why(a *app) []fairsched.Reason {
+	reasons := c.sched.Why(a.id)
+	if !c.recovery.paused() || len(reasons) == 0 {
+		return reasons
+	}
+	return []fairsched.Reason{{
+		Code: fairsched.ReasonScheduling,
+		AM:   a.current().State == AttemptScheduled,
+		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
+			max(c.recovery.wait.at.Sub(c.opts.Now()), 0).Round(time.Second)),
+	}}
 }
 
 // Survivor is a running container, as a node describes it when it registers.

@@ -146,7 +146,7 @@ func (c *Cluster) diagnostics(a *app) string {
 	var lines []string
 	state := a.current().State
 	if state == AttemptScheduled || a.gang {
-		for _, reason := range c.sched.Why(a.id) {
+		for _, reason := range c.why(a) {
 			switch {
 			case reason.AM:
 				lines = append(lines, "Application is waiting for its AM container: "+reason.Message)
@@ -179,10 +179,11 @@ func (c *Cluster) Why(user string, id yarnid.App) ([]fairsched.Reason, error) {
 	who := c.caller(user)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, err := c.find(who, view, id); err != nil {
+	a, err := c.find(who, view, id)
+	if err != nil {
 		return nil, err
 	}
-	return c.sched.Why(id), nil
+	return c.why(a), nil
 }
 
 // Asks returns what an application is waiting for, and nothing to a user who

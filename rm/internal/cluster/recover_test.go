@@ -72,8 +72,11 @@ func TestSchedulingWaitsForTheKnownNodesAndNoLonger(t *testing.T) {
 		return r, app, second
 	}
 	t.Run("all are back", func(t *testing.T) {
-		_, app, second := restarted(t, false)
+		r, app, second := restarted(t, false)
+		assert.False(t, r.Ready())
+		assert.Contains(t, rig.Must(r.Why(rig.Owner, app.ID))[0].Message, "restarted, and waits at most 10s more")
 		rejoin(t, second)
+		assert.True(t, r.Ready())
 		assert.Len(t, app.Poll().Granted, 1)
 	})
 	t.Run("one stays away", func(t *testing.T) {

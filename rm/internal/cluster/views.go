@@ -41,12 +41,12 @@ func (c *Cluster) Info() Info { return c.info }
 // Now is the time by the cluster's clock.
 func (c *Cluster) Now() time.Time { return c.opts.Now() }
 
-// Ready reports whether containers can be scheduled. It takes the lock, so it
-// does not return from a cluster that is stuck.
+// Ready reports whether containers can be scheduled, which they cannot while a
+// restart waits for its nodes.
 func (c *Cluster) Ready() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.sched != nil
+	return !c.recovery.paused()
 }
 
 // Metrics returns the state of the whole cluster.

@@ -69,7 +69,7 @@ func tidy(s Store, damaged, stale []Record, log hclog.Logger) error {
 	// Backwards, so that an application goes after its attempts.
 	for _, record := range slices.Backward(damaged) {
 		log.Error("A STORED RECORD CANNOT BE READ: it is set aside, and what it describes is not recovered",
-			"store", s.String(), "record", record.Key.String(), "cause", record.Damage)
+			"store", s.String(), "record", record.Key, "cause", record.Damage)
 		if err := s.SetAside(record.Key); err != nil {
 			return err
 		}

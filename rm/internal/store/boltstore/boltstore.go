@@ -159,7 +159,7 @@ func (s *Store) Write(changes []store.Record) error {
 	return s.update(func(tx *bbolt.Tx) (err error) {
 		records := tx.Bucket([]byte(recordsBucket))
 		for _, change := range changes {
-			if key := []byte(change.Key.String()); change.Value == nil {
+			if key := []byte(change.String()); change.Value == nil {
 				err = records.Delete(key)
 			} else {
 				err = records.Put(key, seal(change.Value))
