@@ -17,8 +17,8 @@ import (
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm"
+	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -84,16 +84,6 @@ func start(t *testing.T, extra, files props) *daemon {
 	return d
 }
 
-// must returns the reply of a call that has to succeed.
-func must[T any](reply T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return reply
-}
-
-func failure[T any](_ T, err error) error { return err }
-
 func gb(n int64) resource.Vector { return resource.Of(n*1024, n) }
 
 func (d *daemon) await(what string, done func() bool) {
@@ -102,25 +92,19 @@ func (d *daemon) await(what string, done func() bool) {
 }
 
 func (d *daemon) node() *play.Node {
-	return must(d.AddNode(d.t.Context(), play.NodeSpec{Capacity: gb(8)}))
+	return rig.Must(d.AddNode(d.t.Context(), play.NodeSpec{Capacity: gb(8)}))
 }
 
 // run starts an application and waits for its containers of 1 GB.
 func (d *daemon) run(spec play.AppSpec, count int) *play.App {
-	app := must(d.Start(d.t.Context(), spec))
+	app := rig.Must(d.Start(d.t.Context(), spec))
 	app.Ask(play.Ask{Size: gb(1), Count: count})
 	d.await("containers", func() bool { return len(app.State().Running) == count })
 	return app
 }
 
-func (d *daemon) dial(address string, options rpc.ClientOptions) *rpc.Client {
-	client := rpc.NewClient(address, options)
-	d.t.Cleanup(client.Close)
-	return client
-}
-
 func TestStartUpRefusesWhatItCannotHonour(t *testing.T) {
-	busy := must(net.Listen("tcp", "127.0.0.1:0"))
+	busy := rig.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer busy.Close()
 	for cause, c := range map[string]struct{ props, files props }{
 		"does not support Kerberos":          {props: props{"hadoop.security.authentication": "kerberos"}},
@@ -145,6 +129,6 @@ func TestCloseFreesThePorts(t *testing.T) {
 	require.NoError(t, d.ResourceManager.Close())
 	require.NoError(t, d.ResourceManager.Close())
 	for _, address := range []string{a.Client, a.Scheduler, a.Tracker, a.Admin, a.Web} {
-		assert.Error(t, failure(net.Dial("tcp", address)))
+		assert.Error(t, rig.Err(net.Dial("tcp", address)))
 	}
 }

@@ -16,27 +16,28 @@ import (
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 
 func TestManagedMasterIsLaunchedWithWhatItNeeds(t *testing.T) {
 	d, ctx := start(t, nil, nil), t.Context()
 	node := d.node()
 	submitted := credentials.Credentials{Secrets: map[string][]byte{"shuffle": []byte("secret")}}
-	app := must(d.Start(ctx, play.AppSpec{Master: gb(1), Paused: true, Edit: func(s *yarnpb.ApplicationSubmissionContext) {
+	app := rig.Must(d.Start(ctx, play.AppSpec{Master: gb(1), Paused: true, Edit: func(s *yarnpb.ApplicationSubmissionContext) {
 		s.AmContainerSpec.Tokens = submitted.Bytes()
 		s.AmContainerSpec.Environment = []*yarnpb.StringStringMap{{Key: new("APP_SUBMIT_TIME_ENV"), Value: new("stale")}}
 	}}))
 
 	launch := app.Launch().Context
-	given := must(credentials.Parse(launch.GetTokens()))
+	given := rig.Must(credentials.Parse(launch.GetTokens()))
 	assert.Equal(t, submitted.Secrets, given.Secrets)
 	assert.Equal(t, token.KindAMRM, given.Tokens[""].GetKind())
 	require.Len(t, launch.GetEnvironment(), 2)
-	assert.Equal(t, fmt.Sprint(must(app.Report(ctx)).GetSubmitTime()), launch.GetEnvironment()[0].GetValue())
+	assert.Equal(t, fmt.Sprint(rig.Must(app.Report(ctx)).GetSubmitTime()), launch.GetEnvironment()[0].GetValue())
 	assert.Equal(t, "/proxy/"+app.ID.String(), launch.GetEnvironment()[1].GetValue())
 
 	app.Ask(play.Ask{Priority: 20, RequestID: 7, Size: gb(2), Count: 3})
-	reply := must(app.Allocate(ctx))
+	reply := rig.Must(app.Allocate(ctx))
 	require.Len(t, reply.GetAllocatedContainers(), 3, "in the reply to the call that asked")
 	assert.EqualValues(t, 20, reply.GetAllocatedContainers()[0].GetPriority().GetPriority())
 	assert.EqualValues(t, 7, reply.GetAllocatedContainers()[0].GetAllocationRequestId())
@@ -46,24 +47,24 @@ func TestManagedMasterIsLaunchedWithWhatItNeeds(t *testing.T) {
 
 	require.NoError(t, app.Finish(ctx))
 	d.await("the node to be emptied", func() bool { return len(node.Running()) == 0 })
-	report := must(app.Report(ctx))
+	report := rig.Must(app.Report(ctx))
 	assert.Equal(t, yarnpb.YarnApplicationState_FINISHED, report.GetYarnApplicationState())
 	assert.Equal(t, yarnpb.FinalApplicationStatus_APP_SUCCEEDED, report.GetFinalApplicationStatus())
 }
 
 func TestMasterPortGivesHadoopsExceptions(t *testing.T) {
 	d, ctx := start(t, nil, nil), t.Context()
-	app := must(d.Submit(ctx, play.AppSpec{}))
-	ticket := must(app.Report(ctx)).GetAmRmToken()
-	stranger := must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
+	app := rig.Must(d.Submit(ctx, play.AppSpec{}))
+	ticket := rig.Must(app.Report(ctx)).GetAmRmToken()
+	stranger := rig.Must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
 	assert.Nil(t, stranger.GetApplicationReport().GetAmRmToken())
 	dial := func(ticket *yarnpb.Token) yarn.MasterClient {
-		return yarn.MasterClient{Client: d.dial(d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
+		return yarn.MasterClient{Client: rig.Dial(t, d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
 	}
 	master := dial(ticket)
-	allocate := func(req *yarnpb.AllocateRequest) error { return failure(master.Allocate(ctx, req)) }
+	allocate := func(req *yarnpb.AllocateRequest) error { return rig.Err(master.Allocate(ctx, req)) }
 	register := func() error {
-		return failure(master.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{}))
+		return rig.Err(master.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{}))
 	}
 
 	assert.ErrorIs(t, allocate(&yarnpb.AllocateRequest{}), yarn.ApplicationMasterNotRegistered)
@@ -83,10 +84,10 @@ func TestMasterPortGivesHadoopsExceptions(t *testing.T) {
 
 	forged := proto.CloneOf(ticket)
 	forged.Password[0]++
-	assert.ErrorIs(t, failure(dial(forged).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
+	assert.ErrorIs(t, rig.Err(dial(forged).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
 	require.NoError(t, app.Kill(ctx))
 	assert.ErrorIs(t, allocate(&yarnpb.AllocateRequest{}), yarn.ApplicationAttemptNotFound)
-	assert.ErrorIs(t, failure(dial(ticket).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
+	assert.ErrorIs(t, rig.Err(dial(ticket).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
 }
 
 func TestPreemptionReachesMastersAndNodes(t *testing.T) {

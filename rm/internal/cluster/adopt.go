@@ -19,6 +19,9 @@ type recovery struct {
 	// It is nil once scheduling has resumed.
 	awaited map[string]struct{}
 	wait    deadline
+	// draining are the nodes that were being decommissioned and have not
+	// registered. They are let in to finish that, although the rules bar them.
+	draining map[string]store.Node
 	// masters lists, by node, the attempts whose masters should be running there.
 	masters map[string][]yarnid.Attempt
 }
@@ -53,8 +56,11 @@ type Survivor struct {
 // one stays away, the site's fixed wait is the limit.
 func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
 	r := &c.recovery
-	for _, id := range state.Nodes {
+	for id, stored := range state.Nodes {
 		r.awaited[id] = struct{}{}
+		if !stored.DrainStarted.IsZero() {
+			r.draining[id] = stored
+		}
 	}
 	if !anyRunning || state.NodesKnown && len(r.awaited) == 0 {
 		c.resumeScheduling()
@@ -87,6 +93,7 @@ func (c *Cluster) nodeIsBack(n *node) {
 		}
 	}
 	delete(r.masters, n.ID)
+	c.resumeDrain(n)
 	if _, awaited := r.awaited[n.ID]; awaited {
 		// It may have come back unhealthy.
 		c.mark().nodes[n.ID] = struct{}{}
@@ -94,6 +101,18 @@ func (c *Cluster) nodeIsBack(n *node) {
 			c.note(hclog.Info, "every node is back, and scheduling resumes")
 			c.resumeScheduling()
 		}
+	}
+}
+
+func (c *Cluster) resumeDrain(n *node) {
+	stored, was := c.recovery.draining[n.ID]
+	delete(c.recovery.draining, n.ID)
+	switch {
+	case !was || c.hosts.admits(n.ID, n.Host, n.ip):
+	case n.State.Scheduled():
+		c.startDrain(n, stored.DrainStarted, stored.DrainTimeout)
+	default:
+		c.deactivate(n, NodeDecommissioned)
 	}
 }
 

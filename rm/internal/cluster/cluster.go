@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // Cluster owns the scheduler and every lifecycle. It is safe for concurrent use.
@@ -77,7 +78,7 @@ func New(opts Options) (*Cluster, error) {
 		apps:       map[yarnid.App]*app{},
 		saving:     map[yarnid.App]*app{},
 		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks()},
-		recovery:   recovery{awaited: map[string]struct{}{}, masters: map[string][]yarnid.Attempt{}},
+		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, masters: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},
 		nodes:      map[string]*node{},
 		nodesIn:    map[NodeState]int{},

@@ -61,6 +61,9 @@ func (c *Cluster) SetHosts(rules HostRules, graceful bool, timeout time.Duration
 	c.lock()
 	defer c.unlock()
 	c.hosts = rules
+	if !graceful {
+		clear(c.recovery.draining)
+	}
 	for _, n := range c.nodes {
 		entry, excluded := lookUp(rules.Exclude, n.ID, n.Host, n.ip)
 		switch {
@@ -68,9 +71,9 @@ func (c *Cluster) SetHosts(rules HostRules, graceful bool, timeout time.Duration
 		case rules.admits(n.ID, n.Host, n.ip):
 			c.recommission(n)
 		case graceful && n.State.Scheduled() && entry.HasTimeout:
-			c.startDrain(n, entry.Timeout)
+			c.startDrain(n, c.now, entry.Timeout)
 		case graceful && n.State.Scheduled():
-			c.startDrain(n, timeout)
+			c.startDrain(n, c.now, timeout)
 		case excluded || n.State == NodeDecommissioning:
 			c.deactivate(n, NodeDecommissioned)
 		default:
@@ -82,10 +85,11 @@ func (c *Cluster) SetHosts(rules HostRules, graceful bool, timeout time.Duration
 
 // startDrain also changes the timeout of a drain in progress, which still runs
 // from the start.
-func (c *Cluster) startDrain(n *node, timeout time.Duration) {
+func (c *Cluster) startDrain(n *node, started time.Time, timeout time.Duration) {
 	n.DrainTimeout = timeout
+	c.mark().nodes[n.ID] = struct{}{}
 	if n.State != NodeDecommissioning {
-		n.drainStarted = c.now
+		n.drainStarted = started
 		c.sched.SetDraining(n.ID, true)
 		c.setNodeState(n, NodeDecommissioning)
 	}
@@ -116,6 +120,7 @@ func (c *Cluster) drained(n *node) bool {
 func (c *Cluster) ForceDecommission() {
 	c.lock()
 	defer c.unlock()
+	clear(c.recovery.draining)
 	for _, n := range c.nodes {
 		if n.State == NodeDecommissioning {
 			c.deactivate(n, NodeDecommissioned)

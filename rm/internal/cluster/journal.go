@@ -145,7 +145,7 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	number, m := j.batch, j.marked
 	j.batch, j.marked = j.batch+1, newMarks()
 
-	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]bool{}}
+	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
 	for a := range m.apps {
 		if !a.erased {
 			b.Apps = append(b.Apps, a.record())
@@ -162,7 +162,7 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 		}
 	}
 	for id := range m.nodes {
-		b.Nodes[id] = c.nodes[id] != nil && c.nodes[id].State.Scheduled()
+		b.Nodes[id] = c.nodes[id].record()
 	}
 	if m.labels {
 		b.Labels = &store.Labels{Known: slices.Sorted(maps.Keys(c.labels.known)), Assigned: maps.Clone(c.labels.assigned)}

@@ -63,7 +63,8 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 	c.lock()
 	defer c.unlock()
 	n := c.nodes[r.ID]
-	if draining := n != nil && n.State == NodeDecommissioning; !draining && !c.hosts.admits(r.ID, r.Host, r.IP) {
+	_, wasDraining := c.recovery.draining[r.ID]
+	if draining := wasDraining || n != nil && n.State == NodeDecommissioning; !draining && !c.hosts.admits(r.ID, r.Host, r.IP) {
 		return "", disallowed(r.ID)
 	}
 	if n == nil || !n.State.Active() {

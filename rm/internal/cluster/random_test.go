@@ -108,7 +108,8 @@ func (w *world) upset(node *rig.Node) {
 	case roll == 2:
 		node.Stubborn = !node.Stubborn
 	case roll == 3:
-		w.SetHosts(cluster.HostRules{Exclude: hosts(node.Registration.Host)}, w.rand.IntN(2) == 0, 4*time.Second)
+		w.options.Hosts = cluster.HostRules{Exclude: hosts(node.Registration.Host)}
+		w.SetHosts(w.options.Hosts, w.rand.IntN(2) == 0, 4*time.Second)
 	case roll == 4:
 		_ = w.ResizeNode("yarn", node.ID(), rig.GB(2), time.Second) // It may have left.
 	case roll < 9:

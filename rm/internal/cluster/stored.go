@@ -14,6 +14,17 @@ func (a *app) record() store.App {
 	return r
 }
 
+// record is nil for a node that is not there, or takes no containers.
+func (n *node) record() *store.Node {
+	switch {
+	case n == nil || !n.State.Scheduled():
+		return nil
+	case n.State == NodeDecommissioning:
+		return &store.Node{DrainStarted: n.drainStarted, DrainTimeout: n.DrainTimeout}
+	}
+	return &store.Node{}
+}
+
 func (c *Cluster) attemptRecord(a *app, at *attempt) store.Attempt {
 	used := at.used
 	if !at.State.Ended() {

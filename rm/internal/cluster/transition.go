@@ -44,7 +44,7 @@ func (c *Cluster) setNodeState(n *node, to NodeState) {
 		c.nodesIn[n.State]--
 	}
 	c.nodesIn[to]++
-	if n.State.Scheduled() != to.Scheduled() {
+	if n.State.Scheduled() || to.Scheduled() {
 		c.mark().nodes[n.ID] = struct{}{}
 	}
 	if err := nodeTransitions.move(&n.State, to); err != nil {

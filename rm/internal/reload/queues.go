@@ -72,7 +72,7 @@ func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 		if !slices.Equal(sizes.Types, s.types) {
 			return errors.New("the resource types have changed, which needs a restart")
 		}
-		source, data, err := s.read()
+		source, data, err := s.read(s.queues.source)
 		if err != nil {
 			return err
 		}
@@ -82,8 +82,8 @@ func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 
 // read looks for the file again only if there was none. One that vanishes is an
 // error, and no reason to go back to the defaults.
-func (s *Site) read() (source allocsource.Source, data []byte, err error) {
-	if source = s.queues.source; source.URI == "" {
+func (s *Site) read(source allocsource.Source) (_ allocsource.Source, data []byte, err error) {
+	if source.URI == "" {
 		if source, err = allocsource.Find(s.conf); err != nil {
 			return source, nil, err
 		}
@@ -112,9 +112,15 @@ func (s *Site) Watch(ctx context.Context, c *cluster.Cluster, interval time.Dura
 // passed over. Timestamps play no part: a restored file may be older.
 func (s *Site) Poll(c *cluster.Cluster) {
 	s.refreshing.Lock()
+	source := s.queues.source
+	s.refreshing.Unlock()
+	// Unlocked, so that a slow HDFS does not hold up yarn rmadmin. A refresh
+	// meanwhile clears seen, so this older reading cannot be applied over it.
+	source, data, err := s.read(source)
+
+	s.refreshing.Lock()
 	defer s.refreshing.Unlock()
 	q := &s.queues
-	source, data, err := s.read()
 	switch {
 	case err != nil:
 		q.seen = nil

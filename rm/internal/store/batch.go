@@ -17,8 +17,8 @@ type Batch struct {
 	Apps     []App
 	Attempts []Attempt
 	Gangs    map[yarnid.App]Gang
-	// Nodes says of each node whether it takes containers.
-	Nodes      map[string]bool
+	// Nodes holds nil for a node that no longer takes containers.
+	Nodes      map[string]*Node
 	Labels     *Labels
 	MasterKeys *token.Keys
 	// Deleted lists an application after its attempts. It is applied first, so an
@@ -47,9 +47,9 @@ func (b *Batch) Encode(types resource.Types) ([]Record, error) {
 	for id, gang := range b.Gangs {
 		put(GangKey(id))(encodeOwn(gang))
 	}
-	for id, live := range b.Nodes {
-		if live {
-			put(Key{KindNode, id})(encodeOwn(struct{}{}))
+	for id, node := range b.Nodes {
+		if node != nil {
+			put(Key{KindNode, id})(encodeOwn(node))
 		} else {
 			put(Key{KindNode, id})(nil, nil)
 		}

@@ -21,6 +21,13 @@ type Gang struct {
 	Unused   map[string]int `json:"unused"`
 }
 
+// Node is the record of a node that takes containers.
+type Node struct {
+	// DrainStarted is zero unless the node is being decommissioned.
+	DrainStarted time.Time     `json:"drainStarted,omitzero"`
+	DrainTimeout time.Duration `json:"drainTimeoutNanos,omitzero"`
+}
+
 // Labels is the record of the node labels.
 type Labels struct {
 	Known []string `json:"known"`

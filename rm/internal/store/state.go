@@ -20,7 +20,7 @@ type State struct {
 	// Apps are in the order of their ids.
 	Apps []*Recovered
 	// Nodes took containers. The list is of use only if NodesKnown.
-	Nodes      []string
+	Nodes      map[string]Node
 	NodesKnown bool
 	Labels     Labels
 	// MasterKeys is nil in a new store.
@@ -42,7 +42,7 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := decoder{State: &State{Epoch: contents.Epoch, NodesKnown: !contents.Stale}, types: types, apps: map[yarnid.App]*Recovered{}}
+	d := decoder{State: &State{Epoch: contents.Epoch, Nodes: map[string]Node{}, NodesKnown: !contents.Stale}, types: types, apps: map[yarnid.App]*Recovered{}}
 	// Applications go first, since other records belong to them.
 	isApp := func(r Record) bool { return r.Kind == KindApp }
 	records := slices.DeleteFunc(slices.Clone(contents.Records), func(r Record) bool { return !isApp(r) })
@@ -102,9 +102,9 @@ func (d *decoder) add(record Record) error {
 	case KindGang:
 		return d.addGang(record)
 	case KindNode:
-		_, err := decodeOwn[struct{}](record.Value)
+		node, err := decodeOwn[Node](record.Value)
 		if err == nil {
-			d.Nodes = append(d.Nodes, record.Name)
+			d.Nodes[record.Name] = node
 		}
 		return err
 	case KindLabels:

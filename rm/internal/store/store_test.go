@@ -91,15 +91,15 @@ func TestEachKindOfDamagedRecordIsSetAside(t *testing.T) {
 	}
 	m.Records[store.AppKey(yarnid.App{Cluster: 2, Seq: 2})] = []byte{}
 	m.Records[store.Key{Kind: "of a newer release"}] = []byte("kept")
-	assert.Equal(t, &store.State{NodesKnown: true}, rig.Must(recoverFrom(m)))
+	assert.Equal(t, &store.State{Nodes: map[string]store.Node{}, NodesKnown: true}, rig.Must(recoverFrom(m)))
 	assert.Len(t, m.Aside, 7)
 	assert.Len(t, m.Records, 1)
 }
 
 func TestStaleRecordsOfNodesAndGangsAreDropped(t *testing.T) {
 	m := rig.NewMemory()
-	write(t, m, store.Batch{Nodes: map[string]bool{"n:1": true}, Gangs: map[yarnid.App]store.Gang{appID: {}}, Labels: &store.Labels{Known: []string{"gpu"}}})
+	write(t, m, store.Batch{Nodes: map[string]*store.Node{"n:1": {}}, Gangs: map[yarnid.App]store.Gang{appID: {}}, Labels: &store.Labels{Known: []string{"gpu"}}})
 	m.Stale = true
-	assert.Equal(t, &store.State{Labels: store.Labels{Known: []string{"gpu"}}}, rig.Must(recoverFrom(m)))
+	assert.Equal(t, &store.State{Nodes: map[string]store.Node{}, Labels: store.Labels{Known: []string{"gpu"}}}, rig.Must(recoverFrom(m)))
 	assert.Len(t, m.Records, 1)
 }
