@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -77,4 +78,40 @@ func TestDevRestartsInItsDirectoryWithTheUsersQueues(t *testing.T) {
 	assert.Len(t, listed[rmclient.Node](s, "nodes", "--conf", conf), 3)
 	s.exits(0, "queues", "--conf", conf).says("root.mine")
 	s.exits(0, "run", "--conf", conf, "--queue", "mine", "true")
+}
+
+func TestDevThatWasKilledTakesUpItsWork(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	webAddress := func(dev *process) string {
+		return regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(dev.says("Fairisle is ready").stdout())
+	}
+	first := s.start("dev")
+	address := webAddress(first)
+	job := s.start("run", "-n", "2", "--memory", "8g", "sh", "-c", "echo $$; exec sleep 600").says("[0] ").says("[1] ")
+	alive := func() (count int) {
+		for _, match := range regexp.MustCompile(`\] (\d+)`).FindAllStringSubmatch(job.stdout(), -1) {
+			if _, err := os.Stat("/proc/" + match[1]); err == nil {
+				count++
+			}
+		}
+		return count
+	}
+	job.stop(syscall.SIGKILL)
+	first.stop(syscall.SIGKILL)
+
+	second := s.start("dev", "--nodes", "1").says("ready: 1 node of")
+	assert.Equal(t, 1, alive(), "the node that is no longer wanted stops its container")
+	// Any other program may have taken one of the ports meanwhile.
+	if webAddress(second) == address {
+		assert.Len(t, listed[rmclient.App](s, "apps", "--active"), 1)
+	}
+	second.stop(syscall.SIGKILL)
+
+	if squatter, err := net.Listen("tcp", webAddress(second)); err == nil {
+		defer squatter.Close()
+	}
+	s.start("dev").says("Fairisle is ready")
+	assert.Contains(t, s.appOf(job).Diagnostics, "came back on other ports")
+	s.await("the last container to end", func() bool { return alive() == 0 })
 }

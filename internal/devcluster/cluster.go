@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -70,8 +72,8 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 	for _, warning := range conf.Warnings() {
 		log.Warn(warning)
 	}
-	conf = conf.With(rmAddresses()).With(map[string]string{"yarn.resourcemanager.bind-host": loopback})
-	if c.manager, err = rm.Start(ctx, conf, log.Named("rm")); err != nil {
+	last := lastAddresses(conf)
+	if c.manager, err = startManager(ctx, conf, last, log.Named("rm")); err != nil {
 		return err
 	}
 	bound := c.manager.Addresses()
@@ -79,7 +81,7 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 		clientKey: bound.Client, schedulerKey: bound.Scheduler, trackerKey: bound.Tracker, adminKey: bound.Admin, webKey: bound.Web,
 	}
 	c.WebAddress, conf = bound.Web, conf.With(addresses)
-	for number := 1; number <= nodes; number++ {
+	for _, number := range nodesToStart(dir, nodes) {
 		agent, err := nodeagent.Start(ctx, conf.With(agentSettings(dir, number)), log.Named(fmt.Sprint("node", number)))
 		if err != nil {
 			return fmt.Errorf("starting node %d: %w", number, err)
@@ -92,7 +94,31 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 	if err := c.awaitNodes(ctx); err != nil {
 		return err
 	}
-	return publish(dir, addresses)
+	if !maps.Equal(addresses, last) {
+		err = c.killApps("The local cluster was killed, and came back on other ports.")
+	}
+	return errors.Join(err, c.retire(nodes), publish(dir, addresses))
+}
+
+// startManager prefers the last addresses, since that is where the applications
+// of a cluster that was killed will look for it.
+func startManager(ctx context.Context, conf *siteconf.Conf, last map[string]string, log hclog.Logger) (*rm.ResourceManager, error) {
+	conf = conf.With(map[string]string{"yarn.resourcemanager.bind-host": loopback})
+	manager, err := rm.Start(ctx, conf.With(last), log)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return rm.Start(ctx, conf.With(rmAddresses()), log)
+	}
+	return manager, err
+}
+
+// retire stops all but the first so many agents, and with them their containers.
+func (c *Cluster) retire(keep int) (err error) {
+	for _, agent := range c.agents[keep:] {
+		err = errors.Join(err, agent.Close())
+		c.Nodes = slices.DeleteFunc(c.Nodes, func(n rmclient.Node) bool { return n.ID == agent.NodeID() })
+	}
+	c.agents = c.agents[:keep]
+	return err
 }
 
 func (c *Cluster) awaitNodes(ctx context.Context) error {
@@ -110,15 +136,15 @@ func (c *Cluster) awaitNodes(ctx context.Context) error {
 	})
 }
 
-// killApps ends what is running. The next cluster has other ports, so a client
-// that has not heard of the end would go on calling in vain.
-func (c *Cluster) killApps() error {
+// killApps ends what is running, and gives its clients time to hear of it, or
+// they would go on calling in vain.
+func (c *Cluster) killApps(reason string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), rmclient.Timeout)
 	defer cancel()
 	apps, err := c.client.Apps(ctx, true)
 	for _, app := range apps {
 		id, parseErr := yarnid.ParseApp(app.ID)
-		err = errors.Join(err, parseErr, c.client.Kill(ctx, id, "The local cluster was stopped."))
+		err = errors.Join(err, parseErr, c.client.Kill(ctx, id, reason))
 	}
 	if len(apps) > 0 {
 		time.Sleep(farewell)
@@ -130,7 +156,7 @@ func (c *Cluster) killApps() error {
 func (c *Cluster) Close() error {
 	errs := make([]error, len(c.agents))
 	if c.client != nil {
-		errs = append(errs, c.killApps())
+		errs = append(errs, c.killApps("The local cluster was stopped."))
 		c.client.Close()
 	}
 	// The agents go first, because they report to the ResourceManager as they stop.

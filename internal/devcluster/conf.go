@@ -3,6 +3,7 @@ package devcluster
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -50,6 +51,17 @@ log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 // rmAddresses are the ResourceManager's addresses before it has started.
 func rmAddresses() map[string]string {
 	return map[string]string{clientKey: freePort, schedulerKey: freePort, trackerKey: freePort, adminKey: freePort, webKey: freePort}
+}
+
+// lastAddresses are the ports that the configuration names, on loopback.
+func lastAddresses(conf *siteconf.Conf) map[string]string {
+	addresses := rmAddresses()
+	for key := range addresses {
+		if _, port, err := net.SplitHostPort(conf.Get(key)); err == nil && conf.IsSet(key) {
+			addresses[key] = net.JoinHostPort(loopback, port)
+		}
+	}
+	return addresses
 }
 
 // classpath lets Java containers find this cluster, and the Hadoop that was in
@@ -135,7 +147,7 @@ func publish(dir string, addresses map[string]string) error {
 
 // agentSettings keeps one agent on loopback, and out of the others' way.
 func agentSettings(dir string, number int) map[string]string {
-	home := filepath.Join(dir, fmt.Sprintf("node%d", number))
+	home := filepath.Join(dir, fmt.Sprintf(nodeName, number))
 	return map[string]string{
 		"yarn.nodemanager.hostname":       loopback,
 		"yarn.nodemanager.bind-host":      loopback,

@@ -62,3 +62,9 @@ func TestOnlyARunningClusterIsFound(t *testing.T) {
 	require.NoError(t, lock.Close())
 	assert.Empty(t, RunningConf())
 }
+
+func TestOnlyThePortsOfTheLastAddressesAreKept(t *testing.T) {
+	want := rmAddresses()
+	want[clientKey], want[webKey] = "127.0.0.1:4242", "127.0.0.1:8080"
+	assert.Equal(t, want, lastAddresses(siteconf.FromMap(map[string]string{clientKey: "127.0.0.1:4242", webKey: "0.0.0.0:8080", adminKey: "junk"})))
+}

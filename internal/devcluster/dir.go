@@ -13,11 +13,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
 
-const lockName = "dev.lock"
+const (
+	lockName = "dev.lock"
+	nodeName = "node%d"
+)
 
 // DefaultDir returns the directory of the cluster that commands find unaided.
 func DefaultDir() (string, error) {
@@ -51,6 +55,23 @@ func confDir(dir string) string { return filepath.Join(dir, "conf") }
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// nodesToStart numbers the nodes that are wanted, and then any others that a
+// killed cluster left with applications. Only an agent can stop their containers.
+func nodesToStart(dir string, wanted int) []int {
+	var numbers []int
+	for number := 1; number <= wanted; number++ {
+		numbers = append(numbers, number)
+	}
+	apps, _ := fs.Glob(os.DirFS(dir), "node*/local/usercache/*/appcache/*")
+	for _, app := range apps {
+		var number int
+		if _, err := fmt.Sscanf(app, nodeName, &number); err == nil && !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
 }
 
 // claim takes the directory for one cluster, until the returned file is closed.
