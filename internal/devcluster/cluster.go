@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -54,11 +55,17 @@ func Start(ctx context.Context, dir string, nodes int, log hclog.Logger) (*Clust
 	return c, nil
 }
 
-func resolve(dir string) (string, error) {
+func resolve(dir string) (path string, err error) {
 	if dir == "" {
-		return DefaultDir()
+		path, err = DefaultDir()
+	} else {
+		path, err = filepath.Abs(dir)
 	}
-	return filepath.Abs(dir)
+	// Hadoop's settings split at the first two, and its launch commands interpret the rest.
+	if at := strings.IndexAny(path, ",\n$\"`"); at >= 0 {
+		return "", fmt.Errorf("a cluster cannot live in %s, because of the %q; choose another directory with --dir", path, path[at])
+	}
+	return path, err
 }
 
 func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Logger) error {

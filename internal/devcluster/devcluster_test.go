@@ -68,3 +68,12 @@ func TestOnlyThePortsOfTheLastAddressesAreKept(t *testing.T) {
 	want[clientKey], want[webKey] = "127.0.0.1:4242", "127.0.0.1:8080"
 	assert.Equal(t, want, lastAddresses(siteconf.FromMap(map[string]string{clientKey: "127.0.0.1:4242", webKey: "0.0.0.0:8080", adminKey: "junk"})))
 }
+
+func TestADirectoryThatJobsWouldMisreadIsRefused(t *testing.T) {
+	for _, name := range []string{"a,b", "a$b", `a"b`, "a`b", "a\nb"} {
+		_, err := resolve(name)
+		assert.ErrorContains(t, err, "choose another directory", name)
+	}
+	_, err := resolve("it's my é")
+	assert.NoError(t, err)
+}

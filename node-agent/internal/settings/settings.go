@@ -68,8 +68,8 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		RPCAddress:     r.ListenAddress(nm+"address", nm+"bind-host"),
 		HTTPAddress:    r.ListenAddress(nm+"webapp.address", nm+"bind-host"),
 		StateDir:       r.stateDir(),
-		LocalDirs:      r.dirs(nm + "local-dirs"),
-		LogDirs:        r.dirs(nm + "log-dirs"),
+		LocalDirs:      r.containerDirs(nm + "local-dirs"),
+		LogDirs:        r.containerDirs(nm + "log-dirs"),
 		CacheBytes:     min(r.atLeast(nm+"localizer.cache.target-size-mb", 0), 1<<40) << 20,
 		LinkTargets:    r.List("fairisle.agent.archive-link-targets"),
 		ScriptsFirst:   r.Bool(nm + "health-checker.run-before-startup"),
@@ -139,6 +139,20 @@ func (r *reader) dirs(key string) []string {
 	if len(dirs) == 0 {
 		r.Failf(key, "it names no directory")
 		return []string{""}
+	}
+	return dirs
+}
+
+// containerDirs reads directories whose names applications put, unescaped, into
+// shell commands.
+func (r *reader) containerDirs(key string) []string {
+	dirs := r.dirs(key)
+	for _, dir := range dirs {
+		if at := strings.IndexAny(dir, "$\"`"); at >= 0 {
+			r.Failf(key, "the shell that launches containers would interpret the %c in %s", dir[at], dir)
+		} else if strings.ContainsAny(dir, " \t'&;|<>()") {
+			r.warnf(key, "%q needs quoting in a shell, and the launch commands of Spark and MapReduce do not quote it", dir)
+		}
 	}
 	return dirs
 }

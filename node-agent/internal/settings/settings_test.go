@@ -83,3 +83,11 @@ func TestWhatTheAgentLacksGetsAWarning(t *testing.T) {
 		assert.Contains(t, strings.Join(s.Warnings, "\n"), says)
 	}
 }
+
+func TestDirectoriesThatAShellWouldMisread(t *testing.T) {
+	for _, dir := range []string{"/data/$USER", "/data/`id`", `/data/"a"`} {
+		_, err := tryRead(t, props{nm + "log-dirs": dir})
+		assert.ErrorContains(t, err, "would interpret", dir)
+	}
+	assert.Contains(t, strings.Join(read(t, props{nm + "local-dirs": "/my data"}).Warnings, "\n"), `"/my data" needs quoting`)
+}
