@@ -35,7 +35,17 @@ func Load(dir string) (*Conf, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("configuration directory: %s is a file; name the directory that holds it", dir)
 	}
-	return readFiles(dir, siteFiles...)
+	conf, err := readFiles(dir, siteFiles...)
+	if err == nil && !slices.ContainsFunc(siteFiles, func(name string) bool { return present(filepath.Join(dir, name)) }) {
+		conf.warnings = append(conf.warnings, dir+": it holds no yarn-site.xml or other site file, so Hadoop's defaults apply; is it the right directory?")
+	}
+	return conf, err
+}
+
+// present counts a dangling link, which is an error and not an absent file.
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Reload reads c's directory again. What With or FromMap set stays set.
@@ -68,8 +78,7 @@ func readFiles(dir string, names ...string) (*Conf, error) {
 	l := loader{conf: &Conf{dir: dir, props: map[string]property{}}, final: map[string]bool{}}
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		// Lstat, so that a dangling link is an error and not an absent file.
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		if !present(path) {
 			continue
 		}
 		l.includes = 0

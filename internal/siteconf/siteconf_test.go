@@ -159,3 +159,13 @@ func TestReloadSeesChangesAndKeepsOverrides(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, absent.Keys(""))
 }
+
+func TestADirectoryWithoutSiteFilesGetsAWarning(t *testing.T) {
+	c, err := loadFiles(t, map[string]string{"conf/yarn-site.xml": site()})
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(c.Warnings(), "\n"), "is it the right directory?")
+
+	c, err = Load(filepath.Join(c.Dir(), "conf"))
+	require.NoError(t, err)
+	assert.Empty(t, c.Warnings())
+}
