@@ -55,6 +55,9 @@ func (p Policy) Place(req Request, lookup func(fullName string) QueueState) (ful
 		if fullName, err = rule.apply(req, lookup); err != nil {
 			return "", err
 		}
+		if fullName == "root" && rule.Kind != Specified {
+			return "", fmt.Errorf("root is not a leaf queue, and the placement rule %q sends user %s there; ask for a queue by its full name, such as root.default", rule, req.User)
+		}
 		if fullName != "" {
 			return fullName, checkPath(fullName)
 		}

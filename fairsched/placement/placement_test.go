@@ -32,7 +32,6 @@ func TestFirstRuleToNameAQueueWins(t *testing.T) {
 		"default means not specified":      {Implicit(true, true), Request{User: "ann", Queue: "default"}, "root.ann"},
 		"root.default is specified":        {Implicit(true, true), Request{User: "ann", Queue: "root.default"}, "root.default"},
 		"dots in a user are spelt out":     {Implicit(true, true), Request{User: " a.b "}, "root.a_dot_b"},
-		"the user root lands on root":      {Implicit(true, true), Request{User: "root"}, "root"},
 		"one shared queue":                 {Implicit(false, true), Request{User: "ann"}, "root.default"},
 		"a dynamic queue is not declared":  {Implicit(true, false), Request{User: "ann", Queue: "live"}, "root.default"},
 		"a declared user queue":            {Implicit(true, false), Request{User: "ops", Queue: "live"}, "root.ops"},
@@ -55,9 +54,10 @@ func TestRejectionsSayWhy(t *testing.T) {
 		policy Policy
 		req    Request
 	}{
-		"starts or ends with a dot": {Implicit(true, true), Request{User: "ann", Queue: "a."}},
-		"a part of it is empty":     {Implicit(true, true), Request{User: "ann", Queue: "a..b"}},
-		"no groups for user ann":    {rules(Rule{Kind: PrimaryGroup, Create: true}), Request{User: "ann"}},
+		"starts or ends with a dot":         {Implicit(true, true), Request{User: "ann", Queue: "a."}},
+		"a part of it is empty":             {Implicit(true, true), Request{User: "ann", Queue: "a..b"}},
+		`rule "user" sends user root there`: {Implicit(true, true), Request{User: "root"}},
+		"no groups for user ann":            {rules(Rule{Kind: PrimaryGroup, Create: true}), Request{User: "ann"}},
 		`queue "x"; the rules are: specified (declared queues only), reject`: {
 			rules(Rule{Kind: Specified}, Rule{Kind: Reject}), Request{User: "ann", Queue: "x"},
 		},
