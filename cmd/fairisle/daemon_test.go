@@ -103,7 +103,8 @@ func TestDevThatWasKilledTakesUpItsWork(t *testing.T) {
 	second := s.start("dev", "--nodes", "1").says("ready: 1 node of")
 	assert.Equal(t, 1, alive(), "the node that is no longer wanted stops its container")
 	// Any other program may have taken one of the ports meanwhile.
-	if webAddress(second) == address {
+	if !strings.Contains(second.stderr(), "taking other ports") {
+		assert.Equal(t, address, webAddress(second))
 		assert.Len(t, listed[rmclient.App](s, "apps", "--active"), 1)
 	}
 	second.stop(syscall.SIGKILL)

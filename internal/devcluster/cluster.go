@@ -113,6 +113,7 @@ func startManager(ctx context.Context, conf *siteconf.Conf, last map[string]stri
 	conf = conf.With(map[string]string{"yarn.resourcemanager.bind-host": loopback})
 	manager, err := rm.Start(ctx, conf.With(last), log)
 	if errors.Is(err, syscall.EADDRINUSE) {
+		log.Warn("taking other ports", "cause", err)
 		return rm.Start(ctx, conf.With(rmAddresses()), log)
 	}
 	return manager, err
