@@ -97,6 +97,11 @@ func TestRun(t *testing.T) {
 		assert.Equal(t, "FAILED", s.appOf(job).FinalStatus)
 		s.exits(exitFailure, "run", "--", "no-such-program").says("no-such-program: not found").says("status 127")
 	})
+	t.Run("a copy is lost with its supervisor, but not by its own exit code", func(t *testing.T) {
+		s := cluster.in(t)
+		s.exits(0, "run", "sh", "-c", `[ -e "$0" ] || { touch "$0"; kill -9 $PPID; sleep 600; }`, filepath.Join(s.home, "lost")).says("was lost on")
+		assert.NotContains(t, s.exits(exitFailure, "run", "sh", "-c", "exit 154").says("status 154").stderr(), "was lost")
+	})
 	t.Run("more copies than fit take turns", func(t *testing.T) {
 		assert.Equal(t, 5, strings.Count(cluster.in(t).exits(0, "run", "-n", "5", "--memory", "8g", "echo", "hi").stdout(), "hi"))
 	})

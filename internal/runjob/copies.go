@@ -29,6 +29,8 @@ type container struct {
 	// The goroutine sets one of these before it reports the end.
 	status   *yarnpb.ContainerStatus
 	startErr error
+	// unread is set if its output could not be shown.
+	unread bool
 }
 
 func (c *container) node() string { return yarnconv.Node(c.grant.GetNodeId()) }
@@ -86,15 +88,24 @@ func (m *master) judge(c *container) {
 	switch status := c.status.GetExitStatus(); {
 	case status == yarn.ExitPreempted:
 		m.again(c.copy, "was preempted", diagnostics)
-	case status == yarn.ExitAborted, status == yarn.ExitDisksFailed, status == yarn.ExitKilledByResourceManager:
+	case status == yarn.ExitAborted, status == yarn.ExitDisksFailed, status == yarn.ExitKilledByResourceManager, unseen(c.status):
 		m.lose(c.copy, "was lost on "+c.node(), diagnostics)
 	case status < 0:
 		m.settle(c.copy, &m.failed, fmt.Sprintf("was stopped by its node with status %d: %s", status, diagnostics))
+	case status > 0 && c.unread: // the launch script failed, and only the node knows why
+		m.settle(c.copy, &m.failed, fmt.Sprintf("exited with status %d: %s", status, diagnostics))
 	case status > 0:
 		m.settle(c.copy, &m.failed, fmt.Sprintf("exited with status %d", status))
 	default:
 		m.settle(c.copy, &m.succeeded, "exited with status 0")
 	}
+}
+
+// unseen is true of a container whose end its node missed, as in a reboot. A
+// command may exit with the same code, which nodes word as a failed launch.
+func unseen(status *yarnpb.ContainerStatus) bool {
+	const exitLost = 154
+	return status.GetExitStatus() == exitLost && !strings.Contains(status.GetDiagnostics(), "Exception from container-launch")
 }
 
 func (m *master) lose(lost *jobCopy, what, why string) {

@@ -119,7 +119,8 @@ func TestWhichEndingsAreTriedAgain(t *testing.T) {
 		"preemption, however often": {[]int32{preempted, preempted, preempted, preempted, preempted, 0}, 6, true, "was preempted, and will run again: as scripted"},
 		"a few losses":              {[]int32{lost, refuse, yarn.ExitDisksFailed, 0}, 5, true, "no room on the disk"},
 		"not too many losses":       {[]int32{lost, lost, lost, lost}, 4, false, "for the last of 4 tries"},
-		"not a failure":             {[]int32{3}, 1, false, "exited with status 3"},
+		"not a failure":             {[]int32{3}, 1, false, "exited with status 3: as scripted"},
+		"an end that nobody saw":    {[]int32{154, 0}, 2, true, "and will run again: as scripted"},
 		"not too much memory":       {[]int32{yarn.ExitExceededPhysicalMemory}, 1, false, "status -104: as scripted"},
 		"unreadable output is told": {[]int32{0}, 1, true, "the stdout of copy 0 could not be read"},
 	} {

@@ -55,6 +55,7 @@ func (m *master) follow(ctx context.Context, c *container) *yarnpb.ContainerStat
 func (m *master) showRest(ctx context.Context, c *container, logs []*logFile, ranToItsEnd bool) {
 	for _, log := range logs {
 		if err := log.readRest(ctx); err != nil && ranToItsEnd && ctx.Err() == nil {
+			c.unread = true
 			m.console.say("the %s of copy %d could not be read in full from %s: %v", log.name, c.copy.index, log.node, err)
 		}
 	}
