@@ -57,7 +57,7 @@ func Run(ctx context.Context, cluster *rmclient.Client, job Job, stdout, stderr 
 		return err
 	}
 	if err == nil {
-		err = m.run(ctx)
+		err = untilDone(ctx, m.run)
 	}
 	if ctx.Err() != nil && err != nil {
 		err = context.Cause(ctx)
@@ -70,6 +70,19 @@ func Run(ctx context.Context, cluster *rmclient.Client, job Job, stdout, stderr 
 	}
 	m.console.say("%s: %s", id, m.summary())
 	return nil
+}
+
+// untilDone does not wait for work once ctx has ended, because work may be stuck
+// writing to a reader that has stopped reading, such as a pager.
+func untilDone(ctx context.Context, work func(context.Context) error) error {
+	result := make(chan error, 1)
+	go func() { result <- work(ctx) }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (j *Job) submission(id yarnid.App) *yarnpb.ApplicationSubmissionContext {

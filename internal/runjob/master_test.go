@@ -34,6 +34,7 @@ type scriptedCluster struct {
 	completed []*yarnpb.ContainerStatus
 	granted   int64
 	released  int
+	killed    bool
 	outcome   yarnpb.FinalApplicationStatus
 }
 
@@ -68,6 +69,11 @@ func (s *scriptedCluster) finish(request *yarnpb.FinishApplicationMasterRequest)
 	return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(true)}
 }
 
+func (s *scriptedCluster) kill(*yarnpb.KillApplicationRequest) *yarnpb.KillApplicationResponse {
+	s.killed = true
+	return &yarnpb.KillApplicationResponse{IsKillCompleted: new(true)}
+}
+
 func locked[In, Out any](s *scriptedCluster, handle func(In) Out) func(context.Context, *rpc.Caller, In) (Out, error) {
 	return func(_ context.Context, _ *rpc.Caller, request In) (Out, error) {
 		s.mu.Lock()
@@ -94,6 +100,7 @@ func (s *scriptedCluster) serve(t *testing.T) *rmclient.Client {
 	rpc.Handle(server, yarn.ClientSubmitApplication, always[*yarnpb.SubmitApplicationRequest](&yarnpb.SubmitApplicationResponse{}))
 	rpc.Handle(server, yarn.ClientGetApplicationReport, always[*yarnpb.GetApplicationReportRequest](report))
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, always[*yarnpb.RegisterApplicationMasterRequest](&yarnpb.RegisterApplicationMasterResponse{}))
+	rpc.Handle(server, yarn.ClientForceKillApplication, locked(s, s.kill))
 	rpc.Handle(server, yarn.MasterAllocate, locked(s, s.allocate))
 	rpc.Handle(server, yarn.MasterFinishApplicationMaster, locked(s, s.finish))
 	rpc.Handle(server, yarn.ContainersStartContainers, locked(s, s.start))
@@ -139,4 +146,19 @@ func TestWhichEndingsAreTriedAgain(t *testing.T) {
 			assert.Contains(t, news.String(), c.news)
 		})
 	}
+}
+
+func TestAnInterruptKillsTheJobEvenIfNobodyReadsItsNews(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	pager, news := io.Pipe()
+	defer pager.Close()
+	go func() {
+		_, _ = pager.Read(make([]byte, 1)) // The rest of the first line stays unread.
+		interrupt()
+	}()
+	cluster := &scriptedCluster{}
+	assert.ErrorContains(t, Run(ctx, cluster.serve(t), Job{Command: []string{"true"}, Copies: 1}, io.Discard, news), "killed application_")
+	cluster.mu.Lock()
+	defer cluster.mu.Unlock()
+	assert.True(t, cluster.killed)
 }
