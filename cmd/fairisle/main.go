@@ -36,6 +36,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	checkBuiltIns(root)
 	// Whatever fails before a command begins to run is wrong usage.
 	began := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
@@ -83,6 +84,25 @@ func rootCommand() *cobra.Command {
 	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand())
 	root.AddCommand(versionCommand())
 	return root
+}
+
+// checkBuiltIns has cobra's own commands refuse an unknown topic or shell, for
+// which they would print help and succeed.
+func checkBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			// cobra checks the arguments only of a command that can run.
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 // takes checks that a command has one argument for each of the names.

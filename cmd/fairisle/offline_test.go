@@ -37,6 +37,8 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	s := answering(t, "")
 	for args, want := range map[string]string{
 		"nodez":                          "nodes",
+		"help nodez":                     "nodes",
+		"completion bsah":                `unknown command "bsah"`,
 		"apps --jsno":                    "unknown flag: --jsno",
 		"queues root":                    `unexpected argument "root"`,
 		"check":                          "FILE is missing",
