@@ -15,6 +15,8 @@ type tally struct {
 	// leaving is the part of Allocated that is warned or stopping, and so is
 	// not counted when asking who is above or below a share.
 	leaving resource.Vector
+	// warned is the part of leaving that may yet be reprieved.
+	warned resource.Vector
 	// doomed is the part of Allocated that preemption reservations wait for.
 	doomed resource.Vector
 	// claimed sums the claims of preemption reservations, and claimedAM those
@@ -44,6 +46,7 @@ func (u *Usage) add(other *Usage, sign int) {
 func (t *tally) add(other *tally, sign int) {
 	t.Usage.add(&other.Usage, sign)
 	t.leaving = t.leaving.Plus(signed(other.leaving, sign))
+	t.warned = t.warned.Plus(signed(other.warned, sign))
 	t.doomed = t.doomed.Plus(signed(other.doomed, sign))
 	t.claimed = t.claimed.Plus(signed(other.claimed, sign))
 	t.claimedAM = t.claimedAM.Plus(signed(other.claimedAM, sign))
@@ -56,6 +59,11 @@ func (t *tally) add(other *tally, sign int) {
 
 // kept is what the account will still have once those leaving have left.
 func (t *tally) kept() resource.Vector { return t.Used().Minus(t.leaving) }
+
+// present is what the account has that has not been told to stop. Claimants are
+// judged by it, so that a mere warning cannot start a second plan that undoes
+// the first.
+func (t *tally) present() resource.Vector { return t.kept().Plus(t.warned) }
 
 func signed(v resource.Vector, sign int) resource.Vector {
 	if sign < 0 {

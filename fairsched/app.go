@@ -19,6 +19,8 @@ type app struct {
 	queue    *queue
 	// amRows is the master's ask, and empty if the master is unmanaged.
 	amRows []Ask
+	// master is the newest master container, until that is freed.
+	master *container
 	gang   *gang
 
 	// An application is held or running from its first attempt on. A finished

@@ -134,9 +134,6 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 		a.Pending = a.Pending.Plus(amount)
 		a.PendingContainers += units
 	}
-	if k.group != nil {
-		s.gangs.unplaced += units
-	}
 	a := k.account
 	a.touch()
 	if a.PendingContainers == 0 {

@@ -69,6 +69,9 @@ func (s *Scheduler) book(c *container, sign int) {
 		if leaving {
 			a.leaving = a.leaving.Plus(size)
 		}
+		if c.warned() {
+			a.warned = a.warned.Plus(size)
+		}
 		if c.victim != nil {
 			a.doomed = a.doomed.Plus(size)
 		}
@@ -114,6 +117,7 @@ func (s *Scheduler) grant(k *ask, n *node) {
 		s.applySize(k.grows, k.grows.size.Plus(k.size))
 	default:
 		s.newContainer(k, n)
+		s.forgoMember(k)
 	}
 }
 
@@ -143,6 +147,9 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 func (s *Scheduler) enter(c *container, a *account) {
 	app := a.app
 	c.ganged = app.gang != nil && app.gang.complete
+	if c.am {
+		app.master = c
+	}
 	s.containers[c.id] = c
 	c.node.containers.Push(&c.onNode, c)
 	s.chargeTo(c, a)
@@ -249,7 +256,11 @@ func (s *Scheduler) free(c *container) {
 	if c.victim != nil {
 		s.absorb(c.victim)
 	}
-	s.forgetIfGone(c.account.app)
+	app := c.account.app
+	if app.master == c {
+		app.master = nil
+	}
+	s.forgetIfGone(app)
 }
 
 func (s *Scheduler) warn(c *container) {

@@ -30,7 +30,10 @@ type gang struct {
 	// storedDeadline is the deadline from before a restart.
 	storedDeadline time.Time
 	// behind caches that it would fit but for other gangs.
-	behind bool
+	behind      bool
+	behindSince time.Time
+	// extended is set once its deadline has waited for kills under way.
+	extended bool
 	// restUntil keeps it from gathering again straight after it has let go.
 	restUntil time.Time
 	// mismatch is the size of the last ask that fitted no group.
@@ -83,17 +86,18 @@ func (g *gang) preemptionClaims() int {
 	return g.count(func(m *group) int { return m.ask.preemptionClaims() })
 }
 
-// groupOf returns the group with the smallest size that a worker's ask fits.
-func (g *gang) groupOf(k *ask) *group {
-	if g == nil || k.kind != taskAsk {
+// groupOf returns the group with the smallest size that a worker's ask fits. Of
+// several with that size, it is the first with a member left.
+func (g *gang) groupOf(k *ask) (found *group) {
+	if g == nil || !g.active || k.kind != taskAsk {
 		return nil
 	}
 	for _, m := range g.groups {
-		if k.size.FitsIn(m.size) {
-			return m
+		if found == nil && k.size.FitsIn(m.size) || found != nil && found.left() == 0 && m.size == found.size {
+			found = m
 		}
 	}
-	return nil
+	return found
 }
 
 // gates reports whether the ask is for a member that must not be granted yet.

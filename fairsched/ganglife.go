@@ -3,6 +3,7 @@ package fairsched
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // startGang asks for the members, and holds back the master's ask with them.
@@ -89,11 +90,29 @@ func (s *Scheduler) dissolve(g *gang) {
 	s.gangs.stepAside(g)
 }
 
+// killsDoneBy returns the deadline of the kills that have been ordered for the
+// gang, or zero if there are none. Giving up sooner would waste them.
+func (g *gang) killsDoneBy() (last time.Time) {
+	for _, m := range g.everyGroup() {
+		for c := range m.ask.claims.All() {
+			if r := c.reservation; !r.allWarned() && r.deadline.After(last) {
+				last = r.deadline
+			}
+		}
+	}
+	return last
+}
+
 func (s *Scheduler) gangTimedOut(g *gang) {
 	switch {
 	case g.complete:
 		s.dissolve(g)
-	case s.fitsButForOtherGangs(g):
+	case !g.extended && !g.killsDoneBy().IsZero():
+		g.extended = true
+		s.timers.set(&g.timer, g.killsDoneBy())
+		s.gangs.noteChange(g)
+	case g.needsOtherGangsSpace() || s.fitsButForOtherGangs(g):
+		g.behindSince = s.now
 		s.standBack(g)
 	case g.hard:
 		message := fmt.Sprintf("The gang was not complete within its timeout of %s, and its style is hard: %s.", g.timeout, s.gangReason(g).Message)

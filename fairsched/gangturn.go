@@ -18,8 +18,6 @@ type gangBook struct {
 	changed chain.List[*gang]
 	// nodes are those on which gangs have space.
 	nodes chain.List[*node]
-	// unplaced sums the pending units that are members.
-	unplaced int
 	// due says, by turn, whether the gangs are worth looking at.
 	due [2]bool
 }
@@ -105,9 +103,12 @@ func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
 		s.dissolve(g)
 		return true
 	case g.complete:
-		return s.gather(g)
+		return s.gather(g, true)
 	case s.barredFromStarting(g):
 		return s.standBack(g)
+	case s.releasePlaceholders(g, func(r *reservation) bool { return r.node.Silent }):
+		// A gang must not start with members on a node that may be dead.
+		return true
 	case g.unplaced() == 0:
 		s.completeGang(g)
 		return true
@@ -117,7 +118,7 @@ func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
 		return true
 	case preempting > 0:
 		return s.placeWhole(g)
-	case turn == beforeOrdinaryAsks && b.gatherer != g && !s.goesFirst(g):
+	case turn == beforeOrdinaryAsks && !s.goesFirst(g):
 		return false
 	case s.placeWhole(g):
 		return true
@@ -126,7 +127,7 @@ func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
 	case s.waitsForOtherGangs(g):
 		return s.standBack(g)
 	}
-	gathered := !s.now.Before(g.restUntil) && s.gather(g)
+	gathered := !s.now.Before(g.restUntil) && s.gather(g, s.goesFirst(g))
 	if g.timer.armed() || g.claims() > 0 {
 		b.gatherer = g
 	} else if b.gatherer == g {
@@ -147,28 +148,41 @@ func (s *Scheduler) barredFromStarting(g *gang) bool {
 }
 
 // goesFirst reports whether the gang has a right to space that ordinary asks
-// want too.
+// want too: its queue is below its share, not counting the gang itself, and the
+// cluster could hold it at all.
 func (s *Scheduler) goesFirst(g *gang) bool {
-	leaf := g.app.home.parent
-	return !s.ordinaryAsksWait() || s.excess(leaf, leaf.kept()) < 0
+	a := g.app.home
+	return !a.part.ordinaryAsksWait() || g.need().FitsIn(a.part.capacity) && s.excess(a.parent, a.parent.kept().Minus(a.Placeholders)) < 0
 }
 
-func (s *Scheduler) ordinaryAsksWait() bool {
-	pending := 0
-	for _, p := range s.partitions {
-		pending += p.root.PendingContainers
-	}
-	return pending > s.gangs.unplaced
+func (p *partition) ordinaryAsksWait() bool { return !p.root.ready.Summary().empty() }
+
+// need is what the whole gang takes in its own partition.
+func (g *gang) need() resource.Vector { return g.app.home.Pending.Plus(g.app.home.Placeholders) }
+
+// needsOtherGangsSpace reports whether the gang cannot be complete beside the
+// other gangs, whatever else ends.
+func (g *gang) needsOtherGangsSpace() bool {
+	a := g.app.home
+	others := a.part.root.ganged.Minus(a.ganged)
+	return g.need().FitsIn(a.part.capacity) && !g.need().Plus(others).FitsIn(a.part.capacity)
 }
 
-// waitsForOtherGangs reports whether the gang should hold nothing, because it
-// will fit once other gangs are done. That is not so for a gatherer whose space
-// ordinary asks would take the moment it let go.
+// waitsForOtherGangs reports whether the gang should hold nothing until other
+// gangs are done. Where ordinary asks keep taking the space that it leaves, it
+// need not wait for ever: it keeps what it has gathered, and starts to gather
+// once it has waited as long as its timeout.
 func (s *Scheduler) waitsForOtherGangs(g *gang) bool {
-	if s.gangs.gatherer == g && g.placed() > 0 && s.ordinaryAsksWait() {
+	if g.needsOtherGangsSpace() {
+		return true
+	}
+	impatient := !g.behindSince.IsZero() && s.now.Sub(g.behindSince) >= g.timeout
+	if g.app.home.part.ordinaryAsksWait() && (impatient || s.gangs.gatherer == g && g.placed() > 0) {
 		return false
 	}
-	g.behind = g.behind || s.fitsButForOtherGangs(g)
+	if g.behind = g.behind || s.fitsButForOtherGangs(g); g.behind && g.behindSince.IsZero() {
+		g.behindSince = s.now
+	}
 	return g.behind
 }
 
@@ -194,9 +208,9 @@ func (s *Scheduler) dropGangClaims(g *gang) {
 	}
 }
 
-// gather places one member that fits, or else reserves for one that does not,
-// and reports whether it did either. The master comes last.
-func (s *Scheduler) gather(g *gang) bool {
+// gather places one member that fits, or else if it may reserves for one that
+// does not, and reports whether it did either. The master comes last.
+func (s *Scheduler) gather(g *gang, mayReserve bool) bool {
 	var waiting []*ask
 	for _, m := range g.everyGroup() {
 		k := m.ask
@@ -213,7 +227,7 @@ func (s *Scheduler) gather(g *gang) bool {
 		// Once its timer runs the gang is bounded by that, and gathers for all
 		// its members at once so as to be done in time.
 		unlimited := g.timer.armed() && s.settings.ReservableNodes > 0
-		if s.wantsWait(k) && (unlimited || s.underWaitLimit(k.account)) && s.reserve(k) {
+		if mayReserve && s.wantsWait(k) && (unlimited || s.underWaitLimit(k.account)) && s.reserve(k) {
 			return true
 		}
 	}

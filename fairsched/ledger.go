@@ -43,8 +43,10 @@ type posting struct {
 
 // claim ties one pending unit of an ask to a reservation.
 type claim struct {
-	ask                    *ask
-	reservation            *reservation
+	ask         *ask
+	reservation *reservation
+	// ground is why a preemption claim was made.
+	ground                 owed
 	inAsk, inLeaf, inShape chain.Link[*claim]
 }
 
@@ -128,12 +130,12 @@ func (s *Scheduler) applyPosting(r *reservation, sign int) {
 	}
 }
 
-func (s *Scheduler) addClaim(r *reservation, k *ask) {
-	c := &claim{ask: k, reservation: r}
+func (s *Scheduler) addClaim(r *reservation, k *ask, ground owed) {
+	c := &claim{ask: k, reservation: r, ground: ground}
 	r.claims = append(r.claims, c)
 	k.claims.Push(&c.inAsk, c)
 	k.account.parent.claimList.Push(&c.inLeaf, c)
-	if r.kind == Preemption && k.group == nil {
+	if r.kind == Preemption {
 		k.shape.claims.Push(&c.inShape, c)
 	}
 	s.bookClaim(c, +1)

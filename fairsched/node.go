@@ -36,6 +36,7 @@ type node struct {
 	struckAt time.Time
 
 	countedCapacity, countedFree           resource.Vector
+	countedSilent                          bool
 	class                                  *nodeClass
 	inClass, inHeard, inDirty, inGangNodes chain.Link[*node]
 }

@@ -22,6 +22,8 @@ type partition struct {
 	index     nodeIndex
 
 	capacity, free resource.Vector
+	// unheard is the part of free that is on silent nodes.
+	unheard resource.Vector
 	// scale is the capacity that DRF ranks by. It follows capacity at a
 	// distance, because changing it re-ranks every application.
 	scale resource.Vector
@@ -107,7 +109,13 @@ func (p *partition) recount(n *node, capacity, free resource.Vector) {
 		p.limitsStale = true
 	}
 	p.free = p.free.Minus(n.countedFree).Plus(free)
-	n.countedCapacity, n.countedFree = capacity, free
+	if n.countedSilent {
+		p.unheard = p.unheard.Minus(n.countedFree)
+	}
+	if n.Silent {
+		p.unheard = p.unheard.Plus(free)
+	}
+	n.countedCapacity, n.countedFree, n.countedSilent = capacity, free, n.Silent
 }
 
 // largestNode returns the most that any one node has of each resource.
@@ -128,11 +136,12 @@ func (p *partition) couldHold(size resource.Vector) bool {
 	return false
 }
 
-// utilisation is the fullest resource's share that is running or held.
+// utilisation is the fullest resource's share that is running or held. Free
+// space on a silent node is nobody's to have, and is left out.
 func (p *partition) utilisation() (highest float64) {
 	for i, total := range p.capacity {
-		if total > 0 {
-			highest = max(highest, float64(total-p.free[i])/float64(total))
+		if total > p.unheard[i] {
+			highest = max(highest, float64(total-p.free[i])/float64(total-p.unheard[i]))
 		}
 	}
 	return highest

@@ -19,6 +19,9 @@ func (s *Scheduler) placeMember(m *group, n *node) {
 		s.timers.set(&g.timer, s.now.Add(g.timeout))
 		s.gangs.noteChange(g)
 	}
+	if g.complete {
+		s.gangs.swapping.Push(&g.inSwapping, g)
+	}
 	s.gangs.wake()
 }
 
@@ -70,14 +73,16 @@ func (s *Scheduler) releaseBarredPlaceholders(p *partition) {
 	}
 }
 
-func (s *Scheduler) releasePlaceholders(g *gang, unusable func(*reservation) bool) {
+func (s *Scheduler) releasePlaceholders(g *gang, unusable func(*reservation) bool) (released bool) {
 	for _, m := range g.everyGroup() {
 		for _, r := range slices.Backward(slices.Clone(m.placed)) {
 			if unusable(r) {
 				s.endReservation(r)
+				released = true
 			}
 		}
 	}
+	return released
 }
 
 // swapNext turns placeholders into containers for the asks of one complete gang,
@@ -89,27 +94,39 @@ func (s *Scheduler) swapNext() bool {
 		return false
 	}
 	for _, k := range g.app.asks {
-		if m := g.groupOf(k); m != nil {
-			s.swap(k, m)
-		}
+		s.swap(g, k)
 	}
 	g.inSwapping.Leave()
 	return true
 }
 
-func (s *Scheduler) swap(k *ask, m *group) {
-	for units := k.pending; units > 0 && m.left() > 0; units-- {
-		r := m.nearestPlaceholder(k)
-		if r != nil && r.node.usable() && k.mayUse(r.node) {
+// swap serves the ask from its group's placeholders. Members that are not placed
+// just now are left for it, and it is called again when they are.
+func (s *Scheduler) swap(g *gang, k *ask) {
+	for units := k.pending; units > 0; {
+		m := g.groupOf(k)
+		if m == nil || len(m.placed) == 0 {
+			return
+		}
+		switch r := m.nearestPlaceholder(k); {
+		case !k.mayUse(r.node):
+			// This unit is an ordinary one now.
 			s.retire(m, r)
-			s.grant(k, r.node)
-			continue
+			units--
+		case !r.node.usable():
+			s.endReservation(r)
+		default:
+			s.retire(m, r)
+			s.newContainer(k, r.node)
+			units--
 		}
-		// This unit is an ordinary one now, and its member is of no more use.
-		if m.ask.pending > 0 {
-			r = nil
-		}
-		s.retire(m, r)
+	}
+}
+
+// forgoMember gives up an unplaced member whose ask was served without it.
+func (s *Scheduler) forgoMember(k *ask) {
+	if m := k.account.app.gang.groupOf(k); m != nil && m.gang.complete && m.ask.pending > 0 {
+		s.retire(m, nil)
 	}
 }
 

@@ -166,11 +166,11 @@ func (d *draft) discard() {
 func (d *draft) commit() {
 	d.discard()
 	for _, part := range d.parts {
-		d.s.carryOut(part)
+		d.s.carryOut(part, d.ground)
 	}
 }
 
-func (s *Scheduler) carryOut(part *draftPart) {
+func (s *Scheduler) carryOut(part *draftPart, ground owed) {
 	n, r := part.node, part.base
 	if r == nil {
 		r = s.openReservation(Preemption, n)
@@ -181,7 +181,7 @@ func (s *Scheduler) carryOut(part *draftPart) {
 		if waiting := k.waitClaim(n); waiting != nil {
 			s.dropClaim(waiting)
 		}
-		s.addClaim(r, k)
+		s.addClaim(r, k, ground)
 	}
 	for _, v := range part.victims {
 		if v.container != nil {

@@ -64,7 +64,9 @@ func (s *Scheduler) newSearch(d *draft, k *ask) *search {
 func (q *search) run() option {
 	p := q.ask.account.part
 	for _, part := range q.draft.parts {
-		q.visit(part.node)
+		if part.room[resource.Memory] > 0 && !q.settled() {
+			q.visit(part.node)
+		}
 	}
 	q.visitSpare()
 	for _, rows := range [...][]*localityRow{q.ask.hosts, q.ask.racks} {
@@ -207,7 +209,7 @@ func (q *search) standingOf(owner *account) standing {
 	}
 	claimant := q.ask.account
 	st.gives = q.s.mayTakeFrom(owner, false, q.ask, q.draft.ground) && (q.scope == nil || owner.below(q.scope)) &&
-		q.s.keepsShare(owner, claimant, resource.Vector{})
+		q.s.canSpare(owner, claimant, resource.Vector{})
 	if st.gives {
 		st.cost.gap = q.excessOf(q.furthestAbove(owner.parent)) - q.excessOf(owner)
 		st.cost.foreign = q.s.sideHasItsShare(claimant, owner)

@@ -46,11 +46,25 @@ func (s *Scheduler) lookAgain(r *reservation) {
 func (s *Scheduler) claimOn(v *victim) *claim {
 	owner, begun := v.container.account, !v.reservation.allWarned()
 	for _, c := range v.reservation.claims {
-		if s.mayTakeFrom(owner, v.container.am, c.ask, s.entitlement(c.ask, c)) && (begun || s.keepsShare(owner, c.ask.account, resource.Vector{})) {
+		if s.mayTakeFrom(owner, v.container.am, c.ask, c.ground) && (begun || s.keepsShare(owner, c.ask.account, v.reservation.leaves)) {
 			return c
 		}
 	}
 	return nil
+}
+
+// leaves returns what the account would have without this reservation's victims.
+// Those that others have only warned do not count, so a later plan cannot call
+// off an earlier one; by the time it kills, the earlier victims have been told
+// to stop, and do.
+func (r *reservation) leaves(a *account) resource.Vector {
+	left := a.present()
+	for _, v := range r.victims {
+		if v.state() == VictimWarned && v.container.account.below(a) {
+			left = left.Minus(v.size)
+		}
+	}
+	return left
 }
 
 // preemptionDue acts on the end of a grace period or on the deadline.
@@ -101,7 +115,7 @@ func (s *Scheduler) killMessage(v *victim) string {
 		return fmt.Sprintf("holds %s against a fair share of %s", types.FormatAmount(i, has), types.FormatAmount(i, share))
 	}
 	why := "which " + standing(claimant, claimant.kept())
-	if leaf := claimant.parent; s.entitlement(c.ask, c) == owedMinShare {
+	if leaf := claimant.parent; c.ground == owedMinShare {
 		why = fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", types.Format(leaf.kept()), types.Format(leaf.min))
 	}
 	holder, holderName := owner.parent, "Queue "+owner.queue.Name

@@ -79,6 +79,9 @@ func DefaultSettings() Settings {
 	}
 }
 
+// longestTimeout keeps sums and multiples of timeouts within a time.Duration.
+const longestTimeout = 30 * 365 * 24 * time.Hour
+
 func (c *Settings) validate() error {
 	switch {
 	case len(c.Types) <= resource.VCores || len(c.Types) > resource.MaxTypes:
@@ -90,6 +93,8 @@ func (c *Settings) validate() error {
 		return fmt.Errorf("the allocation increment (%s) must be positive", c.Types.Format(c.Increment))
 	case c.UpdateInterval <= 0 || c.HeartbeatInterval <= 0 || c.WaitTimeout <= 0 || c.KillTimeout <= 0:
 		return errors.New("the update interval, heartbeat interval, wait timeout and kill timeout must be positive")
+	case max(c.WaitTimeout, c.KillTimeout, c.GracePeriod) > longestTimeout:
+		return errors.New("the wait timeout, kill timeout and grace period may be 30 years at most")
 	case c.StepLimit <= 0:
 		return errors.New("the step limit must be positive")
 	}

@@ -75,7 +75,7 @@ func (c *copier) copyAccount(a *account) {
 		Queue: a.queue.Name, Label: a.part.label, Parent: indexIn(c.accounts, a.parent), Max: a.max,
 		Totals: books.Totals{
 			Allocated: a.Allocated, AM: a.AM, Placeholders: a.Placeholders, Reserved: a.Reserved, Pending: a.Pending,
-			Preempting: a.Preempting, Leaving: a.leaving, Doomed: a.doomed, Ganged: a.ganged,
+			Preempting: a.Preempting, Leaving: a.leaving, Warned: a.warned, Doomed: a.doomed, Ganged: a.ganged,
 			Claimed: a.claimed, ClaimedAM: a.claimedAM, Waiting: a.waiting, Claims: a.claims, Waits: a.waits, AMClaims: a.amClaims,
 			Containers: a.Containers, PendingContainers: a.PendingContainers, Reservations: a.Reservations,
 		},

@@ -15,15 +15,18 @@ const (
 	notOwed owed = iota
 	owedFairShare
 	owedMinShare
+	// owedByNeighbours is a fair share that only the application's own leaf
+	// can give, because the leaf may not grow.
+	owedByNeighbours
 )
 
 // holding is what counts when asking whether an application is starved. The
 // placeholders of an incomplete gang are of no use to it yet.
 func (a *account) holding() resource.Vector {
 	if a.app.gang.incomplete() {
-		return a.kept().Minus(a.Placeholders)
+		return a.present().Minus(a.Placeholders)
 	}
-	return a.kept()
+	return a.present()
 }
 
 func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
@@ -31,9 +34,12 @@ func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
 	return float64(has) < a.queue.FairShareThreshold*float64(share)
 }
 
-// belowMinimum judges a leaf by the same resource as its share is judged by, so
-// that a queue left at its share is never left starved of its minimum.
+// belowMinimum judges a leaf as its share is judged, by one resource, but only
+// among those that its minimum names.
 func (a *account) belowMinimum(amount resource.Vector) bool {
+	for i := range amount {
+		amount[i] *= int64(oneIf(a.min[i] > 0))
+	}
 	i := a.measure(amount)
 	if amount.IsZero() {
 		i = a.measure(a.min)
@@ -53,7 +59,7 @@ func (s *Scheduler) findStarved(p *partition) {
 		if !s.belowThreshold(a, holding) {
 			a.contentAt = s.now
 		}
-		if leaf := a.parent; !leaf.belowMinimum(leaf.kept().Minus(a.kept()).Plus(holding)) {
+		if leaf := a.parent; !leaf.belowMinimum(leaf.present().Minus(a.present()).Plus(holding)) {
 			leaf.contentAt = s.now
 		}
 		if a.app.running && a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.starvedOfMinShare(a.parent)) {
@@ -82,38 +88,44 @@ func (s *Scheduler) entitlement(k *ask, own *claim) owed {
 		return s.gangEntitlement(k.group.gang)
 	}
 	a, leaf := k.account, k.account.parent
-	has, leafHas := a.kept().Plus(a.claimed), leaf.kept().Plus(leaf.claimed)
+	has, leafHas := a.present().Plus(a.claimed), leaf.present().Plus(leaf.claimed)
 	if own != nil {
 		has, leafHas = has.Minus(k.size), leafHas.Minus(k.size)
 	}
-	leafWithinShare := s.excess(leaf, leafHas.Plus(k.size)) <= 0
-
-	if s.starvedOfFairShare(a) && s.belowThreshold(a, has) && k.size[a.measure(has.Plus(k.size))] > 0 {
-		// The last container may cross the threshold, but not the share. An
-		// application with no worker may cross that too, or one whose every
-		// container is larger than its share would starve for ever.
-		if s.excess(a, has.Plus(k.size)) <= 0 || has == a.AM && leafWithinShare {
-			return owedFairShare
-		}
-	}
-	if s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas) && k.size[leaf.measure(leafHas.Plus(k.size))] > 0 && leafWithinShare {
-		return owedMinShare
-	}
-	return notOwed
+	return s.groundFor(a, has, leafHas, k.size)
 }
 
-// gangEntitlement is entitlement for all of a gang's unplaced members at once.
-// As one indivisible ask, a gang is held to its queue's share.
+// gangEntitlement is entitlement for all of a gang's unplaced members, as if
+// they were one container.
 func (s *Scheduler) gangEntitlement(g *gang) owed {
-	a, leaf := g.app.home, g.app.home.parent
-	leafHas := leaf.kept().Plus(leaf.claimed).Minus(a.claimed)
-	switch {
-	case !g.incomplete() || s.excess(leaf, leafHas.Plus(a.Pending)) > 0:
+	if !g.incomplete() {
 		return notOwed
-	case s.starvedOfFairShare(a) && s.belowThreshold(a, a.holding()):
+	}
+	a, leaf := g.app.home, g.app.home.parent
+	leafHas := leaf.present().Plus(leaf.claimed).Minus(a.claimed).Minus(a.Placeholders)
+	return s.groundFor(a, a.holding(), leafHas, a.Pending.Plus(a.Placeholders))
+}
+
+// groundFor says why an application that has this much, in a leaf that has that
+// much, is owed size more.
+func (s *Scheduler) groundFor(a *account, has, leafHas, size resource.Vector) owed {
+	leaf := a.parent
+	if size[resource.Memory] == 0 && leaf.queue.Policy != alloc.DRF {
+		// Only memory is shared, so there would be no end to such claims.
+		return notOwed
+	}
+	starved := s.starvedOfFairShare(a) && s.belowThreshold(a, has)
+	leafWithinShare := s.excess(leaf, leafHas.Plus(size)) <= 0
+	// The last container may cross the threshold, but not the share. An
+	// application with no worker may cross that too, or one whose every
+	// container is larger than its share would starve for ever.
+	switch noWorker := has == a.AM; {
+	case starved && (s.excess(a, has.Plus(size)) <= 0 || noWorker && leafWithinShare):
 		return owedFairShare
-	case s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas.Minus(a.Placeholders)):
+	case s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas) && leafWithinShare:
 		return owedMinShare
+	case starved && noWorker:
+		return owedByNeighbours
 	}
 	return notOwed
 }
@@ -121,7 +133,7 @@ func (s *Scheduler) gangEntitlement(g *gang) owed {
 // mayTakeFrom reports whether the ask may preempt a container of the owner's on
 // the given ground. A leaf's minimum is not helped by taking from that leaf.
 func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask, ground owed) bool {
-	if owner == k.account || !owner.queue.Preemptable {
+	if owner == k.account || !owner.queue.Preemptable || ground == owedByNeighbours && owner.queue != k.account.queue {
 		return false
 	}
 	if owner.queue == k.account.queue && (ground == owedMinShare || owner.app.priority > k.account.app.priority) {
@@ -133,17 +145,24 @@ func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask, ground owed) bo
 	return !am || s.settings.PreemptAMs
 }
 
-// keepsShare reports whether the owner can lose this much more to the claimant.
+// canSpare reports whether the owner can lose this much to the claimant, on top
+// of all that it is losing already.
+func (s *Scheduler) canSpare(owner, claimant *account, loss resource.Vector) bool {
+	return s.keepsShare(owner, claimant, func(a *account) resource.Vector { return a.kept().Minus(a.draftLoss).Minus(loss) })
+}
+
+// keepsShare reports whether the owner would be left enough by the claimant.
 // Each of its queues must stay at or above its share, up to the one that it has
 // in common with the claimant. So must the owner itself, unless the claimant's
 // side of the tree is short as a whole; otherwise two applications could take
 // from each other in turn.
-func (s *Scheduler) keepsShare(owner, claimant *account, loss resource.Vector) bool {
+func (s *Scheduler) keepsShare(owner, claimant *account, leftWith func(*account) resource.Vector) bool {
 	if owner.parent != claimant.parent && !s.sideHasItsShare(claimant, owner) {
 		owner = owner.parent
 	}
 	for a := owner; !claimant.below(a); a = a.parent {
-		if s.excess(a, a.kept().Minus(a.draftLoss).Minus(loss)) < 0 {
+		left := leftWith(a)
+		if s.excess(a, left) < 0 || a.app == nil && !a.queue.IsParent && a.belowMinimum(left) {
 			return false
 		}
 	}
@@ -158,5 +177,5 @@ func (s *Scheduler) sideHasItsShare(claimant, other *account) bool {
 	for !other.below(side.parent) {
 		side = side.parent
 	}
-	return side != claimant && s.excess(side, side.kept()) >= 0
+	return side != claimant && s.excess(side, side.Used()) >= 0
 }

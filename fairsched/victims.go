@@ -152,7 +152,7 @@ func (p *victimPicker) extend(rest []*candidate, lack resource.Vector, base, spe
 		}
 		p.tries--
 		p.s.planningGas--
-		if !p.s.keepsShare(c.owner, p.claimant, c.size) {
+		if !p.s.canSpare(c.owner, p.claimant, c.size) {
 			continue
 		}
 		c.setDrafted(true)

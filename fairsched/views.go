@@ -99,7 +99,7 @@ func (s *Scheduler) Node(id string) (NodeView, bool) {
 
 // Headroom returns how much more the application can expect in its own
 // partition: what is free off its blacklist, under every maximum above it, and
-// within its leaf's fair share.
+// within its leaf's fair share; and its own placeholders.
 func (s *Scheduler) Headroom(id AppID) resource.Vector {
 	app, err := s.knownApp(id)
 	if err != nil {
@@ -121,10 +121,10 @@ func (s *Scheduler) Headroom(id AppID) resource.Vector {
 	}
 	unused := leaf.share.Beyond(leaf.Used())
 	if leaf.queue.Policy == alloc.DRF {
-		return room.Min(unused)
+		room = room.Min(unused)
 	}
 	room[resource.Memory] = min(room[resource.Memory], unused[resource.Memory])
-	return room
+	return room.Plus(app.home.Placeholders)
 }
 
 // Warned returns the application's containers that are to be killed unless they

@@ -39,12 +39,15 @@ func (s *Scheduler) underWaitLimit(a *account) bool {
 }
 
 // couldGatherOn reports whether the ask would fit on the node beside what stays
-// there for as long as it waits: the container that is to grow, or its gang's
-// placeholders.
+// there for as long as it waits: its master, the container that is to grow, or
+// its gang's placeholders.
 func (k *ask) couldGatherOn(n *node) bool {
 	need := k.size
 	if k.grows != nil {
 		need = need.Plus(k.grows.size)
+	}
+	if master := k.account.app.master; master != nil && master.node == n && master != k.grows && master.state != stopping {
+		need = need.Plus(master.size)
 	}
 	for _, r := range n.reservations {
 		if k.group != nil && r.kind == Placeholder && r.group.gang == k.group.gang {
@@ -64,7 +67,7 @@ func (s *Scheduler) reserve(k *ask) bool {
 	r := s.openReservation(Wait, n)
 	r.size, r.timer.fire = k.size, func() { s.expireWait(r) }
 	n.wait = r
-	s.addClaim(r, k)
+	s.addClaim(r, k, notOwed)
 	s.extendWait(r)
 	s.post(r)
 	return true

@@ -76,7 +76,7 @@ func (s *Scheduler) gangReason(g *gang) Reason {
 	case next == nil:
 	case g.preemptionClaims() == 0 && other != nil && other != g:
 		blocker = fmt.Sprintf("it does not fit whole, and the gang of %s gathers first", other.app.id)
-	case g.preemptionClaims() == 0 && placed == 0 && s.fitsButForOtherGangs(g):
+	case g.preemptionClaims() == 0 && placed == 0 && (g.needsOtherGangsSpace() || s.fitsButForOtherGangs(g)):
 		blocker = "it would fit but for other gangs, and holds nothing until they are done"
 	default:
 		cause := s.askReason(next)

@@ -107,6 +107,9 @@ func (a *auditor) countContainer(c *Container) {
 	if c.Preempting {
 		add(&t.Preempting, c.Size)
 	}
+	if c.Preempting && !c.Stopping {
+		add(&t.Warned, c.Size)
+	}
 	if c.Preempting || c.Stopping {
 		add(&t.Leaving, c.Size)
 	}
@@ -166,6 +169,7 @@ func (a *auditor) checkAccount(i int) {
 		{Once, "placeholder", &got.Placeholders, &want.Placeholders, &parent.Placeholders},
 		{Once, "reserved", &got.Reserved, &want.Reserved, &parent.Reserved},
 		{Once, "being-preempted", &got.Preempting, &want.Preempting, &parent.Preempting},
+		{Once, "warned", &got.Warned, &want.Warned, &parent.Warned},
 		{Once, "leaving", &got.Leaving, &want.Leaving, &parent.Leaving},
 		{Once, "victim", &got.Doomed, &want.Doomed, &parent.Doomed},
 		{Once, "claimed", &got.Claimed, &want.Claimed, &parent.Claimed},

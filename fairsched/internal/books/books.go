@@ -112,7 +112,7 @@ type Totals struct {
 	Allocated, AM, Placeholders, Reserved, Pending resource.Vector
 	// Preempting is warned or killed, Leaving is that or stopping, and Doomed
 	// is in a reservation. Ganged belongs to a gang.
-	Preempting, Leaving, Doomed, Ganged resource.Vector
+	Preempting, Warned, Leaving, Doomed, Ganged resource.Vector
 	// Claimed sums the claims of preemption reservations, ClaimedAM those of
 	// them for masters, and Waiting the claims of wait reservations.
 	Claimed, ClaimedAM, Waiting resource.Vector
