@@ -97,7 +97,7 @@ func TestReleasedSpaceIsFreeWhenTheNodeSaysSo(t *testing.T) {
 	require.Len(t, reply.Completed, 2)
 	assert.EqualValues(t, yarn.ExitAborted, reply.Completed[0].Exit)
 	assert.Equal(t, rig.GB(1), r.Metrics().Allocated)
-	assert.Equal(t, []yarnid.Container{running.ID}, node.Beat().Stop)
+	assert.Equal(t, []yarnid.Container{running.ID, unused.ID}, node.Beat().Stop)
 	requireEmpty(t, r)
 	assert.Empty(t, app.Poll().Completed, "an end is told once")
 }

@@ -115,7 +115,7 @@ func (c *Cluster) masterLaunched(a *app) {
 	if ct := a.containers[at.Container]; ct != nil && ct.state == ContainerAcquired {
 		c.started(ct)
 		// The node's next heartbeat may have been written before the launch.
-		ct.listed = ct.node.beats + 1
+		ct.listed, ct.launchedIn = ct.node.beats+1, ct.node.session
 	}
 	c.noteLaunch(a)
 	c.watchMaster(a)
@@ -181,6 +181,9 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	for _, ct := range a.containers {
 		if ct.am || !a.keepContainers {
 			c.drop(ct)
+		} else if ct.state == ContainerAcquired {
+			// The next master would take it to be running, and wait for it.
+			c.release(ct, "Container of a failed attempt, which had not started it")
 		}
 	}
 	// The next master cannot know what its predecessor was told.

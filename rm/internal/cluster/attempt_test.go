@@ -111,6 +111,21 @@ func TestKeptContainersPassToTheNextAttempt(t *testing.T) {
 	requireEmpty(t, r)
 }
 
+func TestContainerThatWasNeverStartedIsNotKept(t *testing.T) {
+	r, _ := oneNode(t, rig.Options{})
+	app := r.Start(keepContainers)
+	app.Run(1)
+	unused := app.Call(rig.Ask(1)).Granted[0]
+	app.Exit(1, "")
+	app.Launch()
+	app.Register()
+	assert.Len(t, app.Welcome.Kept, 1, "the next master would take it for a running one")
+	assert.Equal(t, rig.GB(2), app.View().Usage.Allocated)
+	completed := app.Poll().Completed
+	require.Len(t, completed, 1)
+	assert.Equal(t, unused.ID, completed[0].ID)
+}
+
 func TestSilentMasterExpires(t *testing.T) {
 	r, node := oneNode(t, rig.Options{Site: site{"yarn.am.liveness-monitor.expiry-interval-ms": "5000"}})
 	app := r.Start()

@@ -27,7 +27,9 @@ type container struct {
 	// listed is the number of the last heartbeat that named the container.
 	listed uint64
 	// seen is false while listed is only assumed, after a launch of ours.
-	seen bool
+	// launchedIn is the node's session at that launch.
+	seen       bool
+	launchedIn uint64
 	// unused expires a container that is never started.
 	unused  deadline
 	version int32
@@ -119,9 +121,14 @@ func (c *Cluster) disown(ct *container) *app {
 }
 
 // drop gives up a container that the scheduler already takes to be released,
-// without telling its application. If it runs, its node is told to stop it.
+// without telling its application. Its node is told to stop it.
 func (c *Cluster) drop(ct *container) *app {
 	a := c.disown(ct)
+	if !ct.seen {
+		// It may have started since the last heartbeat. The order for any other
+		// answers the heartbeat that lists it.
+		ct.node.orders.Stop = append(ct.node.orders.Stop, ct.id)
+	}
 	if ct.state == ContainerAcquired {
 		c.remove(ct)
 	} else {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -86,12 +87,16 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 		return c.turnAway(id, n)
 	}
 	n.last, n.orders = n.orders, Orders{}
+	slices.SortFunc(n.last.Stop, yarnid.Container.Compare)
+	n.last.Stop = slices.Compact(n.last.Stop)
 	n.last.ResponseID, n.last.Diagnostics = nextResponseID(responseID), labelRefusal
 	return n.last
 }
 
 func (c *Cluster) turnAway(id string, n *node) Orders {
-	if n != nil && !c.hosts.admits(n.ID, n.Host, n.ip) {
+	// Without the node's address, only its registration can say that it is included.
+	_, excluded := lookUp(c.hosts.Exclude, id, id[:max(strings.LastIndexByte(id, ':'), 0)])
+	if excluded || n != nil && !c.hosts.admits(n.ID, n.Host, n.ip) {
 		return Orders{Action: ShutDown, Diagnostics: disallowed(id).Error()}
 	}
 	return Orders{Action: Resync, Diagnostics: "Node not found resyncing " + id}
@@ -182,10 +187,12 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 	}
 }
 
-// findMissing ends the started containers that their node no longer lists.
+// findMissing ends the started containers that their node no longer lists. As in
+// RMNodeImpl, a node may take its time to list a master that it has accepted.
 func (c *Cluster) findMissing(n *node) {
 	for _, ct := range n.containers {
-		if (ct.state == ContainerRunning || ct.state == ContainerStopping) && ct.listed < n.beats {
+		owed := ct.state == ContainerStopping || ct.state == ContainerRunning && (ct.seen || ct.launchedIn != n.session)
+		if owed && ct.listed < n.beats {
 			c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
 		}
 	}

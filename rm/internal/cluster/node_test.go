@@ -85,17 +85,31 @@ func TestUnhealthyNodeLeavesAndReturns(t *testing.T) {
 	assert.Equal(t, []yarnid.App{app.ID}, node.Heard.EndedApps)
 }
 
-func TestMasterMayBeMissingFromOneHeartbeatAfterItsLaunch(t *testing.T) {
-	r, node := oneNode(t, rig.Options{})
-	app := r.Accept()
-	app.TakeLaunch()
-	r.Launched(app.Attempt)
-	node.Beat()
-	assert.Equal(t, app.Attempt, app.View().Attempt.ID)
-	node.Beat()
-	failed, err := r.Attempt(rig.Owner, app.Attempt)
-	require.NoError(t, err)
-	assert.Contains(t, failed.Diagnostics, "was running but not reported")
+func TestMasterThatItsNodeHasNotListedYet(t *testing.T) {
+	launched := func(t *testing.T) (*rig.Rig, *rig.Node, *rig.App) {
+		r, node := oneNode(t, rig.Options{})
+		app := r.Accept()
+		app.TakeLaunch()
+		r.Launched(app.Attempt)
+		return r, node, app
+	}
+	t.Run("is not missed, and is stopped with its application", func(t *testing.T) {
+		r, node, app := launched(t)
+		r.Pass(5 * time.Second)
+		app.Register()
+		require.NoError(t, r.Kill(rig.Owner, app.ID, ""))
+		assert.Equal(t, []yarnid.Container{app.Master.ID}, node.Beat().Stop)
+		requireEmpty(t, r)
+	})
+	t.Run("is missed once the node has restarted", func(t *testing.T) {
+		r, node, app := launched(t)
+		require.NoError(t, node.Register())
+		assert.Equal(t, app.Attempt, app.View().Attempt.ID, "that report may be older than the launch")
+		node.Beat()
+		failed, err := r.Attempt(rig.Owner, app.Attempt)
+		require.NoError(t, err)
+		assert.Contains(t, failed.Diagnostics, "was running but not reported")
+	})
 }
 
 func TestContainerListedTwiceDoesNotHideAMissingOne(t *testing.T) {
@@ -256,4 +270,21 @@ func TestLogAggregationSumsUpItsNodes(t *testing.T) {
 		r.Pass(6 * time.Second)
 		assert.Equal(t, want, app.View().LogAggregation)
 	}
+}
+
+func TestNodeIsToldToStopAContainerThatItHasNotListedYet(t *testing.T) {
+	r, node := oneNode(t, rig.Options{})
+	app := r.Start(rig.Unmanaged)
+	granted := app.Call(rig.Ask(2)).Granted
+	node.Running[granted[1].ID] = true
+	app.Call(cluster.AllocateCall{Release: []yarnid.Container{granted[0].ID, granted[1].ID}})
+	assert.Equal(t, []yarnid.Container{granted[0].ID, granted[1].ID}, node.Beat().Stop, "each once")
+	node.Beat()
+	assert.Empty(t, app.Poll().Completed, "the master was told when it released them")
+}
+
+func TestExcludedNodeIsShutDownEvenIfItIsUnknown(t *testing.T) {
+	r, node := oneNode(t, rig.Options{})
+	r.Restart(rig.Options{Hosts: cluster.HostRules{Exclude: hosts("n1")}})
+	assert.Equal(t, cluster.ShutDown, node.Beat().Action)
 }

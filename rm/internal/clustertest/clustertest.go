@@ -226,7 +226,7 @@ func (n *Node) Beat() cluster.Orders {
 	n.Heard.Forget = append(n.Heard.Forget, orders.Forget...)
 	n.Heard.EndedApps = append(n.Heard.EndedApps, orders.EndedApps...)
 	for _, id := range orders.Stop {
-		if !n.Stubborn {
+		if n.Running[id] && !n.Stubborn {
 			n.End(id, yarn.ExitKilledByResourceManager, "")
 		}
 	}
