@@ -127,3 +127,18 @@ func BenchmarkRecoverTenThousandApplications(b *testing.B) {
 	}
 	require.Equal(b, 10000, r.Metrics().Submitted)
 }
+
+func TestAttemptWhoseRecordIsCorruptGetsNoSecondMaster(t *testing.T) {
+	r, node := oneNode(t, rig.Options{})
+	app := r.Start()
+	first := app.Master
+	r.Store.Records[store.AttemptKey(app.Attempt)] = []byte("\xff junk")
+	r.Restart(rig.Options{})
+	r.Restart(rig.Options{})
+	rejoin(t, node)
+
+	app.Launch()
+	assert.EqualValues(t, 2, app.Attempt.Number)
+	assert.False(t, r.Alive(first.ID.Attempt))
+	assert.Contains(t, node.Heard.Stop, first.ID)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -47,6 +48,7 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 	isApp := func(r Record) bool { return r.Kind == KindApp }
 	records := slices.DeleteFunc(slices.Clone(contents.Records), func(r Record) bool { return !isApp(r) })
 	var damaged, stale []Record
+	var standIns Batch
 	for _, record := range append(records, slices.DeleteFunc(contents.Records, isApp)...) {
 		if contents.Stale && (record.Kind == KindNode || record.Kind == KindGang) {
 			stale = append(stale, Record{Key: record.Key})
@@ -59,13 +61,18 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 			return nil, fmt.Errorf("%s: %s: %w", s, record.Key, record.Damage)
 		} else if record.Damage != nil {
 			damaged = append(damaged, record)
+			d.standIn(record.Key, &standIns)
 		}
 	}
 	d.sort()
-	return d.State, tidy(s, damaged, stale, log)
+	changes, err := standIns.Encode(types)
+	if err != nil {
+		return nil, err
+	}
+	return d.State, tidy(s, damaged, append(stale, changes...), log)
 }
 
-func tidy(s Store, damaged, stale []Record, log hclog.Logger) error {
+func tidy(s Store, damaged, changes []Record, log hclog.Logger) error {
 	// Backwards, so that an application goes after its attempts.
 	for _, record := range slices.Backward(damaged) {
 		log.Error("A STORED RECORD CANNOT BE READ: it is set aside, and what it describes is not recovered",
@@ -74,10 +81,10 @@ func tidy(s Store, damaged, stale []Record, log hclog.Logger) error {
 			return err
 		}
 	}
-	if len(stale) == 0 {
+	if len(changes) == 0 {
 		return nil
 	}
-	return s.Write(stale)
+	return s.Write(changes)
 }
 
 type decoder struct {
@@ -130,6 +137,18 @@ func (d *decoder) addAttempt(record Record) error {
 	}
 	app.Attempts = append(app.Attempts, attempt)
 	return nil
+}
+
+// standIn replaces a damaged attempt with a failed one. Its master may still be
+// running, so no other master must be started under the same id.
+func (d *decoder) standIn(damaged Key, changes *Batch) {
+	id, err := yarnid.ParseAttempt(damaged.Name)
+	app := d.apps[id.App]
+	if damaged.Kind != KindAttempt || err != nil || app == nil || app.Outcome != "" || app.Submission.GetUnmanagedAm() {
+		return
+	}
+	attempt := Attempt{ID: id, Started: app.Started, Outcome: "FAILED", Exit: yarn.ExitAborted, Diagnostics: "The attempt's stored record could not be read"}
+	app.Attempts, changes.Attempts = append(app.Attempts, &attempt), append(changes.Attempts, attempt)
 }
 
 func (d *decoder) addGang(record Record) error {
