@@ -206,7 +206,11 @@ func TestLifetime(t *testing.T) {
 	r.Pass(time.Second)
 	assert.Equal(t, cluster.AppKilled, app.View().State)
 	assert.Contains(t, app.View().Diagnostics, "exceeded the lifetime")
-	assert.ErrorContains(t, r.SetExpiry(rig.Owner, app.ID, r.Now().Add(time.Hour)), "is KILLED")
+	ended := app.View()
+	assert.NoError(t, r.SetExpiry(rig.Owner, app.ID, r.Now().Add(time.Hour)))
+	assert.Zero(t, rig.Must(r.SetPriority(rig.Owner, app.ID, 5)), "the priority in force")
+	assert.ErrorContains(t, r.Move(rig.Owner, app.ID, "default"), "is KILLED")
+	assert.Equal(t, ended, app.View())
 
 	at, err := cluster.ParseExpiry("2030-01-02T03:04:05.678+0100")
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,9 @@ func (c *Cluster) Kill(user string, id yarnid.App, diagnostics string) error {
 	})
 }
 
+// errEnded is change's refusal of an application that has ended.
+var errEnded = errors.New("the application has ended")
+
 // change applies a user's command to an application that has not ended.
 func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) error {
 	return c.durably(func() error {
@@ -34,7 +38,7 @@ func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) er
 			return err
 		}
 		if a.state.Ended() {
-			return fmt.Errorf("application %s is %s and can no longer be changed", id, a.state)
+			return refuse(errEnded, "application %s is %s and can no longer be changed", id, a.state)
 		}
 		c.saveApp(a)
 		return command(a)
@@ -61,7 +65,8 @@ func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
 	})
 }
 
-// SetPriority returns the priority in force, which the site may have capped.
+// SetPriority returns the priority in force, which the site may have capped. As
+// in Hadoop, a call that comes after the application's end does nothing.
 func (c *Cluster) SetPriority(user string, id yarnid.App, priority int32) (int32, error) {
 	err := c.change(c.caller(user), id, func(a *app) error {
 		priority = min(priority, c.policy.MaxPriority)
@@ -71,6 +76,10 @@ func (c *Cluster) SetPriority(user string, id yarnid.App, priority int32) (int32
 		a.priority = priority
 		return nil
 	})
+	if errors.Is(err, errEnded) {
+		ended, err := c.App(user, id)
+		return ended.Priority, err
+	}
 	return priority, err
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -27,15 +28,20 @@ func ParseExpiry(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("the expiry time %q is not in the ISO 8601 format yyyy-MM-dd'T'HH:mm:ss.SSSZ", text)
 }
 
-// SetExpiry sets the time at which the application is killed.
+// SetExpiry sets the time at which the application is killed, unless it has
+// ended already.
 func (c *Cluster) SetExpiry(user string, id yarnid.App, at time.Time) error {
-	return c.change(c.caller(user), id, func(a *app) error {
+	err := c.change(c.caller(user), id, func(a *app) error {
 		if at.Before(c.now) {
 			return fmt.Errorf("the expiry time %s is before the current time, %s", FormatExpiry(at), FormatExpiry(c.now))
 		}
 		c.limitLifetime(a, at)
 		return nil
 	})
+	if errors.Is(err, errEnded) {
+		return nil
+	}
+	return err
 }
 
 func (c *Cluster) limitLifetime(a *app, at time.Time) {
