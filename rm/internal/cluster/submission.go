@@ -66,7 +66,7 @@ func (c *Cluster) newApp(user string, ctx *yarnpb.ApplicationSubmissionContext) 
 		kind:           string(kind[:min(len(kind), maxTypeLength)]),
 		tags:           slices.Compact(slices.Sorted(slices.Values(ctx.GetApplicationTags()))),
 		label:          strings.TrimSpace(ctx.GetNodeLabelExpression()),
-		labelGiven:     ctx.NodeLabelExpression != nil,
+		labelGiven:     ctx != nil && ctx.NodeLabelExpression != nil,
 		unmanaged:      ctx.GetUnmanagedAm(),
 		keepContainers: ctx.GetKeepContainersAcrossApplicationAttempts(),
 		maxAttempts:    c.opts.DefaultAttempts,

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -94,10 +95,17 @@ func (s *service) turnAway(req *yarnpb.RegisterNodeManagerRequest, why error) *y
 	return &yarnpb.RegisterNodeManagerResponse{NodeAction: new(yarnpb.NodeAction_SHUTDOWN), DiagnosticsMessage: new(why.Error())}
 }
 
+// maxHostLength is the bound that DNS sets.
+const maxHostLength = 255
+
 func (s *service) readRegistration(ctx context.Context, req *yarnpb.RegisterNodeManagerRequest) (*cluster.Registration, error) {
 	host := req.GetNodeId().GetHost()
 	if port := req.GetNodeId().GetPort(); host == "" || port <= 0 || port > 65535 {
 		return nil, errors.New("the registration needs a host and a port from 1 to 65535")
+	}
+	// The store keeps the node under its name, and could not write just any.
+	if len(host) > maxHostLength || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == '/' }) {
+		return nil, fmt.Errorf("%.80q is not a host name or an address", host)
 	}
 	if s.MinimumVersion != "" && compareVersions(req.GetNmVersion(), s.MinimumVersion) < 0 {
 		return nil, fmt.Errorf("disallowed NodeManager version %q: the minimum is %s", req.GetNmVersion(), s.MinimumVersion)

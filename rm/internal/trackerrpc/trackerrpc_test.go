@@ -2,6 +2,7 @@ package trackerrpc_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,7 +61,10 @@ func TestRegistration(t *testing.T) {
 
 	r.SetHosts(cluster.HostRules{Exclude: map[string]cluster.HostEntry{"127.0.0.1": {}}}, false, 0)
 	assert.Equal(t, yarnpb.NodeAction_SHUTDOWN, rig.Must(client.NodeHeartbeat(t.Context(), heartbeat(0))).GetNodeAction())
-	for cause, request := range map[string]*yarnpb.RegisterNodeManagerRequest{"exclude file": registration(1), "a host and a port": {}} {
+	for cause, request := range map[string]*yarnpb.RegisterNodeManagerRequest{
+		"exclude file": registration(1), "a host and a port": {},
+		"is not a host name": {NodeId: yarnconv.NodePB(strings.Repeat("x", 256), 1)}, `"a/b" is not`: {NodeId: yarnconv.NodePB("a/b", 1)},
+	} {
 		reply = rig.Must(client.RegisterNodeManager(t.Context(), request))
 		assert.Equal(t, yarnpb.NodeAction_SHUTDOWN, reply.GetNodeAction())
 		assert.Contains(t, reply.GetDiagnosticsMessage(), cause)
