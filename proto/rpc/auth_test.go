@@ -44,6 +44,7 @@ func TestWhoIsLetIn(t *testing.T) {
 		"no name":              {open, ClientOptions{}, "did not name its user", AccessControl},
 		"no token":             {guarded, alice, "it needs a token", AccessControl},
 		"forged token":         {guarded, ClientOptions{Token: testToken("id", "guess")}, "password does not match", InvalidToken},
+		"a name with a realm":  {open, ClientOptions{User: "alice@EXAMPLE"}, "alice|||127.0.0.1", ""},
 		"expired token":        {guarded, ClientOptions{Token: testToken("old", "secret")}, "expired", InvalidToken},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // Caller is who is at the other end of a connection. All of the connection's
 // calls share it, so it must not be changed.
 type Caller struct {
-	// User is the name that the client gave or, with a token, that the token proves.
+	// User is the name that the client gave, less any realm, or, with a token, that the token proves.
 	User string
 	// RealUser is who logged in, if that is somebody other than User.
 	RealUser string

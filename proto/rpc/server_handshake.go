@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/principal"
 	"github.com/fairisle/fairisle/proto/internal/digest"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 )
@@ -126,9 +127,9 @@ func (c *serverConn) readContext() error {
 	case user == "":
 		return unauthorized(AccessControl, errors.New("the client did not name its user"))
 	default:
-		c.caller.User = user
+		c.caller.User = principal.ShortName(user)
 		if realUser != user {
-			c.caller.RealUser = realUser
+			c.caller.RealUser = principal.ShortName(realUser)
 		}
 	}
 	if authorize := c.server.options.Authorize; authorize != nil {

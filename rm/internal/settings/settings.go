@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/internal/principal"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -103,7 +104,7 @@ const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"
 
 func (r reader) cluster() cluster.Settings {
 	s := cluster.Settings{
-		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: siteconf.UserName(), MaxPriority: MaxPriority(r.Reader)},
+		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: principal.ShortName(siteconf.UserName()), MaxPriority: MaxPriority(r.Reader)},
 		ClusterID:         r.Get(rm + "cluster-id"),
 		NodeExpiry:        r.positive(nodeExpiryKey, time.Millisecond),
 		MasterExpiry:      r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),

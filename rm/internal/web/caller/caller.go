@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/fairisle/fairisle/internal/principal"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -43,7 +44,7 @@ func identityOf(r *http.Request) identity {
 func Identify(staticUser string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name, err := givenName(w, r)
-		id := identity{name, name != ""}
+		id := identity{principal.ShortName(name), name != ""}
 		if !id.named {
 			id.name = staticUser
 		}

@@ -33,6 +33,7 @@ func TestANameIsRememberedInHadoopsCookie(t *testing.T) {
 	cookie, _, _ := strings.Cut(first.Header().Get("Set-Cookie"), ";")
 	assert.Equal(t, first.Body.String(), send(h, "GET", "/", "Cookie", cookie).Body.String())
 	assert.Equal(t, "bob true", send(h, "GET", "/?user.name=bob", "Cookie", cookie).Body.String())
+	assert.Equal(t, "bob true", send(h, "GET", "/?user.name=bob@EXAMPLE").Body.String())
 	assert.Equal(t, "dr.who false", send(h, "GET", "/", "Cookie", "hadoop.auth=u=a%0Ab").Body.String())
 }
 
