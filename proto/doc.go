@@ -3,7 +3,7 @@
 //
 //   - schema holds the .proto files, and yarnpb the messages generated from them.
 //   - rpc is Hadoop's RPC protocol, version 9: server, client and authentication.
-//   - yarn names the methods of YARN's five protocols and has a client for each.
+//   - yarn names the methods of YARN's six protocols and has a client for each.
 //   - token issues and verifies YARN's tokens.
 //   - credentials reads and writes the file in which tokens reach a container.
 //

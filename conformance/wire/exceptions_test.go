@@ -23,7 +23,7 @@ import (
 func TestOurExceptionsExistInHadoop(t *testing.T) {
 	t.Parallel()
 	for jar, classes := range map[string][]rpc.Class{
-		"common": {rpc.InvalidToken, rpc.AccessControl, rpc.Retriable, rpc.Standby},
+		"common": {rpc.InvalidToken, rpc.AccessControl, rpc.Retriable, rpc.Standby, yarn.ServiceFailed, yarn.HealthCheckFailed},
 		"yarn-api": {
 			rpc.YarnException, yarn.ApplicationNotFound, yarn.ApplicationAttemptNotFound, yarn.ContainerNotFound,
 			yarn.ApplicationMasterNotRegistered, yarn.InvalidApplicationMasterRequest, yarn.InvalidResourceRequest,

@@ -51,6 +51,7 @@ func hadoopDescriptors(t *testing.T) (registries []*protoregistry.Files) {
 	out := c.Processes.Start(t, c.Java(t, c.Conf, []string{jar}, "Descriptors",
 		ipc+"RpcHeaderProtos", ipc+"IpcConnectionContextProtos", ipc+"ProtobufRpcEngine2Protos",
 		yarn+"ApplicationClientProtocol", yarn+"ApplicationMasterProtocol", yarn+"ContainerManagementProtocol",
+		"org.apache.hadoop.ha.proto.HAServiceProtocolProtos",
 		yarn+"ResourceTracker", yarn+"ResourceManagerAdministrationProtocol", yarn+"YarnSecurityTokenProtos",
 		yarn+"YarnServerResourceManagerRecoveryProtos")).Succeed(t)
 	for line := range strings.FieldsSeq(out) {

@@ -16,6 +16,7 @@ var protocols = map[string]protocol{
 	"ApplicationMasterProtocol":             {"Master", "MasterClient", "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB"},
 	"ContainerManagementProtocol":           {"Containers", "ContainersClient", "org.apache.hadoop.yarn.api.ContainerManagementProtocolPB"},
 	"ResourceTracker":                       {"Tracker", "TrackerClient", "org.apache.hadoop.yarn.server.api.ResourceTrackerPB"},
+	"HAServiceProtocol":                     {"HA", "HAClient", "org.apache.hadoop.ha.HAServiceProtocol"},
 	"ResourceManagerAdministrationProtocol": {"Admin", "AdminClient", "org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB"},
 }
 

@@ -113,7 +113,7 @@ func (c call) invoke() (code errorCode, err error) {
 	case m.refusal != nil:
 		return rpcpb.RpcResponseHeader_ERROR_APPLICATION, m.refusal
 	}
-	response, err := m.serve(c.conn.ctx, &c.conn.caller, body)
+	response, err := c.serve(m, body)
 	if err != nil {
 		return rpcpb.RpcResponseHeader_ERROR_APPLICATION, err
 	}
@@ -122,4 +122,16 @@ func (c call) invoke() (code errorCode, err error) {
 		return rpcpb.RpcResponseHeader_ERROR_SERIALIZING_RESPONSE, fmt.Errorf("cannot encode the response: %w", err)
 	}
 	return 0, nil
+}
+
+func (c call) serve(m method, body []byte) (proto.Message, error) {
+	inCharge := c.conn.server.options.InCharge
+	if inCharge == nil {
+		return m.serve(c.conn.ctx, &c.conn.caller, body)
+	}
+	if err := inCharge(); err != nil {
+		return nil, err
+	}
+	response, err := m.serve(c.conn.ctx, &c.conn.caller, body)
+	return response, cmp.Or(inCharge(), err)
 }

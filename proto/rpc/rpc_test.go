@@ -7,6 +7,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -221,4 +222,27 @@ func TestASilentServerTimesOut(t *testing.T) {
 func TestAJavaStackTraceIsLeftOutOfTheMessage(t *testing.T) {
 	assert.EqualError(t, &Error{YarnException, "no such queue\n\tat org.Example.run(Example.java:1)"}, "no such queue")
 	assert.EqualError(t, &Error{Class: InvalidToken}, "InvalidToken")
+}
+
+func TestAServerThatIsNoLongerInChargeWithholdsItsAnswers(t *testing.T) {
+	var deposed atomic.Bool
+	var served atomic.Int32
+	s := newTestServer(ServerOptions{InCharge: func() error {
+		if deposed.Load() {
+			return Standby.Errorf("deposed")
+		}
+		return nil
+	}})
+	Handle(s, custom, func(_ context.Context, _ *Caller, in *text) (*text, error) {
+		served.Add(1)
+		deposed.Store(true)
+		return in, nil
+	})
+	c := connect(t, serve(t, s), alice)
+	requireEcho(t, c, "in charge")
+	for range 2 {
+		_, err := Call(t.Context(), c, custom, say("late"))
+		require.ErrorIs(t, err, Standby)
+	}
+	assert.EqualValues(t, 1, served.Load())
 }

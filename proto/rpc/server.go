@@ -39,6 +39,9 @@ type ServerOptions struct {
 	// Authorize may refuse a connection once its caller is known, as
 	// AccessControl unless the error has a class.
 	Authorize func(*Caller) error
+	// InCharge is asked before a call is served, and again before it is answered.
+	// Its error takes the place of the answer.
+	InCharge func() error
 	// MaxFrame is the size of the largest request, in bytes. Default 128 MiB.
 	MaxFrame int
 	// MaxCallsPerConnection is how many calls of one connection run at a time.

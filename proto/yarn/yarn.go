@@ -1,4 +1,4 @@
-// Package yarn describes YARN's five protocols: a constant for each method, to
+// Package yarn describes YARN's six protocols: a constant for each method, to
 // serve it with rpc.Handle; a typed client for each protocol; and the
 // exceptions and exit statuses that peers act on.
 package yarn
@@ -27,6 +27,12 @@ const (
 	InvalidAuxService               rpc.Class = exceptions + "InvalidAuxServiceException"
 	FeatureNotEnabled               rpc.Class = exceptions + "YARNFeatureNotEnabledException"
 	NMNotYetReady                   rpc.Class = exceptions + "NMNotYetReadyException"
+)
+
+// Exceptions of HAServiceProtocol.
+const (
+	ServiceFailed     rpc.Class = "org.apache.hadoop.ha.ServiceFailedException"
+	HealthCheckFailed rpc.Class = "org.apache.hadoop.ha.HealthCheckFailedException"
 )
 
 // Exit statuses that YARN gives a container in place of its process's own.
