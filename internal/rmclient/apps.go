@@ -9,6 +9,7 @@ import (
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -91,7 +92,7 @@ func (c *Client) Apps(ctx context.Context, activeOnly bool) ([]App, error) {
 			yarnpb.YarnApplicationState_ACCEPTED, yarnpb.YarnApplicationState_RUNNING,
 		}
 	}
-	reply, err := c.rpc.GetApplications(ctx, request)
+	reply, err := call(ctx, c, yarn.ClientGetApplications, request)
 	reports := slices.SortedFunc(slices.Values(reply.GetApplications()), func(a, b *yarnpb.ApplicationReport) int {
 		return yarnconv.App(a.GetApplicationId()).Compare(yarnconv.App(b.GetApplicationId()))
 	})
@@ -99,33 +100,33 @@ func (c *Client) Apps(ctx context.Context, activeOnly bool) ([]App, error) {
 	for i, report := range reports {
 		apps[i] = appOf(report)
 	}
-	return apps, c.explain(err)
+	return apps, err
 }
 
 // App returns one application.
 func (c *Client) App(ctx context.Context, id yarnid.App) (App, error) {
-	reply, err := c.rpc.GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(id)})
-	return appOf(reply.GetApplicationReport()), c.explain(err)
+	reply, err := call(ctx, c, yarn.ClientGetApplicationReport, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(id)})
+	return appOf(reply.GetApplicationReport()), err
 }
 
 // NewApp returns an id to submit under.
 func (c *Client) NewApp(ctx context.Context) (yarnid.App, error) {
-	reply, err := c.rpc.GetNewApplication(ctx, &yarnpb.GetNewApplicationRequest{})
-	return yarnconv.App(reply.GetApplicationId()), c.explain(err)
+	reply, err := call(ctx, c, yarn.ClientGetNewApplication, &yarnpb.GetNewApplicationRequest{})
+	return yarnconv.App(reply.GetApplicationId()), err
 }
 
 // Submit submits an application.
 func (c *Client) Submit(ctx context.Context, submission *yarnpb.ApplicationSubmissionContext) error {
-	_, err := c.rpc.SubmitApplication(ctx, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: submission})
-	return c.explain(err)
+	_, err := call(ctx, c, yarn.ClientSubmitApplication, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: submission})
+	return err
 }
 
 // Kill ends an application, and returns once that is done. The reason may be empty.
 func (c *Client) Kill(ctx context.Context, id yarnid.App, reason string) error {
 	request := &yarnpb.KillApplicationRequest{ApplicationId: yarnconv.AppPB(id), Diagnostics: &reason}
 	return Poll(ctx, func() (bool, error) {
-		reply, err := c.rpc.ForceKillApplication(ctx, request)
-		return reply.GetIsKillCompleted(), c.explain(err)
+		reply, err := call(ctx, c, yarn.ClientForceKillApplication, request)
+		return reply.GetIsKillCompleted(), err
 	})
 }
 

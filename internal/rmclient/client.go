@@ -9,15 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/proto/yarn"
 )
 
 // Timeout bounds each call.
@@ -29,16 +30,16 @@ const (
 	webKey       = "yarn.resourcemanager.webapp.address"
 )
 
-// Client talks to the ResourceManager that a configuration names.
+// Client talks to the ResourceManager that a configuration names, or to the
+// active one of a pair.
 type Client struct {
 	// User is whom the client acts as.
 	User string
-	// SchedulerAddress is where masters call.
-	SchedulerAddress string
 
-	rpc           yarn.ApplicationClient
+	managers []*manager
+	// active is the one that last answered, if it is one of a pair.
+	active        atomic.Pointer[manager]
 	http          *http.Client
-	address, web  string
 	configuration string
 }
 
@@ -47,24 +48,27 @@ type Client struct {
 func New(conf *siteconf.Conf) (*Client, error) {
 	r := conf.Reader()
 	c := &Client{
-		User:             cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
-		SchedulerAddress: r.Address(schedulerKey),
-		address:          r.Address(clientKey),
-		web:              r.Address(webKey),
-		configuration:    conf.Dir(),
+		User:          cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
+		configuration: conf.Dir(),
 		// A transport of its own, so that $http_proxy does not divert calls within the cluster.
 		http: &http.Client{Transport: &http.Transport{}, Timeout: Timeout},
 	}
+	addresses, schedulers, webs := r.ResourceManagers(clientKey), r.ResourceManagers(schedulerKey), r.ResourceManagers(webKey)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	c.rpc = yarn.ApplicationClient{Client: rpc.NewClient(c.address, rpc.ClientOptions{User: c.User, Timeout: Timeout})}
+	for i, address := range addresses {
+		client := rpc.NewClient(address, rpc.ClientOptions{User: c.User, Timeout: Timeout})
+		c.managers = append(c.managers, &manager{address, schedulers[i], webs[i], client})
+	}
 	return c, nil
 }
 
 // Close ends the client's connections.
 func (c *Client) Close() {
-	c.rpc.Close()
+	for _, m := range c.managers {
+		m.rpc.Close()
+	}
 	c.http.CloseIdleConnections()
 }
 
@@ -72,14 +76,6 @@ func (c *Client) Close() {
 func Refused(err error) bool {
 	_, refused := errors.AsType[*rpc.Error](err)
 	return refused
-}
-
-// explain adds advice to the error of an RPC that got no answer.
-func (c *Client) explain(err error) error {
-	if err == nil || Refused(err) {
-		return err
-	}
-	return c.unreachable(c.address, clientKey, err)
 }
 
 func (c *Client) unreachable(address, key string, err error) error {
@@ -98,26 +94,35 @@ func rest[T any](ctx context.Context, c *Client, method, path string, query url.
 		query = url.Values{}
 	}
 	query.Set(restapi.UserParam, c.User)
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.web+path+"?"+query.Encode(), nil)
-	if err != nil {
-		return reply, err
-	}
-	request.Header.Set("Accept", "application/json")
-	response, err := c.http.Do(request)
-	if err != nil {
-		return reply, c.unreachable(c.web, webKey, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
+	err = c.follow(ctx, func(m *manager) (bool, error) {
+		request, err := http.NewRequestWithContext(ctx, method, "http://"+m.web+path+"?"+query.Encode(), nil)
+		if err != nil {
+			return false, err
+		}
+		request.Header.Set("Accept", "application/json")
+		response, err := c.http.Do(request)
+		if err != nil {
+			// A change that may have arrived must not be made twice.
+			failure, _ := errors.AsType[*net.OpError](err)
+			return method == http.MethodGet || failure != nil && failure.Op == "dial", c.unreachable(m.web, webKey, errors.Unwrap(err))
+		}
+		defer response.Body.Close()
+		reply, err = decode[T](response, m.web, path)
+		return response.StatusCode == http.StatusServiceUnavailable, err
+	})
+	return reply, err
+}
 
+func decode[T any](response *http.Response, web, path string) (reply T, err error) {
 	if response.StatusCode != http.StatusOK {
 		var failure restapi.Failure
 		if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) == nil && failure.RemoteException.Message != "" {
 			return reply, errors.New(failure.RemoteException.Message)
 		}
-		return reply, fmt.Errorf("%s answered %s with %s; is it a Fairisle ResourceManager?", c.web, path, response.Status)
+		return reply, fmt.Errorf("%s answered %s with %s; is it a Fairisle ResourceManager?", web, path, response.Status)
 	}
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
-		return reply, fmt.Errorf("the answer of %s to %s is unreadable: %w; check %s", c.web, path, err, webKey)
+		return reply, fmt.Errorf("the answer of %s to %s is unreadable: %w; check %s", web, path, err, webKey)
 	}
 	return reply, nil
 }

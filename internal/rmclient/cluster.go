@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -32,7 +33,7 @@ type Node struct {
 
 // Nodes lists the nodes by id.
 func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
-	reply, err := c.rpc.GetClusterNodes(ctx, &yarnpb.GetClusterNodesRequest{})
+	reply, err := call(ctx, c, yarn.ClientGetClusterNodes, &yarnpb.GetClusterNodesRequest{})
 	nodes := []Node{}
 	for _, r := range reply.GetNodeReports() {
 		nodes = append(nodes, Node{
@@ -48,7 +49,7 @@ func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
 		})
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.ID, b.ID) })
-	return nodes, c.explain(err)
+	return nodes, err
 }
 
 // Queue is a queue. Its amounts and counts include the queues below it.

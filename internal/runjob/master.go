@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -20,8 +19,6 @@ import (
 )
 
 const (
-	// patience is how long the ResourceManager may fail to answer.
-	patience = time.Minute
 	// reasonInterval is how often to ask why copies are waiting.
 	reasonInterval = time.Second
 )
@@ -36,8 +33,9 @@ type master struct {
 	console *console
 	http    *http.Client
 
-	scheduler yarn.MasterClient
-	nodes     map[string]yarn.ContainersClient
+	token      *yarnpb.Token
+	schedulers map[string]*rpc.Client
+	nodes      map[string]yarn.ContainersClient
 	// next gathers what the next allocate call has to say.
 	next *yarnpb.AllocateRequest
 
@@ -53,12 +51,13 @@ type master struct {
 func newMaster(cluster *rmclient.Client, job Job, id yarnid.App, line string, console *console) *master {
 	m := &master{
 		cluster: cluster, job: job, id: id, line: line, console: console,
-		http:      &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: rmclient.Timeout},
-		nodes:     map[string]yarn.ContainersClient{},
-		next:      &yarnpb.AllocateRequest{ResponseId: new(int32(0))},
-		running:   map[yarnid.Container]*container{},
-		ended:     make(chan *container, job.Copies),
-		reasonDue: time.Now().Add(reasonInterval),
+		http:       &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: rmclient.Timeout},
+		schedulers: map[string]*rpc.Client{},
+		nodes:      map[string]yarn.ContainersClient{},
+		next:       &yarnpb.AllocateRequest{ResponseId: new(int32(0))},
+		running:    map[yarnid.Container]*container{},
+		ended:      make(chan *container, job.Copies),
+		reasonDue:  time.Now().Add(reasonInterval),
 	}
 	for i := range job.Copies {
 		m.waiting = append(m.waiting, &jobCopy{index: i})
@@ -71,15 +70,17 @@ func (m *master) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.scheduler = yarn.MasterClient{Client: m.dial(m.cluster.SchedulerAddress, token)}
+	m.token = token
 	ctx, stopWorkers := context.WithCancel(ctx)
 	defer m.close()
 	defer stopWorkers()
 
-	if err := m.register(ctx); err != nil {
+	queue, err := m.register(ctx)
+	if err != nil {
 		return err
 	}
-	m.askForWaiting()
+	size := display.Size(restapi.Resources{restapi.Memory: m.job.MemoryMB, restapi.VCores: int64(m.job.VCores)})
+	m.console.say("%s in %s: %s of %s", m.id, queue, display.Count(m.job.Copies, "copy", "copies"), size)
 	for pause := (backoff{}); m.succeeded+m.failed < m.job.Copies; {
 		reply, err := m.allocate(ctx)
 		if err != nil {
@@ -107,7 +108,9 @@ func (m *master) dial(address string, token *yarnpb.Token) *rpc.Client {
 // close does not wait for the workers, which may be stuck writing to a reader
 // that has stopped reading: the application must be killed regardless.
 func (m *master) close() {
-	m.scheduler.Close()
+	for _, scheduler := range m.schedulers {
+		scheduler.Close()
+	}
 	for _, node := range m.nodes {
 		node.Close()
 	}
@@ -127,19 +130,6 @@ func (m *master) awaitToken(ctx context.Context) (token *yarnpb.Token, err error
 	return token, err
 }
 
-func (m *master) register(ctx context.Context) error {
-	host, _ := os.Hostname() // Only shown to people.
-	reply, err := m.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
-		Host: &host, RpcPort: new(int32(-1)), TrackingUrl: new(""),
-	})
-	if err != nil {
-		return fmt.Errorf("registering with the scheduler at %s: %w", m.cluster.SchedulerAddress, err)
-	}
-	size := display.Size(restapi.Resources{restapi.Memory: m.job.MemoryMB, restapi.VCores: int64(m.job.VCores)})
-	m.console.say("%s in %s: %s of %s", m.id, reply.GetQueue(), display.Count(m.job.Copies, "copy", "copies"), size)
-	return nil
-}
-
 func (m *master) askForWaiting() {
 	m.next.Ask = []*yarnpb.ResourceRequest{{
 		Priority:            yarnconv.PriorityPB(1),
@@ -150,29 +140,10 @@ func (m *master) askForWaiting() {
 	}}
 }
 
-// allocate repeats a call that got no answer, which its response id makes safe.
-func (m *master) allocate(ctx context.Context) (reply *yarnpb.AllocateResponse, err error) {
-	m.next.Progress = new(float32(m.succeeded+m.failed) / float32(m.job.Copies))
-	giveUp, told := time.Now().Add(patience), false
-	err = rmclient.Poll(ctx, func() (bool, error) {
-		reply, err = m.scheduler.Allocate(ctx, m.next)
-		if err == nil || rmclient.Refused(err) || ctx.Err() != nil || time.Now().After(giveUp) {
-			return true, err
-		}
-		if !told {
-			m.console.say("no answer from the ResourceManager; trying for %s: %v", display.Duration(patience), err)
-		}
-		told = true
-		return false, nil
-	})
-	m.next = &yarnpb.AllocateRequest{ResponseId: new(reply.GetResponseId())}
-	return reply, err
-}
-
 // take acts on a reply, and reports whether any container came or went.
 func (m *master) take(ctx context.Context, reply *yarnpb.AllocateResponse) bool {
 	if token := reply.GetAmRmToken(); token != nil {
-		m.scheduler.SetToken(token)
+		m.token = token
 	}
 	for _, entry := range reply.GetNmTokens() {
 		address := yarnconv.Node(entry.GetNodeId())
@@ -230,18 +201,6 @@ func (m *master) summary() string {
 		return fmt.Sprintf("%d of %s failed", m.failed, display.Count(m.job.Copies, "copy", "copies"))
 	}
 	return display.Count(m.job.Copies, "copy", "copies") + " succeeded"
-}
-
-func (m *master) unregister(ctx context.Context) error {
-	status := yarnpb.FinalApplicationStatus_APP_SUCCEEDED
-	if m.failed > 0 {
-		status = yarnpb.FinalApplicationStatus_APP_FAILED
-	}
-	request := &yarnpb.FinishApplicationMasterRequest{FinalApplicationStatus: &status, Diagnostics: new(m.summary())}
-	return rmclient.Poll(ctx, func() (bool, error) {
-		reply, err := m.scheduler.FinishApplicationMaster(ctx, request)
-		return reply.GetIsUnregistered(), err
-	})
 }
 
 // backoff paces polling: quick while things happen, and once a second at rest.

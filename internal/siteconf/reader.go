@@ -105,14 +105,16 @@ func (r *Reader) Duration(key string, unit time.Duration) time.Duration {
 }
 
 // Address reads host:port. A value without a port gets that of the key's default.
-func (r *Reader) Address(key string) string {
+func (r *Reader) Address(key string) string { return r.address(key, key) }
+
+func (r *Reader) address(key, portKey string) string {
 	text := r.Get(key)
 	if _, rest, isURL := strings.Cut(text, "://"); isURL {
 		text, _, _ = strings.Cut(rest, "/")
 	}
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
-		fallback := defaults[currentName(key)]
+		fallback := defaults[currentName(portKey)]
 		host, port = strings.Trim(text, "[]"), fallback[strings.LastIndexByte(fallback, ':')+1:]
 	}
 	_, err = strconv.ParseUint(port, 10, 16)

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"net"
 	"runtime"
 	"time"
 
@@ -20,7 +19,7 @@ func (r *reader) link() (tracker.Link, error) {
 		return r.Duration(r.firstSet(nm+"resourcemanager.connect."+suffix, rm+"connect."+suffix), time.Millisecond)
 	}
 	link := tracker.Link{
-		Addresses:    r.trackerAddresses(),
+		Addresses:    r.ResourceManagers(rm + "resource-tracker.address"),
 		MaxPause:     max(connect("retry-interval.ms"), time.Millisecond),
 		Patience:     connect("max-wait.ms"),
 		KeepOnResync: r.Bool(rm + "work-preserving-recovery.enabled"),
@@ -35,28 +34,6 @@ func (r *reader) link() (tracker.Link, error) {
 	capacity[resource.Memory], capacity[resource.VCores] = r.memoryMB(), r.vcores()
 	link.Capacity = yarnconv.ResourcePB(types.Types, capacity)
 	return link, err
-}
-
-func (r *reader) trackerAddresses() []string {
-	const key = rm + "resource-tracker.address"
-	if !r.Bool(rm + "ha.enabled") {
-		return []string{r.Address(key)}
-	}
-	var addresses []string
-	for _, id := range r.List(rm + "ha.rm-ids") {
-		address := r.Get(r.firstSet(key+"."+id, rm+"hostname."+id))
-		if address == "" {
-			r.Failf(key+"."+id, "neither this nor %shostname.%s is set", rm, id)
-		}
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			address = net.JoinHostPort(address, "8031")
-		}
-		addresses = append(addresses, address)
-	}
-	if len(addresses) == 0 {
-		r.Failf(rm+"ha.rm-ids", "HA is on, but no ResourceManager is named")
-	}
-	return addresses
 }
 
 // memoryMB and vcores follow Hadoop's NodeManagerHardwareUtils, where -1 means

@@ -32,6 +32,8 @@ const (
 	minPause = 10 * time.Millisecond
 	// callTimeout bounds the wait for a ResourceManager that has hung.
 	callTimeout = time.Minute
+	// pairTimeout does so where another may have taken over.
+	pairTimeout = 10 * time.Second
 )
 
 // Link says how to reach the ResourceManager, and what to tell it.
@@ -92,7 +94,11 @@ func New(config Config) *Tracker {
 func (t *Tracker) address() string { return t.Addresses[t.tries%len(t.Addresses)] }
 
 func (t *Tracker) connect() {
-	t.client = yarn.TrackerClient{Client: rpc.NewClient(t.address(), rpc.ClientOptions{User: siteconf.UserName(), Timeout: callTimeout})}
+	timeout := callTimeout
+	if len(t.Addresses) > 1 {
+		timeout = pairTimeout
+	}
+	t.client = yarn.TrackerClient{Client: rpc.NewClient(t.address(), rpc.ClientOptions{User: siteconf.UserName(), Timeout: timeout})}
 }
 
 // Close drops the connection.
