@@ -3,7 +3,8 @@
 // The parts are under internal/: cluster holds all state and the scheduler;
 // clientrpc, masterrpc, trackerrpc and adminrpc each translate one protocol,
 // and web does the same for HTTP; launcher starts application masters; store
-// keeps what a restart needs; settings and reload read the site's configuration.
+// keeps what a restart needs; ha decides which of a pair is active;
+// settings and reload read the site's configuration.
 //
 // The admin and web ports are served for as long as the daemon runs. All else
 // belongs to a term, which begins from what a store holds.
@@ -25,6 +26,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/adminrpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/reload"
 	"github.com/fairisle/fairisle/rm/internal/settings"
 	"github.com/fairisle/fairisle/rm/internal/store"
@@ -39,23 +41,31 @@ type ResourceManager struct {
 	topology *racks.Resolver
 	log      hclog.Logger
 
+	// mu guards addresses, which the first term completes.
+	mu        sync.Mutex
 	addresses Addresses
-	webURL    string
-	admin     *rpc.Server
-	web       *http.Server
-	serving   sync.WaitGroup
 
+	webURL  string
+	admin   *rpc.Server
+	web     *http.Server
+	serving sync.WaitGroup
+
+	// ha is nil unless the state is in ZooKeeper.
+	ha      *ha.Controller
+	standby http.Handler
 	// term is nil while the daemon is not active.
 	term atomic.Pointer[term]
 }
 
-// Start returns once every port is served. ctx bounds only the start; call
+// Start returns once every port is served, or for one of a pair once it stands
+// by. ctx bounds only the start; call
 // Close to stop. An address in conf may have port 0.
 func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) {
 	r, err := configure(conf, log)
 	if err != nil {
 		return nil, err
 	}
+	// A second daemon on one state directory should be told that, and not of a busy port.
 	st, err := r.openStore()
 	if err != nil {
 		return nil, err
@@ -66,13 +76,22 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	}
 	admin, web := ports[0], ports[1]
 	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(r.settings.Web, web)
-	if err := r.beginTerm(ctx, st); err != nil {
+	if r.ha != nil {
+		err = r.ha.Start(ctx)
+	} else {
+		err = r.beginTerm(ctx, st)
+	}
+	if err != nil {
 		closeAll(ports)
 		return nil, err
 	}
 	r.serve(&r.serving, admin, r.admin.Serve)
 	r.serve(&r.serving, web, r.web.Serve)
-	a := r.addresses
+	a := r.Addresses()
+	if r.paired() {
+		log.Info("ResourceManager is ready to take its turn", "id", r.settings.HA.ID, "admin", a.Admin, "web", a.Web)
+		return r, nil
+	}
 	log.Info("ResourceManager is ready", "client", a.Client, "scheduler", a.Scheduler, "tracker", a.Tracker, "admin", a.Admin, "web", a.Web)
 	return r, nil
 }
@@ -101,11 +120,12 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	return r, nil
+	return r, r.prepareStandby()
 }
 
+// openStore opens the local store. In ZooKeeper each term opens its own.
 func (r *ResourceManager) openStore() (store.Store, error) {
-	if r.settings.StateDir == "" {
+	if r.settings.StateDir == "" || r.ha != nil {
 		return store.Discard{}, nil
 	}
 	return boltstore.Open(r.settings.StateDir)
@@ -115,21 +135,19 @@ func (r *ResourceManager) serverOptions(name string) rpc.ServerOptions {
 	return rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: r.settings.MaxFrame, Authorize: r.site.Authorize}
 }
 
-const notActive = "this ResourceManager is not active"
-
 func (r *ResourceManager) activeCluster() (*cluster.Cluster, error) {
-	if t := r.term.Load(); t != nil {
+	if t := r.activeTerm(); t != nil {
 		return t.cluster, nil
 	}
-	return nil, rpc.Standby.Errorf(notActive)
+	return nil, r.notActive()
 }
 
 func (r *ResourceManager) serveHTTP(w http.ResponseWriter, request *http.Request) {
-	if t := r.term.Load(); t != nil {
+	if t := r.activeTerm(); t != nil {
 		t.web.ServeHTTP(w, request)
 		return
 	}
-	http.Error(w, notActive, http.StatusServiceUnavailable)
+	r.standby.ServeHTTP(w, request)
 }
 
 // serve serves a port in the background, until its server is closed.
@@ -141,13 +159,21 @@ func (r *ResourceManager) serve(tasks *sync.WaitGroup, listener net.Listener, se
 	})
 }
 
-// Addresses returns where the daemon listens.
-func (r *ResourceManager) Addresses() Addresses { return r.addresses }
+// Addresses returns where the daemon listens. One of a pair has only Admin and Web
+// until it has first been active.
+func (r *ResourceManager) Addresses() Addresses {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.addresses
+}
 
 // Close stops the daemon and waits for its goroutines. It leaves containers
 // running, for the next ResourceManager to take over. It may be called more
 // than once.
 func (r *ResourceManager) Close() error {
+	if r.ha != nil {
+		r.ha.Close()
+	}
 	err := r.web.Close()
 	r.admin.Close()
 	r.serving.Wait()

@@ -48,16 +48,18 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 		closeAll(ports)
 		return errors.Join(err, st.Close())
 	}
+	r.mu.Lock()
 	if r.addresses.Client == "" {
 		a := &r.addresses
 		a.Client, a.Scheduler, a.Tracker = ports[0].Addr().String(), ports[1].Addr().String(), ports[2].Addr().String()
 		// Later terms come back on the same ports, even if these were chosen freely.
 		s.Client.Listen, s.Scheduler.Listen, s.Tracker.Listen = a.Client, a.Scheduler, a.Tracker
 	}
+	r.mu.Unlock()
 	t.servers = []*rpc.Server{
-		clientrpc.NewServer(r.serverOptions("client"), t.cluster, t.issuer),
-		masterrpc.NewServer(r.serverOptions("scheduler"), t.cluster, t.issuer),
-		trackerrpc.NewServer(r.serverOptions("tracker"), trackerrpc.Options{
+		clientrpc.NewServer(r.termOptions("client"), t.cluster, t.issuer),
+		masterrpc.NewServer(r.termOptions("scheduler"), t.cluster, t.issuer),
+		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
 			Settings: s.Nodes, Cluster: t.cluster, Issuer: t.issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
 		}),
 	}
@@ -100,11 +102,16 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	if err != nil {
 		return err
 	}
+	if r.paired() {
+		if err := r.site.RefreshAccess(t.cluster); err != nil {
+			r.log.Error("a setting is refused, so its last good value stays in force", "cause", err)
+		}
+	}
 	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.MasterKeys); err != nil {
 		return err
 	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
-	t.web, err = web.New(t.cluster, r.conf, r.log.Named("web"))
+	t.web, err = web.New(t.cluster, r.conf, r.standing, r.log.Named("web"))
 	return err
 }
 

@@ -77,7 +77,7 @@ func ports(t *testing.T) map[string]port {
 func TestEachCallIsServedOrRefusedAsListed(t *testing.T) {
 	t.Parallel()
 	protocols := documented(t)
-	require.Len(t, protocols, 5)
+	require.Len(t, protocols, 6) // HAServiceProtocol needs ZooKeeper, so conformance/ha makes its calls.
 	for name, p := range ports(t) {
 		client := rpc.NewClient(p.address, rpc.ClientOptions{User: "caller", Token: p.token})
 		defer client.Close()

@@ -21,6 +21,9 @@ func TestTheListHasEveryCallOfHadoops(t *testing.T) {
 	processes := proc.NewGroup(t, t.TempDir())
 	for protocol, calls := range documented(t) {
 		class := "org.apache.hadoop.yarn.proto." + protocol + "$" + protocol + "Service$BlockingInterface"
+		if protocol == "HAServiceProtocol" {
+			class = "org.apache.hadoop.ha.proto.HAServiceProtocolProtos$HAServiceProtocolService$BlockingInterface"
+		}
 		listing := processes.Start(t, proc.Command{Name: "javap", Args: []string{
 			"javap", "-cp", filepath.Join(product.Hadoop(t), "*"), class,
 		}}).Succeed(t)

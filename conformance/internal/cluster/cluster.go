@@ -30,9 +30,13 @@ type Cluster struct {
 	// Conf is the configuration directory of the ResourceManager and of clients.
 	Conf string
 	// FS is the default file system: "file:///" or "hdfs://127.0.0.1:PORT".
-	FS    string
-	RM    *ResourceManager
-	Nodes []*Node
+	FS string
+	// RM is the one that the cluster's methods ask. Of a pair, AwaitActive chooses it.
+	RM *ResourceManager
+	// RMs has RM, or both of a pair.
+	RMs       []*ResourceManager
+	ZooKeeper *ZooKeeper
+	Nodes     []*Node
 	// Processes runs commands that belong to the cluster.
 	Processes *proc.Group
 
@@ -48,7 +52,14 @@ func Start(t testing.TB, options Options) *Cluster {
 	if c.hdfs != nil {
 		c.hdfs.launch(t)
 	}
+	if c.ZooKeeper != nil {
+		c.ZooKeeper.Start(t)
+	}
 	c.RM.Start(t)
+	if c.paired() {
+		c.AwaitActive(t, c.RM)
+		c.RMs[1].Start(t)
+	}
 	for _, node := range c.Nodes {
 		node.launch(t)
 	}
@@ -74,6 +85,13 @@ func New(t testing.TB, options Options) *Cluster {
 	c.Processes = proc.NewGroup(t, dir)
 
 	c.RM = newResourceManager(t, c, options.RM.resolve(t, rmVariable))
+	c.RMs = []*ResourceManager{c.RM}
+	if c.paired() {
+		c.makePair(t)
+	}
+	if options.ZooKeeper || c.paired() {
+		c.ZooKeeper = &ZooKeeper{daemon: daemon{cluster: c, name: "zookeeper"}, Address: loopback(FreePort(t))}
+	}
 	if options.HDFS {
 		c.hdfs = newHDFS(t, c)
 		c.FS = "hdfs://" + c.hdfs.address
@@ -124,7 +142,13 @@ func (c *Cluster) Await(t testing.TB, what string, done func() bool) {
 }
 
 func (c *Cluster) daemons() []*daemon {
-	all := []*daemon{&c.RM.daemon}
+	var all []*daemon
+	for _, rm := range c.RMs {
+		all = append(all, &rm.daemon)
+	}
+	if c.ZooKeeper != nil {
+		all = append(all, &c.ZooKeeper.daemon)
+	}
 	for _, node := range c.Nodes {
 		all = append(all, &node.daemon)
 	}

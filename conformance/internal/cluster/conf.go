@@ -83,7 +83,7 @@ func (c *Cluster) writeConf(t testing.TB, dir string, yarn, mapred Site) {
 	t.Helper()
 	files := map[string]string{
 		"core-site.xml":    siteXML(c.coreSite(), c.options.Core),
-		"yarn-site.xml":    siteXML(c.yarnSite(), c.options.Yarn, yarn),
+		"yarn-site.xml":    siteXML(c.yarnSite(), c.zooKeeperSite(), c.pairSite(), c.options.Yarn, yarn),
 		"mapred-site.xml":  siteXML(c.mapredSite(), c.options.Mapred, mapred),
 		"hdfs-site.xml":    siteXML(c.hdfsSite(), c.options.HDFSSite),
 		"log4j.properties": log4j,
@@ -103,6 +103,13 @@ func (c *Cluster) WriteFile(t testing.TB, name, text string) string {
 	path := filepath.Join(c.Conf, name)
 	c.write(t, path, text)
 	return path
+}
+
+// SetYarn changes yarn-site.xml, for whatever next reads the cluster's configuration.
+func (c *Cluster) SetYarn(t testing.TB, site Site) {
+	t.Helper()
+	c.options.Yarn = Merge(c.options.Yarn, site)
+	c.writeConf(t, c.Conf, nil, nil)
 }
 
 // WriteAllocations replaces fair-scheduler.xml.

@@ -28,6 +28,10 @@ type Site map[string]string
 type Options struct {
 	RM    Kind
 	Nodes []NodeOptions
+	// Standby, if set, makes a pair: RM is its first ResourceManager and this its second.
+	Standby Kind
+	// ZooKeeper starts a server, and keeps the ResourceManager's state there. A pair always has one.
+	ZooKeeper bool
 	// HDFS starts a NameNode and a DataNode and makes them the default file system.
 	HDFS bool
 	// Allocations is the text of fair-scheduler.xml.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/fairisle/fairisle/conformance/internal/proc"
@@ -13,6 +14,8 @@ type ResourceManager struct {
 	daemon
 	// Kind may be changed between a stop and the next start.
 	Kind Kind
+	// ID is empty unless it is one of a pair.
+	ID string
 	// Each address is host:port, and stays the same over restarts.
 	ClientAddress, SchedulerAddress, TrackerAddress, AdminAddress, WebAddress string
 }
@@ -30,20 +33,37 @@ func newResourceManager(t testing.TB, c *Cluster, kind Kind) *ResourceManager {
 	}
 }
 
-// Start starts the ResourceManager and returns once it can schedule.
+// Launch starts the ResourceManager and waits for nothing.
+func (rm *ResourceManager) Launch(t testing.TB) {
+	t.Helper()
+	c, conf := rm.cluster, rm.cluster.Conf
+	if rm.ID != "" {
+		conf = filepath.Join(c.Dir, rm.ID)
+		c.writeConf(t, conf, Site{rmPrefix + "ha.id": rm.ID}, nil)
+	}
+	if rm.Kind == Fairisle {
+		rm.run(t, proc.Command{Args: []string{product.Fairisle(t), "rm", "--conf", conf}})
+	} else {
+		rm.run(t, c.Java(t, conf, nil, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
+	}
+}
+
+// Start starts the ResourceManager and returns once it can schedule or, of a pair, says which part it plays.
 func (rm *ResourceManager) Start(t testing.TB) {
 	t.Helper()
 	c := rm.cluster
-	if rm.Kind == Fairisle {
-		rm.run(t, proc.Command{Args: []string{product.Fairisle(t), "rm", "--conf", c.Conf}})
+	rm.Launch(t)
+	switch {
+	case rm.ID != "":
+		c.Await(t, rm.ID+" to answer", func() bool { return rm.HAState() != "" && listening(rm.AdminAddress) })
+	case rm.Kind == Fairisle:
 		c.Await(t, "/readyz", func() bool { return answers(c.URL("/readyz")) })
-		return
+	default:
+		c.Await(t, "the ResourceManager's ports", func() bool {
+			return listening(rm.ClientAddress) && listening(rm.SchedulerAddress) && listening(rm.TrackerAddress) &&
+				listening(rm.AdminAddress) && answers(c.URL("/ws/v1/cluster/info"))
+		})
 	}
-	rm.run(t, c.Java(t, c.Conf, nil, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
-	c.Await(t, "the ResourceManager's ports", func() bool {
-		return listening(rm.ClientAddress) && listening(rm.SchedulerAddress) && listening(rm.TrackerAddress) &&
-			listening(rm.AdminAddress) && answers(c.URL("/ws/v1/cluster/info"))
-	})
 }
 
 func answers(url string) bool {

@@ -4,6 +4,8 @@
 package reload
 
 import (
+	"errors"
+	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -60,7 +62,11 @@ func (s *Site) Initial() (*Initial, error) {
 		if initial.Hosts, err = readHostRules(conf); err != nil {
 			return err
 		}
-		err = s.loadQueues()
+		// A bad edit must not keep a standby from taking over.
+		if err = s.loadQueues(); err != nil && s.queues.config != nil {
+			s.log.Error("the allocation file is refused, so the last good one stays in force", "cause", err)
+			err = nil
+		}
 		initial.Queues = s.queues.config
 		return err
 	})
@@ -115,6 +121,24 @@ func (s *Site) RefreshAdmins(c *cluster.Cluster) error {
 		c.UpdatePolicy(func(p *cluster.Policy) { p.Admins = admins })
 		return nil
 	})
+}
+
+// MayAdminister goes by the files as they are now, for calls that a standby serves.
+func (s *Site) MayAdminister(user string) error {
+	if user == siteconf.UserName() {
+		return nil
+	}
+	conf, err := s.conf.Reload()
+	if err == nil && !settings.Admins(conf).Allows(user, s.Groups(user)) {
+		err = fmt.Errorf("%s is not an administrator: see yarn.admin.acl", user)
+	}
+	return err
+}
+
+// RefreshAccess reads again who may do what. A standby cannot be told to, so it
+// does when it takes over.
+func (s *Site) RefreshAccess(c *cluster.Cluster) error {
+	return errors.Join(s.RefreshGroups(), s.RefreshProxyUsers(), s.RefreshAdmins(c), s.RefreshMaxPriority(c))
 }
 
 // RefreshMaxPriority reads the cap again. It binds submissions and changes from

@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/tokens"
 	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 )
@@ -36,6 +37,10 @@ type Settings struct {
 
 	// StateDir is empty if the site has turned recovery off.
 	StateDir string
+	// HA is nil unless the state is in ZooKeeper instead.
+	HA *ha.Settings
+	// Peers are the web addresses of the other ResourceManagers.
+	Peers []string
 
 	LaunchTimeout time.Duration
 	// PollInterval is how often the allocation file is read; zero is never.
@@ -58,6 +63,8 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),
 		StateDir:      stateDir(conf),
+		HA:            r.zooKeeper(id),
+		Peers:         r.peers(id),
 		LaunchTimeout: r.positive("fairisle.master.launch-timeout", time.Millisecond),
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}

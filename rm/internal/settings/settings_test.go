@@ -63,11 +63,15 @@ func TestAddressesOfOneOfAPair(t *testing.T) {
 	s := read(t, props{
 		rm + "ha.enabled": "true", rm + "ha.rm-ids": "rm1,rm2", rm + "ha.id": "rm2", rm + "bind-host": "0.0.0.0",
 		rm + "hostname.rm2": "two", rm + "webapp.address.rm2": "web:80",
+		rm + "hostname.rm1": "one", rm + "zk-address": "zk", rm + "cluster-id": "main",
 	})
 	assert.Equal(t, settings.Endpoint{Key: rm + "admin.address", Listen: "0.0.0.0:8033", Host: "two"}, s.Admin)
 	assert.Equal(t, settings.Endpoint{Key: rm + "webapp.address.rm2", Listen: "0.0.0.0:80", Host: "web"}, s.Web)
 
-	s = read(t, props{rm + "ha.enabled": "true", rm + "ha.rm-ids": "rm1,rm2", rm + "hostname.rm1": "192.0.2.1", rm + "address.rm2": "127.0.0.1:1"})
+	s = read(t, props{
+		rm + "ha.enabled": "true", rm + "ha.rm-ids": "rm1,rm2", rm + "hostname.rm1": "192.0.2.1", rm + "address.rm2": "127.0.0.1:1",
+		rm + "webapp.address.rm2": "127.0.0.1:2", rm + "zk-address": "zk", rm + "cluster-id": "main",
+	})
 	assert.Equal(t, "127.0.0.1:1", s.Client.Listen, "without an id, it is the one whose address is this machine's")
 }
 

@@ -22,10 +22,8 @@ type unsupported struct {
 }
 
 var unsupportedSettings = []unsupported{
-	{rm + "ha.enabled", "false", "there is no standby: this ResourceManager is always active, so run only one"},
-	{rm + "store.class", "", "state is kept in " + stateDirKey + ", and applications in Hadoop's store are not recovered"},
 	{rm + "work-preserving-recovery.enabled", "true", "a restart always leaves containers running"},
-	{"yarn.node-labels.fs-store.root-dir", "", "labels are kept in " + stateDirKey + ", and those in Hadoop's store must be added again"},
+	{"yarn.node-labels.fs-store.root-dir", "", "labels are kept with the rest of the state, and those in Hadoop's store must be added again"},
 	{rm + "reservation-system.enable", "false", "there is no reservation system"},
 	{rm + "opportunistic-container-allocation.enabled", "false", "every container is guaranteed"},
 	{"yarn.nodemanager.distributed-scheduling.enabled", "false", "every container is guaranteed"},
@@ -66,9 +64,15 @@ func Warnings(conf *siteconf.Conf) []string {
 	if source := strings.ToLower(conf.Get(labelSourceKey)); source != "centralized" && source != "distributed" {
 		warn(labelSourceKey, "%s is not supported: administrators assign labels, as with centralized", source)
 	}
-	if dir := stateDir(conf); dir == "" {
+	if conf.Bool(haKey) && (conf.Get(storeKey) != ZooKeeperStore || !conf.Bool(recoveryKey)) {
+		warn(storeKey, "a pair keeps its state in ZooKeeper, which Hadoop reads only if this is %s and %s is true; "+
+			"until then, neither recovers the other's applications", ZooKeeperStore, recoveryKey)
+	} else if class := conf.Get(storeKey); class != "" && class != ZooKeeperStore {
+		warn(storeKey, "not supported: state is kept in %s, and applications in Hadoop's store are not recovered", stateDirKey)
+	}
+	if dir := stateDir(conf); dir == "" && !usesZooKeeper(conf) {
 		warn(recoveryKey, "recovery is off, so a restart ends every application and forgets the labels")
-	} else if strings.HasPrefix(filepath.Clean(dir)+"/", "/tmp/") {
+	} else if !usesZooKeeper(conf) && strings.HasPrefix(filepath.Clean(dir)+"/", "/tmp/") {
 		warn(stateDirKey, "%s is under /tmp, where a reboot or a cleaner may remove it, and every application and label with it", dir)
 	}
 	known := siteconf.Defaults()

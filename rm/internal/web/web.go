@@ -18,6 +18,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/activerm"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -31,12 +32,13 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-// New returns the handler of the web port.
-func New(c *cluster.Cluster, conf *siteconf.Conf, log hclog.Logger) (http.Handler, error) {
+// New returns the handler of the web port. standing is nil without ZooKeeper.
+func New(c *cluster.Cluster, conf *siteconf.Conf, standing func() hadoop.Standing, log hclog.Logger) (http.Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
 	}
+	s.rest.Standing = standing
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)
@@ -44,6 +46,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, log hclog.Logger) (http.Handle
 	pages.Mount(router, c, s.rest.OnlyViewable)
 	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
 	router.Handle(http.MethodGet, restapi.ReadyPath, ready(c))
+	own.HandleFunc("GET "+activerm.Path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "I am Active!") })
 	own.Handle("/{$}", http.RedirectHandler("/cluster", http.StatusFound))
 	own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))

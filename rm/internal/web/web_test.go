@@ -39,7 +39,7 @@ func TestCrossOriginSettings(t *testing.T) {
 	assert.Equal(t, "http://ui.test", reply.Header().Get("Access-Control-Allow-Origin"))
 
 	site["hadoop.http.cross-origin.allowed-origins"] = "regex:("
-	_, err := web.New(s.Cluster, siteconf.FromMap(site), hclog.NewNullLogger())
+	_, err := web.New(s.Cluster, siteconf.FromMap(site), nil, hclog.NewNullLogger())
 	assert.ErrorContains(t, err, "hadoop.http.cross-origin.allowed-origins")
 }
 

@@ -1,8 +1,10 @@
 package hadoop
 
 import (
+	"cmp"
 	"net/http"
 	"runtime/debug"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -14,21 +16,57 @@ import (
 // monitoring that.
 const notMeasured = -1
 
+// Standing is how a ResourceManager stands with ZooKeeper.
+type Standing struct {
+	Started time.Time
+	// Store is the name of Hadoop's class for the store, if it has one.
+	Store             string
+	Elects, Connected bool
+}
+
+func (s *Standing) connection() string {
+	switch {
+	case !s.Elects:
+		return "Could not find leader elector. Verify both HA and automatic failover are enabled."
+	case s.Connected:
+		return "CONNECTED"
+	default:
+		return "DISCONNECTED"
+	}
+}
+
+// StandbyInfo serves the one route that a standby answers itself.
+func StandbyInfo(standing func() Standing) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		info, _ := clusterInfo("STANDBY", standing()) // A document is never an error.
+		info.send(w, r)
+	}
+}
+
 func (a *api) clusterInfo(*http.Request) (reply, error) {
+	var standing Standing
+	if a.Standing != nil {
+		standing = a.Standing()
+	}
+	standing.Started = a.info.Started
+	return clusterInfo("ACTIVE", standing)
+}
+
+func clusterInfo(haState string, s Standing) (reply, error) {
 	build, builtOn := buildStamp()
 	return document(jersey.Wrapped, "clusterInfo", func(w *jersey.Writer) {
-		w.Int("id", millis(a.info.Started))
-		w.Int("startedOn", millis(a.info.Started))
+		w.Int("id", millis(s.Started))
+		w.Int("startedOn", millis(s.Started))
 		w.Text("state", "STARTED")
-		w.Text("haState", "ACTIVE")
+		w.Text("haState", haState)
 		// Hadoop's name for keeping nothing across a restart.
-		w.Text("rmStateStoreName", "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore")
+		w.Text("rmStateStoreName", cmp.Or(s.Store, "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore"))
 		for _, part := range []string{"resourceManager", "hadoop"} {
 			w.Text(part+"Version", cluster.HadoopVersion)
 			w.Text(part+"BuildVersion", build)
 			w.Text(part+"VersionBuiltOn", builtOn)
 		}
-		w.Text("haZooKeeperConnectionState", "Could not find leader elector. Verify both HA and automatic failover are enabled.")
+		w.Text("haZooKeeperConnectionState", s.connection())
 	})
 }
 

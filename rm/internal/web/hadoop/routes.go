@@ -25,6 +25,8 @@ type Settings struct {
 	FoldTags bool
 	// LoginUser runs the ResourceManager.
 	LoginUser string
+	// Standing may be nil.
+	Standing func() Standing
 }
 
 type api struct {

@@ -35,6 +35,7 @@ var (
 	WrongMethod     = Kind{http.StatusMethodNotAllowed, webApplication}
 	TooLarge        = Kind{http.StatusRequestEntityTooLarge, webApplication}
 	WrongMediaType  = Kind{http.StatusUnsupportedMediaType, webApplication}
+	Standby         = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.ipc.StandbyException"}
 	Internal        = Kind{http.StatusInternalServerError, webApplication}
 )
 

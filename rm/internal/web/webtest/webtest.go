@@ -29,7 +29,7 @@ type Site struct {
 // New returns a site without nodes.
 func New(t testing.TB, options clustertest.Options) *Site {
 	rig := clustertest.New(t, options)
-	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), hclog.NewNullLogger())
+	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), nil, hclog.NewNullLogger())
 	require.NoError(t, err)
 	return &Site{rig, handler, t}
 }

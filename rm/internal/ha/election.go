@@ -1,0 +1,181 @@
+package ha
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/hashicorp/go-hclog"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/zookeeper"
+)
+
+// elector is one candidacy, on the nodes of Hadoop's ActiveStandbyElector: whoever
+// creates the ephemeral lock leads, and leaves its name in the crumb.
+type elector struct {
+	*Controller
+	conn        *zookeeper.Conn
+	lock, crumb string
+	name        []byte
+	timeout     time.Duration
+}
+
+// campaign stands for election until the controller is closed.
+func (c *Controller) campaign() {
+	for c.running.Err() == nil {
+		pause := time.Second
+		if won := c.stand(); won {
+			// Whatever made this one give way, the other should get its turn.
+			pause = c.settings.Store.Ensemble.Timeout / 2
+		}
+		select {
+		case <-c.running.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// stand waits for the lock, leads for as long as it can, and gives the lock up by
+// ending its session.
+func (c *Controller) stand() (won bool) {
+	s := &c.settings
+	conn, err := s.Store.Ensemble.Connect(c.log)
+	if err != nil {
+		c.standBy(hclog.Error, err)
+		return false
+	}
+	defer conn.Close()
+	defer c.lease.Store(nil)
+	e := &elector{
+		Controller: c, conn: conn, timeout: s.Store.Ensemble.Timeout,
+		lock: s.Election + "/ActiveStandbyElectorLock", crumb: s.Election + "/ActiveBreadCrumb",
+	}
+	e.name, _ = proto.Marshal(&yarnpb.ActiveRMInfo{ClusterId: &s.ClusterID, RmId: &s.ID}) // Both required fields are set.
+	c.elector.Store(e)
+
+	stopClosing := context.AfterFunc(c.running, conn.Close)
+	err = e.awaitLock()
+	if stopClosing(); err == nil {
+		won, err = true, e.lead()
+	}
+	if err != nil && c.running.Err() == nil {
+		c.standBy(hclog.Error, cmp.Or(conn.Err(), err))
+	}
+	return won
+}
+
+func (e *elector) awaitLock() error {
+	if err := e.conn.Await(e.running); err != nil {
+		return err
+	}
+	if err := e.conn.MakePath(e.settings.Election); err != nil {
+		return fmt.Errorf("%s: %w", e.settings.Election, err)
+	}
+	for {
+		until := time.Now().Add(e.timeout)
+		_, err := e.conn.Create(e.lock, e.name, zk.FlagEphemeral, zookeeper.OpenACL())
+		if err == nil {
+			e.lease.Store(&until)
+			return nil
+		}
+		if errors.Is(err, zk.ErrNodeExists) {
+			err = e.awaitRelease()
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", e.lock, err)
+		}
+	}
+}
+
+func (e *elector) awaitRelease() error {
+	data, _, changed, err := e.conn.GetW(e.lock)
+	if errors.Is(err, zk.ErrNoNode) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var holder yarnpb.ActiveRMInfo
+	if err := proto.Unmarshal(data, &holder); err != nil {
+		return fmt.Errorf("it is held by something other than a ResourceManager: %w", err)
+	}
+	e.standBy(hclog.Info, fmt.Errorf("%s has been elected", holder.GetRmId()))
+	for {
+		select {
+		case event := <-changed:
+			return event.Err
+		case <-time.After(e.timeout / 4):
+			if err := e.conn.Await(e.running); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// lead returns once the term is over, with an error only if it could not begin.
+func (e *elector) lead() error {
+	lease, end := context.WithCancelCause(context.Background())
+	defer end(nil)
+	until := e.lease.Load()
+	e.tasks.Go(func() { e.renew(lease, end, until) })
+	// A stop interrupts a recovery, but lets a running term finish its writes.
+	stopInterrupting := context.AfterFunc(e.running, func() { end(errStopping) })
+	st, err := e.activate(lease)
+	if stopInterrupting(); err != nil {
+		return fmt.Errorf("it was elected, and cannot become active: %w", err)
+	}
+	e.tasks.Go(e.dropCrumb)
+	select {
+	case <-lease.Done():
+		st.Abandon(cmp.Or(e.conn.Err(), context.Cause(lease)))
+	case <-st.Lost().Done():
+	}
+	e.deactivate(st, context.Cause(st.Lost()))
+	if lease.Err() == nil && e.conn.Err() == nil {
+		e.pickUpCrumb()
+	}
+	return nil
+}
+
+// renew ends the lease by the time that ZooKeeper may have given the lock to
+// another. It counts from when a question was sent, so an answer that waited out a
+// freeze of this process renews nothing.
+func (e *elector) renew(lease context.Context, end context.CancelCauseFunc, until *time.Time) {
+	expiry := time.AfterFunc(time.Until(*until), func() { end(errLapsed) })
+	defer expiry.Stop()
+	for {
+		renewed := time.Now().Add(e.timeout)
+		exists, stat, err := e.conn.Exists(e.lock)
+		if err == nil && exists && stat.EphemeralOwner == e.conn.SessionID() {
+			// The swap fails if this candidacy is already over.
+			e.lease.CompareAndSwap(until, &renewed)
+			until = &renewed
+			expiry.Reset(time.Until(renewed))
+		} else if err == nil {
+			end(errors.New("the lock has been lost"))
+		}
+		select {
+		case <-lease.Done():
+			return
+		case <-time.After(e.timeout / 10):
+		}
+	}
+}
+
+// dropCrumb tells tools who leads. No ResourceManager acts on the crumb, so a
+// failure costs nothing.
+func (e *elector) dropCrumb() {
+	if _, err := e.conn.Create(e.crumb, e.name, zk.FlagPersistent, zookeeper.OpenACL()); errors.Is(err, zk.ErrNodeExists) {
+		_, _ = e.conn.Set(e.crumb, e.name, zookeeper.AnyVersion)
+	}
+}
+
+func (e *elector) pickUpCrumb() {
+	if data, stat, err := e.conn.Get(e.crumb); err == nil && string(data) == string(e.name) {
+		_ = e.conn.Delete(e.crumb, stat.Version)
+	}
+}

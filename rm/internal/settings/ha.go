@@ -1,0 +1,98 @@
+package settings
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/ha"
+	"github.com/fairisle/fairisle/rm/internal/store/zkstore"
+	"github.com/fairisle/fairisle/rm/internal/zookeeper"
+)
+
+// ZooKeeperStore is the class by which a site chooses ZooKeeper.
+const ZooKeeperStore = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore"
+
+const (
+	haKey       = rm + "ha.enabled"
+	failover    = rm + "ha.automatic-failover."
+	storeKey    = rm + "store.class"
+	ensembleKey = rm + "zk-address"
+)
+
+func usesZooKeeper(conf *siteconf.Conf) bool {
+	return conf.Bool(haKey) || conf.Get(storeKey) == ZooKeeperStore && stateDir(conf) != ""
+}
+
+// zooKeeper is nil unless the state is kept there.
+func (r reader) zooKeeper(id string) *ha.Settings {
+	if !usesZooKeeper(r.Conf) {
+		return nil
+	}
+	r.refuseZooKeeperSecurity(id)
+	// The configuration treats this key and hadoop.zk.address as one.
+	ensemble, err := zookeeper.Parse(r.Get(ensembleKey))
+	if err != nil {
+		r.Failf(ensembleKey, "%v", err)
+	}
+	ensemble.Timeout = r.positive(rm+"zk-timeout-ms", time.Millisecond)
+	s := &ha.Settings{ID: id, ClusterID: r.Get(rm + "cluster-id"), Store: zkstore.Options{
+		Ensemble: ensemble,
+		Parent:   r.Get(rm + "zk-state-store.parent-path"),
+		Split:    r.atLeast(rm+"zk-appid-node.split-index", 0),
+		MaxNode:  r.atLeast(rm+"zk-max-znode-size.bytes", 64<<10),
+	}}
+	if s.Store.Split > zkstore.MaxSplit {
+		r.Failf(rm+"zk-appid-node.split-index", "must be at most %d", zkstore.MaxSplit)
+	}
+	s.Automatic = id != "" && r.Bool(failover+"enabled")
+	if s.Automatic && r.Bool(failover+"embedded") {
+		s.Election = path.Join(ensemble.Root, r.Get(failover+"zk-base-path"), s.ClusterID)
+		if s.ClusterID == "" {
+			r.Failf(rm+"cluster-id", "must be set, since it names the election's lock")
+		}
+		if key := rm + "ha.curator-leader-elector.enabled"; r.Bool(key) {
+			r.Failf(key, "Fairisle takes only the lock of Hadoop's default elector, so both could be elected; set this to false on each ResourceManager")
+		}
+	}
+	return s
+}
+
+// refuseZooKeeperSecurity keeps us from writing, for all to change, what the site
+// believes to be protected.
+func (r reader) refuseZooKeeperSecurity(id string) {
+	refuse := func(key string) {
+		r.Failf(key, "Fairisle does not support authentication, ACLs or TLS on ZooKeeper, and will not start with less protection than is configured")
+	}
+	const rootACL = rm + "zk-state-store.root-node.acl"
+	for _, key := range []string{"hadoop.zk.auth", "hadoop.zk.server.principal", "hadoop.zk.kerberos.principal", "hadoop.zk.kerberos.keytab", rootACL, rootACL + "." + id} {
+		if r.Get(key) != "" {
+			refuse(key)
+		}
+	}
+	for _, key := range []string{"hadoop.zk.ssl.enabled", rm + "zk-client-ssl.enabled"} {
+		if r.Bool(key) {
+			refuse(key)
+		}
+	}
+	// The letters may come in any order.
+	rights, public := strings.CutPrefix(r.Get("hadoop.zk.acl"), "world:anyone:")
+	if !public || string(slices.Sorted(slices.Values([]rune(rights)))) != "acdrw" {
+		refuse("hadoop.zk.acl")
+	}
+}
+
+// peers returns the web addresses of the other ResourceManagers.
+func (r reader) peers(id string) []string {
+	if id == "" {
+		return nil
+	}
+	own := slices.Index(r.List(rm+"ha.rm-ids"), id)
+	if own < 0 {
+		r.Failf(rm+"ha.id", "%q is not one of %sha.rm-ids", id, rm)
+		return nil
+	}
+	return slices.Delete(r.ResourceManagers(rm+"webapp.address"), own, own+1)
+}

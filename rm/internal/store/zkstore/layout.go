@@ -1,0 +1,101 @@
+package zkstore
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
+
+// MaxSplit is the most digits of an id that can be split off into a child node.
+const MaxSplit = 4
+
+// layout says where each record is.
+type layout struct {
+	// root is Hadoop's and own is ours.
+	root, own string
+	split     int
+	// elsewhere has the applications that were stored under another split.
+	elsewhere map[string]string
+}
+
+func newLayout(o *Options) layout {
+	parent := path.Join(o.Ensemble.Root, o.Parent)
+	return layout{
+		root: path.Join(parent, "ZKRMStateRoot"), own: path.Join(parent, "FairisleStateRoot"),
+		split: o.Split, elsewhere: map[string]string{},
+	}
+}
+
+func (l *layout) version() string    { return l.root + "/RMVersionNode" }
+func (l *layout) epoch() string      { return l.root + "/EpochNode" }
+func (l *layout) fence() string      { return l.root + "/RM_ZK_FENCING_LOCK" }
+func (l *layout) masterKeys() string { return l.root + "/AMRMTokenSecretManagerRoot" }
+func (l *layout) records() string    { return l.own + "/records" }
+func (l *layout) aside() string      { return l.own + "/set-aside" }
+
+// apps is the node under which applications lie if their ids are split so.
+func (l *layout) apps(split int) string {
+	if split == 0 {
+		return l.root + "/RMAppRoot"
+	}
+	return l.root + "/RMAppRoot/HIERARCHIES/" + strconv.Itoa(split)
+}
+
+// folders lists the nodes that must exist, parents first. Hadoop makes the rest
+// of its own whenever it takes over.
+func (l *layout) folders() []string {
+	folders := []string{l.records(), l.aside(), l.masterKeys(), l.apps(0), path.Dir(l.apps(1))}
+	for split := 1; split <= MaxSplit; split++ {
+		folders = append(folders, l.apps(split))
+	}
+	return folders
+}
+
+func (l *layout) app(id string) string {
+	if node, ok := l.elsewhere[id]; ok {
+		return node
+	}
+	cut := len(id) - l.split
+	return path.Join(l.apps(l.split), id[:cut], id[cut:])
+}
+
+// group is the node that an application shares with those whose ids begin alike,
+// or "" if its id is not split.
+func (l *layout) group(appNode string) string {
+	if parent := path.Dir(appNode); parent != l.apps(0) {
+		return parent
+	}
+	return ""
+}
+
+func (l *layout) node(key store.Key) (string, error) {
+	switch key.Kind {
+	case store.KindApp:
+		return l.app(key.Name), nil
+	case store.KindAttempt:
+		id, err := yarnid.ParseAttempt(key.Name)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", key, err)
+		}
+		return l.app(id.App.String()) + "/" + key.Name, nil
+	case store.KindMasterKeys:
+		return l.masterKeys(), nil
+	default:
+		return l.records() + "/" + nodeName(key), nil
+	}
+}
+
+func nodeName(key store.Key) string { return string(key.Kind) + ":" + url.PathEscape(key.Name) }
+
+func keyOf(nodeName string) store.Key {
+	kind, name, _ := strings.Cut(nodeName, ":")
+	if plain, err := url.PathUnescape(name); err == nil {
+		name = plain
+	}
+	return store.Key{Kind: store.Kind(kind), Name: name}
+}

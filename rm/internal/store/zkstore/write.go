@@ -1,0 +1,227 @@
+package zkstore
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/zookeeper"
+)
+
+const (
+	// envelope is room in a request for all but the data: its paths and its fence.
+	envelope = 2 << 10
+	// growth is room for what is added to an application's record as it runs.
+	growth = 8 << 10
+	// perChange bounds what a change takes in a request or a reply, besides its
+	// path and data.
+	perChange = 128
+)
+
+type verb int
+
+const (
+	create verb = iota
+	replace
+	remove
+)
+
+// change is one step of a transaction.
+type change struct {
+	verb verb
+	node string
+	data []byte
+}
+
+func put(node string, data []byte, exists bool) change {
+	if exists {
+		return change{replace, node, data}
+	}
+	return change{create, node, data}
+}
+
+func (c change) size() int { return perChange + len(c.node) + len(c.data) }
+
+func (c change) request() any {
+	switch c.verb {
+	case create:
+		return &zk.CreateRequest{Path: c.node, Data: c.data, Acl: zookeeper.OpenACL()}
+	case replace:
+		return &zk.SetDataRequest{Path: c.node, Data: c.data, Version: zookeeper.AnyVersion}
+	default:
+		return &zk.DeleteRequest{Path: c.node, Version: zookeeper.AnyVersion}
+	}
+}
+
+// apply commits changes in order, in as few transactions as ZooKeeper allows.
+func (s *Store) apply(changes []change) error {
+	for len(changes) > 0 {
+		n, size := 1, changes[0].size()
+		for ; n < len(changes) && size+changes[n].size() < s.options.MaxNode/2; n++ {
+			size += changes[n].size()
+		}
+		if err := s.commit(changes[:n]); err != nil {
+			return err
+		}
+		changes = changes[n:]
+	}
+	return nil
+}
+
+// Write asks ZooKeeper what exists, and remembers nothing, so that a write whose
+// answer was lost can simply be made again.
+func (s *Store) Write(records []store.Record) error {
+	p, err := s.survey(records)
+	for i := 0; err == nil && i < len(records); i++ {
+		err = p.add(records[i], p.nodes[i])
+	}
+	if err == nil {
+		err = s.apply(p.changes)
+	}
+	if err == nil {
+		err = s.dropEmpty(p.thinned)
+	}
+	return s.explain(err)
+}
+
+// plan turns records into changes.
+type plan struct {
+	*Store
+	// nodes has one entry for each record.
+	nodes []string
+	// present is as it will be after the changes so far.
+	present map[string]bool
+	// children are those that a node had before the first.
+	children map[string][]string
+	changes  []change
+	// thinned has the groups that have lost an application.
+	thinned map[string]bool
+}
+
+func (s *Store) survey(records []store.Record) (*plan, error) {
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
+	if s.unsure {
+		if _, err := s.conn.Sync(s.root); err != nil {
+			return nil, err
+		}
+		s.unsure = false
+	}
+	p := &plan{Store: s, present: map[string]bool{}, children: map[string][]string{}, thinned: map[string]bool{}}
+	var asked []string
+	for _, record := range records {
+		node, err := s.node(record.Key)
+		if err != nil {
+			return nil, err
+		}
+		p.nodes = append(p.nodes, node)
+		for _, n := range []string{node, path.Dir(node)} {
+			if _, seen := p.present[n]; !seen {
+				p.present[n], asked = false, append(asked, n)
+			}
+		}
+	}
+	found := make([]bool, len(asked))
+	err := each(len(asked), func(i int) (err error) {
+		found[i], _, err = s.conn.Exists(asked[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, node := range asked {
+		p.present[node] = found[i]
+	}
+	return p, p.listDoomed(records)
+}
+
+// listDoomed finds the children of the applications that are to be deleted. They
+// may include attempts that were never recovered.
+func (p *plan) listDoomed(records []store.Record) error {
+	lists := make([][]string, len(records))
+	err := each(len(records), func(i int) (err error) {
+		if records[i].Kind == store.KindApp && records[i].Value == nil && p.present[p.nodes[i]] {
+			lists[i], _, err = p.conn.Children(p.nodes[i])
+		}
+		return err
+	})
+	for i, names := range lists {
+		for _, name := range names {
+			child := p.nodes[i] + "/" + name
+			p.present[child], p.children[p.nodes[i]] = true, append(p.children[p.nodes[i]], child)
+		}
+	}
+	return err
+}
+
+func (p *plan) add(record store.Record, node string) error {
+	isApp, parent, most := record.Kind == store.KindApp, path.Dir(node), p.options.MaxNode-envelope
+	switch {
+	case record.Value == nil:
+		p.remove(node)
+		if isApp && p.group(node) != "" {
+			p.thinned[parent] = true
+		}
+	case isApp && !p.present[node] && len(record.Value) > most-growth:
+		return fmt.Errorf("%s takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes",
+			record.Name, len(record.Value), most-growth)
+	// Trying these two again would never help, and would hold up all other records.
+	case len(record.Value) > most:
+		p.log.Error("A RECORD IS NOT STORED: it is too large for ZooKeeper", "record", record.Key.String(), "bytes", len(record.Value))
+	case record.Kind == store.KindAttempt && !p.present[parent]:
+		p.log.Error("A RECORD IS NOT STORED: its application has been removed from ZooKeeper", "record", record.Key.String())
+	default:
+		if !p.present[parent] {
+			p.put(parent, nil)
+		}
+		p.put(node, record.Value)
+	}
+	return nil
+}
+
+func (p *plan) put(node string, data []byte) {
+	p.changes, p.present[node] = append(p.changes, put(node, data, p.present[node])), true
+}
+
+func (p *plan) remove(node string) {
+	for _, child := range p.children[node] {
+		p.remove(child)
+	}
+	if p.present[node] {
+		p.changes, p.present[node] = append(p.changes, change{remove, node, nil}), false
+	}
+}
+
+func (s *Store) dropEmpty(groups map[string]bool) error {
+	var empty []change
+	for group := range groups {
+		exists, stat, err := s.conn.Exists(group)
+		if err != nil {
+			return err
+		}
+		if exists && stat.NumChildren == 0 {
+			empty = append(empty, change{remove, group, nil})
+		}
+	}
+	return s.apply(empty)
+}
+
+// SetAside moves a record out of Hadoop's sight as well, which could not become
+// active with it there.
+func (s *Store) SetAside(key store.Key) error {
+	node, err := s.node(key)
+	if err != nil {
+		return err
+	}
+	damaged, err := s.get(node)
+	if err == nil && damaged.exists {
+		err = s.commit([]change{{create, fmt.Sprintf("%s/%d:%s", s.aside(), s.claimed, nodeName(key)), damaged.data}})
+	}
+	if err != nil {
+		return s.explain(err)
+	}
+	return s.Write([]store.Record{{Key: key}})
+}

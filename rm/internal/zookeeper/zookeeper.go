@@ -1,0 +1,171 @@
+// Package zookeeper connects to a ZooKeeper ensemble, and says why when it
+// cannot. The store and the election each have a connection of their own.
+package zookeeper
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/hashicorp/go-hclog"
+)
+
+// AnyVersion makes a change whatever the node's version is.
+const AnyVersion = -1
+
+// OpenACL is the ACL of a node that anyone may change.
+func OpenACL() []zk.ACL { return zk.WorldACL(zk.PermAll) }
+
+// Ensemble is where ZooKeeper is.
+type Ensemble struct {
+	Servers []string
+	// Root is the node under which all paths lie.
+	Root string
+	// Timeout is how long a session outlives its last sign of life.
+	Timeout time.Duration
+}
+
+// Parse reads a connection string: host[:port],host[:port][/root].
+func Parse(address string) (Ensemble, error) {
+	servers, root, _ := strings.Cut(address, "/")
+	e := Ensemble{Root: path.Join("/", strings.TrimSpace(root))}
+	for _, server := range strings.Fields(strings.ReplaceAll(servers, ",", " ")) {
+		host, port, err := net.SplitHostPort(server)
+		if err != nil {
+			host, port = strings.Trim(server, "[]"), strconv.Itoa(zk.DefaultPort)
+		}
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
+			return e, fmt.Errorf("%q is not an address such as host:2181", server)
+		}
+		e.Servers = append(e.Servers, net.JoinHostPort(host, port))
+	}
+	if len(e.Servers) == 0 {
+		return e, errors.New("it must list ZooKeeper's servers, as host:port,host:port")
+	}
+	return e, nil
+}
+
+func (e Ensemble) String() string { return "ZooKeeper at " + strings.Join(e.Servers, ",") }
+
+// Conn is a connection that mends itself until it is closed, with a new session
+// if the old one has expired.
+type Conn struct {
+	*zk.Conn
+	ensemble Ensemble
+	events   <-chan zk.Event
+	// dialError is that of the latest try.
+	dialError atomic.Pointer[error]
+}
+
+// Connect returns at once; Await waits for a session.
+func (e Ensemble) Connect(log hclog.Logger) (*Conn, error) {
+	c := &Conn{ensemble: e}
+	var err error
+	c.Conn, c.events, err = zk.Connect(e.Servers, e.Timeout, zk.WithDialer(c.dial), zk.WithHostProvider(&rota{}),
+		zk.WithLogger(log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})))
+	return c, err
+}
+
+func (c *Conn) dial(network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := net.DialTimeout(network, address, timeout)
+	c.dialError.Store(&err)
+	if err != nil {
+		return nil, err
+	}
+	return &socket{conn, bufio.NewReaderSize(conn, 64<<10), time.Now().Add(c.ensemble.Timeout / 2)}, nil
+}
+
+// socket is read by one goroutine at a time.
+type socket struct {
+	net.Conn
+	// reader saves the two system calls that the library spends on each reply.
+	reader *bufio.Reader
+	// greetBy is zero once the first deadline has been set.
+	greetBy time.Time
+}
+
+func (s *socket) Read(b []byte) (int, error) { return s.reader.Read(b) }
+
+// SetReadDeadline shortens the wait for the greeting. A server that is starting may
+// accept and never answer, and the library would sit out several sessions' time.
+func (s *socket) SetReadDeadline(t time.Time) error {
+	if !s.greetBy.IsZero() {
+		t, s.greetBy = s.greetBy, time.Time{}
+	}
+	return s.Conn.SetReadDeadline(t)
+}
+
+// Err is nil while there is a session. Without one a request may wait for long.
+func (c *Conn) Err() error {
+	if c.State() == zk.StateHasSession {
+		return nil
+	}
+	if err := c.dialError.Load(); err != nil && *err != nil {
+		return fmt.Errorf("%s cannot be reached: %w", c.ensemble, *err)
+	}
+	return fmt.Errorf("%s cannot be reached: it does not answer", c.ensemble)
+}
+
+// Await waits for a session, for as long as one would take to expire.
+func (c *Conn) Await(ctx context.Context) error {
+	giveUp := time.After(c.ensemble.Timeout)
+	for c.Err() != nil {
+		select {
+		case _, open := <-c.events:
+			if !open {
+				return zk.ErrClosing
+			}
+		case <-giveUp:
+			return c.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// MakePath creates a node and its ancestors, where they are missing.
+func (c *Conn) MakePath(node string) error {
+	exists, _, err := c.Exists(node)
+	if exists || err != nil {
+		return err
+	}
+	if err := c.MakePath(path.Dir(node)); err != nil {
+		return err
+	}
+	if _, err = c.Create(node, nil, zk.FlagPersistent, OpenACL()); errors.Is(err, zk.ErrNodeExists) {
+		return nil
+	}
+	return err
+}
+
+// rota offers the servers in turn, by name. The library's own provider looks
+// them up just once, and fails if any one of them is unknown.
+type rota struct {
+	servers        []string
+	turn, failures int
+}
+
+func (r *rota) Init(servers []string) error {
+	r.servers = servers
+	return nil
+}
+
+func (r *rota) Len() int { return len(r.servers) }
+
+// Next asks for a pause each time that all have been tried in vain.
+func (r *rota) Next() (server string, pause bool) {
+	pause = r.failures > 0 && r.failures%len(r.servers) == 0
+	r.turn, r.failures = r.turn+1, r.failures+1
+	return r.servers[r.turn%len(r.servers)], pause
+}
+
+func (r *rota) Connected() { r.failures = 0 }

@@ -1,0 +1,84 @@
+package rm
+
+import (
+	"net"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/ha"
+	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/web"
+	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
+)
+
+// prepareStandby sets up what serves while there is no term, and what decides
+// when there is one.
+func (r *ResourceManager) prepareStandby() (err error) {
+	s := r.settings
+	if s.HA != nil {
+		r.ha = ha.New(*s.HA, ha.Terms{Begin: r.beginTerm, End: r.endTerm}, r.log.Named("ha"))
+	}
+	ha.Serve(r.admin, r.ha, r.site.MayAdminister)
+	if r.paired() {
+		// The web side knows itself by the keys that have no id.
+		_, port, _ := net.SplitHostPort(s.Web.Listen)
+		r.conf = r.conf.With(map[string]string{"yarn.resourcemanager.webapp.address": net.JoinHostPort(s.Web.Host, port)})
+		// A bad file should be found now, and not when the other has failed.
+		if _, err := r.site.Initial(); err != nil {
+			return err
+		}
+	}
+	started := time.Now()
+	r.standby, err = web.NewStandby(web.Standby{Why: r.whyStandby, Peers: s.Peers, Standing: func() hadoop.Standing {
+		standing := r.standing()
+		standing.Started = started
+		return standing
+	}}, r.conf)
+	return err
+}
+
+func (r *ResourceManager) paired() bool { return r.settings.HA != nil && r.settings.HA.ID != "" }
+
+func (r *ResourceManager) whyStandby() string {
+	if r.ha != nil {
+		if why := r.ha.Standby(); why != nil {
+			return strings.ReplaceAll(why.Error(), "\n", "; ")
+		}
+	}
+	return "it is starting or stopping"
+}
+
+func (r *ResourceManager) standing() (s hadoop.Standing) {
+	if r.ha != nil {
+		s.Store = settings.ZooKeeperStore
+		s.Elects, s.Connected = r.ha.Connected()
+	}
+	return s
+}
+
+// termOptions are for a server that must fall silent the moment that another may be active.
+func (r *ResourceManager) termOptions(name string) rpc.ServerOptions {
+	options := r.serverOptions(name)
+	if r.ha != nil {
+		options.InCharge = func() error {
+			if r.ha.Deposed() != nil {
+				return r.notActive()
+			}
+			return nil
+		}
+	}
+	return options
+}
+
+// activeTerm is nil unless there is a term that may still serve.
+func (r *ResourceManager) activeTerm() *term {
+	if r.ha != nil && r.ha.Standby() != nil {
+		return nil
+	}
+	return r.term.Load()
+}
+
+func (r *ResourceManager) notActive() error {
+	return rpc.Standby.Errorf("this ResourceManager is not active: %s", r.whyStandby())
+}
