@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 
 // careless makes requests whose fields are absent, odd or plausible at random.
@@ -98,12 +99,12 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 	d.node()
 	c := &careless{Rand: rand.New(rand.NewPCG(1, 2)), t: t}
 	a, options := d.Addresses(), rpc.ClientOptions{User: "alice"}
-	client, tracker, admin := d.dial(a.Client, options), d.dial(a.Tracker, options), d.dial(a.Admin, options)
+	client, tracker, admin := rig.Dial(t, a.Client, options), rig.Dial(t, a.Tracker, options), rig.Dial(t, a.Admin, options)
 	for range 10 {
-		app := must(d.Submit(t.Context(), play.AppSpec{}))
+		app := rig.Must(d.Submit(t.Context(), play.AppSpec{}))
 		c.app = app.ID
-		master := d.dial(a.Scheduler, rpc.ClientOptions{Token: must(app.Report(t.Context())).GetAmRmToken()})
-		must(rpc.Call(t.Context(), master, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
+		master := rig.Dial(t, a.Scheduler, rpc.ClientOptions{Token: rig.Must(app.Report(t.Context())).GetAmRmToken()})
+		rig.Must(rpc.Call(t.Context(), master, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
 		calls := []func(){
 			// A managed master would be launched on nodes that nobody serves.
 			try(c, client, yarn.ClientSubmitApplication, func(r *yarnpb.SubmitApplicationRequest) {
@@ -134,5 +135,5 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 	audit, err := web.Get("http://" + a.Web + "/ws/v1/fairisle/audit")
 	require.NoError(t, err)
 	defer audit.Body.Close()
-	assert.JSONEq(t, `{"ok": true, "violations": []}`, string(must(io.ReadAll(audit.Body))))
+	assert.JSONEq(t, `{"ok": true, "violations": []}`, string(rig.Must(io.ReadAll(audit.Body))))
 }

@@ -96,7 +96,8 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 func (c *Cluster) turnAway(id string, n *node) Orders {
 	// Without the node's address, only its registration can say that it is included.
 	_, excluded := lookUp(c.hosts.Exclude, id, id[:max(strings.LastIndexByte(id, ':'), 0)])
-	if excluded || n != nil && !c.hosts.admits(n.ID, n.Host, n.ip) {
+	_, draining := c.recovery.draining[id]
+	if !draining && (excluded || n != nil && !c.hosts.admits(n.ID, n.Host, n.ip)) {
 		return Orders{Action: ShutDown, Diagnostics: disallowed(id).Error()}
 	}
 	return Orders{Action: Resync, Diagnostics: "Node not found resyncing " + id}
