@@ -32,6 +32,8 @@ type world struct {
 	apps  []*rig.App
 	// held are the containers that masters were given and have not heard the end of.
 	held []cluster.Issued
+	// told are the ends that masters have heard since they registered.
+	told map[yarnid.Container]bool
 }
 
 func pick[T any](w *world, items []T) T { return items[w.rand.IntN(len(items))] }
@@ -65,6 +67,7 @@ func (w *world) drive(app *rig.App) {
 		w.Launched(app.Attempt)
 	case cluster.AttemptLaunched:
 		app.Register()
+		maps.DeleteFunc(w.told, func(id yarnid.Container, _ bool) bool { return id.Attempt.App == app.ID })
 	case cluster.AttemptRunning:
 		w.allocate(app)
 	}
@@ -94,7 +97,15 @@ func (w *world) allocate(app *rig.App) {
 		}
 	}
 	for _, done := range reply.Completed {
+		require.False(w.t, w.told[done.ID], "the end of %s was told twice", done.ID)
+		w.told[done.ID] = true
 		w.held = slices.DeleteFunc(w.held, func(ct cluster.Issued) bool { return ct.ID == done.ID })
+	}
+	for _, ct := range w.held {
+		// A restart forgets a container that no node reports.
+		if ct.ID.Attempt == app.Attempt && !ct.At.Before(w.Info().Started) {
+			require.NoError(w.t, rig.Err(w.Container(rig.Owner, ct.ID)), "%s ended, and its master was not told", ct.ID)
+		}
 	}
 }
 
@@ -160,7 +171,7 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 	}}
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w := &world{Rig: rig.New(t, options), t: t, options: options, ids: map[yarnid.Container]bool{}, rand: rand.New(rand.NewPCG(seed, 0))}
+			w := &world{Rig: rig.New(t, options), t: t, options: options, ids: map[yarnid.Container]bool{}, told: map[yarnid.Container]bool{}, rand: rand.New(rand.NewPCG(seed, 0))}
 			w.nodes = []*rig.Node{w.AddNode("n1", 4), w.AddNode("n2", 4), w.AddNode("n3", 4)}
 			w.submit()
 			for range 400 {
