@@ -183,13 +183,17 @@ func (s *Scheduler) dropClaim(c *claim) {
 	s.touchNode(r.node)
 }
 
-// serve turns a claim into a container if the held space covers it, and reports
-// whether it did. Under a queue at its maximum it waits for the victims to leave
-// that queue as well as the node.
+// serve ends a claim that the held space covers, and reports whether it did:
+// with a container, unless a limit now bars that. Under a queue at its maximum
+// it waits for the victims to leave that queue as well as the node.
 func (s *Scheduler) serve(c *claim) bool {
 	r, k := c.reservation, c.ask
-	if !k.size.FitsIn(r.held) || !r.node.usable() || !c.withinLimits() {
+	if !k.size.FitsIn(r.held) || !r.node.usable() {
 		return false
+	}
+	if !c.withinLimits() {
+		s.dropClaim(c)
+		return true
 	}
 	if q := k.account.barringQueue(k.size, usedNow); q != nil {
 		q.delaysClaim = true
