@@ -515,8 +515,8 @@ func (x *GetServiceStatusResponse) GetReadyToBecomeActive() bool {
 // The contents of the election's lock: who holds it.
 type ActiveRMInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	ClusterId     *string                `protobuf:"bytes,1,req,name=cluster_id,json=clusterId" json:"cluster_id,omitempty"`
-	RmId          *string                `protobuf:"bytes,2,req,name=rm_id,json=rmId" json:"rm_id,omitempty"`
+	ClusterId     *string                `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId" json:"cluster_id,omitempty"`
+	RmId          *string                `protobuf:"bytes,2,opt,name=rm_id,json=rmId" json:"rm_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,8 +597,8 @@ const file_fairisle_yarn_ha_protocol_proto_rawDesc = "" +
 	"\bOBSERVER\x10\x03\"B\n" +
 	"\fActiveRMInfo\x12\x1d\n" +
 	"\n" +
-	"cluster_id\x18\x01 \x02(\tR\tclusterId\x12\x13\n" +
-	"\x05rm_id\x18\x02 \x02(\tR\x04rmId2\xad\x03\n" +
+	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x13\n" +
+	"\x05rm_id\x18\x02 \x01(\tR\x04rmId2\xad\x03\n" +
 	"\x11HAServiceProtocol\x12Z\n" +
 	"\rmonitorHealth\x12#.fairisle.yarn.MonitorHealthRequest\x1a$.fairisle.yarn.MonitorHealthResponse\x12i\n" +
 	"\x12transitionToActive\x12(.fairisle.yarn.TransitionToActiveRequest\x1a).fairisle.yarn.TransitionToActiveResponse\x12l\n" +

@@ -55,7 +55,7 @@ func (c *Controller) stand() (won bool) {
 		Controller: c, conn: conn, timeout: s.Store.Ensemble.Timeout,
 		lock: s.Election + "/ActiveStandbyElectorLock", crumb: s.Election + "/ActiveBreadCrumb",
 	}
-	e.name, _ = proto.Marshal(&yarnpb.ActiveRMInfo{ClusterId: &s.ClusterID, RmId: &s.ID}) // Both required fields are set.
+	e.name, _ = proto.Marshal(&yarnpb.ActiveRMInfo{ClusterId: &s.ClusterID, RmId: &s.ID}) // Two strings always encode.
 	c.elector.Store(e)
 
 	stopClosing := context.AfterFunc(c.running, conn.Close)
