@@ -84,8 +84,8 @@ func assertFirstAttempt(t *testing.T, c *cluster.Cluster, id string) {
 	assert.Equal(t, 1, list[0].ID)
 }
 
-// snapshot returns what changes whenever a node under top is touched in any way.
-func snapshot(t *testing.T, conn *zk.Conn, top string) map[string]zk.Stat {
+// snapshot returns what changes whenever a node of the store is touched in any way.
+func snapshot(t *testing.T, conn *zk.Conn) map[string]zk.Stat {
 	t.Helper()
 	nodes := map[string]zk.Stat{}
 	var visit func(string)
@@ -97,7 +97,7 @@ func snapshot(t *testing.T, conn *zk.Conn, top string) map[string]zk.Stat {
 			visit(path.Join(node, child))
 		}
 	}
-	visit(top)
+	visit("/rmstore")
 	return nodes
 }
 

@@ -5,6 +5,7 @@ package ha
 import (
 	"testing"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -58,6 +59,8 @@ func TestTransitionsByHand(t *testing.T) {
 	require.NoError(t, activate(haClient(t, second, "boss"), byUser), "a bad edit does not stop a takeover")
 	_, err = scene.Submit(ctx, play.AppSpec{})
 	require.Error(t, err)
+	_, err = c.ZooKeeper.Connect(t).Create(root+"/RM_ZK_FENCING_LOCK", nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
+	require.ErrorIs(t, err, zk.ErrNoAuth, "the first step of each of Hadoop's writes")
 	c.Await(t, "the fenced one to step down", func() bool { return state() == "STANDBY" })
 	assert.Contains(t, get(t, first, "/readyz").Body, "has taken over the store")
 

@@ -80,13 +80,13 @@ func TestAFrozenLeaderWritesNothingAndStepsDown(t *testing.T) {
 	assert.Contains(t, c.Fairisle(t, "apps").Succeed(t), id, "a command is not held up by the frozen one")
 	c.AwaitApp(t, id, "the node's report", func(a cluster.App) bool { return a.RunningContainers == 2 })
 
-	before := snapshot(t, conn, "/rmstore")
+	before := snapshot(t, conn)
 	frozen.Process().Signal(syscall.SIGCONT)
 	assert.Error(t, <-late)
 	assert.Error(t, <-late)
 	assert.NotContains(t, frozen.Process().Stderr(), "KILLED", "it would have told the master so")
 	c.Await(t, "the old leader to step down", func() bool { return frozen.HAState() == "STANDBY" })
-	assert.Equal(t, before, snapshot(t, conn, "/rmstore"))
+	assert.Equal(t, before, snapshot(t, conn))
 	assert.Equal(t, "ACTIVE", other.HAState())
 
 	g.release(t, "open")

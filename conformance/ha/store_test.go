@@ -96,11 +96,11 @@ func TestTheStore(t *testing.T) {
 		restart(t, func() {
 			for node, newer := range map[string]string{root + "/RMVersionNode": "\x08\x02\x10\x00", ownRoot: `{"version": 2}`} {
 				old := set(t, conn, node, newer)
-				before := snapshot(t, conn, "/rmstore")
+				before := snapshot(t, conn)
 				result := c.Fairisle(t, "rm").Wait(t)
 				assert.Equal(t, 1, result.Exit)
 				assert.Contains(t, result.Stderr, "version 2")
-				assert.Equal(t, before, snapshot(t, conn, "/rmstore"))
+				assert.Equal(t, before, snapshot(t, conn))
 				set(t, conn, node, old)
 			}
 		})

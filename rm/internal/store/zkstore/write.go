@@ -170,9 +170,9 @@ func (p *plan) add(record store.Record, node string) error {
 			record.Name, len(record.Value), most-growth)
 	// Trying these two again would never help, and would hold up all other records.
 	case len(record.Value) > most:
-		p.log.Error("A RECORD IS NOT STORED: it is too large for ZooKeeper", "record", record.Key.String(), "bytes", len(record.Value))
+		p.log.Error("A RECORD IS NOT STORED: it is too large for ZooKeeper", "record", record.String(), "bytes", len(record.Value))
 	case record.Kind == store.KindAttempt && !p.present[parent]:
-		p.log.Error("A RECORD IS NOT STORED: its application has been removed from ZooKeeper", "record", record.Key.String())
+		p.log.Error("A RECORD IS NOT STORED: its application has been removed from ZooKeeper", "record", record.String())
 	default:
 		if !p.present[parent] {
 			p.put(parent, nil)
