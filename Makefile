@@ -27,6 +27,7 @@ conformance-full:
 
 soak:
 	$(GO) test ./fairsched/sim -run Simulation -v -count 1 -timeout 90m -seeds 20000 -events 500
+	FAIRISLE_CONFORMANCE=full $(GO) test -tags conformance ./conformance/restart -run KillsAtRandom -v -count 1 -timeout 60m
 
 lint: $(LINT)
 	$(GO) vet -tags conformance ./...

@@ -152,6 +152,7 @@ var defaults = map[string]string{
 	"yarn.nodemanager.disk-health-checker.min-free-space-per-disk-watermark-high-mb": "0",
 	"yarn.log-aggregation.enable-local-cleanup":                                      "true",
 	"yarn.resourcemanager.work-preserving-recovery.enabled":                          "true",
+	"fairisle.agent.archive-link-targets":                                            "/usr/bin,/usr/local/bin",
 	"fairisle.agent.drain-timeout":                                                   "0s",
 
 	// Shuffle and log aggregation.

@@ -30,6 +30,7 @@ func TestDefaults(t *testing.T) {
 	assert.EqualValues(t, 8192, s.Link.Capacity.GetMemory())
 	assert.Equal(t, []string{"0.0.0.0:8031"}, s.Link.Addresses)
 	assert.Equal(t, 3*time.Second, s.WatchInterval)
+	assert.Equal(t, []string{"/usr/bin", "/usr/local/bin"}, s.LinkTargets, "packed Python environments link to the node's interpreter")
 	assert.True(t, s.Rules.Limits.CheckPhysical)
 	assert.False(t, s.Rules.Limits.CheckVirtual)
 	assert.True(t, read(t, props{nm + "vmem-check-enabled": "true"}).Rules.Limits.CheckVirtual)
