@@ -4,6 +4,7 @@ package ha
 
 import (
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestAPairFailsOverUnderAJob(t *testing.T) {
 	assert.Equal(t, "http://"+first.WebAddress+"/ws/v1/cluster/apps?states=RUNNING", redirect.Header.Get("Location"))
 	assert.Equal(t, "STANDBY", second.HAState())
 	assert.Equal(t, http.StatusServiceUnavailable, get(t, second, "/readyz").Status)
-	assert.Contains(t, get(t, second, "/cluster/cluster").Body, "rm1 has been elected")
+	c.Await(t, "the standby to say why", func() bool { return strings.Contains(get(t, second, "/cluster/cluster").Body, "rm1 has been elected") })
 
 	// One copy ends while nobody is active.
 	first.Kill()
@@ -115,4 +116,20 @@ func TestAPairCutOffFromZooKeeperStandsDownAndLosesNothing(t *testing.T) {
 		c.RM = c.RMs[1]
 	}
 	assertFirstAttempt(t, c, id)
+}
+
+func TestRunGivesUpANodeThatWentWhileNobodyWasActive(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{RM: cluster.Fairisle, Nodes: cluster.Nodes(1, cluster.Fairisle), Yarn: cluster.Site{
+		"yarn.nm.liveness-monitor.expiry-interval-ms": "5000", rm + "work-preserving-recovery.scheduling-wait-ms": "0",
+	}})
+	g, job, _ := runHeld(t, c, 2)
+	c.RM.Kill()
+	c.Nodes[0].Crash(t)
+	c.RM.Start(t)
+	c.AddNode(t, cluster.NodeOptions{Kind: cluster.Fairisle})
+	g.release(t, "open")
+	job.Succeed(t)
+	assert.Contains(t, job.Stderr(), "its node has not come back")
+	assert.Len(t, g.started(), 4)
 }

@@ -19,7 +19,7 @@ import (
 // The steps share one ResourceManager, which is not one of a pair.
 func TestTheStore(t *testing.T) {
 	t.Parallel()
-	s := playtest.Start(t, cluster.Options{RM: cluster.Fairisle, ZooKeeper: true})
+	s := playtest.Start(t, cluster.Options{RM: cluster.Fairisle, ZooKeeper: true, Yarn: cluster.Site{rm + "work-preserving-recovery.scheduling-wait-ms": "0"}})
 	c := s.Cluster
 	var acknowledged []string
 	submit := func(spec play.AppSpec) error {

@@ -2,6 +2,7 @@ package rmclient
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -107,6 +108,15 @@ func (c *Client) Apps(ctx context.Context, activeOnly bool) ([]App, error) {
 func (c *Client) App(ctx context.Context, id yarnid.App) (App, error) {
 	reply, err := call(ctx, c, yarn.ClientGetApplicationReport, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(id)})
 	return appOf(reply.GetApplicationReport()), err
+}
+
+// HasContainer reports whether the ResourceManager knows of a running container.
+func (c *Client) HasContainer(ctx context.Context, id yarnid.Container) (bool, error) {
+	_, err := call(ctx, c, yarn.ClientGetContainerReport, &yarnpb.GetContainerReportRequest{ContainerId: yarnconv.ContainerPB(id)})
+	if errors.Is(err, yarn.ContainerNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // NewApp returns an id to submit under.

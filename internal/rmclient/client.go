@@ -35,6 +35,8 @@ const (
 type Client struct {
 	// User is whom the client acts as.
 	User string
+	// NodeExpiry is how long a node may be away before it counts as lost.
+	NodeExpiry time.Duration
 
 	managers []*manager
 	// active is the one that last answered, if it is one of a pair.
@@ -49,6 +51,7 @@ func New(conf *siteconf.Conf) (*Client, error) {
 	r := conf.Reader()
 	c := &Client{
 		User:          cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
+		NodeExpiry:    r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
 		configuration: conf.Dir(),
 		// A transport of its own, so that $http_proxy does not divert calls within the cluster.
 		http: &http.Client{Transport: &http.Transport{}, Timeout: Timeout},
@@ -83,6 +86,9 @@ func (c *Client) unreachable(address, key string, err error) error {
 		return err
 	}
 	advice := fmt.Sprintf("Check that it is running, and that %s is right in %s.", key, c.configuration)
+	if len(c.managers) > 1 {
+		advice = fmt.Sprintf("Check that one is running, and that each %s.ID or yarn.resourcemanager.hostname.ID is right in %s.", key, c.configuration)
+	}
 	if c.configuration == "" {
 		advice = "That is the default address. Name your cluster with --conf DIR or $HADOOP_CONF_DIR, or start a local one with `fairisle dev`."
 	}

@@ -44,6 +44,10 @@ type master struct {
 	ended             chan *container
 	succeeded, failed int
 
+	// rollCall is when every node should be back after a restart, or zero.
+	rollCall time.Time
+	missing  []yarnid.Container
+
 	reasonDue   time.Time
 	reasonCodes string
 }
@@ -87,6 +91,7 @@ func (m *master) run(ctx context.Context) error {
 			return err
 		}
 		news := m.take(ctx, reply)
+		m.findMissing(ctx)
 		m.showReason(ctx, news)
 		select {
 		case <-ctx.Done():

@@ -70,6 +70,7 @@ func registered[Request, Response proto.Message](ctx context.Context, m *master,
 		if _, err := m.register(ctx); err != nil {
 			return reply, err
 		}
+		m.rollCall, m.missing = time.Now().Add(m.cluster.NodeExpiry), nil
 		m.console.say("the ResourceManager has restarted or failed over; the job goes on")
 	}
 }
