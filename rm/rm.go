@@ -58,8 +58,8 @@ type ResourceManager struct {
 }
 
 // Start returns once every port is served, or for one of a pair once it stands
-// by. ctx bounds only the start; call
-// Close to stop. An address in conf may have port 0.
+// by. ctx bounds only the start; call Close to stop. An address in conf may have
+// port 0.
 func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) {
 	r, err := configure(conf, log)
 	if err != nil {
@@ -76,6 +76,16 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	}
 	admin, web := ports[0], ports[1]
 	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(r.settings.Web, web)
+	if r.paired() {
+		// It can say why it stands by while it waits for ZooKeeper.
+		r.serve(&r.serving, admin, r.admin.Serve)
+		r.serve(&r.serving, web, r.web.Serve)
+		if err := r.ha.Start(ctx); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		log.Info("ResourceManager is ready to take its turn", "id", r.settings.HA.ID, "admin", admin.Addr(), "web", web.Addr())
+		return r, nil
+	}
 	if r.ha != nil {
 		err = r.ha.Start(ctx)
 	} else {
@@ -88,10 +98,6 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	r.serve(&r.serving, admin, r.admin.Serve)
 	r.serve(&r.serving, web, r.web.Serve)
 	a := r.Addresses()
-	if r.paired() {
-		log.Info("ResourceManager is ready to take its turn", "id", r.settings.HA.ID, "admin", a.Admin, "web", a.Web)
-		return r, nil
-	}
 	log.Info("ResourceManager is ready", "client", a.Client, "scheduler", a.Scheduler, "tracker", a.Tracker, "admin", a.Admin, "web", a.Web)
 	return r, nil
 }

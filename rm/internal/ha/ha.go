@@ -9,6 +9,7 @@ package ha
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,19 +58,23 @@ type Controller struct {
 	lease atomic.Pointer[time.Time]
 }
 
-var errStopping = errors.New("the ResourceManager is stopping")
+var (
+	errStopping = errors.New("the ResourceManager is stopping")
+	errNotYet   = errors.New("it has not been made active")
+)
 
 // New returns a controller in standby.
 func New(settings Settings, terms Terms, log hclog.Logger) *Controller {
 	c := &Controller{settings: settings, terms: terms, log: log}
 	c.running, c.stop = context.WithCancelCause(context.Background())
-	c.why.Store(new(errors.New("it has not been made active")))
+	c.why.Store(&errNotYet)
 	return c
 }
 
 // Start makes a lone ResourceManager active. One of a pair joins the election, or
 // waits to be told, and does so even while ZooKeeper is out of reach.
 func (c *Controller) Start(ctx context.Context) error {
+	c.standBy(hclog.Info, fmt.Errorf("it is waiting for %s", c.settings.Store.Ensemble))
 	if c.settings.ID == "" {
 		_, err := c.activate(ctx)
 		return err
@@ -78,6 +83,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	switch {
 	case err == nil:
 		_ = st.Close() // Never fails.
+		c.why.Store(&errNotYet)
 	case errors.Is(err, zkstore.ErrVersion) || ctx.Err() != nil:
 		return err
 	default:
