@@ -17,9 +17,6 @@ type Entry[T, S any] struct {
 	linked       bool
 }
 
-// Linked reports whether the entry is in a tree.
-func (e *Entry[T, S]) Linked() bool { return e.linked }
-
 // Tree holds items of type T with summaries of type S. An item's sort key must
 // not change while it is in the tree.
 type Tree[T, S any] struct {
