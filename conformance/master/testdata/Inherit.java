@@ -7,8 +7,19 @@ public class Inherit {
     if (master.inherited.isEmpty()) {
       master.ask(1, 256);
       master.await(() -> !master.granted.isEmpty());
-      master.start(master.granted.get(0), "sleep 3600");
-      master.await(() -> master.statusOnNode(master.granted.get(0)).getState() == ContainerState.RUNNING);
+      Container kept = master.granted.get(0);
+      master.start(kept, "sleep 3600");
+      // Only a container that its node has reported is kept. The heartbeat that brings the end of a
+      // later one on the same node reports it for certain.
+      Container later;
+      do {
+        int count = master.granted.size();
+        master.ask(1, 256);
+        master.await(() -> master.granted.size() > count);
+        later = master.granted.get(count);
+      } while (!later.getNodeId().equals(kept.getNodeId()));
+      master.start(later, "true");
+      master.awaitExit(later);
       Runtime.getRuntime().halt(1);
     }
     // Both calls to the node need the NMToken that came with the registration.
