@@ -213,7 +213,11 @@ func changeLabels(p *pair) {
 
 // resizeAndReserve shrinks a node, and then asks for two containers where only one fits.
 func resizeAndReserve(p *pair) {
-	p.change(http.MethodPost, "/nodes/$N2/resource", `{"resource": {"memory": 6144, "vCores": 6}, "overCommitTimeout": -1}`)
+	// Hadoop resizes in the background and may answer with the old size. Asking again is harmless.
+	p.agree(cluster.Request{
+		Method: http.MethodPost, URL: api + "/nodes/$N2/resource", ContentType: asJSON, Accept: asJSON,
+		Body: `{"resource": {"memory": 6144, "vCores": 6}, "overCommitTimeout": -1}`,
+	})
 	p.read("/nodes/$N2", "/metrics")
 	p.each(func(s *side) {
 		s.outside.Ask(play.Ask{Priority: 2, Size: playtest.GB(7), Count: 2})
