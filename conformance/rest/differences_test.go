@@ -50,6 +50,10 @@ var times = []difference{
 	{"durations", "", `/resourceSecondsMap/entry\[example.com/gpu\]/`, either},
 	{"the last digit of a float", "", `UsagePercentage$`, nearly},
 	{"rates", "", `/[cC]ontainerAssignedPerSecond$`, sameType},
+	// Hadoop kills in the background, and is sometimes done before it answers.
+	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `^status$`, exactly("202", "200")},
+	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `^Location$`, exactly(".+", "")},
+	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `/state$`, exactly("ACCEPTED|KILLING|FINAL_SAVING", "KILLED")},
 }
 
 var differences = []difference{
@@ -57,9 +61,6 @@ var differences = []difference{
 	{"a refusal is worded for a person", `junk`, `^/RemoteException/message$`, sameType},
 	{"diagnostics of failed, waiting and killed applications are in our words", `_000[256]\b`, `/diagnostics(Info)?$`, sameType},
 	{"diagnostics of failed, waiting and killed applications are in our words", `/apps`, `_000[256]\]/diagnostics$`, sameType},
-	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `^status$`, exactly("202", "200")},
-	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `^Location$`, exactly(".+", "")},
-	{"a kill is done when it is answered", `^PUT .*/state.*KILLED`, `/state$`, exactly("ACCEPTED|KILLING|FINAL_SAVING", "KILLED")},
 	{"a retry avoids every node where a master failed", `/appattempts`, `/nodesBlacklistedBySystem$`, exactly("", `\$N1`)},
 	{"no tracking address is not http://N/A", "", `/trackingUI$`, exactly("ApplicationMaster", "UNASSIGNED")},
 	{"no tracking address is not http://N/A", "", `/trackingUrl$`, func(theirs, ours value) bool { return theirs.text == "http://N/A" && notOurs(theirs, ours) }},
