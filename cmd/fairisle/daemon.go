@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/fairisle/fairisle/internal/profiler"
 	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
@@ -32,7 +33,7 @@ func logFlag(cmd *cobra.Command, level hclog.Level) func(name string) hclog.Logg
 }
 
 // daemon completes a command that serves in the foreground until its context ends.
-func daemon(cmd *cobra.Command, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
+func daemon(cmd *cobra.Command, profilerKey string, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
 	dir, logger := confFlag(cmd, "Hadoop's defaults"), logFlag(cmd, hclog.Info)
 	cmd.Args = takes()
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -45,6 +46,11 @@ func daemon(cmd *cobra.Command, serve func(context.Context, *siteconf.Conf, hclo
 		for _, warning := range conf.Warnings() {
 			log.Warn(warning)
 		}
+		stopProfiler, err := profiler.Start(cmd.Context(), conf, profilerKey, log)
+		if err != nil {
+			return err
+		}
+		defer stopProfiler()
 		// A signal during start-up is a clean stop as well.
 		if err := serve(cmd.Context(), conf, log); err != nil && !errors.Is(err, context.Canceled) {
 			return err

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/fairisle/fairisle/internal/profiler"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm"
 )
@@ -16,7 +17,7 @@ func rmCommand() *cobra.Command {
 		Short:   "Run the ResourceManager",
 		Example: "  fairisle rm --conf /etc/hadoop/conf",
 	}
-	return daemon(cmd, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+	return daemon(cmd, profiler.ResourceManagerKey, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
 		manager, err := rm.Start(ctx, conf, log)
 		if err != nil {
 			return err

@@ -178,6 +178,8 @@ var defaults = map[string]string{
 	"fairisle.audit.interval":           "5m",
 	"fairisle.allocation.poll-interval": "2s",
 	"fairisle.master.launch-timeout":    "30s",
+	"fairisle.pprof.address":            "",
+	"fairisle.agent.pprof.address":      "",
 }
 
 // deprecated maps each old key to its present name. Either may be set or read.
