@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/timeline"
 )
 
 // Cluster owns the scheduler and every lifecycle. It is safe for concurrent use.
@@ -20,7 +21,8 @@ type Cluster struct {
 	info Info
 	log  hclog.Logger
 	// rearm tells Run that the next deadline has moved closer.
-	rearm chan struct{}
+	rearm    chan struct{}
+	timeline *timeline.Timeline
 
 	mu     sync.Mutex
 	sched  *fairsched.Scheduler
@@ -72,6 +74,7 @@ func New(opts Options) (*Cluster, error) {
 		},
 		log:        opts.Log,
 		rearm:      make(chan struct{}, 1),
+		timeline:   timeline.New(len(opts.Scheduler.Types)),
 		sched:      sched,
 		policy:     opts.Policy,
 		now:        now,
@@ -229,6 +232,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	tasks.Go(func() { c.keepStored(ctx) })
+	tasks.Go(func() { c.samplePeriodically(ctx) })
 	if c.opts.AuditInterval > 0 {
 		tasks.Go(func() { c.auditPeriodically(ctx) })
 	}

@@ -1,0 +1,45 @@
+package cluster_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/timeline"
+)
+
+func TestSummariesAndANodesContainersFollowViewRights(t *testing.T) {
+	rig := clustertest.New(t, clustertest.Options{
+		Site:   map[string]string{"yarn.acl.enable": "true", "yarn.admin.acl": "root"},
+		Queues: `<queue name="root"><aclAdministerApps> </aclAdministerApps></queue>`,
+	})
+	node := rig.AddNode("a", 2)
+	rig.Start().Call(clustertest.Ask(5))
+
+	own, others := rig.AppSummaries(clustertest.Owner, cluster.Filter{}), rig.AppSummaries("bob", cluster.Filter{})
+	require.Len(t, own, 1)
+	assert.Equal(t, int64(2048), own[0].MemoryMB)
+	assert.True(t, own[0].Waiting)
+	own[0].MemoryMB, own[0].Waiting = 0, false
+	assert.Equal(t, own, others)
+	assert.Empty(t, rig.AppSummaries("bob", cluster.Filter{Viewer: "bob"}))
+
+	assert.Len(t, rig.NodeContainers(clustertest.Owner, node.ID()), 2)
+	assert.Empty(t, rig.NodeContainers("bob", node.ID()))
+	assert.Empty(t, rig.NodeContainers(clustertest.Owner, "unknown:1"))
+}
+
+func TestSamplesReachTheTimeline(t *testing.T) {
+	rig := clustertest.New(t, clustertest.Options{})
+	rig.AddNode("a", 2)
+	rig.Start().Call(clustertest.Ask(5))
+	rig.Pass(time.Second)
+	rig.SampleQueues()
+	assert.Equal(t, []timeline.Point{{At: rig.Now(), Used: 2048, Share: 2048, Pending: 4096}},
+		rig.Timeline().Read("root.default", resource.Memory, timeline.Quarter, rig.Now()))
+}
