@@ -107,8 +107,9 @@ func (c *Cluster) nodeIsBack(n *node) {
 func (c *Cluster) resumeDrain(n *node) {
 	stored, was := c.recovery.draining[n.ID]
 	delete(c.recovery.draining, n.ID)
+	n.drainedByHand = n.drainedByHand || stored.ByHand
 	switch {
-	case !was || c.hosts.admits(n.ID, n.Host, n.ip):
+	case !was || !stored.ByHand && c.hosts.admits(n.ID, n.Host, n.ip):
 	case n.State.Scheduled():
 		c.startDrain(n, stored.DrainStarted, stored.DrainTimeout)
 	default:

@@ -46,6 +46,7 @@ type Cluster struct {
 	history []*app
 	tallies map[string]*tally
 	grants  rate
+	endings endings
 
 	nodes    map[string]*node
 	departed []*node
@@ -182,6 +183,7 @@ func (c *Cluster) carryOut(d *fairsched.Decision) bool {
 		c.launchMaster(a)
 	case fairsched.Killed:
 		if ct := a.containers[d.Container]; ct != nil {
+			c.notePreemption(ct, d)
 			c.preempt(ct, d.Message)
 			return ct.am
 		}

@@ -110,6 +110,7 @@ func (c *Cluster) started(ct *container) {
 
 // disown takes a container from its application, which it returns.
 func (c *Cluster) disown(ct *container) *app {
+	c.noteEnding(ct)
 	a := ct.app
 	ct.app = nil
 	delete(a.containers, ct.id)
@@ -149,6 +150,7 @@ func (c *Cluster) remove(ct *container) {
 
 // tell lets an application know that one of its containers has ended.
 func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
+	c.noteExit(ct.id, exit, diagnostics)
 	done := completion{Completion{ct.id, exit, c.clip(diagnostics)}, ct}
 	if !ct.am && !a.state.Ended() {
 		a.unsent = append(a.unsent, done)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // HostRules are the include and exclude files. An entry is a host name, an IP
@@ -62,12 +64,13 @@ func (c *Cluster) SetHosts(rules HostRules, graceful bool, timeout time.Duration
 	defer c.unlock()
 	c.hosts = rules
 	if !graceful {
-		clear(c.recovery.draining)
+		maps.DeleteFunc(c.recovery.draining, func(_ string, stored store.Node) bool { return !stored.ByHand })
 	}
 	for _, n := range c.nodes {
 		entry, excluded := lookUp(rules.Exclude, n.ID, n.Host, n.ip)
 		switch {
 		case !n.State.Active():
+		case rules.admits(n.ID, n.Host, n.ip) && n.drainedByHand:
 		case rules.admits(n.ID, n.Host, n.ip):
 			c.recommission(n)
 		case graceful && n.State.Scheduled() && entry.HasTimeout:

@@ -100,6 +100,9 @@ func (c *Cluster) turnAway(id string, n *node) Orders {
 	if !draining && (excluded || n != nil && !c.hosts.admits(n.ID, n.Host, n.ip)) {
 		return Orders{Action: ShutDown, Diagnostics: disallowed(id).Error()}
 	}
+	if n != nil && n.drainedByHand && n.State == NodeDecommissioned {
+		return Orders{Action: ShutDown, Diagnostics: "an administrator has drained " + id + "; start it again to bring it back"}
+	}
 	return Orders{Action: Resync, Diagnostics: "Node not found resyncing " + id}
 }
 

@@ -40,6 +40,8 @@ type node struct {
 	reportedLabel string
 	drainStarted  time.Time
 	drain         deadline
+	// drainedByHand is set by Drain, for a node that the host rules admit.
+	drainedByHand bool
 }
 
 // Registration is a node's request to join, or to join again.

@@ -20,7 +20,7 @@ func (n *node) record() *store.Node {
 	case n == nil || !n.State.Scheduled():
 		return nil
 	case n.State == NodeDecommissioning:
-		return &store.Node{DrainStarted: n.drainStarted, DrainTimeout: n.DrainTimeout}
+		return &store.Node{DrainStarted: n.drainStarted, DrainTimeout: n.DrainTimeout, ByHand: n.drainedByHand}
 	}
 	return &store.Node{}
 }

@@ -26,6 +26,8 @@ type Node struct {
 	// DrainStarted is zero unless the node is being decommissioned.
 	DrainStarted time.Time     `json:"drainStarted,omitzero"`
 	DrainTimeout time.Duration `json:"drainTimeoutNanos,omitzero"`
+	// ByHand marks a drain that does not depend on the exclude file.
+	ByHand bool `json:"byHand,omitzero"`
 }
 
 // Labels is the record of the node labels.

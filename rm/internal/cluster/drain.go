@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Drain decommissions gracefully, without the exclude file, the node with that id
+// or each node on that host, and returns their ids. A node takes no new containers,
+// and is told to shut down once its work is done or the timeout has passed, which a
+// negative one never does. It may then register afresh.
+func (c *Cluster) Drain(user, name string, timeout time.Duration) ([]string, error) {
+	return c.changeNodes(user, name, func(n *node) error {
+		c.note(hclog.Info, "draining node", "node", n.ID, "by", user)
+		// A drain that the exclude file began stays the file's to end.
+		n.drainedByHand = c.hosts.admits(n.ID, n.Host, n.ip)
+		if n.State.Scheduled() {
+			c.startDrain(n, c.now, timeout)
+		} else {
+			c.deactivate(n, NodeDecommissioned)
+		}
+		return nil
+	})
+}
+
+// CancelDrain undoes Drain for nodes that have not yet left.
+func (c *Cluster) CancelDrain(user, name string) ([]string, error) {
+	return c.changeNodes(user, name, func(n *node) error {
+		if !c.hosts.admits(n.ID, n.Host, n.ip) {
+			return fmt.Errorf("%s is barred by the include or exclude file; edit that, and run `fairisle reload --nodes`", n.ID)
+		}
+		c.note(hclog.Info, "no longer draining node", "node", n.ID, "by", user)
+		n.drainedByHand = false
+		c.recommission(n)
+		return nil
+	})
+}
+
+func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids []string, err error) {
+	if err := c.MayAdminister(user); err != nil {
+		return nil, err
+	}
+	err = c.durably(func() error {
+		for id, n := range c.nodes {
+			if n.State.Active() && (strings.EqualFold(id, name) || strings.EqualFold(n.Host, name)) {
+				ids = append(ids, id)
+			}
+		}
+		if len(ids) == 0 {
+			return refuse(ErrNotFound, "no node %s is in the cluster", name)
+		}
+		slices.Sort(ids)
+		for _, id := range ids {
+			if err := change(c.nodes[id]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return ids, err
+}

@@ -1,0 +1,142 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+)
+
+// The memory of containers that are gone is bounded by number, and does not
+// survive a restart. Preemptions are kept apart, so that a stream of short tasks
+// does not push them out.
+const (
+	maxEndings     = 20000
+	maxPreemptions = 2000
+	// maxEndingText bounds the diagnostics of each.
+	maxEndingText = 500
+)
+
+// Ending is a container that its application no longer has.
+type Ending struct {
+	Container
+	Ended time.Time
+	// Exit is yarn.ExitAborted for one that was stopped with its application.
+	Exit        int32
+	Diagnostics string
+}
+
+// Preemption is a container that the scheduler had killed.
+type Preemption struct {
+	Container
+	// Queue and AppName are those of the container's application at the time.
+	Queue, AppName string
+	Killed         time.Time
+	// Message says for whom and why.
+	Message string
+}
+
+// recent keeps the last so many values.
+type recent[T any] struct {
+	values []T
+	newest int
+}
+
+func (r *recent[T]) add(value T, limit int) {
+	if len(r.values) < limit {
+		r.values, r.newest = append(r.values, value), len(r.values)
+		return
+	}
+	r.newest = (r.newest + 1) % limit
+	r.values[r.newest] = value
+}
+
+// matching copies at most limit values, newest first.
+func (r *recent[T]) matching(limit int, match func(*T) bool) (found []T) {
+	for i := 0; i < len(r.values) && len(found) < limit; i++ {
+		if value := &r.values[(r.newest-i+len(r.values))%len(r.values)]; match(value) {
+			found = append(found, *value)
+		}
+	}
+	return found
+}
+
+// endings is what is remembered of containers that are gone.
+type endings struct {
+	all       recent[Ending]
+	preempted recent[Preemption]
+}
+
+// noteEnding is called while the container still has its application.
+func (c *Cluster) noteEnding(ct *container) {
+	ending := Ending{Container: ct.view(), Ended: c.now, Exit: yarn.ExitAborted, Diagnostics: "Stopped at the end of its application's attempt"}
+	ending.State = ContainerGone
+	c.endings.all.add(ending, maxEndings)
+}
+
+// noteExit completes the record that noteEnding has just made.
+func (c *Cluster) noteExit(id yarnid.Container, exit int32, diagnostics string) {
+	all := &c.endings.all
+	if len(all.values) == 0 || all.values[all.newest].ID != id {
+		return
+	}
+	if len(diagnostics) > maxEndingText {
+		// The concatenation copies, so the whole text is not kept alive.
+		diagnostics = "..." + strings.ToValidUTF8(diagnostics[len(diagnostics)-maxEndingText:], "")
+	}
+	all.values[all.newest].Exit, all.values[all.newest].Diagnostics = exit, diagnostics
+}
+
+func (c *Cluster) notePreemption(ct *container, d *fairsched.Decision) {
+	p := Preemption{Container: ct.view(), Queue: ct.app.queue, AppName: ct.app.name, Killed: c.now, Message: d.Message}
+	p.State = ContainerGone
+	c.endings.preempted.add(p, maxPreemptions)
+}
+
+// Preemptions lists at most limit recent preemptions, newest first, of the
+// application if one is given. It leaves out what the user may not view.
+func (c *Cluster) Preemptions(user string, app *yarnid.App, limit int) []Preemption {
+	who := c.caller(user)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.endings.preempted.matching(limit, func(p *Preemption) bool {
+		return (app == nil || *app == p.ID.Attempt.App) && c.mayRecall(who, &p.Container)
+	})
+}
+
+// mayRecall also answers for a container whose application has been forgotten.
+func (c *Cluster) mayRecall(who caller, ct *Container) bool {
+	if a := c.apps[ct.ID.Attempt.App]; a != nil {
+		return c.may(who, view, a)
+	}
+	return !c.opts.ACLs || who.name == ct.User || c.isAdmin(who)
+}
+
+// Endings lists, by id, the containers of an application that are gone and still
+// remembered. Its masters always are, though perhaps without their exit status.
+func (c *Cluster) Endings(user string, id yarnid.App) ([]Ending, error) {
+	ended, err := c.copyEndings(c.caller(user), id)
+	slices.SortStableFunc(ended, func(a, b Ending) int { return a.ID.Compare(b.ID) })
+	return slices.CompactFunc(ended, func(a, b Ending) bool { return a.ID == b.ID }), err
+}
+
+func (c *Cluster) copyEndings(who caller, id yarnid.App) ([]Ending, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a, err := c.find(who, view, id)
+	if err != nil {
+		return nil, err
+	}
+	ended := c.endings.all.matching(maxEndings, func(e *Ending) bool { return e.ID.Attempt.App == id })
+	for _, at := range a.attempts {
+		if at.Node != "" && at.State.Ended() {
+			ended = append(ended, Ending{Ended: at.Finished, Exit: at.exit, Container: Container{
+				ID: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size, AM: true, Created: at.Started, State: ContainerGone, User: a.user,
+			}})
+		}
+	}
+	return ended, nil
+}
