@@ -23,6 +23,9 @@ type method struct {
 // handler has returned, so nobody may change it from then on.
 func Handle[Request, Response proto.Message](s *Server, m Method[Request, Response], handler func(context.Context, *Caller, Request) (Response, error)) {
 	protocol, name := m.split()
+	if s.options.Observe != nil {
+		handler = observed(handler, s.options.Observe(protocol, name))
+	}
 	s.register(protocol, name, method{serve: func(ctx context.Context, caller *Caller, body []byte) (proto.Message, error) {
 		request := empty[Request]()
 		if _, err := decodeNext(body, request); err != nil {

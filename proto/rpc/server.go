@@ -42,6 +42,8 @@ type ServerOptions struct {
 	// InCharge is asked before a call is served, and again before it is answered.
 	// Its error takes the place of the answer.
 	InCharge func() error
+	// Observe, if set, hears of the calls that are handled.
+	Observe Observer
 	// MaxFrame is the size of the largest request, in bytes. Default 128 MiB.
 	MaxFrame int
 	// MaxCallsPerConnection is how many calls of one connection run at a time.
