@@ -1,0 +1,3 @@
+// Package bench has no code. Its benchmarks put Fairisle's ResourceManager and
+// Hadoop's under the load generator; docs/performance.md says how to run them.
+package bench

@@ -1,0 +1,159 @@
+//go:build conformance
+
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/conformance/internal/proc"
+	"github.com/fairisle/fairisle/conformance/internal/product"
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// rig is a fresh ResourceManager with a generator in front of it. Its methods
+// return errors, so that a contender's collapse costs only its own figures.
+type rig struct {
+	*load.Generator
+	cluster *cluster.Cluster
+	// ctx ends with the ResourceManager's process.
+	ctx      context.Context
+	launched time.Time
+	// profiler is the address of Fairisle's pprof port, if it has one.
+	profiler string
+}
+
+// setup says what to start.
+type setup struct {
+	contender contender
+	workload  load.Workload
+	// heap holds Hadoop's flags; by default it is ample.
+	heap    []string
+	profile bool
+}
+
+// launch starts the ResourceManager's process, and waits for nothing.
+func launch(t testing.TB, s setup) *rig {
+	t.Helper()
+	r, options := &rig{}, s.contender.options(s.workload)
+	if s.profile {
+		r.profiler = fmt.Sprintf("127.0.0.1:%d", cluster.FreePort(t))
+		options.Yarn["fairisle.pprof.address"] = r.profiler
+	}
+	r.cluster = cluster.New(t, options)
+	rm, command := r.cluster.RM, s.command(t, r.cluster)
+	r.Generator = load.New(load.Addresses{Client: rm.ClientAddress, Scheduler: rm.SchedulerAddress, Tracker: rm.TrackerAddress}, s.workload)
+	t.Cleanup(r.Close)
+	r.launched = time.Now()
+	rm.LaunchAs(t, command)
+	rm.MayExit()
+	r.ctx = whileRunning(t.Context(), rm.Process())
+	return r
+}
+
+func (s setup) command(t testing.TB, c *cluster.Cluster) proc.Command {
+	if s.contender.kind == cluster.Fairisle {
+		return proc.Command{Args: []string{product.Fairisle(t), "rm", "--conf", c.Conf}}
+	}
+	if s.heap == nil {
+		s.heap = ampleHeap
+	}
+	classpath := c.Conf + ":" + filepath.Join(product.ResourceManagerAt(t, hadoopVersion), "*")
+	return proc.Command{Args: slices.Concat([]string{product.PlainJava(t)}, jvmFlags, s.heap,
+		[]string{"-Djava.io.tmpdir=" + c.Dir, "-cp", classpath, hadoopPackage + "ResourceManager"})}
+}
+
+func whileRunning(ctx context.Context, p *proc.Process) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for !p.Exited() {
+			if load.Pause(ctx, 100*time.Millisecond) != nil {
+				break
+			}
+		}
+		if strings.Contains(p.Stdout()+p.Stderr(), "OutOfMemoryError") {
+			cancel(errors.New("it ran out of heap"))
+		}
+		cancel(errors.New("its process ended"))
+	}()
+	return ctx
+}
+
+// within runs a step that has to end in the time that -patience gives.
+func (r *rig) within(step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(r.ctx, *patience, fmt.Errorf("gave up after %s", *patience))
+	defer cancel()
+	err := step(ctx)
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
+}
+
+// steps runs one step after another until one fails.
+func (r *rig) steps(steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := r.within(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rig) pid() int { return r.cluster.RM.Process().PID() }
+
+// window is what was served in a stretch of time, and what that cost.
+type window struct {
+	load.Sample
+	// cpu is the ResourceManager's, and generatorCPU this process's.
+	cpu, generatorCPU time.Duration
+}
+
+// watch lets the load run on for a time.
+func (r *rig) watch(length time.Duration) (window, error) {
+	return r.during(func() error { return load.Pause(r.ctx, length) })
+}
+
+// during measures for as long as the work takes.
+func (r *rig) during(work func() error) (window, error) {
+	r.Take()
+	before, errBefore := cpuTime(r.pid())
+	own := ownCPUTime()
+	if err := work(); err != nil {
+		return window{}, err
+	}
+	after, errAfter := cpuTime(r.pid())
+	own = ownCPUTime() - own
+	return window{r.Take(), after - before, own}, errors.Join(errBefore, errAfter)
+}
+
+// warmThenWatch is watch, after a warm-up that is not counted.
+func (r *rig) warmThenWatch(warmUp, length time.Duration) (window, error) {
+	if err := load.Pause(r.ctx, warmUp); err != nil {
+		return window{}, err
+	}
+	return r.watch(length)
+}
+
+func per(count int, d time.Duration) float64 { return float64(count) / d.Seconds() }
+
+func (w window) String() string {
+	cores := func(cpu time.Duration) float64 { return cpu.Seconds() / w.Elapsed.Seconds() }
+	text := fmt.Sprintf("  %.1f s; the ResourceManager used %.2f cores and the generator %.2f\n", w.Elapsed.Seconds(), cores(w.cpu), cores(w.generatorCPU))
+	line := func(what string, count int, more string) {
+		if count > 0 {
+			text += fmt.Sprintf("  %s: %.0f a second, %.0f a CPU second%s\n", what, per(count, w.Elapsed), per(count, w.cpu), more)
+		}
+	}
+	line("containers", w.Containers, "")
+	line("heartbeats", len(w.Heartbeats), "; "+w.Heartbeats.String())
+	line("allocates", len(w.Allocates), "; "+w.Allocates.String())
+	return text
+}

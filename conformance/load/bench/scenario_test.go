@@ -1,0 +1,84 @@
+//go:build conformance
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// scenario holds the flags of BenchmarkScenario.
+var scenario = func() *scenarioFlags {
+	s := &scenarioFlags{workload: load.Base()}
+	w := &s.workload
+	flag.StringVar(&s.contender, "rm", fairisle.name, "Fairisle, FairScheduler or CapacityScheduler")
+	flag.IntVar(&w.Nodes, "nodes", w.Nodes, "nodes")
+	flag.IntVar(&w.Slots, "slots", w.Slots, "containers that fit on a node")
+	flag.DurationVar(&w.Heartbeat, "heartbeat", w.Heartbeat, "time between a node's heartbeats")
+	flag.IntVar(&w.Apps, "apps", w.Apps, "applications; 0 leaves the heartbeats quiet")
+	flag.IntVar(&w.Queues, "queues", w.Queues, "queues")
+	flag.IntVar(&w.Ask, "ask", w.Ask, "containers in an ask")
+	flag.DurationVar(&w.Interval, "interval", w.Interval, "time between a master's calls")
+	flag.BoolVar(&s.race, "back-to-back", false, "nodes heartbeat without a pause")
+	flag.DurationVar(&s.warmUp, "warm-up", 3*time.Second, "time under load that is not counted")
+	flag.DurationVar(&s.length, "length", 10*time.Second, "time that is measured")
+	flag.StringVar(&s.profiles, "profiles", "", "absolute path of a directory for Fairisle's cpu.pprof, heap.pprof and mutex.pprof")
+	return s
+}()
+
+type scenarioFlags struct {
+	contender, profiles string
+	workload            load.Workload
+	race                bool
+	warmUp, length      time.Duration
+}
+
+// BenchmarkScenario runs one workload, as the flags describe it, against one ResourceManager.
+func BenchmarkScenario(b *testing.B) {
+	for b.Loop() {
+		scenario.play(b)
+	}
+}
+
+func (s *scenarioFlags) play(b *testing.B) {
+	i := slices.IndexFunc(contenders, func(c contender) bool { return c.name == s.contender })
+	require.GreaterOrEqual(b, i, 0, "-rm is %q; use Fairisle, FairScheduler or CapacityScheduler", s.contender)
+	require.True(b, s.profiles == "" || contenders[i] == fairisle, "only Fairisle has -profiles")
+	require.NoError(b, s.workload.Check())
+	r := launch(b, setup{contender: contenders[i], workload: s.workload, profile: s.profiles != ""})
+	require.NoError(b, r.within(r.AwaitServing))
+	fmt.Printf("%s: %s\n  serving after %.3f s\n", s.contender, s.workload, time.Since(r.launched).Seconds())
+	require.NoError(b, r.steps(r.StartNodes, r.StartMasters))
+	r.Race(s.race)
+	require.NoError(b, load.Pause(r.ctx, s.warmUp))
+	w, err := r.during(func() error { return s.pass(r) })
+	require.NoError(b, err)
+	r.Race(false)
+	peak, err := peakResidentMB(r.pid())
+	require.NoError(b, err)
+	fmt.Printf("%s  peak resident memory: %.0f MB\n", w, peak)
+	if s.profiles != "" {
+		require.NoError(b, r.saveProfile("heap?gc=1", s.profiles, "heap.pprof"))
+		require.NoError(b, r.saveProfile("mutex", s.profiles, "mutex.pprof"))
+	}
+	require.NoError(b, r.within(r.Drain))
+	times, err := r.TimeAsks(r.ctx, s.length/5)
+	require.NoError(b, err)
+	fmt.Printf("  from ask to container when idle, %d times: %s\n", len(times), times)
+	require.NoError(b, r.Err())
+}
+
+// pass lets the measured time go by, taking a CPU profile of it if one is wanted.
+func (s *scenarioFlags) pass(r *rig) error {
+	if s.profiles == "" {
+		return load.Pause(r.ctx, s.length)
+	}
+	return r.saveProfile(fmt.Sprintf("profile?seconds=%.0f", max(1, s.length.Seconds())), s.profiles, "cpu.pprof")
+}

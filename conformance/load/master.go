@@ -1,0 +1,149 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// pollInterval is the pause before a client asks again whether something is ready.
+const pollInterval = 20 * time.Millisecond
+
+// master is a played, unmanaged application master.
+type master struct {
+	g          *Generator
+	scheduler  yarn.MasterClient
+	responseID int32
+	account    account
+}
+
+// startMaster submits the ith application and registers its master.
+func (g *Generator) startMaster(ctx context.Context, i int) (*master, error) {
+	id, err := g.submit(ctx, g.workload.Queue(i))
+	if err != nil {
+		return nil, err
+	}
+	token, err := g.awaitToken(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	m := &master{g: g, account: account{app: yarnconv.App(id), granted: idSet{}, completed: idSet{}}}
+	m.scheduler.Client = rpc.NewClient(g.addresses.Scheduler, rpc.ClientOptions{Token: token})
+	_, err = m.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
+		Host: new("localhost"), RpcPort: new(int32(-1)), TrackingUrl: new(""),
+	})
+	if err != nil {
+		m.scheduler.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (g *Generator) submit(ctx context.Context, queue string) (*yarnpb.ApplicationId, error) {
+	fresh, err := g.client.GetNewApplication(ctx, &yarnpb.GetNewApplicationRequest{})
+	if err != nil {
+		return nil, err
+	}
+	_, err = g.client.SubmitApplication(ctx, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: &yarnpb.ApplicationSubmissionContext{
+		ApplicationId: fresh.ApplicationId, ApplicationName: new("load"), Queue: &queue, Priority: yarnconv.PriorityPB(0),
+		AmContainerSpec: &yarnpb.ContainerLaunchContext{}, UnmanagedAm: new(true),
+	}})
+	return fresh.ApplicationId, err
+}
+
+func (g *Generator) awaitToken(ctx context.Context, id *yarnpb.ApplicationId) (*yarnpb.Token, error) {
+	for {
+		response, err := g.client.GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: id})
+		switch report := response.GetApplicationReport(); {
+		case err != nil:
+			return nil, err
+		case report.GetAmRmToken() != nil:
+			return report.AmRmToken, nil
+		case report.GetFinishTime() > 0:
+			return nil, fmt.Errorf("%s is %s: %s", yarnconv.App(id), report.GetYarnApplicationState(), report.GetDiagnostics())
+		}
+		if err := Pause(ctx, pollInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// run asks until the generator drains, and then winds the application up.
+func (m *master) run(turns *rhythm) {
+	var err error
+	for err == nil && turns.wait(m.g.ctx) && !m.g.draining.Load() {
+		err = m.allocate(context.Background(), m.g.workload.Ask) // As in a node's heartbeat.
+	}
+	if err == nil {
+		err = m.windUp(m.g.ctx, turns)
+	}
+	if err != nil {
+		m.g.note(fmt.Errorf("%s: %w", m.account.app, err))
+	}
+}
+
+// allocate makes one call, which asks for more containers if it may, and starts
+// those that it brings.
+func (m *master) allocate(ctx context.Context, more int) error {
+	request := &yarnpb.AllocateRequest{ResponseId: new(m.responseID), Progress: new(float32(0))}
+	if id, ok := m.account.ask(more); ok {
+		request.Ask = []*yarnpb.ResourceRequest{{
+			Priority: yarnconv.PriorityPB(1), AllocationRequestId: &id, ResourceName: new(yarn.AnyHost),
+			Capability: slots(1), NumContainers: new(int32(more)),
+			ExecutionTypeRequest: &yarnpb.ExecutionTypeRequest{ExecutionType: yarnpb.ExecutionType_GUARANTEED.Enum()},
+		}}
+	}
+	start := time.Now()
+	response, err := m.scheduler.Allocate(ctx, request)
+	if err != nil {
+		return err
+	}
+	m.g.meter.allocate(time.Since(start), len(response.AllocatedContainers))
+	m.responseID = response.GetResponseId()
+	for _, c := range response.AllocatedContainers {
+		m.g.note(m.account.grant(c))
+		m.g.note(m.g.start(c))
+	}
+	for _, status := range response.CompletedContainerStatuses {
+		m.g.note(m.account.complete(status))
+	}
+	return nil
+}
+
+// start hands a container to its node.
+func (g *Generator) start(c *yarnpb.Container) error {
+	n := g.byHost[c.NodeId.GetHost()]
+	if n == nil {
+		return fmt.Errorf("%s is on the unknown node %s", yarnconv.Container(c.Id), yarnconv.Node(c.NodeId))
+	}
+	return n.start(c)
+}
+
+// windUp calls until nothing is owed or running, and unregisters.
+func (m *master) windUp(ctx context.Context, turns *rhythm) error {
+	defer m.scheduler.Close()
+	for !m.account.settled() {
+		if !turns.wait(ctx) {
+			return context.Cause(ctx)
+		}
+		if err := m.allocate(ctx, 0); err != nil {
+			return err
+		}
+	}
+	for {
+		response, err := m.scheduler.FinishApplicationMaster(ctx, &yarnpb.FinishApplicationMasterRequest{
+			FinalApplicationStatus: yarnpb.FinalApplicationStatus_APP_SUCCEEDED.Enum(),
+		})
+		if err != nil || response.GetIsUnregistered() {
+			return err
+		}
+		if err := Pause(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+}
