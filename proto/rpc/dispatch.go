@@ -3,20 +3,30 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 )
 
 // method is either served or refused.
 type method struct {
-	serve   func(ctx context.Context, caller *Caller, body []byte) (proto.Message, error)
+	// serve appends the encoded response to reply.
+	serve func(ctx context.Context, caller *Caller, request, reply []byte) ([]byte, error)
+	// inline calls are served by their connection, which reads nothing meanwhile.
+	inline  bool
 	refusal error
+	// code goes with refusal.
+	code errorCode
 }
+
+var errEncoding = errors.New("cannot encode the response")
 
 // Handle serves a method. Handlers run in parallel, those of one connection
 // too. The context ends with the connection. A response is encoded after the
@@ -26,28 +36,48 @@ func Handle[Request, Response proto.Message](s *Server, m Method[Request, Respon
 	if s.options.Observe != nil {
 		handler = observed(handler, s.options.Observe(protocol, name))
 	}
-	s.register(protocol, name, method{serve: func(ctx context.Context, caller *Caller, body []byte) (proto.Message, error) {
+	s.register(protocol, name, method{serve: func(ctx context.Context, caller *Caller, body, reply []byte) ([]byte, error) {
 		request := empty[Request]()
-		if _, err := decodeNext(body, request); err != nil {
+		if err := proto.Unmarshal(body, request); err != nil {
 			return nil, fmt.Errorf("cannot decode the request of %s: %w", name, err)
 		}
-		return handler(ctx, caller, request)
+		response, err := handler(ctx, caller, request)
+		if err != nil {
+			return nil, err
+		}
+		if reply, err = (proto.MarshalOptions{}).MarshalAppend(reply, response); err != nil {
+			return nil, fmt.Errorf("%w: %w", errEncoding, err)
+		}
+		return reply, nil
+	}})
+}
+
+// HandleInline serves a method that is called very often and never waits. The
+// handler gets the encoded request and appends the encoded response to reply; it
+// may keep neither. Its connection reads no further call until it has returned.
+func HandleInline[Request, Response proto.Message](s *Server, m Method[Request, Response], handler func(caller *Caller, request, reply []byte) ([]byte, error)) {
+	protocol, name := m.split()
+	if s.options.Observe != nil {
+		handler = observedInline(handler, s.options.Observe(protocol, name))
+	}
+	s.register(protocol, name, method{inline: true, serve: func(_ context.Context, caller *Caller, request, reply []byte) ([]byte, error) {
+		return handler(caller, request, reply)
 	}})
 }
 
 // Refuse answers every call of a method with err.
 func (s *Server) Refuse(protocol, name string, err error) {
-	s.register(protocol, name, method{refusal: err})
+	s.register(protocol, name, method{refusal: err, code: rpcpb.RpcResponseHeader_ERROR_APPLICATION})
 }
 
 func (s *Server) register(protocol, name string, m method) {
 	if s.protocols[protocol] == nil {
-		s.protocols[protocol] = map[string]method{}
+		s.protocols[protocol] = map[string]*method{}
 	}
 	if _, taken := s.protocols[protocol][name]; taken {
 		panic(fmt.Sprintf("rpc: %s of %s is registered twice", name, protocol))
 	}
-	s.protocols[protocol][name] = m
+	s.protocols[protocol][name] = &m
 }
 
 // MethodInfo describes a registered method.
@@ -71,70 +101,101 @@ func (s *Server) Methods() []MethodInfo {
 	return list
 }
 
-// call is a request on its way to a worker.
-type call struct {
-	conn  *serverConn
-	id    int32
-	frame *buffer
-	rest  []byte // the frame after its first header
-}
-
-// run answers the call, in the buffer that it came in.
-func (c call) run() {
-	if code, err := c.invoke(); err != nil {
-		c.frame.setFailure(c.id, code, ClassOf(err), err.Error())
+// find reads what follows a call's first header. A call that cannot be served
+// gets a method that refuses it. Hadoop refuses an unknown method with an
+// IOException, which its clients retry for 15 minutes; the errors made here have
+// no class, so they fail at once.
+func (s *Server) find(rest []byte) (_ *method, request []byte) {
+	protocol, name, version, rest, err := cutMethod(rest)
+	if err != nil {
+		return refused(rpcpb.RpcResponseHeader_ERROR_RPC_SERVER, "cannot decode the name of the method: %w", err), nil
 	}
-	c.conn.write(c.frame)
-	c.frame.release()
-	<-c.conn.slots
+	methods := s.protocols[string(protocol)]
+	m := methods[string(name)]
+	switch {
+	case methods == nil:
+		return refused(rpcpb.RpcResponseHeader_ERROR_NO_SUCH_PROTOCOL, "protocol %.200q is not served on this port", protocol), nil
+	case version != protocolVersion:
+		return refused(rpcpb.RpcResponseHeader_ERROR_RPC_VERSION_MISMATCH, "%s is served in version %d, not %d", protocol, protocolVersion, version), nil
+	case m == nil:
+		return refused(rpcpb.RpcResponseHeader_ERROR_NO_SUCH_METHOD, "unknown method %.200q of %s", name, protocol), nil
+	}
+	if request, _, err = cutMessage(rest); err != nil && m.refusal == nil {
+		return refused(rpcpb.RpcResponseHeader_ERROR_APPLICATION, "cannot decode the request of %s: %w", name, err), nil
+	}
+	return m, request
 }
 
-// invoke leaves a successful reply in the frame, or says why there is none.
-// Hadoop refuses an unknown method with an IOException, which its clients retry
-// for 15 minutes; the errors made here have no class, so they fail at once.
-func (c call) invoke() (code errorCode, err error) {
-	s := c.conn.server
+func refused(code errorCode, format string, args ...any) *method {
+	return &method{refusal: fmt.Errorf(format, args...), code: code}
+}
+
+// call is a request on its way to its reply.
+type call struct {
+	conn         *serverConn
+	id           int32
+	method       *method
+	frame, reply *buffer
+	request      []byte // points into frame
+}
+
+// answer fills in the reply.
+func (c *call) answer() {
+	c.reply = newBuffer()
+	if code, err := c.invoke(); err != nil {
+		c.reply.setFailure(c.id, code, ClassOf(err), err.Error())
+	}
+}
+
+// send writes the reply, and ends the call.
+func (c *call) send() {
+	conn, size := c.conn, len(c.frame.data)+len(c.reply.data)
+	c.frame.release()
+	conn.pace.charge(time.Now(), size)
+	conn.write(c.reply)
+	c.reply.release()
+	*c = call{} // What is idle must not keep buffers or a connection in memory.
+}
+
+// run is a worker's part in a call that is not inline.
+func (c *call) run() {
+	slots := c.conn.slots
+	c.answer()
+	c.send()
+	<-slots
+}
+
+// invoke leaves a successful reply, or says why there is none.
+func (c *call) invoke() (code errorCode, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.options.Logger.Error("a call panicked", "from", c.conn.caller.Addr, "panic", cause, "stack", string(debug.Stack()))
+			c.conn.server.options.Logger.Error("a call panicked", "from", c.conn.caller.Addr, "panic", cause, "stack", string(debug.Stack()))
 			code, err = rpcpb.RpcResponseHeader_ERROR_RPC_SERVER, fmt.Errorf("internal error, see the server's log: %v", cause)
 		}
 	}()
-	protocol, name, version, body, err := cutMethod(c.rest)
-	if err != nil {
-		return rpcpb.RpcResponseHeader_ERROR_RPC_SERVER, fmt.Errorf("cannot decode the name of the method: %w", err)
+	if c.method.refusal != nil {
+		return c.method.code, c.method.refusal
 	}
-	methods := s.protocols[string(protocol)]
-	m, known := methods[string(name)]
-	switch {
-	case methods == nil:
-		return rpcpb.RpcResponseHeader_ERROR_NO_SUCH_PROTOCOL, fmt.Errorf("protocol %.200q is not served on this port", protocol)
-	case version != protocolVersion:
-		return rpcpb.RpcResponseHeader_ERROR_RPC_VERSION_MISMATCH, fmt.Errorf("%s is served in version %d, not %d", protocol, protocolVersion, version)
-	case !known:
-		return rpcpb.RpcResponseHeader_ERROR_NO_SUCH_METHOD, fmt.Errorf("unknown method %.200q of %s", name, protocol)
-	case m.refusal != nil:
-		return rpcpb.RpcResponseHeader_ERROR_APPLICATION, m.refusal
-	}
-	response, err := c.serve(m, body)
-	if err != nil {
+	c.reply.beginSuccess(c.id)
+	reply, start := pbwire.OpenDelimited(c.reply.data)
+	switch reply, err = c.serve(reply); {
+	case errors.Is(err, errEncoding):
+		return rpcpb.RpcResponseHeader_ERROR_SERIALIZING_RESPONSE, err
+	case err != nil:
 		return rpcpb.RpcResponseHeader_ERROR_APPLICATION, err
 	}
-	c.frame.beginSuccess(c.id)
-	if err := c.frame.add(response); err != nil {
-		return rpcpb.RpcResponseHeader_ERROR_SERIALIZING_RESPONSE, fmt.Errorf("cannot encode the response: %w", err)
-	}
+	c.reply.data = pbwire.Close(reply, start)
 	return 0, nil
 }
 
-func (c call) serve(m method, body []byte) (proto.Message, error) {
+func (c *call) serve(reply []byte) ([]byte, error) {
 	inCharge := c.conn.server.options.InCharge
 	if inCharge == nil {
-		return m.serve(c.conn.ctx, &c.conn.caller, body)
+		return c.method.serve(c.conn.ctx, &c.conn.caller, c.request, reply)
 	}
 	if err := inCharge(); err != nil {
 		return nil, err
 	}
-	response, err := m.serve(c.conn.ctx, &c.conn.caller, body)
-	return response, cmp.Or(inCharge(), err)
+	reply, err := c.method.serve(c.conn.ctx, &c.conn.caller, c.request, reply)
+	return reply, cmp.Or(inCharge(), err)
 }

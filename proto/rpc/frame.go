@@ -39,7 +39,7 @@ const (
 	// a usual call in one read; the rest of a larger one bypasses it.
 	readBufferSize = 1 << 10
 	minBufferSize  = 4 << 10
-	maxPooledSize  = 64 << 10
+	maxPooledSize  = 256 << 10
 )
 
 var errFrameSize = errors.New("bad frame length")

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 )
 
@@ -25,28 +26,17 @@ func (h *header) cut(frame []byte) (rest []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for len(message) > 0 {
-		field, kind, n := protowire.ConsumeTag(message)
-		if n < 0 {
-			return nil, protowire.ParseError(n)
-		}
-		message = message[n:]
+	r := pbwire.Read(message)
+	for r.Next() {
+		field := r.Tag >> pbwire.Field
 		switch wanted := int(field) < len(h.present); {
-		case wanted && kind == protowire.VarintType:
-			h.present[field] = true
-			h.numbers[field], n = protowire.ConsumeVarint(message)
-		case wanted && kind == protowire.BytesType:
-			h.present[field] = true
-			h.texts[field], n = protowire.ConsumeBytes(message)
-		default:
-			n = protowire.ConsumeFieldValue(field, kind, message)
+		case wanted && r.Tag == field<<pbwire.Field|pbwire.Varint:
+			h.present[field], h.numbers[field] = true, r.Number
+		case wanted && r.Tag == field<<pbwire.Field|pbwire.Bytes:
+			h.present[field], h.texts[field] = true, r.Text
 		}
-		if n < 0 {
-			return nil, protowire.ParseError(n)
-		}
-		message = message[n:]
 	}
-	return rest, nil
+	return rest, r.Err
 }
 
 // cutCallID reads an RpcRequestHeader.

@@ -10,7 +10,7 @@ import (
 // Handled describes a call whose handler has returned.
 type Handled struct {
 	Caller *Caller
-	// Request must not be kept.
+	// Request must not be kept. It is nil for a method given to HandleInline.
 	Request proto.Message
 	Took    time.Duration
 	Err     error
@@ -31,5 +31,17 @@ func observed[Request, Response proto.Message](handler handlerFunc[Request, Resp
 		response, err := handler(ctx, caller, request)
 		observe(Handled{Caller: caller, Request: request, Took: time.Since(origin) - began, Err: err})
 		return response, err
+	}
+}
+
+type inlineFunc = func(caller *Caller, request, reply []byte) ([]byte, error)
+
+func observedInline(handler inlineFunc, observe func(Handled)) inlineFunc {
+	origin := time.Now()
+	return func(caller *Caller, request, reply []byte) ([]byte, error) {
+		began := time.Since(origin)
+		reply, err := handler(caller, request, reply)
+		observe(Handled{Caller: caller, Took: time.Since(origin) - began, Err: err})
+		return reply, err
 	}
 }

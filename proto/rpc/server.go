@@ -47,7 +47,7 @@ type ServerOptions struct {
 	// MaxFrame is the size of the largest request, in bytes. Default 128 MiB.
 	MaxFrame int
 	// MaxCallsPerConnection is how many calls of one connection run at a time.
-	// Further ones are not read until one ends. Default 64.
+	// Further ones are not read until one ends. Default 8.
 	MaxCallsPerConnection int
 	// StallTimeout is how long a client may take over its handshake, over sending
 	// a frame that it has begun, or over taking a reply. Default one minute.
@@ -63,12 +63,13 @@ const maxIdleWorkers = 128
 // calling Serve.
 type Server struct {
 	options   ServerOptions
-	protocols map[string]map[string]method
+	protocols map[string]map[string]*method
 
 	ctx     context.Context
 	stop    context.CancelFunc
 	calls   chan call
 	idle    atomic.Int32
+	stacks  stacks
 	mu      sync.Mutex // orders Serve's joining of running with Close's wait
 	running sync.WaitGroup
 }
@@ -79,9 +80,9 @@ func NewServer(options ServerOptions) *Server {
 		options.Logger = hclog.NewNullLogger()
 	}
 	options.MaxFrame = cmp.Or(options.MaxFrame, defaultMaxFrame)
-	options.MaxCallsPerConnection = cmp.Or(options.MaxCallsPerConnection, 64)
+	options.MaxCallsPerConnection = cmp.Or(options.MaxCallsPerConnection, 8)
 	options.StallTimeout = cmp.Or(options.StallTimeout, time.Minute)
-	s := &Server{options: options, protocols: map[string]map[string]method{}, calls: make(chan call)}
+	s := &Server{options: options, protocols: map[string]map[string]*method{}, calls: make(chan call)}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -130,6 +131,7 @@ func (s *Server) Close() {
 	s.stop()
 	s.mu.Unlock()
 	s.running.Wait()
+	s.stacks.close()
 }
 
 // start runs a call on an idle worker, or on a new one.
@@ -144,7 +146,6 @@ func (s *Server) start(c call) {
 func (s *Server) work(c call) {
 	for {
 		c.run()
-		c = call{} // An idle worker must not keep a connection in memory.
 		if s.idle.Add(1) > maxIdleWorkers {
 			s.idle.Add(-1)
 			return

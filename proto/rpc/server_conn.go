@@ -19,7 +19,8 @@ import (
 // Closing with bytes unread resets the connection, which can lose the refusal.
 const lingerTime = time.Second
 
-// serverConn is one client. Its goroutine only reads; workers write the replies.
+// serverConn is one client. Its goroutine reads the calls and answers the inline
+// ones; workers answer the rest.
 type serverConn struct {
 	server *Server
 	socket net.Conn
@@ -27,7 +28,10 @@ type serverConn struct {
 	ctx    context.Context
 	hangUp context.CancelFunc // ends ctx, which closes the socket
 	caller Caller
-	slots  chan struct{} // one for each running call
+	slots  chan struct{} // one for each call that a worker has
+	pace   pace
+	// current is the inline call in progress.
+	current call
 
 	writeMu sync.Mutex
 }
@@ -75,11 +79,14 @@ func (c *serverConn) readCall() error {
 	if _, err := c.in.Peek(1); err != nil {
 		return err
 	}
-	if !frameIsBuffered(c.in) {
+	partial := !frameIsBuffered(c.in)
+	if partial {
 		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.StallTimeout))
-		defer c.clearReadDeadline()
 	}
 	id, frame, rest, err := c.read(c.server.options.MaxFrame)
+	if partial {
+		c.clearReadDeadline()
+	}
 	if err != nil {
 		return err
 	}
@@ -90,8 +97,28 @@ func (c *serverConn) readCall() error {
 		}
 		return badHeader("call id %d is not allowed after the handshake", id)
 	}
-	c.slots <- struct{}{}
-	c.server.start(call{c, id, frame, rest})
+	c.pace.wait(c.ctx)
+	return c.dispatch(id, frame, rest)
+}
+
+// dispatch fails once the connection has ended, so that calls which are still
+// buffered are not served for nobody.
+func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
+	m, request := c.server.find(rest)
+	next := call{conn: c, id: id, method: m, frame: frame, request: request}
+	if !m.inline {
+		c.slots <- struct{}{}
+	}
+	switch err := c.ctx.Err(); {
+	case err != nil:
+		return err
+	case m.inline:
+		c.current = next
+		c.server.stacks.answer(&c.current)
+		c.current.send()
+	default:
+		c.server.start(next)
+	}
 	return nil
 }
 
