@@ -9,8 +9,8 @@ import (
 
 // Hadoop's variable-length integer is not a protobuf varint. Values up to 127
 // are one byte. A larger one is a marker, -112 less the number of bytes that
-// follow, and then those bytes, highest first. Only lengths and counts occur
-// here, so the forms of negative numbers are errors.
+// follow, and then those bytes, highest first. Only lengths, counts, ids and
+// times occur here, so the forms of negative numbers are errors.
 const (
 	markerBase = -112
 	maxBytes   = 8
@@ -51,23 +51,31 @@ func NewReader(data []byte) *Reader { return &Reader{data: data} }
 // Err reports whether any read has failed.
 func (r *Reader) Err() error { return r.err }
 
-// Length reads a length or a count, neither of which can exceed the bytes left.
-func (r *Reader) Length() int {
+// Number reads a number that is not negative.
+func (r *Reader) Number() int64 {
 	if r.err != nil || len(r.data) == 0 {
-		return r.fail()
+		return int64(r.fail())
 	}
-	first := int(int8(r.data[0]))
-	value, size := uint64(first), 0
-	if first < 0 {
-		if size = markerBase - first; size < 1 || size > maxBytes || size >= len(r.data) {
-			return r.fail()
+	value, size := int64(int8(r.data[0])), 0
+	if value < 0 {
+		if size = markerBase - int(value); size < 1 || size > maxBytes || size >= len(r.data) {
+			return int64(r.fail())
 		}
 		value = 0
 		for _, b := range r.data[1 : 1+size] {
-			value = value<<8 | uint64(b)
+			value = value<<8 | int64(b)
 		}
 	}
-	if r.data = r.data[1+size:]; value > uint64(len(r.data)) {
+	if r.data = r.data[1+size:]; value < 0 {
+		return int64(r.fail())
+	}
+	return value
+}
+
+// Length reads a length or a count, neither of which can exceed the bytes left.
+func (r *Reader) Length() int {
+	value := r.Number()
+	if value > int64(len(r.data)) {
 		return r.fail()
 	}
 	return int(value)

@@ -30,3 +30,9 @@ func TestStringsReadBackAndEveryTruncationFails(t *testing.T) {
 		assert.Error(t, r.Err(), "%d bytes", size)
 	}
 }
+
+func TestANumberMayExceedTheBytesLeft(t *testing.T) {
+	r := writable.NewReader(writable.AppendVInt(writable.AppendVInt(nil, 1700000000000), 7))
+	assert.Equal(t, []int64{1700000000000, 7}, []int64{r.Number(), r.Number()})
+	assert.NoError(t, r.Err())
+}

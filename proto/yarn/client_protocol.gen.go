@@ -23,6 +23,9 @@ const (
 	ClientGetClusterNodes             rpc.Method[*yarnpb.GetClusterNodesRequest, *yarnpb.GetClusterNodesResponse]                         = ClientProtocol + "/getClusterNodes"
 	ClientGetQueueInfo                rpc.Method[*yarnpb.GetQueueInfoRequest, *yarnpb.GetQueueInfoResponse]                               = ClientProtocol + "/getQueueInfo"
 	ClientGetQueueUserAcls            rpc.Method[*yarnpb.GetQueueUserAclsInfoRequest, *yarnpb.GetQueueUserAclsInfoResponse]               = ClientProtocol + "/getQueueUserAcls"
+	ClientGetDelegationToken          rpc.Method[*yarnpb.GetDelegationTokenRequest, *yarnpb.GetDelegationTokenResponse]                   = ClientProtocol + "/getDelegationToken"
+	ClientRenewDelegationToken        rpc.Method[*yarnpb.RenewDelegationTokenRequest, *yarnpb.RenewDelegationTokenResponse]               = ClientProtocol + "/renewDelegationToken"
+	ClientCancelDelegationToken       rpc.Method[*yarnpb.CancelDelegationTokenRequest, *yarnpb.CancelDelegationTokenResponse]             = ClientProtocol + "/cancelDelegationToken"
 	ClientMoveApplicationAcrossQueues rpc.Method[*yarnpb.MoveApplicationAcrossQueuesRequest, *yarnpb.MoveApplicationAcrossQueuesResponse] = ClientProtocol + "/moveApplicationAcrossQueues"
 	ClientGetApplicationAttemptReport rpc.Method[*yarnpb.GetApplicationAttemptReportRequest, *yarnpb.GetApplicationAttemptReportResponse] = ClientProtocol + "/getApplicationAttemptReport"
 	ClientGetApplicationAttempts      rpc.Method[*yarnpb.GetApplicationAttemptsRequest, *yarnpb.GetApplicationAttemptsResponse]           = ClientProtocol + "/getApplicationAttempts"
@@ -93,6 +96,21 @@ func (c ApplicationClient) GetQueueInfo(ctx context.Context, request *yarnpb.Get
 // GetQueueUserAcls calls getQueueUserAcls.
 func (c ApplicationClient) GetQueueUserAcls(ctx context.Context, request *yarnpb.GetQueueUserAclsInfoRequest) (*yarnpb.GetQueueUserAclsInfoResponse, error) {
 	return rpc.Call(ctx, c.Client, ClientGetQueueUserAcls, request)
+}
+
+// GetDelegationToken calls getDelegationToken.
+func (c ApplicationClient) GetDelegationToken(ctx context.Context, request *yarnpb.GetDelegationTokenRequest) (*yarnpb.GetDelegationTokenResponse, error) {
+	return rpc.Call(ctx, c.Client, ClientGetDelegationToken, request)
+}
+
+// RenewDelegationToken calls renewDelegationToken.
+func (c ApplicationClient) RenewDelegationToken(ctx context.Context, request *yarnpb.RenewDelegationTokenRequest) (*yarnpb.RenewDelegationTokenResponse, error) {
+	return rpc.Call(ctx, c.Client, ClientRenewDelegationToken, request)
+}
+
+// CancelDelegationToken calls cancelDelegationToken.
+func (c ApplicationClient) CancelDelegationToken(ctx context.Context, request *yarnpb.CancelDelegationTokenRequest) (*yarnpb.CancelDelegationTokenResponse, error) {
+	return rpc.Call(ctx, c.Client, ClientCancelDelegationToken, request)
 }
 
 // MoveApplicationAcrossQueues calls moveApplicationAcrossQueues.

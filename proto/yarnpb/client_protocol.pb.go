@@ -2467,7 +2467,7 @@ var File_fairisle_yarn_client_protocol_proto protoreflect.FileDescriptor
 
 const file_fairisle_yarn_client_protocol_proto_rawDesc = "" +
 	"\n" +
-	"#fairisle/yarn/client_protocol.proto\x12\rfairisle.yarn\x1a fairisle/yarn/applications.proto\x1a\x1afairisle/yarn/common.proto\x1a\x1efairisle/yarn/containers.proto\x1a\x17fairisle/yarn/ids.proto\x1a\x19fairisle/yarn/nodes.proto\x1a\x1afairisle/yarn/queues.proto\x1a\x1dfairisle/yarn/resources.proto\"\x1a\n" +
+	"#fairisle/yarn/client_protocol.proto\x12\rfairisle.yarn\x1a fairisle/yarn/applications.proto\x1a\x1afairisle/yarn/common.proto\x1a\x1efairisle/yarn/containers.proto\x1a\x1efairisle/yarn/delegation.proto\x1a\x17fairisle/yarn/ids.proto\x1a\x19fairisle/yarn/nodes.proto\x1a\x1afairisle/yarn/queues.proto\x1a\x1dfairisle/yarn/resources.proto\"\x1a\n" +
 	"\x18GetNewApplicationRequest\"\xa8\x01\n" +
 	"\x19GetNewApplicationResponse\x12C\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2\x1c.fairisle.yarn.ApplicationIdR\rapplicationId\x12F\n" +
@@ -2595,7 +2595,7 @@ const file_fairisle_yarn_client_protocol_proto_rawDesc = "" +
 	"\x18ApplicationsRequestScope\x12\a\n" +
 	"\x03ALL\x10\x00\x12\f\n" +
 	"\bVIEWABLE\x10\x01\x12\a\n" +
-	"\x03OWN\x10\x022\xc8\x17\n" +
+	"\x03OWN\x10\x022\x98\x1a\n" +
 	"\x19ApplicationClientProtocol\x12f\n" +
 	"\x11getNewApplication\x12'.fairisle.yarn.GetNewApplicationRequest\x1a(.fairisle.yarn.GetNewApplicationResponse\x12o\n" +
 	"\x14getApplicationReport\x12*.fairisle.yarn.GetApplicationReportRequest\x1a+.fairisle.yarn.GetApplicationReportResponse\x12f\n" +
@@ -2606,7 +2606,10 @@ const file_fairisle_yarn_client_protocol_proto_rawDesc = "" +
 	"\x0fgetApplications\x12%.fairisle.yarn.GetApplicationsRequest\x1a&.fairisle.yarn.GetApplicationsResponse\x12`\n" +
 	"\x0fgetClusterNodes\x12%.fairisle.yarn.GetClusterNodesRequest\x1a&.fairisle.yarn.GetClusterNodesResponse\x12W\n" +
 	"\fgetQueueInfo\x12\".fairisle.yarn.GetQueueInfoRequest\x1a#.fairisle.yarn.GetQueueInfoResponse\x12k\n" +
-	"\x10getQueueUserAcls\x12*.fairisle.yarn.GetQueueUserAclsInfoRequest\x1a+.fairisle.yarn.GetQueueUserAclsInfoResponse\x12\x84\x01\n" +
+	"\x10getQueueUserAcls\x12*.fairisle.yarn.GetQueueUserAclsInfoRequest\x1a+.fairisle.yarn.GetQueueUserAclsInfoResponse\x12i\n" +
+	"\x12getDelegationToken\x12(.fairisle.yarn.GetDelegationTokenRequest\x1a).fairisle.yarn.GetDelegationTokenResponse\x12o\n" +
+	"\x14renewDelegationToken\x12*.fairisle.yarn.RenewDelegationTokenRequest\x1a+.fairisle.yarn.RenewDelegationTokenResponse\x12r\n" +
+	"\x15cancelDelegationToken\x12+.fairisle.yarn.CancelDelegationTokenRequest\x1a,.fairisle.yarn.CancelDelegationTokenResponse\x12\x84\x01\n" +
 	"\x1bmoveApplicationAcrossQueues\x121.fairisle.yarn.MoveApplicationAcrossQueuesRequest\x1a2.fairisle.yarn.MoveApplicationAcrossQueuesResponse\x12\x84\x01\n" +
 	"\x1bgetApplicationAttemptReport\x121.fairisle.yarn.GetApplicationAttemptReportRequest\x1a2.fairisle.yarn.GetApplicationAttemptReportResponse\x12u\n" +
 	"\x16getApplicationAttempts\x12,.fairisle.yarn.GetApplicationAttemptsRequest\x1a-.fairisle.yarn.GetApplicationAttemptsResponse\x12i\n" +
@@ -2718,8 +2721,14 @@ var file_fairisle_yarn_client_protocol_proto_goTypes = []any{
 	(*NodeAttributeKey)(nil),                    // 75: fairisle.yarn.NodeAttributeKey
 	(*AttributeToNodes)(nil),                    // 76: fairisle.yarn.AttributeToNodes
 	(*NodeToAttributes)(nil),                    // 77: fairisle.yarn.NodeToAttributes
-	(*SignalContainerRequest)(nil),              // 78: fairisle.yarn.SignalContainerRequest
-	(*SignalContainerResponse)(nil),             // 79: fairisle.yarn.SignalContainerResponse
+	(*GetDelegationTokenRequest)(nil),           // 78: fairisle.yarn.GetDelegationTokenRequest
+	(*RenewDelegationTokenRequest)(nil),         // 79: fairisle.yarn.RenewDelegationTokenRequest
+	(*CancelDelegationTokenRequest)(nil),        // 80: fairisle.yarn.CancelDelegationTokenRequest
+	(*SignalContainerRequest)(nil),              // 81: fairisle.yarn.SignalContainerRequest
+	(*GetDelegationTokenResponse)(nil),          // 82: fairisle.yarn.GetDelegationTokenResponse
+	(*RenewDelegationTokenResponse)(nil),        // 83: fairisle.yarn.RenewDelegationTokenResponse
+	(*CancelDelegationTokenResponse)(nil),       // 84: fairisle.yarn.CancelDelegationTokenResponse
+	(*SignalContainerResponse)(nil),             // 85: fairisle.yarn.SignalContainerResponse
 }
 var file_fairisle_yarn_client_protocol_proto_depIdxs = []int32{
 	53, // 0: fairisle.yarn.GetNewApplicationResponse.application_id:type_name -> fairisle.yarn.ApplicationId
@@ -2772,52 +2781,58 @@ var file_fairisle_yarn_client_protocol_proto_depIdxs = []int32{
 	15, // 47: fairisle.yarn.ApplicationClientProtocol.getClusterNodes:input_type -> fairisle.yarn.GetClusterNodesRequest
 	17, // 48: fairisle.yarn.ApplicationClientProtocol.getQueueInfo:input_type -> fairisle.yarn.GetQueueInfoRequest
 	19, // 49: fairisle.yarn.ApplicationClientProtocol.getQueueUserAcls:input_type -> fairisle.yarn.GetQueueUserAclsInfoRequest
-	21, // 50: fairisle.yarn.ApplicationClientProtocol.moveApplicationAcrossQueues:input_type -> fairisle.yarn.MoveApplicationAcrossQueuesRequest
-	23, // 51: fairisle.yarn.ApplicationClientProtocol.getApplicationAttemptReport:input_type -> fairisle.yarn.GetApplicationAttemptReportRequest
-	25, // 52: fairisle.yarn.ApplicationClientProtocol.getApplicationAttempts:input_type -> fairisle.yarn.GetApplicationAttemptsRequest
-	27, // 53: fairisle.yarn.ApplicationClientProtocol.getContainerReport:input_type -> fairisle.yarn.GetContainerReportRequest
-	29, // 54: fairisle.yarn.ApplicationClientProtocol.getContainers:input_type -> fairisle.yarn.GetContainersRequest
-	31, // 55: fairisle.yarn.ApplicationClientProtocol.getNodeToLabels:input_type -> fairisle.yarn.GetNodesToLabelsRequest
-	33, // 56: fairisle.yarn.ApplicationClientProtocol.getLabelsToNodes:input_type -> fairisle.yarn.GetLabelsToNodesRequest
-	35, // 57: fairisle.yarn.ApplicationClientProtocol.getClusterNodeLabels:input_type -> fairisle.yarn.GetClusterNodeLabelsRequest
-	37, // 58: fairisle.yarn.ApplicationClientProtocol.updateApplicationPriority:input_type -> fairisle.yarn.UpdateApplicationPriorityRequest
-	78, // 59: fairisle.yarn.ApplicationClientProtocol.signalToContainer:input_type -> fairisle.yarn.SignalContainerRequest
-	39, // 60: fairisle.yarn.ApplicationClientProtocol.updateApplicationTimeouts:input_type -> fairisle.yarn.UpdateApplicationTimeoutsRequest
-	41, // 61: fairisle.yarn.ApplicationClientProtocol.getResourceProfiles:input_type -> fairisle.yarn.GetAllResourceProfilesRequest
-	43, // 62: fairisle.yarn.ApplicationClientProtocol.getResourceProfile:input_type -> fairisle.yarn.GetResourceProfileRequest
-	45, // 63: fairisle.yarn.ApplicationClientProtocol.getResourceTypeInfo:input_type -> fairisle.yarn.GetAllResourceTypeInfoRequest
-	47, // 64: fairisle.yarn.ApplicationClientProtocol.getClusterNodeAttributes:input_type -> fairisle.yarn.GetClusterNodeAttributesRequest
-	49, // 65: fairisle.yarn.ApplicationClientProtocol.getAttributesToNodes:input_type -> fairisle.yarn.GetAttributesToNodesRequest
-	51, // 66: fairisle.yarn.ApplicationClientProtocol.getNodesToAttributes:input_type -> fairisle.yarn.GetNodesToAttributesRequest
-	2,  // 67: fairisle.yarn.ApplicationClientProtocol.getNewApplication:output_type -> fairisle.yarn.GetNewApplicationResponse
-	4,  // 68: fairisle.yarn.ApplicationClientProtocol.getApplicationReport:output_type -> fairisle.yarn.GetApplicationReportResponse
-	6,  // 69: fairisle.yarn.ApplicationClientProtocol.submitApplication:output_type -> fairisle.yarn.SubmitApplicationResponse
-	8,  // 70: fairisle.yarn.ApplicationClientProtocol.failApplicationAttempt:output_type -> fairisle.yarn.FailApplicationAttemptResponse
-	10, // 71: fairisle.yarn.ApplicationClientProtocol.forceKillApplication:output_type -> fairisle.yarn.KillApplicationResponse
-	12, // 72: fairisle.yarn.ApplicationClientProtocol.getClusterMetrics:output_type -> fairisle.yarn.GetClusterMetricsResponse
-	14, // 73: fairisle.yarn.ApplicationClientProtocol.getApplications:output_type -> fairisle.yarn.GetApplicationsResponse
-	16, // 74: fairisle.yarn.ApplicationClientProtocol.getClusterNodes:output_type -> fairisle.yarn.GetClusterNodesResponse
-	18, // 75: fairisle.yarn.ApplicationClientProtocol.getQueueInfo:output_type -> fairisle.yarn.GetQueueInfoResponse
-	20, // 76: fairisle.yarn.ApplicationClientProtocol.getQueueUserAcls:output_type -> fairisle.yarn.GetQueueUserAclsInfoResponse
-	22, // 77: fairisle.yarn.ApplicationClientProtocol.moveApplicationAcrossQueues:output_type -> fairisle.yarn.MoveApplicationAcrossQueuesResponse
-	24, // 78: fairisle.yarn.ApplicationClientProtocol.getApplicationAttemptReport:output_type -> fairisle.yarn.GetApplicationAttemptReportResponse
-	26, // 79: fairisle.yarn.ApplicationClientProtocol.getApplicationAttempts:output_type -> fairisle.yarn.GetApplicationAttemptsResponse
-	28, // 80: fairisle.yarn.ApplicationClientProtocol.getContainerReport:output_type -> fairisle.yarn.GetContainerReportResponse
-	30, // 81: fairisle.yarn.ApplicationClientProtocol.getContainers:output_type -> fairisle.yarn.GetContainersResponse
-	32, // 82: fairisle.yarn.ApplicationClientProtocol.getNodeToLabels:output_type -> fairisle.yarn.GetNodesToLabelsResponse
-	34, // 83: fairisle.yarn.ApplicationClientProtocol.getLabelsToNodes:output_type -> fairisle.yarn.GetLabelsToNodesResponse
-	36, // 84: fairisle.yarn.ApplicationClientProtocol.getClusterNodeLabels:output_type -> fairisle.yarn.GetClusterNodeLabelsResponse
-	38, // 85: fairisle.yarn.ApplicationClientProtocol.updateApplicationPriority:output_type -> fairisle.yarn.UpdateApplicationPriorityResponse
-	79, // 86: fairisle.yarn.ApplicationClientProtocol.signalToContainer:output_type -> fairisle.yarn.SignalContainerResponse
-	40, // 87: fairisle.yarn.ApplicationClientProtocol.updateApplicationTimeouts:output_type -> fairisle.yarn.UpdateApplicationTimeoutsResponse
-	42, // 88: fairisle.yarn.ApplicationClientProtocol.getResourceProfiles:output_type -> fairisle.yarn.GetAllResourceProfilesResponse
-	44, // 89: fairisle.yarn.ApplicationClientProtocol.getResourceProfile:output_type -> fairisle.yarn.GetResourceProfileResponse
-	46, // 90: fairisle.yarn.ApplicationClientProtocol.getResourceTypeInfo:output_type -> fairisle.yarn.GetAllResourceTypeInfoResponse
-	48, // 91: fairisle.yarn.ApplicationClientProtocol.getClusterNodeAttributes:output_type -> fairisle.yarn.GetClusterNodeAttributesResponse
-	50, // 92: fairisle.yarn.ApplicationClientProtocol.getAttributesToNodes:output_type -> fairisle.yarn.GetAttributesToNodesResponse
-	52, // 93: fairisle.yarn.ApplicationClientProtocol.getNodesToAttributes:output_type -> fairisle.yarn.GetNodesToAttributesResponse
-	67, // [67:94] is the sub-list for method output_type
-	40, // [40:67] is the sub-list for method input_type
+	78, // 50: fairisle.yarn.ApplicationClientProtocol.getDelegationToken:input_type -> fairisle.yarn.GetDelegationTokenRequest
+	79, // 51: fairisle.yarn.ApplicationClientProtocol.renewDelegationToken:input_type -> fairisle.yarn.RenewDelegationTokenRequest
+	80, // 52: fairisle.yarn.ApplicationClientProtocol.cancelDelegationToken:input_type -> fairisle.yarn.CancelDelegationTokenRequest
+	21, // 53: fairisle.yarn.ApplicationClientProtocol.moveApplicationAcrossQueues:input_type -> fairisle.yarn.MoveApplicationAcrossQueuesRequest
+	23, // 54: fairisle.yarn.ApplicationClientProtocol.getApplicationAttemptReport:input_type -> fairisle.yarn.GetApplicationAttemptReportRequest
+	25, // 55: fairisle.yarn.ApplicationClientProtocol.getApplicationAttempts:input_type -> fairisle.yarn.GetApplicationAttemptsRequest
+	27, // 56: fairisle.yarn.ApplicationClientProtocol.getContainerReport:input_type -> fairisle.yarn.GetContainerReportRequest
+	29, // 57: fairisle.yarn.ApplicationClientProtocol.getContainers:input_type -> fairisle.yarn.GetContainersRequest
+	31, // 58: fairisle.yarn.ApplicationClientProtocol.getNodeToLabels:input_type -> fairisle.yarn.GetNodesToLabelsRequest
+	33, // 59: fairisle.yarn.ApplicationClientProtocol.getLabelsToNodes:input_type -> fairisle.yarn.GetLabelsToNodesRequest
+	35, // 60: fairisle.yarn.ApplicationClientProtocol.getClusterNodeLabels:input_type -> fairisle.yarn.GetClusterNodeLabelsRequest
+	37, // 61: fairisle.yarn.ApplicationClientProtocol.updateApplicationPriority:input_type -> fairisle.yarn.UpdateApplicationPriorityRequest
+	81, // 62: fairisle.yarn.ApplicationClientProtocol.signalToContainer:input_type -> fairisle.yarn.SignalContainerRequest
+	39, // 63: fairisle.yarn.ApplicationClientProtocol.updateApplicationTimeouts:input_type -> fairisle.yarn.UpdateApplicationTimeoutsRequest
+	41, // 64: fairisle.yarn.ApplicationClientProtocol.getResourceProfiles:input_type -> fairisle.yarn.GetAllResourceProfilesRequest
+	43, // 65: fairisle.yarn.ApplicationClientProtocol.getResourceProfile:input_type -> fairisle.yarn.GetResourceProfileRequest
+	45, // 66: fairisle.yarn.ApplicationClientProtocol.getResourceTypeInfo:input_type -> fairisle.yarn.GetAllResourceTypeInfoRequest
+	47, // 67: fairisle.yarn.ApplicationClientProtocol.getClusterNodeAttributes:input_type -> fairisle.yarn.GetClusterNodeAttributesRequest
+	49, // 68: fairisle.yarn.ApplicationClientProtocol.getAttributesToNodes:input_type -> fairisle.yarn.GetAttributesToNodesRequest
+	51, // 69: fairisle.yarn.ApplicationClientProtocol.getNodesToAttributes:input_type -> fairisle.yarn.GetNodesToAttributesRequest
+	2,  // 70: fairisle.yarn.ApplicationClientProtocol.getNewApplication:output_type -> fairisle.yarn.GetNewApplicationResponse
+	4,  // 71: fairisle.yarn.ApplicationClientProtocol.getApplicationReport:output_type -> fairisle.yarn.GetApplicationReportResponse
+	6,  // 72: fairisle.yarn.ApplicationClientProtocol.submitApplication:output_type -> fairisle.yarn.SubmitApplicationResponse
+	8,  // 73: fairisle.yarn.ApplicationClientProtocol.failApplicationAttempt:output_type -> fairisle.yarn.FailApplicationAttemptResponse
+	10, // 74: fairisle.yarn.ApplicationClientProtocol.forceKillApplication:output_type -> fairisle.yarn.KillApplicationResponse
+	12, // 75: fairisle.yarn.ApplicationClientProtocol.getClusterMetrics:output_type -> fairisle.yarn.GetClusterMetricsResponse
+	14, // 76: fairisle.yarn.ApplicationClientProtocol.getApplications:output_type -> fairisle.yarn.GetApplicationsResponse
+	16, // 77: fairisle.yarn.ApplicationClientProtocol.getClusterNodes:output_type -> fairisle.yarn.GetClusterNodesResponse
+	18, // 78: fairisle.yarn.ApplicationClientProtocol.getQueueInfo:output_type -> fairisle.yarn.GetQueueInfoResponse
+	20, // 79: fairisle.yarn.ApplicationClientProtocol.getQueueUserAcls:output_type -> fairisle.yarn.GetQueueUserAclsInfoResponse
+	82, // 80: fairisle.yarn.ApplicationClientProtocol.getDelegationToken:output_type -> fairisle.yarn.GetDelegationTokenResponse
+	83, // 81: fairisle.yarn.ApplicationClientProtocol.renewDelegationToken:output_type -> fairisle.yarn.RenewDelegationTokenResponse
+	84, // 82: fairisle.yarn.ApplicationClientProtocol.cancelDelegationToken:output_type -> fairisle.yarn.CancelDelegationTokenResponse
+	22, // 83: fairisle.yarn.ApplicationClientProtocol.moveApplicationAcrossQueues:output_type -> fairisle.yarn.MoveApplicationAcrossQueuesResponse
+	24, // 84: fairisle.yarn.ApplicationClientProtocol.getApplicationAttemptReport:output_type -> fairisle.yarn.GetApplicationAttemptReportResponse
+	26, // 85: fairisle.yarn.ApplicationClientProtocol.getApplicationAttempts:output_type -> fairisle.yarn.GetApplicationAttemptsResponse
+	28, // 86: fairisle.yarn.ApplicationClientProtocol.getContainerReport:output_type -> fairisle.yarn.GetContainerReportResponse
+	30, // 87: fairisle.yarn.ApplicationClientProtocol.getContainers:output_type -> fairisle.yarn.GetContainersResponse
+	32, // 88: fairisle.yarn.ApplicationClientProtocol.getNodeToLabels:output_type -> fairisle.yarn.GetNodesToLabelsResponse
+	34, // 89: fairisle.yarn.ApplicationClientProtocol.getLabelsToNodes:output_type -> fairisle.yarn.GetLabelsToNodesResponse
+	36, // 90: fairisle.yarn.ApplicationClientProtocol.getClusterNodeLabels:output_type -> fairisle.yarn.GetClusterNodeLabelsResponse
+	38, // 91: fairisle.yarn.ApplicationClientProtocol.updateApplicationPriority:output_type -> fairisle.yarn.UpdateApplicationPriorityResponse
+	85, // 92: fairisle.yarn.ApplicationClientProtocol.signalToContainer:output_type -> fairisle.yarn.SignalContainerResponse
+	40, // 93: fairisle.yarn.ApplicationClientProtocol.updateApplicationTimeouts:output_type -> fairisle.yarn.UpdateApplicationTimeoutsResponse
+	42, // 94: fairisle.yarn.ApplicationClientProtocol.getResourceProfiles:output_type -> fairisle.yarn.GetAllResourceProfilesResponse
+	44, // 95: fairisle.yarn.ApplicationClientProtocol.getResourceProfile:output_type -> fairisle.yarn.GetResourceProfileResponse
+	46, // 96: fairisle.yarn.ApplicationClientProtocol.getResourceTypeInfo:output_type -> fairisle.yarn.GetAllResourceTypeInfoResponse
+	48, // 97: fairisle.yarn.ApplicationClientProtocol.getClusterNodeAttributes:output_type -> fairisle.yarn.GetClusterNodeAttributesResponse
+	50, // 98: fairisle.yarn.ApplicationClientProtocol.getAttributesToNodes:output_type -> fairisle.yarn.GetAttributesToNodesResponse
+	52, // 99: fairisle.yarn.ApplicationClientProtocol.getNodesToAttributes:output_type -> fairisle.yarn.GetNodesToAttributesResponse
+	70, // [70:100] is the sub-list for method output_type
+	40, // [40:70] is the sub-list for method input_type
 	40, // [40:40] is the sub-list for extension type_name
 	40, // [40:40] is the sub-list for extension extendee
 	0,  // [0:40] is the sub-list for field type_name
@@ -2831,6 +2846,7 @@ func file_fairisle_yarn_client_protocol_proto_init() {
 	file_fairisle_yarn_applications_proto_init()
 	file_fairisle_yarn_common_proto_init()
 	file_fairisle_yarn_containers_proto_init()
+	file_fairisle_yarn_delegation_proto_init()
 	file_fairisle_yarn_ids_proto_init()
 	file_fairisle_yarn_nodes_proto_init()
 	file_fairisle_yarn_queues_proto_init()
