@@ -78,7 +78,7 @@ func (s *Scheduler) newAsk(a *account, kind askKind, key AskKey, size resource.V
 		a.part.unbarSlot(k.shape.slot)
 	}
 	k.gated = a.app.gang.gates(k)
-	k.widening.fire = k.unpark
+	k.widening.owner = k
 	i, _ := a.app.findAsk(kind, key)
 	a.app.asks = slices.Insert(a.app.asks, i, k)
 	return k

@@ -47,7 +47,7 @@ func TestAuditCatchesEachCorruption(t *testing.T) {
 		"the size is off in vcores alone":     {"Exact", func(_ *rig, res *reservation) { res.size[resource.VCores]-- }},
 		"released space has leaked":           {"Exact", func(_ *rig, res *reservation) { res.held = resource.Vector{} }},
 		"the victims do not cover the claims": {"Exact", func(r *rig, res *reservation) { r.unbind(res.victims[3]) }},
-		"a container is a victim twice":       {"Once", func(r *rig, res *reservation) { r.bind(res, res.victims[1].container) }},
+		"a container is a victim twice":       {"Once", func(r *rig, res *reservation) { r.bind(res, res.victims[1].container, 1) }},
 		"being-preempted is counted twice":    {"Once", func(r *rig, _ *reservation) { r.partitions[0].root.Preempting[0] += 1024 }},
 		"reserved has a remainder":            {"Once", func(r *rig, _ *reservation) { r.partitions[0].root.Reserved[0] += 1024 }},
 		"the node is draining":                {"Prompt", func(_ *rig, res *reservation) { res.node.draining = true }},

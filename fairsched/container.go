@@ -140,7 +140,7 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 	if c.spent.host {
 		k.waitingSince = s.now
 	}
-	s.decide(Granted, c, "")
+	s.decide(Granted, c)
 }
 
 // enter puts a new container on the books.
@@ -182,7 +182,7 @@ func (s *Scheduler) Collect(id AppID) []Grant {
 // takeBack withdraws an uncollected container and restores its ask.
 func (s *Scheduler) takeBack(c *container) {
 	k := c.ask
-	s.decide(TakenBack, c, "")
+	s.decide(TakenBack, c)
 	s.free(c)
 	k.uncollected--
 	k.restore(c.node, c.spent)
@@ -267,17 +267,18 @@ func (s *Scheduler) warn(c *container) {
 	s.cancelGrowth(c)
 	s.change(c, func() { c.preempting = true })
 	c.account.app.warned.Push(&c.inApp, c)
-	s.decide(Warned, c, "")
+	s.decide(Warned, c)
 }
 
 func (s *Scheduler) reprieve(c *container) {
 	s.change(c, func() { c.preempting = false })
 	c.inApp.Leave()
-	s.decide(Reprieved, c, "")
+	s.decide(Reprieved, c)
 }
 
-func (s *Scheduler) kill(c *container, message string) {
+func (s *Scheduler) kill(c *container, cause *KillCause) {
 	s.change(c, func() { c.preempting = true })
-	s.decide(Killed, c, message)
+	d := s.decide(Killed, c)
+	d.Message, d.Cause = cause.Message, cause
 	s.stop(c)
 }

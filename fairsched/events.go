@@ -127,4 +127,15 @@ type Decision struct {
 	AM        bool
 	// Message says for whom and why, for Killed and GangFailed.
 	Message string
+	// Cause is set for Killed.
+	Cause *KillCause
+}
+
+// KillCause says for whom a container is preempted, and why that one.
+type KillCause struct {
+	// For and ForQueue are zero if the cause is that its node has shrunk.
+	For      AppID
+	ForQueue string
+	// Message is the container's diagnostics. Choice says why no other was taken.
+	Message, Choice string
 }

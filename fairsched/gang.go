@@ -112,7 +112,7 @@ func (s *Scheduler) newGang(app *app, spec *gangtag.Gang, normalise func(resourc
 		g.groups = append(g.groups, &group{gang: g, name: declared.Name, size: normalise(declared.Size), declared: declared.Count})
 	}
 	slices.SortStableFunc(g.groups, func(a, b *group) int { return slices.Compare(a.size[:], b.size[:]) })
-	g.timer.fire = func() { s.gangTimedOut(g) }
+	g.timer.owner = g
 	return g
 }
 

@@ -115,7 +115,7 @@ func (s *Scheduler) gangTimedOut(g *gang) {
 		g.behindSince = s.now
 		s.standBack(g)
 	case g.hard:
-		message := fmt.Sprintf("The gang was not complete within its timeout of %s, and its style is hard: %s.", g.timeout, s.gangReason(g).Message)
+		message := fmt.Sprintf("The gang was not complete within its timeout of %s, and its style is hard: %s.", g.timeout, s.gangWait(g).Message)
 		s.decisions = append(s.decisions, Decision{Kind: GangFailed, App: g.app.id, Message: message})
 		s.EndAttempt(g.app.id, false)
 	default:

@@ -52,6 +52,7 @@ type claim struct {
 
 func (s *Scheduler) openReservation(kind ReservationKind, n *node) *reservation {
 	r := &reservation{id: s.nextSerial(), kind: kind, node: n}
+	r.timer.owner = r
 	s.ledger.Push(&r.inLedger, r)
 	n.reservations = append(n.reservations, r)
 	s.touchNode(n)

@@ -60,8 +60,7 @@ func (s *Scheduler) AddNode(spec NodeSpec) error {
 		return err
 	}
 	n := &node{NodeSpec: spec, heardAt: s.now}
-	n.resting.fire = func() { s.touchNode(n) }
-	n.eviction.fire = func() { s.evict(n) }
+	n.resting.owner, n.eviction.owner = n, n
 	s.nodes[spec.ID] = n
 	s.heard.Push(&n.inHeard, n)
 	s.partition(spec.Label).addNode(n)

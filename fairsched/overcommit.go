@@ -89,12 +89,10 @@ func (n *node) excess() []*container {
 }
 
 func (s *Scheduler) evict(n *node) {
-	message := fmt.Sprintf("Preempted because node %s was resized to %s while it ran %s.",
-		n.ID, s.settings.Types.Format(n.Capacity), s.settings.Types.Format(n.running))
+	cause := s.evictionCause(n)
 	for _, c := range n.excess() {
-		s.kill(c, message)
+		s.kill(c, cause)
 	}
-	s.touchNode(n)
 }
 
 // keepNeeded drops items, last first, for as long as the rest still cover need.

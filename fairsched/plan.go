@@ -92,6 +92,8 @@ type draftPart struct {
 	claims  []*ask
 	// room is what is left on the node for further claims.
 	room resource.Vector
+	// compared is how many nodes this one was preferred to, itself included.
+	compared int
 }
 
 // add finds space for one more unit of the ask, and reports whether it could.
@@ -100,7 +102,8 @@ func (d *draft) add(k *ask) bool {
 	if k.kind == masterAsk && !leaf.admitsAM(k.size, leaf.obtainable(), resource.Vector{}) {
 		return false
 	}
-	best := d.s.newSearch(d, k).run()
+	search := d.s.newSearch(d, k)
+	best := search.run()
 	if best.part == nil {
 		return false
 	}
@@ -116,7 +119,7 @@ func (d *draft) add(k *ask) bool {
 		part.room = part.room.Plus(v.size)
 	}
 	part.victims, part.claims = append(part.victims, best.victims...), append(part.claims, k)
-	part.room = part.room.Minus(k.size)
+	part.room, part.compared = part.room.Minus(k.size), max(part.compared, len(search.visited))
 	for a := k.account; a != nil; a = a.parent {
 		a.draftGain = a.draftGain.Plus(k.size)
 	}
@@ -175,7 +178,6 @@ func (s *Scheduler) carryOut(part *draftPart, ground owed) {
 	if r == nil {
 		r = s.openReservation(Preemption, n)
 		r.deadline = s.now.Add(s.settings.GracePeriod + s.settings.KillTimeout)
-		r.timer.fire = func() { s.preemptionDue(r) }
 	}
 	for _, k := range part.claims {
 		if waiting := k.waitClaim(n); waiting != nil {
@@ -185,7 +187,7 @@ func (s *Scheduler) carryOut(part *draftPart, ground owed) {
 	}
 	for _, v := range part.victims {
 		if v.container != nil {
-			s.bind(r, v.container)
+			s.bind(r, v.container, part.compared)
 		} else {
 			s.preemptPlaceholder(v.placeholder)
 		}

@@ -21,6 +21,8 @@ type victim struct {
 	// dueAt ends the grace period of a warned victim, and the node's time to
 	// confirm for a stopping one.
 	dueAt time.Time
+	// compared is how many nodes the search that chose it looked at.
+	compared int
 }
 
 func (v *victim) state() VictimState {
@@ -61,8 +63,8 @@ func (r *reservation) surplus() resource.Vector { return r.size.Plus(r.topUp).Mi
 
 // bind makes a container a victim. One that its master has not yet heard of is
 // simply taken back.
-func (s *Scheduler) bind(r *reservation, c *container) {
-	v := &victim{id: c.id, size: c.size, reservation: r, container: c, dueAt: s.now.Add(s.settings.GracePeriod)}
+func (s *Scheduler) bind(r *reservation, c *container, compared int) {
+	v := &victim{id: c.id, size: c.size, reservation: r, container: c, dueAt: s.now.Add(s.settings.GracePeriod), compared: compared}
 	r.victims, r.size = append(r.victims, v), r.size.Plus(c.size)
 	s.change(c, func() { c.victim = v })
 	if c.state == uncollected {

@@ -61,7 +61,7 @@ func mayUseLabel(q *alloc.Queue, label string) bool {
 
 func (s *Scheduler) addQueue(parent *queue, settings *alloc.Queue) *queue {
 	q := &queue{Queue: settings, parent: parent}
-	q.expiry.fire = func() { s.dropIfUnused(q) }
+	q.expiry.owner = q
 	if parent != nil {
 		parent.children = append(parent.children, q)
 	}

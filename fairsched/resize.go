@@ -42,7 +42,7 @@ func (s *Scheduler) Resize(id ContainerID, size resource.Vector) error {
 func (s *Scheduler) applySize(c *container, size resource.Vector) {
 	s.cancelGrowth(c)
 	s.change(c, func() { c.size = size })
-	s.decide(Resized, c, "")
+	s.decide(Resized, c)
 }
 
 func (s *Scheduler) cancelGrowth(c *container) {

@@ -61,7 +61,7 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 		runningBy:  map[string]int{},
 		containers: map[ContainerID]*container{},
 	}
-	s.ticker.fire = s.tick
+	s.ticker.owner = s
 	s.root = s.addQueue(nil, config.Root)
 	s.partition("")
 	s.Reload(config)
@@ -78,7 +78,7 @@ func (s *Scheduler) Advance(now time.Time) {
 	for s.timers.due(s.now) {
 		// A deadline must be judged on books that reflect every earlier event.
 		s.settle()
-		s.timers.fireNext(s.now)
+		s.fireNextTimer()
 	}
 }
 
@@ -186,8 +186,9 @@ func (s *Scheduler) nextSerial() uint64 {
 	return s.serial
 }
 
-func (s *Scheduler) decide(kind DecisionKind, c *container, message string) {
+func (s *Scheduler) decide(kind DecisionKind, c *container) *Decision {
 	s.decisions = append(s.decisions, Decision{
-		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: c.size, AM: c.am, Message: message,
+		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: c.size, AM: c.am,
 	})
+	return &s.decisions[len(s.decisions)-1]
 }

@@ -1,7 +1,6 @@
 package fairsched
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -80,7 +79,7 @@ func (s *Scheduler) preemptionDue(r *reservation) {
 	}
 	for _, v := range r.warnedVictims() {
 		if !v.dueAt.After(s.now) {
-			s.kill(v.container, s.killMessage(v))
+			s.kill(v.container, s.causeOf(v))
 		}
 	}
 	if s.armPreemption(r); !r.deadline.After(s.now) {
@@ -101,27 +100,4 @@ func (s *Scheduler) abandon(r *reservation) {
 		}
 	}
 	s.endReservation(r)
-}
-
-func (s *Scheduler) killMessage(v *victim) string {
-	c := s.claimOn(v)
-	if c == nil {
-		c = v.reservation.claims[0]
-	}
-	claimant, owner := c.ask.account, v.container.account
-	types := s.settings.Types
-	standing := func(a *account, amount resource.Vector) string {
-		i, has, share := s.against(a, amount)
-		return fmt.Sprintf("holds %s against a fair share of %s", types.FormatAmount(i, has), types.FormatAmount(i, share))
-	}
-	why := "which " + standing(claimant, claimant.kept())
-	if leaf := claimant.parent; c.ground == owedMinShare {
-		why = fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", types.Format(leaf.kept()), types.Format(leaf.min))
-	}
-	holder, holderName := owner.parent, "Queue "+owner.queue.Name
-	if owner.parent == claimant.parent {
-		holder, holderName = owner, "This application"
-	}
-	return fmt.Sprintf("Preempted for %s in queue %s, %s. %s %s.",
-		claimant.app.id, claimant.queue.Name, why, holderName, standing(holder, holder.Used()))
 }

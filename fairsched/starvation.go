@@ -47,6 +47,12 @@ func (a *account) belowMinimum(amount resource.Vector) bool {
 	return amount[i] < a.min[i]
 }
 
+// leafBelowMinimum judges the application's leaf, with its own holding in it.
+func (a *account) leafBelowMinimum() bool {
+	leaf := a.parent
+	return !leaf.min.IsZero() && leaf.belowMinimum(leaf.present().Minus(a.present()).Plus(a.holding()))
+}
+
 // findStarved moves on the clocks of those who are content, and lines up the
 // applications whose own clock, or whose leaf's, has run out.
 func (s *Scheduler) findStarved(p *partition) {
@@ -55,12 +61,11 @@ func (s *Scheduler) findStarved(p *partition) {
 	}
 	var starved []*account
 	for a := range p.wanting.All() {
-		holding := a.holding()
-		if !s.belowThreshold(a, holding) {
+		if !s.belowThreshold(a, a.holding()) {
 			a.contentAt = s.now
 		}
-		if leaf := a.parent; !leaf.belowMinimum(leaf.present().Minus(a.present()).Plus(holding)) {
-			leaf.contentAt = s.now
+		if !a.leafBelowMinimum() {
+			a.parent.contentAt = s.now
 		}
 		if a.app.running && a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.starvedOfMinShare(a.parent)) {
 			starved = append(starved, a)

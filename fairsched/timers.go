@@ -8,12 +8,35 @@ import (
 
 // timer is a deadline on the scheduler's clock, embedded in what it belongs to.
 type timer struct {
-	fire func()
-	at   time.Time
+	owner timed
+	at    time.Time
 	// order breaks ties: the timer set first fires first.
 	order uint64
 	// position is one more than the index in the heap, and zero when unarmed.
 	position int
+}
+
+// timed is what has timers. It is not a closure, so that Clone can replace it.
+type timed interface{ due(s *Scheduler, t *timer) }
+
+func (*Scheduler) due(s *Scheduler, _ *timer) { s.tick() }
+func (k *ask) due(*Scheduler, *timer)         { k.unpark() }
+func (g *gang) due(s *Scheduler, _ *timer)    { s.gangTimedOut(g) }
+func (q *queue) due(s *Scheduler, _ *timer)   { s.dropIfUnused(q) }
+
+func (n *node) due(s *Scheduler, t *timer) {
+	if t == &n.eviction {
+		s.evict(n)
+	}
+	s.touchNode(n)
+}
+
+func (r *reservation) due(s *Scheduler, _ *timer) {
+	if r.kind == Wait {
+		s.expireWait(r)
+	} else {
+		s.preemptionDue(r)
+	}
 }
 
 func (t *timer) armed() bool { return t.position > 0 }
@@ -52,11 +75,11 @@ func (ts *timers) due(now time.Time) bool {
 	return ok && !at.After(now)
 }
 
-func (ts *timers) fireNext(now time.Time) {
-	if ts.due(now) {
-		t := ts.heap[0]
-		ts.stop(t)
-		t.fire()
+func (s *Scheduler) fireNextTimer() {
+	if s.timers.due(s.now) {
+		t := s.timers.heap[0]
+		s.timers.stop(t)
+		t.owner.due(s, t)
 	}
 }
 

@@ -65,8 +65,7 @@ func (s *Scheduler) reserve(k *ask) bool {
 		return false
 	}
 	r := s.openReservation(Wait, n)
-	r.size, r.timer.fire = k.size, func() { s.expireWait(r) }
-	n.wait = r
+	r.size, n.wait = k.size, r
 	s.addClaim(r, k, notOwed)
 	s.extendWait(r)
 	s.post(r)

@@ -15,32 +15,51 @@ const maxReasons = 32
 // one thing that binds now. It is empty, and not nil, if nothing waits.
 func (s *Scheduler) Why(id AppID) []Reason {
 	reasons := []Reason{}
-	app, err := s.knownApp(id)
-	if err != nil {
-		return reasons
+	for _, w := range s.waits(s.apps[id], maxReasons) {
+		reasons = append(reasons, w.Reason)
+	}
+	return reasons
+}
+
+// wait is a reason with whom it keeps waiting. ask is nil if no one ask is meant.
+type wait struct {
+	Reason
+	app *app
+	ask *ask
+}
+
+// waits returns the application's first reasons, up to the limit.
+func (s *Scheduler) waits(app *app, limit int) (found []wait) {
+	if app == nil || app.finished {
+		return nil
 	}
 	if app.held {
-		return append(reasons, s.heldReason(app))
+		return []wait{{s.heldReason(app), app, nil}}
 	}
 	g := app.gang
 	if g.incomplete() {
-		reasons = append(reasons, s.gangReason(g))
+		found = append(found, s.gangWait(g))
 	}
 	for _, k := range app.asks {
-		if len(reasons) >= maxReasons {
-			break
+		if len(found) >= limit {
+			return found
 		}
 		if k.ordinary() {
-			reasons = append(reasons, s.askReason(k))
+			found = append(found, wait{s.askReason(k), app, k})
 		}
 	}
-	if g != nil && !g.mismatch.IsZero() {
-		reasons = append(reasons, Reason{Code: ReasonGangMismatch, Need: g.mismatch, Message: fmt.Sprintf(
-			"an ask for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
-				"a group's size must include the container's overhead, as in %s",
-			s.settings.Types.Format(g.mismatch), g.groups[len(g.groups)-1].name, s.settings.Types.Format(g.groups[len(g.groups)-1].size), gangtag.Example)})
+	if g != nil && !g.mismatch.IsZero() && len(found) < limit {
+		found = append(found, wait{s.mismatchReason(g), app, nil})
 	}
-	return reasons
+	return found
+}
+
+func (s *Scheduler) mismatchReason(g *gang) Reason {
+	largest := g.groups[len(g.groups)-1]
+	return Reason{Code: ReasonGangMismatch, Need: g.mismatch, Message: fmt.Sprintf(
+		"an ask for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
+			"a group's size must include the container's overhead, as in %s",
+		s.settings.Types.Format(g.mismatch), largest.name, s.settings.Types.Format(largest.size), gangtag.Example)}
 }
 
 func (s *Scheduler) heldReason(app *app) Reason {
@@ -55,7 +74,7 @@ func (s *Scheduler) heldReason(app *app) Reason {
 	return r
 }
 
-func (s *Scheduler) gangReason(g *gang) Reason {
+func (s *Scheduler) gangWait(g *gang) wait {
 	members, placed := 0, 0
 	var next *ask
 	for _, m := range g.everyGroup() {
@@ -67,12 +86,12 @@ func (s *Scheduler) gangReason(g *gang) Reason {
 		}
 	}
 	r := Reason{Code: ReasonGangIncomplete, AM: g.master != nil, Resource: "members", Used: int64(placed), Limit: int64(members)}
-	blocker := "it is about to start"
+	blocker, blocked := "it is about to start", (*ask)(nil)
 	switch other := s.gangs.gatherer; {
 	case g.master != nil && s.barredFromStarting(g):
 		leaf := g.master.ask.account.parent
 		r = s.amShareReason(g.master.ask, leaf.obtainable())
-		r.Need, r.AM, blocker = g.master.size, true, r.Message
+		r.Need, r.AM, blocker, blocked = g.master.size, true, r.Message, g.master.ask
 	case next == nil:
 	case g.preemptionClaims() == 0 && other != nil && other != g:
 		blocker = fmt.Sprintf("it does not fit whole, and the gang of %s gathers first", other.app.id)
@@ -80,10 +99,10 @@ func (s *Scheduler) gangReason(g *gang) Reason {
 		blocker = "it would fit but for other gangs, and holds nothing until they are done"
 	default:
 		cause := s.askReason(next)
-		r.Need, r.Queue, blocker = next.size, cause.Queue, "the next waits because "+cause.Message
+		r.Need, r.Queue, blocker, blocked = next.size, cause.Queue, "the next waits because "+cause.Message, next
 	}
 	r.Message = fmt.Sprintf("the gang has %d of %d members placed; %s", placed, members, blocker)
-	return r
+	return wait{r, g.app, blocked}
 }
 
 func (s *Scheduler) askReason(k *ask) Reason {

@@ -44,12 +44,7 @@ func (f *Failure) Error() string {
 
 // Run plays the given number of events from a seed. The error is a *Failure.
 func Run(seed uint64, events int) (Result, error) {
-	random := rand.New(rand.NewPCG(seed, 1))
-	history := make([]event, events)
-	mix := newMix(random)
-	for i := range history {
-		history[i] = event{action: mix[random.IntN(len(mix))], seed: random.Uint64()}
-	}
+	history := newHistory(seed, events)
 	w := play(seed, history, false)
 	if w.failure == "" {
 		return w.result, nil
@@ -66,6 +61,23 @@ type event struct {
 	seed   uint64
 }
 
+func newHistory(seed uint64, events int) []event {
+	random := rand.New(rand.NewPCG(seed, 1))
+	history := make([]event, events)
+	mix := newMix(random)
+	for i := range history {
+		history[i] = event{action: mix[random.IntN(len(mix))], seed: random.Uint64()}
+	}
+	return history
+}
+
+// happen plays one event. The scheduler has yet to take a step.
+func (w *world) happen(e event, all []action) {
+	w.source.Seed(e.seed, 2)
+	w.result.Events++
+	all[e.action].do(w)
+}
+
 func play(seed uint64, history []event, logging bool) (w *world) {
 	w = newWorld(seed, logging)
 	defer func() {
@@ -78,9 +90,7 @@ func play(seed uint64, history []event, logging bool) (w *world) {
 		if w.failure != "" {
 			return w
 		}
-		w.source.Seed(e.seed, 2)
-		w.result.Events++
-		all[e.action].do(w)
+		w.happen(e, all)
 		w.step()
 	}
 	w.calmDown()

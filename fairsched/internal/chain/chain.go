@@ -107,3 +107,15 @@ func (l *List[T]) Items() []T {
 	}
 	return items
 }
+
+// Detach gives a shallow copy of a list links of its own. twin returns the item
+// that stands for one of the original's, and that item's link.
+func (l *List[T]) Detach(twin func(T) (T, *Link[T])) {
+	original := *l
+	*l = List[T]{}
+	for item := range original.All() {
+		copied, link := twin(item)
+		*link = Link[T]{}
+		l.Push(link, copied)
+	}
+}

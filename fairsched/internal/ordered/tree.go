@@ -105,6 +105,23 @@ func search[T, S any](e *Entry[T, S], d Direction, match func(*S) bool, visit fu
 	return false
 }
 
+// Detach gives a shallow copy of a tree entries of its own. twin returns the
+// item that stands for one of the original's, and that item's entry.
+func (t *Tree[T, S]) Detach(twin func(T) (T, *Entry[T, S])) {
+	var copyBelow func(e, parent *Entry[T, S]) *Entry[T, S]
+	copyBelow = func(e, parent *Entry[T, S]) *Entry[T, S] {
+		if e == nil {
+			return nil
+		}
+		item, copied := twin(e.Item)
+		*copied = *e
+		copied.Item, copied.parent = item, parent
+		copied.child = [2]*Entry[T, S]{copyBelow(e.child[0], copied), copyBelow(e.child[1], copied)}
+		return copied
+	}
+	t.root = copyBelow(t.root, nil)
+}
+
 // lift rotates e above its parent.
 func (t *Tree[T, S]) lift(e *Entry[T, S]) {
 	above := e.parent

@@ -1,0 +1,235 @@
+package fairsched
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/internal/ordered"
+)
+
+// Clone returns a scheduler that shares no changeable state with this one, and
+// makes the same decisions from the same events. It walks everything.
+func (s *Scheduler) Clone() *Scheduler {
+	c := newCloner()
+	c.containers.twins = make(map[*container]*container, len(s.containers))
+	twin := *s
+	c.heap = make([]*timer, len(s.timers.heap))
+	c.scheduler(&twin)
+	for len(c.todo) > 0 {
+		next := c.todo[len(c.todo)-1]
+		c.todo = c.todo[:len(c.todo)-1]
+		next()
+	}
+	return &twin
+}
+
+// cloner makes a shallow copy of each object when it first meets it, and later
+// points that copy's fields at the other copies. A test walks both graphs and
+// fails on a field that has been forgotten here.
+type cloner struct {
+	todo []func()
+	heap []*timer
+
+	queues       kind[queue]
+	partitions   kind[partition]
+	accounts     kind[account]
+	nodes        kind[node]
+	classes      kind[nodeClass]
+	shapes       kind[shape]
+	apps         kind[app]
+	asks         kind[ask]
+	rows         kind[localityRow]
+	containers   kind[container]
+	reservations kind[reservation]
+	claims       kind[claim]
+	victims      kind[victim]
+	gangs        kind[gang]
+	groups       kind[group]
+}
+
+func newCloner() *cloner {
+	c := &cloner{}
+	c.queues.init(c, c.queue)
+	c.partitions.init(c, c.partition)
+	c.accounts.init(c, c.account)
+	c.nodes.init(c, c.node)
+	c.classes.init(c, c.class)
+	c.shapes.init(c, c.shape)
+	c.apps.init(c, c.app)
+	c.asks.init(c, c.ask)
+	c.rows.init(c, func(*localityRow) {})
+	c.containers.init(c, c.container)
+	c.reservations.init(c, c.reservation)
+	c.claims.init(c, c.claim)
+	c.victims.init(c, c.victim)
+	c.gangs.init(c, c.gang)
+	c.groups.init(c, c.group)
+	return c
+}
+
+// kind copies the objects of one type.
+type kind[T any] struct {
+	cloner  *cloner
+	twins   map[*T]*T
+	repoint func(*T)
+}
+
+func (k *kind[T]) init(c *cloner, repoint func(*T)) { *k = kind[T]{c, map[*T]*T{}, repoint} }
+
+func (k *kind[T]) of(original *T) *T {
+	twin := k.twins[original]
+	if twin == nil && original != nil {
+		copied := *original
+		twin, k.twins[original] = &copied, &copied
+		k.cloner.todo = append(k.cloner.todo, func() { k.repoint(&copied) })
+	}
+	return twin
+}
+
+func (k *kind[T]) slice(originals []*T) []*T {
+	twins := slices.Clone(originals)
+	for i := range twins {
+		twins[i] = k.of(twins[i])
+	}
+	return twins
+}
+
+func (k *kind[T]) list(l *chain.List[*T], link func(*T) *chain.Link[*T]) {
+	l.Detach(func(original *T) (*T, *chain.Link[*T]) {
+		twin := k.of(original)
+		return twin, link(twin)
+	})
+}
+
+func cloneMap[K comparable, V any](originals map[K]V, twin func(V) V) map[K]V {
+	twins := maps.Clone(originals)
+	for key, original := range originals {
+		twins[key] = twin(original)
+	}
+	return twins
+}
+
+func (c *cloner) timer(t *timer, owner timed) {
+	if t.owner = owner; t.armed() {
+		c.heap[t.position-1] = t
+	}
+}
+
+func (c *cloner) scheduler(s *Scheduler) {
+	s.timers.heap = c.heap
+	c.timer(&s.ticker, s)
+	s.root, s.queues, s.postponed = c.queues.of(s.root), cloneMap(s.queues, c.queues.of), slices.Clone(s.postponed)
+	s.partitions, s.nodes = c.partitions.slice(s.partitions), cloneMap(s.nodes, c.nodes.of)
+	s.apps, s.held, s.runningBy = cloneMap(s.apps, c.apps.of), c.apps.slice(s.held), maps.Clone(s.runningBy)
+	s.containers = cloneMap(s.containers, c.containers.of)
+	s.decisions, s.handedOut = slices.Clone(s.decisions), nil
+	c.nodes.list(&s.heard, func(n *node) *chain.Link[*node] { return &n.inHeard })
+	c.nodes.list(&s.dirtyNodes, func(n *node) *chain.Link[*node] { return &n.inDirty })
+	c.reservations.list(&s.ledger, func(r *reservation) *chain.Link[*reservation] { return &r.inLedger })
+
+	b := &s.gangs
+	b.gatherer = c.gangs.of(b.gatherer)
+	c.gangs.list(&b.active, func(g *gang) *chain.Link[*gang] { return &g.inBook })
+	c.gangs.list(&b.swapping, func(g *gang) *chain.Link[*gang] { return &g.inSwapping })
+	c.gangs.list(&b.changed, func(g *gang) *chain.Link[*gang] { return &g.inChanged })
+	c.nodes.list(&b.nodes, func(n *node) *chain.Link[*node] { return &n.inGangNodes })
+}
+
+func (c *cloner) queue(q *queue) {
+	q.parent, q.children, q.accounts = c.queues.of(q.parent), c.queues.slice(q.children), c.accounts.slice(q.accounts)
+	c.timer(&q.expiry, q)
+}
+
+func (c *cloner) partition(p *partition) {
+	p.root, p.round.line = c.accounts.of(p.root), c.accounts.slice(p.round.line)
+	p.nodes, p.sites, p.nodeSizes = c.nodes.slice(p.nodes), cloneMap(p.sites, c.nodes.slice), maps.Clone(p.nodeSizes)
+	p.index.classes = cloneMap(p.index.classes, c.classes.of)
+	p.index.tree.Detach(func(original *nodeClass) (*nodeClass, *ordered.Entry[*nodeClass, offer]) {
+		twin := c.classes.of(original)
+		return twin, &twin.entry
+	})
+	p.shapes.byKey = cloneMap(p.shapes.byKey, c.shapes.of)
+	for i, shapes := range p.shapes.slots {
+		p.shapes.slots[i] = c.shapes.slice(shapes)
+	}
+	c.shapes.list(&p.shapes.full, func(sh *shape) *chain.Link[*shape] { return &sh.inFull })
+	c.asks.list(&p.parked, func(k *ask) *chain.Link[*ask] { return &k.inParked })
+	c.accounts.list(&p.wanting, func(a *account) *chain.Link[*account] { return &a.inWanting })
+	c.accounts.list(&p.amBarred, func(a *account) *chain.Link[*account] { return &a.inAMBarred })
+	c.accounts.list(&p.suspects, func(a *account) *chain.Link[*account] { return &a.inSuspects })
+	c.reservations.list(&p.spare, func(r *reservation) *chain.Link[*reservation] { return &r.inSpare })
+}
+
+func (c *cloner) account(a *account) {
+	a.part, a.queue, a.app = c.partitions.of(a.part), c.queues.of(a.queue), c.apps.of(a.app)
+	a.parent, a.senior = c.accounts.of(a.parent), c.accounts.of(a.senior)
+	a.ready.Detach(func(original *account) (*account, *ordered.Entry[*account, shapeSet]) {
+		twin := c.accounts.of(original)
+		return twin, &twin.entry
+	})
+	c.accounts.list(&a.changed, func(a *account) *chain.Link[*account] { return &a.inChanged })
+	c.accounts.list(&a.apps, func(a *account) *chain.Link[*account] { return &a.inLeaf })
+	c.claims.list(&a.claimList, func(c *claim) *chain.Link[*claim] { return &c.inLeaf })
+	c.containers.list(&a.containers, func(c *container) *chain.Link[*container] { return &c.inAccount })
+}
+
+func (c *cloner) node(n *node) {
+	n.part, n.class = c.partitions.of(n.part), c.classes.of(n.class)
+	n.reservations, n.wait = c.reservations.slice(n.reservations), c.reservations.of(n.wait)
+	c.containers.list(&n.containers, func(c *container) *chain.Link[*container] { return &c.onNode })
+	c.timer(&n.resting, n)
+	c.timer(&n.eviction, n)
+}
+
+func (c *cloner) class(class *nodeClass) {
+	c.nodes.list(&class.nodes, func(n *node) *chain.Link[*node] { return &n.inClass })
+}
+
+func (c *cloner) shape(sh *shape) {
+	c.claims.list(&sh.claims, func(c *claim) *chain.Link[*claim] { return &c.inShape })
+}
+
+func (c *cloner) app(a *app) {
+	a.queue, a.master, a.gang = c.queues.of(a.queue), c.containers.of(a.master), c.gangs.of(a.gang)
+	a.home, a.accounts, a.asks = c.accounts.of(a.home), c.accounts.slice(a.accounts), c.asks.slice(a.asks)
+	a.amRows, a.blacklist, a.avoid = slices.Clone(a.amRows), maps.Clone(a.blacklist), slices.Clone(a.avoid)
+	inApp := func(c *container) *chain.Link[*container] { return &c.inApp }
+	c.containers.list(&a.uncollected, inApp)
+	c.containers.list(&a.warned, inApp)
+}
+
+func (c *cloner) ask(k *ask) {
+	k.account, k.shape, k.group, k.grows = c.accounts.of(k.account), c.shapes.of(k.shape), c.groups.of(k.group), c.containers.of(k.grows)
+	k.rows, k.hosts, k.racks = cloneMap(k.rows, c.rows.of), c.rows.slice(k.hosts), c.rows.slice(k.racks)
+	c.claims.list(&k.claims, func(c *claim) *chain.Link[*claim] { return &c.inAsk })
+	c.timer(&k.widening, k)
+}
+
+func (c *cloner) container(twin *container) {
+	twin.account, twin.node, twin.victim = c.accounts.of(twin.account), c.nodes.of(twin.node), c.victims.of(twin.victim)
+	twin.ask, twin.growth = c.asks.of(twin.ask), c.asks.of(twin.growth)
+}
+
+func (c *cloner) reservation(r *reservation) {
+	r.node, r.group, r.posted.owner = c.nodes.of(r.node), c.groups.of(r.group), c.accounts.of(r.posted.owner)
+	r.claims, r.victims = c.claims.slice(r.claims), c.victims.slice(r.victims)
+	c.timer(&r.timer, r)
+}
+
+func (c *cloner) claim(twin *claim) {
+	twin.ask, twin.reservation = c.asks.of(twin.ask), c.reservations.of(twin.reservation)
+}
+
+func (c *cloner) victim(v *victim) {
+	v.reservation, v.container = c.reservations.of(v.reservation), c.containers.of(v.container)
+}
+
+func (c *cloner) gang(g *gang) {
+	g.app, g.groups, g.master = c.apps.of(g.app), c.groups.slice(g.groups), c.groups.of(g.master)
+	c.timer(&g.timer, g)
+}
+
+func (c *cloner) group(m *group) {
+	m.gang, m.ask, m.placed = c.gangs.of(m.gang), c.asks.of(m.ask), c.reservations.slice(m.placed)
+}

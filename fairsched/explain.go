@@ -1,0 +1,232 @@
+package fairsched
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Explanation is a Reason with what an operator asks next.
+type Explanation struct {
+	Reason
+	// Holders have the space or the slots in question, largest first.
+	Holders []Holder
+	// Preemption says when that will start, or why it will not. It is empty where
+	// room is not what is lacking. PreemptionAt is set if it names a time.
+	Preemption   string
+	PreemptionAt time.Time
+	// Remedy names the setting that would change things.
+	Remedy string
+}
+
+// Holder is an application or, if App is zero, a whole queue.
+type Holder struct {
+	Queue       string
+	App         AppID
+	User        string
+	Used, Share resource.Vector
+}
+
+// QueueExplanation says why the applications in and below a queue wait.
+type QueueExplanation struct {
+	// Waiting counts them. Causes covers the Examined oldest, commonest first.
+	Waiting, Examined int
+	Causes            []QueueCause
+}
+
+// QueueCause is the Explanation of the oldest of the applications that one thing
+// keeps waiting.
+type QueueCause struct {
+	Explanation
+	Apps    int
+	Example AppID
+}
+
+// Bounds on an answer, and so on the time that it holds the scheduler.
+const (
+	maxHolders  = 5
+	maxExamined = 500
+	maxCauses   = 8
+)
+
+// Explain is Why in full. It walks the queue that binds, and may try out a
+// preemption plan, so it is for answering people.
+func (s *Scheduler) Explain(id AppID) []Explanation {
+	explanations := []Explanation{}
+	for _, w := range s.waits(s.apps[id], maxReasons) {
+		explanations = append(explanations, s.explain(w))
+	}
+	return explanations
+}
+
+// ExplainQueue sums up Explain for a queue, named with or without "root.".
+func (s *Scheduler) ExplainQueue(name string) (*QueueExplanation, bool) {
+	q := s.queues[fullName(name)]
+	if q == nil {
+		return nil, false
+	}
+	var waiting []*app
+	for _, app := range s.apps {
+		if q.contains(app.queue) && (app.held || slices.ContainsFunc(app.accounts, func(a *account) bool { return a.PendingContainers > 0 })) {
+			waiting = append(waiting, app)
+		}
+	}
+	slices.SortFunc(waiting, func(a, b *app) int { return cmp.Compare(a.serial, b.serial) })
+	e := &QueueExplanation{Waiting: len(waiting), Examined: min(len(waiting), maxExamined), Causes: []QueueCause{}}
+
+	type cause struct {
+		first wait
+		apps  int
+	}
+	var causes []cause
+	for _, app := range waiting[:e.Examined] {
+		for _, w := range s.waits(app, 1) {
+			i := slices.IndexFunc(causes, func(c cause) bool { return c.first.Code == w.Code && c.first.Queue == w.Queue })
+			if i < 0 {
+				i, causes = len(causes), append(causes, cause{first: w})
+			}
+			causes[i].apps++
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(b.apps, a.apps) })
+	for _, c := range causes[:min(len(causes), maxCauses)] {
+		e.Causes = append(e.Causes, QueueCause{Explanation: s.explain(c.first), Apps: c.apps, Example: c.first.app.id})
+	}
+	return e, true
+}
+
+func (s *Scheduler) explain(w wait) Explanation {
+	e := Explanation{Reason: w.Reason, Holders: []Holder{}}
+	if w.Code == ReasonGangIncomplete && w.ask != nil {
+		// A gang waits for whatever its next member waits for.
+		w.Reason = s.askReason(w.ask)
+	}
+	for _, a := range s.holders(w) {
+		h := Holder{Queue: a.queue.Name, Used: a.Used(), Share: s.fairShare(a)}
+		if a.app != nil {
+			h.App, h.User = a.app.id, a.app.user
+		}
+		if w.Code == ReasonAMShare {
+			h.Used = a.AM
+		}
+		e.Holders = append(e.Holders, h)
+	}
+	e.Remedy = s.remedy(w)
+	if e.Code == ReasonGangIncomplete {
+		e.Remedy += " A smaller gang would start sooner: `fairisle gang withdraw` takes members out."
+	}
+	switch w.Code {
+	case ReasonClusterFull, ReasonReserved, ReasonPreempting, ReasonQueueMax, ReasonAncestorMax, ReasonBlacklist, ReasonStrictLocality:
+		e.Preemption, e.PreemptionAt = s.outlook(w.ask)
+	}
+	return e
+}
+
+// holders returns the accounts that have most of what is lacking.
+func (s *Scheduler) holders(w wait) (found []*account) {
+	part, amount := w.app.home.part, (*account).Used
+	if w.ask != nil {
+		part = w.ask.account.part
+	}
+	switch w.Code {
+	case ReasonQueueAppLimit, ReasonUserAppLimit:
+		for _, app := range s.apps {
+			if app.running && (w.Queue == "" && app.user == w.app.user || w.Queue != "" && s.queues[w.Queue].contains(app.queue)) {
+				found = append(found, app.home)
+			}
+		}
+	case ReasonAMShare:
+		amount = func(a *account) resource.Vector { return a.AM }
+		found = holding(s.queues[w.Queue].accounts[part.number].apps.Items(), amount)
+	case ReasonQueueMax:
+		found = holding(s.queues[w.Queue].accounts[part.number].apps.Items(), amount)
+	case ReasonAncestorMax:
+		found = holding(leavesOf(s.queues[w.Queue], part), amount)
+	case ReasonClusterFull, ReasonReserved, ReasonPreempting:
+		// One queue that has everything is no answer; its applications are.
+		if found = holding(leavesOf(s.root, part), amount); len(found) == 1 {
+			found = holding(found[0].apps.Items(), amount)
+		}
+	}
+	i := max(s.settings.Types.Index(w.Resource), resource.Memory)
+	slices.SortFunc(found, func(a, b *account) int {
+		if order := cmp.Compare(amount(b)[i], amount(a)[i]); order != 0 || a.app == nil {
+			return cmp.Or(order, cmp.Compare(a.queue.Name, b.queue.Name))
+		}
+		return cmp.Compare(a.app.serial, b.app.serial)
+	})
+	return found[:min(len(found), maxHolders)]
+}
+
+func holding(accounts []*account, amount func(*account) resource.Vector) []*account {
+	return slices.DeleteFunc(accounts, func(a *account) bool { return amount(a).IsZero() })
+}
+
+func leavesOf(top *queue, p *partition) (leaves []*account) {
+	for q := range top.subtree() {
+		if !q.IsParent {
+			leaves = append(leaves, q.accounts[p.number])
+		}
+	}
+	return leaves
+}
+
+func (s *Scheduler) remedy(w wait) string {
+	types := s.settings.Types
+	var need int64
+	i := types.Index(w.Resource)
+	if i >= 0 {
+		need = w.Used + w.Need[i]
+	}
+	switch w.Code {
+	case ReasonQueueAppLimit:
+		return fmt.Sprintf("Raise <maxRunningApps> of queue %s to %d or more.", w.Queue, w.Used+1+s.heldAhead(w))
+	case ReasonUserAppLimit:
+		return fmt.Sprintf("Raise <maxRunningApps> of user %s to %d or more; without one, <userMaxAppsDefault> applies.", w.app.user, w.Used+1+s.heldAhead(w))
+	case ReasonQueueMax, ReasonAncestorMax:
+		return fmt.Sprintf("Raise <maxResources> of queue %s to %s or more.", w.Queue, types.FormatAmount(i, need))
+	case ReasonAMShare:
+		return s.amShareRemedy(w, i, need)
+	case ReasonNoNodes:
+		return "Start a NodeManager or an agent whose yarn.resourcemanager.resource-tracker.address is this ResourceManager's."
+	case ReasonLabel:
+		if w.Queue != "" {
+			return fmt.Sprintf("Add the label to <accessibleNodeLabels> of queue %s.", w.Queue)
+		}
+		return "Change a node's label with `yarn rmadmin -replaceLabelsOnNode`, or the application's label expression."
+	case ReasonNodeTooSmall:
+		return "Ask for smaller containers, or raise the yarn.nodemanager.resource.* settings of a node that has more to give."
+	case ReasonBlacklist:
+		return "No setting of the cluster's: the application's master keeps this blacklist, usually of nodes where its tasks have failed."
+	case ReasonStrictLocality:
+		return "No setting of the cluster's: the application's master must set relaxLocality, or name other nodes."
+	case ReasonLocalityDelay:
+		return "Lower yarn.scheduler.fair.locality-delay-node-ms and -rack-ms, or the locality thresholds."
+	case ReasonClusterFull, ReasonReserved:
+		return fmt.Sprintf("Add nodes, or give queue %s a larger share with <weight> or <minResources>.", w.app.queue.Name)
+	case ReasonGangMismatch:
+		return "Raise the size in the application's gang tag."
+	}
+	return "No setting: it only has to wait."
+}
+
+// heldAhead counts the applications that the same limit holds, and that would
+// take a new slot first.
+func (s *Scheduler) heldAhead(w wait) (ahead int64) {
+	for _, other := range s.held[:slices.Index(s.held, w.app)] {
+		ahead += int64(oneIf(w.Queue == "" && other.user == w.app.user || w.Queue != "" && s.queues[w.Queue].contains(other.queue)))
+	}
+	return ahead
+}
+
+func (s *Scheduler) amShareRemedy(w wait, i int, need int64) string {
+	leaf := w.ask.account.parent
+	if share := leaf.share[i]; need <= share {
+		hundredths := (need*100 + share - 1) / share
+		return fmt.Sprintf("Raise <maxAMShare> of queue %s to %g or more.", w.Queue, float64(hundredths)/100)
+	}
+	return fmt.Sprintf("Raise <maxAMShare> of queue %s, where -1 lifts the limit, or its share with <weight> or <minResources>.", w.Queue)
+}

@@ -1,0 +1,117 @@
+package fairsched
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/alloc"
+)
+
+// starvesAt returns when the first of the application's starvation clocks that
+// are running runs out, or zero if none is running.
+func (s *Scheduler) starvesAt(a *account) time.Time {
+	fair, minimum := s.starvationDeadlines(a)
+	if fair.After(s.now) && (!minimum.After(s.now) || fair.Before(minimum)) || minimum.IsZero() {
+		return fair
+	}
+	return minimum
+}
+
+func (s *Scheduler) starvationDeadlines(a *account) (fair, minimum time.Time) {
+	if !s.settings.Preemption || !a.app.running {
+		return fair, minimum
+	}
+	if timeout := a.queue.FairShareTimeout; timeout != alloc.Never && s.belowThreshold(a, a.holding()) {
+		fair = a.contentAt.Add(timeout)
+	}
+	if timeout := a.queue.MinShareTimeout; timeout != alloc.Never && a.leafBelowMinimum() {
+		minimum = a.parent.contentAt.Add(timeout)
+	}
+	return fair, minimum
+}
+
+// outlook says when preemption will start for the ask, or why it will not, by
+// putting the planner's own questions in the planner's order.
+func (s *Scheduler) outlook(k *ask) (string, time.Time) {
+	a := k.account
+	if k.preemptionClaims() > 0 {
+		return s.underWay(k)
+	}
+	fair, minimum := s.starvationDeadlines(a)
+	switch at := s.starvesAt(a); {
+	case !s.settings.Preemption:
+		return "Preemption is off: yarn.scheduler.fair.preemption is false.", time.Time{}
+	case k.grows != nil:
+		return "Nothing is preempted to let a container grow.", time.Time{}
+	case fair.IsZero() && minimum.IsZero():
+		return s.notStarved(a), time.Time{}
+	case a.part.utilisation() <= s.settings.UtilizationThreshold:
+		return fmt.Sprintf("None while the cluster is %.0f%% used: yarn.scheduler.fair.preemption.cluster-utilization-threshold is %g.",
+			100*a.part.utilisation(), s.settings.UtilizationThreshold), time.Time{}
+	case s.entitlement(k, nil) == notOwed && at.After(s.now):
+		return s.tryOut(k, at, at.Equal(fair))
+	}
+	return s.tryOut(k, s.now, !fair.IsZero())
+}
+
+func (s *Scheduler) underWay(k *ask) (string, time.Time) {
+	var first time.Time
+	for c := range k.claims.All() {
+		for _, v := range c.reservation.victims {
+			if v.state() == VictimWarned {
+				first = earlier(first, v.dueAt)
+			}
+		}
+	}
+	if first.IsZero() {
+		return "Under way: the victims have been told to stop, and their nodes have yet to confirm it.", first
+	}
+	return fmt.Sprintf("Under way: the victims have been warned, and the first is killed in %s.", s.timeUntil(first)), first
+}
+
+func (s *Scheduler) timeUntil(t time.Time) time.Duration {
+	return (t.Sub(s.now) + time.Second - 1).Truncate(time.Second)
+}
+
+func (s *Scheduler) notStarved(a *account) string {
+	switch q := a.queue; {
+	case a.leafBelowMinimum():
+		return fmt.Sprintf("None: queue %s is below its minimum, but has no <minSharePreemptionTimeout>.", q.Name)
+	case s.belowThreshold(a, a.holding()):
+		return fmt.Sprintf("None: the application %s, but queue %s has no <fairSharePreemptionTimeout>.", s.standingInWords(a, a.holding()), q.Name)
+	default:
+		return fmt.Sprintf("None: the application %s, which is not below its queue's <fairSharePreemptionThreshold> of %g.",
+			s.standingInWords(a, a.holding()), q.FairShareThreshold)
+	}
+}
+
+// tryOut drafts the plan that would be made at the given time if nothing changed
+// until then, and leaves no trace of it.
+func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) (string, time.Time) {
+	a, round := k.account, &k.account.part.round
+	now, gas, cursor := s.now, s.planningGas, round.cursor
+	s.now = at
+	d := draft{s: s, ground: s.entitlement(k, nil)}
+	found := d.ground != notOwed && d.add(k)
+	d.discard()
+	s.now, s.planningGas, round.cursor = now, gas, cursor
+
+	timeout := "<minSharePreemptionTimeout>"
+	if forFairShare {
+		timeout = "<fairSharePreemptionTimeout>"
+	}
+	switch {
+	case d.ground == notOwed:
+		return fmt.Sprintf("None: the application %s and its queue %s, so what it asks for would take them past their share.",
+			s.standingInWords(a, a.present()), s.standingInWords(a.parent, a.parent.present())), time.Time{}
+	case !found:
+		return "None for now: it is starved, but no node that it may use has enough that may be taken. " +
+			"Nobody is taken below their share, or from a queue whose <allowPreemptionFrom> is false.", time.Time{}
+	case at.After(now):
+		return fmt.Sprintf("It starts in %s, when the %s of queue %s runs out; victims then have %s to leave.",
+			s.timeUntil(at), timeout, a.queue.Name, s.settings.GracePeriod), at
+	case k.group != nil:
+		return "There are victims for the next member, but a gang preempts only when there are enough for all of it.", time.Time{}
+	}
+	return "It is about to start.", at
+}
