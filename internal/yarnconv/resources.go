@@ -2,7 +2,6 @@ package yarnconv
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restypes"
@@ -53,7 +52,7 @@ func ResourcePB(types resource.Types, v resource.Vector) *yarnpb.Resource {
 		memory int64
 		vcores int32
 		pb     yarnpb.Resource
-	}{memory: v[resource.Memory], vcores: int32(min(max(v[resource.VCores], math.MinInt32), math.MaxInt32))}
+	}{memory: v[resource.Memory], vcores: vcores(&v)}
 	m.pb.Memory, m.pb.VirtualCores = &m.memory, &m.vcores
 	for i := resource.VCores + 1; i < len(types); i++ {
 		m.pb.ResourceValueMap = append(m.pb.ResourceValueMap, &yarnpb.ResourceInformation{

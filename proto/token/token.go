@@ -8,8 +8,6 @@
 package token
 
 import (
-	"crypto/hmac"
-	"crypto/sha1"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -61,7 +59,7 @@ func sign(key *yarnpb.MasterKey, kind, service string, id proto.Message) (*yarnp
 }
 
 func password(key *yarnpb.MasterKey, identifier []byte) []byte {
-	mac := hmac.New(sha1.New, key.GetBytes())
+	mac := newMAC(key)
 	mac.Write(identifier)
 	return mac.Sum(nil)
 }

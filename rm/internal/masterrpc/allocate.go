@@ -1,8 +1,11 @@
 package masterrpc
 
 import (
-	"context"
+	"fmt"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -11,12 +14,23 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/records"
 )
 
-func (s *service) allocate(_ context.Context, caller *rpc.Caller, req *yarnpb.AllocateRequest) (*yarnpb.AllocateResponse, error) {
+// The fields of a reply that have an entry for each container.
+const (
+	fieldGranted    = 3
+	fieldCompleted  = 4
+	fieldNodeTokens = 9
+)
+
+func (s *service) allocate(caller *rpc.Caller, request, reply []byte) ([]byte, error) {
 	attempt, key, err := identify(caller)
 	if err != nil {
 		return nil, err
 	}
-	call, err := s.readCall(attempt, req)
+	var req yarnpb.AllocateRequest
+	if err := proto.Unmarshal(request, &req); err != nil {
+		return nil, fmt.Errorf("cannot decode the request of allocate: %w", err)
+	}
+	call, err := s.readCall(attempt, &req)
 	if err != nil {
 		return nil, records.Exception(err)
 	}
@@ -24,22 +38,31 @@ func (s *service) allocate(_ context.Context, caller *rpc.Caller, req *yarnpb.Al
 	if err != nil {
 		return nil, records.Exception(err)
 	}
-	reply := &yarnpb.AllocateResponse{
-		ResponseId:                 &news.ResponseID,
-		CompletedContainerStatuses: completions(news.Completed),
-		Limit:                      yarnconv.ResourcePB(s.types, news.Headroom),
-		UpdatedNodes:               s.changedNodes(news.ChangedNodes),
-		NumClusterNodes:            new(int32(news.NodeCount)),
-		Preempt:                    preemptionMessage(news.Warned),
-		NmTokens:                   s.nodeTokens(attempt, news.User, news.TokenNodes),
-		ApplicationPriority:        yarnconv.PriorityPB(news.Priority),
-		UpdateErrors:               updateErrors(news.ResizeRefusals, req.GetUpdateRequests()),
+	if reply, err = s.issuer.AppendContainers(reply, fieldGranted, news.Granted); err != nil {
+		return nil, err
+	}
+	reply = appendCompletions(reply, news.Completed)
+	reply = s.issuer.AppendNodes(reply, fieldNodeTokens, attempt, news.User, news.TokenNodes)
+	rest, err := s.respond(&req, news)
+	if err != nil {
+		return nil, err
 	}
 	if key != s.issuer.MasterKeyID() {
-		reply.AmRmToken = s.issuer.Master(attempt)
+		rest.AmRmToken = s.issuer.Master(attempt)
 	}
-	if reply.AllocatedContainers, err = s.issuer.Containers(news.Granted); err != nil {
-		return nil, err
+	return proto.MarshalOptions{}.MarshalAppend(reply, rest)
+}
+
+// respond returns the reply without its long lists.
+func (s *service) respond(req *yarnpb.AllocateRequest, news *cluster.Allocation) (reply *yarnpb.AllocateResponse, err error) {
+	reply = &yarnpb.AllocateResponse{
+		ResponseId:          &news.ResponseID,
+		Limit:               yarnconv.ResourcePB(s.types, news.Headroom),
+		UpdatedNodes:        s.changedNodes(news.ChangedNodes),
+		NumClusterNodes:     new(int32(news.NodeCount)),
+		Preempt:             preemptionMessage(news.Warned),
+		ApplicationPriority: yarnconv.PriorityPB(news.Priority),
+		UpdateErrors:        updateErrors(news.ResizeRefusals, req.GetUpdateRequests()),
 	}
 	if reply.ContainersFromPreviousAttempts, err = s.issuer.Containers(news.Kept); err != nil {
 		return nil, err
@@ -89,16 +112,17 @@ func (s *service) readResize(update *yarnpb.UpdateContainerRequest) cluster.Resi
 	}
 }
 
-func completions(list []cluster.Completion) []*yarnpb.ContainerStatus {
-	statuses := make([]*yarnpb.ContainerStatus, len(list))
-	complete := yarnpb.ContainerState_C_COMPLETE
+// appendCompletions appends a ContainerStatus for each.
+func appendCompletions(b []byte, list []cluster.Completion) []byte {
 	for i := range list {
-		done := &list[i]
-		statuses[i] = &yarnpb.ContainerStatus{
-			ContainerId: yarnconv.ContainerPB(done.ID), State: &complete, Diagnostics: &done.Diagnostics, ExitStatus: &done.Exit,
-		}
+		var status int
+		b, status = pbwire.Open(b, fieldCompleted)
+		b = yarnconv.AppendContainer(b, 1, list[i].ID)
+		b = pbwire.Int(b, 2, yarnpb.ContainerState_C_COMPLETE)
+		b = pbwire.Text(b, 3, list[i].Diagnostics)
+		b = pbwire.Close(pbwire.Int(b, 4, list[i].Exit), status)
 	}
-	return statuses
+	return b
 }
 
 func (s *service) changedNodes(nodes []cluster.Node) []*yarnpb.NodeReport {

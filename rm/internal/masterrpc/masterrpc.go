@@ -33,7 +33,7 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 	options.Tokens, options.Authorize = issuer.MasterKeys.VerifyAMRM, s.authorize
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
-	rpc.Handle(server, yarn.MasterAllocate, s.allocate)
+	rpc.HandleInline(server, yarn.MasterAllocate, s.allocate)
 	rpc.Handle(server, yarn.MasterFinishApplicationMaster, s.finish)
 	return server
 }

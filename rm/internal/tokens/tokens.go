@@ -123,10 +123,6 @@ func (i *Issuer) Node(attempt yarnid.Attempt, user, node string) *yarnpb.NMToken
 // Container returns a container's record with its token. The record points into
 // ct, which must not change afterwards.
 func (i *Issuer) Container(ct *cluster.Issued) (*yarnpb.Container, error) {
-	kind := yarnpb.ContainerType_TASK
-	if ct.AM {
-		kind = yarnpb.ContainerType_APPLICATION_MASTER
-	}
 	id := &yarnpb.ContainerTokenIdentifier{
 		ContainerId:           yarnconv.ContainerPB(ct.ID),
 		NmHostAddr:            &ct.Node,
@@ -138,7 +134,7 @@ func (i *Issuer) Container(ct *cluster.Issued) (*yarnpb.Container, error) {
 		CreationTime:          new(ct.Created.UnixMilli()),
 		LogAggregationContext: ct.Submission.GetLogAggregationContext(),
 		NodeLabelExpression:   &ct.Label,
-		ContainerType:         &kind,
+		ContainerType:         new(containerType(ct)),
 		ExecutionType:         new(yarnpb.ExecutionType_GUARANTEED),
 		Version:               &ct.Version,
 		AllocationRequestId:   &ct.Key.RequestID,
@@ -158,6 +154,13 @@ func (i *Issuer) Container(ct *cluster.Issued) (*yarnpb.Container, error) {
 		AllocationRequestId: id.AllocationRequestId,
 		Version:             id.Version,
 	}, nil
+}
+
+func containerType(ct *cluster.Issued) yarnpb.ContainerType {
+	if ct.AM {
+		return yarnpb.ContainerType_APPLICATION_MASTER
+	}
+	return yarnpb.ContainerType_TASK
 }
 
 // Containers is Container for a list.

@@ -1,13 +1,13 @@
 package trackerrpc
 
 import (
-	"context"
 	"math"
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/fairisle/fairisle/internal/yarnconv"
-	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -20,15 +20,35 @@ var actions = [...]yarnpb.NodeAction{
 	cluster.ShutDown: yarnpb.NodeAction_SHUTDOWN,
 }
 
-func (s *service) heartbeat(_ context.Context, _ *rpc.Caller, req *yarnpb.NodeHeartbeatRequest) (*yarnpb.NodeHeartbeatResponse, error) {
-	status := req.GetNodeStatus()
-	report := cluster.Report{Running: make([]yarnid.Container, 0, len(status.GetContainersStatuses()))}
-	readStatus(&report, status, req.GetNodeLabels(), req.GetLogAggregationReportsForApps())
-	for _, ct := range status.GetContainersStatuses() {
-		addContainer(&report, ct.GetContainerId(), ct.GetState(), ct.GetExitStatus(), ct.GetDiagnostics())
-	}
-	orders := s.Cluster.Heartbeat(yarnconv.Node(status.GetNodeId()), status.GetResponseId(), &report)
+// The fields of a reply that have an entry for each container.
+const (
+	fieldStop   = 5
+	fieldForget = 9
+)
 
+func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error) {
+	b := beats.Get().(*beat)
+	defer beats.Put(b)
+	if err := b.decode(request); err != nil {
+		return nil, err
+	}
+	status := b.request.GetNodeStatus()
+	orders := s.Cluster.Heartbeat(yarnconv.Node(status.GetNodeId()), status.GetResponseId(), &b.report)
+	for _, id := range orders.Stop {
+		reply = yarnconv.AppendContainer(reply, fieldStop, id)
+	}
+	for _, id := range orders.Forget {
+		reply = yarnconv.AppendContainer(reply, fieldForget, id)
+	}
+	rest, err := s.respond(&b.request, &orders)
+	if err != nil {
+		return nil, err
+	}
+	return proto.MarshalOptions{}.MarshalAppend(reply, rest)
+}
+
+// respond returns the reply without its lists of containers.
+func (s *service) respond(req *yarnpb.NodeHeartbeatRequest, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
 	reply := &yarnpb.NodeHeartbeatResponse{
 		ResponseId:            new(orders.ResponseID),
 		NodeAction:            &actions[orders.Action],
@@ -40,15 +60,13 @@ func (s *service) heartbeat(_ context.Context, _ *rpc.Caller, req *yarnpb.NodeHe
 	}
 	reply.ContainerTokenMasterKey = newerKey(s.Issuer.ContainerKeys, req.GetLastKnownContainerTokenMasterKey())
 	reply.NmTokenMasterKey = newerKey(s.Issuer.NodeKeys, req.GetLastKnownNmTokenMasterKey())
-	if report.HasLabels {
+	if req.GetNodeLabels() != nil {
 		reply.AreNodeLabelsAcceptedByRm = new(orders.Diagnostics == "")
 	}
-	return reply, s.writeOrders(reply, &orders)
+	return reply, s.writeOrders(reply, orders)
 }
 
 func (s *service) writeOrders(reply *yarnpb.NodeHeartbeatResponse, orders *cluster.Orders) (err error) {
-	reply.ContainersToCleanup = containerIDs(orders.Stop)
-	reply.ContainersToBeRemovedFromNm = containerIDs(orders.Forget)
 	for _, id := range orders.EndedApps {
 		reply.ApplicationsToCleanup = append(reply.ApplicationsToCleanup, yarnconv.AppPB(id))
 	}
@@ -62,14 +80,6 @@ func (s *service) writeOrders(reply *yarnpb.NodeHeartbeatResponse, orders *clust
 	}
 	reply.ContainersToUpdate, err = s.Issuer.Containers(orders.Resized)
 	return err
-}
-
-func containerIDs(ids []yarnid.Container) []*yarnpb.ContainerId {
-	list := make([]*yarnpb.ContainerId, len(ids))
-	for i, id := range ids {
-		list[i] = yarnconv.ContainerPB(id)
-	}
-	return list
 }
 
 // readStatus reads all but the containers, which a registration lists in

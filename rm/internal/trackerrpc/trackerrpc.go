@@ -56,7 +56,7 @@ func NewServer(serverOptions rpc.ServerOptions, options Options) *rpc.Server {
 	s := &service{options, options.Cluster.Info(), options.HeartbeatInterval.Milliseconds(), serverOptions.Logger}
 	server := rpc.NewServer(serverOptions)
 	rpc.Handle(server, yarn.TrackerRegisterNodeManager, s.register)
-	rpc.Handle(server, yarn.TrackerNodeHeartbeat, s.heartbeat)
+	rpc.HandleInline(server, yarn.TrackerNodeHeartbeat, s.heartbeat)
 	rpc.Handle(server, yarn.TrackerUnRegisterNodeManager, s.unregister)
 	return server
 }
