@@ -22,7 +22,7 @@ func appsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "apps", Short: "List applications, oldest first", Example: "  fairisle apps --active"}
 	active := cmd.Flags().Bool("active", false, "leave out those that have ended")
 	fetch := func(client *rmclient.Client, ctx context.Context) ([]rmclient.App, error) {
-		return client.Apps(ctx, *active)
+		return client.Apps(ctx, rmclient.Filter{Active: *active})
 	}
 	return listing(cmd, fetch, appsTable)
 }

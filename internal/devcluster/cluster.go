@@ -149,7 +149,7 @@ func (c *Cluster) awaitNodes(ctx context.Context) error {
 func (c *Cluster) killApps(reason string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), rmclient.Timeout)
 	defer cancel()
-	apps, err := c.client.Apps(ctx, true)
+	apps, err := c.client.Apps(ctx, rmclient.Filter{Active: true})
 	for _, app := range apps {
 		id, parseErr := yarnid.ParseApp(app.ID)
 		err = errors.Join(err, parseErr, c.client.Kill(ctx, id, reason))

@@ -62,16 +62,22 @@ func appOf(r *yarnpb.ApplicationReport) App {
 		Started:     r.GetStartTime(),
 		Finished:    r.GetFinishTime(),
 		Tags:        append([]string{}, r.GetApplicationTags()...),
+		Diagnostics: stated(r.GetDiagnostics()),
 		MasterToken: r.GetAmRmToken(),
 	}
 	// A master may report any float, and JSON has no NaN.
 	if r.GetProgress() > 0 {
 		app.Progress = min(r.GetProgress(), 1)
 	}
-	if r.GetDiagnostics() != "N/A" {
-		app.Diagnostics = r.GetDiagnostics()
-	}
 	return app
+}
+
+// stated reads Hadoop's word for a text that is absent as nothing.
+func stated(text string) string {
+	if text == "N/A" {
+		return ""
+	}
+	return text
 }
 
 // resourcesOf reads Hadoop's -1, for unknown, as nothing.
@@ -83,31 +89,36 @@ func resourcesOf(r *yarnpb.Resource) restapi.Resources {
 	return amounts
 }
 
-// Apps lists the applications, oldest first: all that the ResourceManager
-// remembers, or only those that have not ended.
-func (c *Client) Apps(ctx context.Context, activeOnly bool) ([]App, error) {
-	request := &yarnpb.GetApplicationsRequest{}
-	if activeOnly {
-		request.ApplicationStates = []yarnpb.YarnApplicationState{
-			yarnpb.YarnApplicationState_NEW, yarnpb.YarnApplicationState_NEW_SAVING, yarnpb.YarnApplicationState_SUBMITTED,
-			yarnpb.YarnApplicationState_ACCEPTED, yarnpb.YarnApplicationState_RUNNING,
-		}
-	}
-	reply, err := call(ctx, c, yarn.ClientGetApplications, request)
+// Apps lists the applications that match, oldest first.
+func (c *Client) Apps(ctx context.Context, filter Filter) ([]App, error) {
+	reply, err := call(ctx, c, yarn.ClientGetApplications, filter.request())
 	reports := slices.SortedFunc(slices.Values(reply.GetApplications()), func(a, b *yarnpb.ApplicationReport) int {
 		return yarnconv.App(a.GetApplicationId()).Compare(yarnconv.App(b.GetApplicationId()))
 	})
-	apps := make([]App, len(reports))
-	for i, report := range reports {
-		apps[i] = appOf(report)
+	apps := []App{}
+	for _, report := range reports {
+		if app := appOf(report); filter.matches(&app) {
+			apps = append(apps, app)
+		}
 	}
 	return apps, err
 }
 
 // App returns one application.
 func (c *Client) App(ctx context.Context, id yarnid.App) (App, error) {
+	report, err := c.report(ctx, id)
+	return appOf(report), err
+}
+
+func (c *Client) report(ctx context.Context, id yarnid.App) (*yarnpb.ApplicationReport, error) {
 	reply, err := call(ctx, c, yarn.ClientGetApplicationReport, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(id)})
-	return appOf(reply.GetApplicationReport()), err
+	return reply.GetApplicationReport(), err
+}
+
+// Move takes an application, with all that it holds, to another leaf queue.
+func (c *Client) Move(ctx context.Context, id yarnid.App, queue string) error {
+	_, err := call(ctx, c, yarn.ClientMoveApplicationAcrossQueues, &yarnpb.MoveApplicationAcrossQueuesRequest{ApplicationId: yarnconv.AppPB(id), TargetQueue: &queue})
+	return err
 }
 
 // HasContainer reports whether the ResourceManager knows of a running container.

@@ -5,18 +5,13 @@ package rmclient
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"sync/atomic"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
@@ -27,6 +22,7 @@ const Timeout = 30 * time.Second
 const (
 	clientKey    = "yarn.resourcemanager.address"
 	schedulerKey = "yarn.resourcemanager.scheduler.address"
+	adminKey     = "yarn.resourcemanager.admin.address"
 	webKey       = "yarn.resourcemanager.webapp.address"
 )
 
@@ -37,12 +33,13 @@ type Client struct {
 	User string
 	// NodeExpiry is how long a node may be away before it counts as lost.
 	NodeExpiry time.Duration
+	// Conf is the configuration that names the cluster.
+	Conf *siteconf.Conf
 
 	managers []*manager
 	// active is the one that last answered, if it is one of a pair.
-	active        atomic.Pointer[manager]
-	http          *http.Client
-	configuration string
+	active atomic.Pointer[manager]
+	http   *http.Client
 }
 
 // New returns a client that connects when it is first used. Like Hadoop's own,
@@ -50,27 +47,35 @@ type Client struct {
 func New(conf *siteconf.Conf) (*Client, error) {
 	r := conf.Reader()
 	c := &Client{
-		User:          cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
-		NodeExpiry:    r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
-		configuration: conf.Dir(),
-		// A transport of its own, so that $http_proxy does not divert calls within the cluster.
-		http: &http.Client{Transport: &http.Transport{}, Timeout: Timeout},
+		User:       cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
+		NodeExpiry: r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
+		http:       newHTTPClient(),
+		Conf:       conf,
 	}
 	addresses, schedulers, webs := r.ResourceManagers(clientKey), r.ResourceManagers(schedulerKey), r.ResourceManagers(webKey)
+	// Only administrators need this port, so only their calls fail for a fault in its keys.
+	adminReader := conf.Reader()
+	admins := adminReader.ResourceManagers(adminKey)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	for i, address := range addresses {
-		client := rpc.NewClient(address, rpc.ClientOptions{User: c.User, Timeout: Timeout})
-		c.managers = append(c.managers, &manager{address, schedulers[i], webs[i], client})
+		c.managers = append(c.managers, &manager{
+			client: c.port(clientKey, address, nil), admin: c.port(adminKey, admins[i], adminReader.Err()), scheduler: schedulers[i], web: webs[i],
+		})
 	}
 	return c, nil
+}
+
+func (c *Client) port(key, address string, fault error) port {
+	return port{key, address, rpc.NewClient(address, rpc.ClientOptions{User: c.User, Timeout: Timeout}), fault}
 }
 
 // Close ends the client's connections.
 func (c *Client) Close() {
 	for _, m := range c.managers {
-		m.rpc.Close()
+		m.client.rpc.Close()
+		m.admin.rpc.Close()
 	}
 	c.http.CloseIdleConnections()
 }
@@ -85,50 +90,12 @@ func (c *Client) unreachable(address, key string, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
-	advice := fmt.Sprintf("Check that it is running, and that %s is right in %s.", key, c.configuration)
+	advice := fmt.Sprintf("Check that it is running, and that %s is right in %s.", key, c.Conf.Dir())
 	if len(c.managers) > 1 {
-		advice = fmt.Sprintf("Check that one is running, and that each %s.ID or yarn.resourcemanager.hostname.ID is right in %s.", key, c.configuration)
+		advice = fmt.Sprintf("Check that one is running, and that each %s.ID or yarn.resourcemanager.hostname.ID is right in %s.", key, c.Conf.Dir())
 	}
-	if c.configuration == "" {
+	if c.Conf.Dir() == "" {
 		advice = "That is the default address. Name your cluster with --conf DIR or $HADOOP_CONF_DIR, or start a local one with `fairisle dev`."
 	}
 	return fmt.Errorf("no answer from the ResourceManager at %s: %w\n%s", address, err, advice)
-}
-
-func rest[T any](ctx context.Context, c *Client, method, path string, query url.Values) (reply T, err error) {
-	if query == nil {
-		query = url.Values{}
-	}
-	query.Set(restapi.UserParam, c.User)
-	err = c.follow(ctx, func(m *manager) (bool, error) {
-		request, err := http.NewRequestWithContext(ctx, method, "http://"+m.web+path+"?"+query.Encode(), nil)
-		if err != nil {
-			return false, err
-		}
-		request.Header.Set("Accept", "application/json")
-		response, err := c.http.Do(request)
-		if err != nil {
-			// A change that may have arrived must not be made twice.
-			failure, _ := errors.AsType[*net.OpError](err)
-			return method == http.MethodGet || failure != nil && failure.Op == "dial", c.unreachable(m.web, webKey, errors.Unwrap(err))
-		}
-		defer response.Body.Close()
-		reply, err = decode[T](response, m.web, path)
-		return response.StatusCode == http.StatusServiceUnavailable, err
-	})
-	return reply, err
-}
-
-func decode[T any](response *http.Response, web, path string) (reply T, err error) {
-	if response.StatusCode != http.StatusOK {
-		var failure restapi.Failure
-		if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) == nil && failure.RemoteException.Message != "" {
-			return reply, errors.New(failure.RemoteException.Message)
-		}
-		return reply, fmt.Errorf("%s answered %s with %s; is it a Fairisle ResourceManager?", web, path, response.Status)
-	}
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
-		return reply, fmt.Errorf("the answer of %s to %s is unreadable: %w; check %s", web, path, err, webKey)
-	}
-	return reply, nil
 }

@@ -130,7 +130,7 @@ func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 			SchedulerInfo struct{ RootQueue *hadoopQueue }
 		}
 	}
-	reply, err := rest[envelope](ctx, c, http.MethodGet, "/ws/v1/cluster/scheduler", nil)
+	reply, err := get[envelope](ctx, c, "/ws/v1/cluster/scheduler")
 	if err != nil {
 		return nil, err
 	}
@@ -143,17 +143,17 @@ func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 
 // Audit has the scheduler check its books now.
 func (c *Client) Audit(ctx context.Context) (restapi.Audit, error) {
-	return rest[restapi.Audit](ctx, c, http.MethodGet, restapi.AuditPath, nil)
+	return get[restapi.Audit](ctx, c, restapi.AuditPath)
 }
 
 // Ledger lists the reservations.
 func (c *Client) Ledger(ctx context.Context) (restapi.Ledger, error) {
-	return rest[restapi.Ledger](ctx, c, http.MethodGet, restapi.ReservationsPath, nil)
+	return get[restapi.Ledger](ctx, c, restapi.ReservationsPath)
 }
 
 // Why returns what keeps an application waiting.
 func (c *Client) Why(ctx context.Context, id yarnid.App) (restapi.Why, error) {
-	return rest[restapi.Why](ctx, c, http.MethodGet, restapi.WhyPath(id.String()), nil)
+	return get[restapi.Why](ctx, c, restapi.WhyPath(id.String()))
 }
 
 // Withdraw gives up members of a gang's group, or the whole group if count is 0.
@@ -162,5 +162,5 @@ func (c *Client) Withdraw(ctx context.Context, id yarnid.App, group string, coun
 	if count != 0 {
 		query.Set(restapi.CountParam, strconv.Itoa(count))
 	}
-	return rest[restapi.Withdrawal](ctx, c, http.MethodDelete, restapi.GangGroupPath(id.String(), group), query)
+	return rest[restapi.Withdrawal](ctx, c, &request{method: http.MethodDelete, path: restapi.GangGroupPath(id.String(), group), query: query})
 }

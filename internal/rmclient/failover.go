@@ -14,8 +14,15 @@ import (
 
 // manager is one ResourceManager: the only one, or one of a pair.
 type manager struct {
-	address, scheduler, web string
-	rpc                     *rpc.Client
+	client, admin  port
+	scheduler, web string
+}
+
+// port is one of its RPC services. key configures it, unless there is a fault.
+type port struct {
+	key, address string
+	rpc          *rpc.Client
+	fault        error
 }
 
 // Elsewhere reports whether a call that failed so may succeed later, or on the
@@ -71,11 +78,19 @@ func (c *Client) candidates(ctx context.Context) (_ []*manager, none error) {
 }
 
 // call makes a call that is safe to repeat.
-func call[Request, Response proto.Message](ctx context.Context, c *Client, method rpc.Method[Request, Response], request Request) (reply Response, err error) {
+func call[Request, Response proto.Message](ctx context.Context, c *Client, method rpc.Method[Request, Response], request Request) (Response, error) {
+	return callAt(ctx, c, func(m *manager) port { return m.client }, method, request)
+}
+
+func callAt[Request, Response proto.Message](ctx context.Context, c *Client, at func(*manager) port, method rpc.Method[Request, Response], request Request) (reply Response, err error) {
 	err = c.follow(ctx, func(m *manager) (bool, error) {
+		p := at(m)
+		if p.fault != nil {
+			return false, p.fault
+		}
 		var err error
-		if reply, err = rpc.Call(ctx, m.rpc, method, request); err != nil && !Refused(err) {
-			err = c.unreachable(m.address, clientKey, err)
+		if reply, err = rpc.Call(ctx, p.rpc, method, request); err != nil && !Refused(err) {
+			err = c.unreachable(p.address, p.key, err)
 		}
 		return Elsewhere(err), err
 	})

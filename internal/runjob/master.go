@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -31,7 +30,6 @@ type master struct {
 	id      yarnid.App
 	line    string
 	console *console
-	http    *http.Client
 
 	token      *yarnpb.Token
 	schedulers map[string]*rpc.Client
@@ -55,7 +53,6 @@ type master struct {
 func newMaster(cluster *rmclient.Client, job Job, id yarnid.App, line string, console *console) *master {
 	m := &master{
 		cluster: cluster, job: job, id: id, line: line, console: console,
-		http:       &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: rmclient.Timeout},
 		schedulers: map[string]*rpc.Client{},
 		nodes:      map[string]yarn.ContainersClient{},
 		next:       &yarnpb.AllocateRequest{ResponseId: new(int32(0))},
@@ -119,7 +116,6 @@ func (m *master) close() {
 	for _, node := range m.nodes {
 		node.Close()
 	}
-	m.http.CloseIdleConnections()
 }
 
 func (m *master) awaitToken(ctx context.Context) (token *yarnpb.Token, err error) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -24,6 +25,10 @@ func Mount(router *refusal.Router, c *cluster.Cluster) {
 	router.Handle(http.MethodGet, restapi.AuditPath, inJSON(a.audit))
 	router.Handle(http.MethodGet, restapi.ReservationsPath, inJSON(a.ledger))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/why", inJSON(a.why))
+	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/containers", inJSON(a.containers))
+	router.Handle(http.MethodGet, restapi.PreemptionsPath, inJSON(a.preemptions))
+	router.Handle(http.MethodPut, "/ws/v1/fairisle/nodes/{node}/drain", inJSON(a.drain))
+	router.Handle(http.MethodDelete, "/ws/v1/fairisle/nodes/{node}/drain", inJSON(a.cancelDrain))
 	router.Handle(http.MethodDelete, "/ws/v1/fairisle/apps/{app}/gang/{group}", inJSON(a.withdraw))
 }
 
@@ -81,8 +86,9 @@ func (a api) why(r *http.Request) (*restapi.Why, error) {
 }
 
 func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
-	if !caller.Named(r) {
-		return nil, refusal.Unauthorized.Errorf("this call needs a user: add ?%s=NAME", restapi.UserParam)
+	user, err := namedCaller(r)
+	if err != nil {
+		return nil, err
 	}
 	id, err := yarnid.ParseApp(r.PathValue("app"))
 	if err != nil {
@@ -96,9 +102,24 @@ func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
 			return nil, refusal.BadRequest.Errorf("count is %q; give a whole number from 1, or leave it out to withdraw the whole group", text)
 		}
 	}
-	withdrawn, err := a.cluster.WithdrawGang(caller.Name(r), id, r.PathValue("group"), count)
+	withdrawn, err := a.cluster.WithdrawGang(user, id, r.PathValue("group"), count)
 	return &restapi.Withdrawal{Withdrawn: withdrawn}, err
 }
+
+// namedCaller refuses the static user, for the calls that change or reveal much.
+func namedCaller(r *http.Request) (string, error) {
+	if !caller.Named(r) {
+		return "", refusal.Unauthorized.Errorf("this call needs a user: add ?%s=NAME", restapi.UserParam)
+	}
+	return caller.Name(r), nil
+}
+
+func (a api) amounts(v resource.Vector) restapi.Resources {
+	return restapi.ResourcesOf(a.cluster.Info().Types, v)
+}
+
+// millis is 0 for a time that has not come.
+func millis(t time.Time) int64 { return max(t.UnixMilli(), 0) }
 
 // convert never returns nil, which JSON would spell as null.
 func convert[From, To any](items []From, f func(From) To) []To {

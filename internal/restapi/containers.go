@@ -1,0 +1,66 @@
+package restapi
+
+import "net/url"
+
+// PreemptionsPath is the route that answers with Preemptions. It takes AppParam
+// and LimitParam.
+const PreemptionsPath = "/ws/v1/fairisle/preemptions"
+
+// Query parameters.
+const (
+	AppParam   = "app"
+	LimitParam = "limit"
+	// TimeoutParam bounds a drain, in a form such as 90s or 1h30m.
+	TimeoutParam = "timeout"
+)
+
+// ContainersPath is the route that answers with an application's Containers.
+func ContainersPath(app string) string {
+	return "/ws/v1/fairisle/apps/" + url.PathEscape(app) + "/containers"
+}
+
+// DrainPath is the route whose PUT begins a drain and whose DELETE cancels it.
+// Both answer with a Drain. node is host:port, or a host for all its nodes.
+func DrainPath(node string) string {
+	return "/ws/v1/fairisle/nodes/" + url.PathEscape(node) + "/drain"
+}
+
+// Drain names the nodes that a call was applied to.
+type Drain struct {
+	Nodes []string `json:"nodes"`
+}
+
+// Containers lists, by id, an application's live containers and those that are
+// gone but still remembered.
+type Containers struct {
+	Containers []Container `json:"containers"`
+}
+
+// Container is a container, live or gone. Times are in epoch milliseconds.
+type Container struct {
+	ID          string    `json:"id"`
+	Node        string    `json:"node"`
+	HTTPAddress string    `json:"httpAddress"`
+	Size        Resources `json:"size"`
+	Master      bool      `json:"master"`
+	Started     int64     `json:"started"`
+	// Finished is 0 while the container is live, and the rest is then unset.
+	Finished    int64  `json:"finished"`
+	ExitStatus  int32  `json:"exitStatus"`
+	Diagnostics string `json:"diagnostics"`
+}
+
+// Preemptions lists recent preemptions, newest first.
+type Preemptions struct {
+	Preemptions []Preemption `json:"preemptions"`
+}
+
+// Preemption is a container that was killed to make room, at its Finished time.
+type Preemption struct {
+	Container Container `json:"container"`
+	// Application, Name, User and Queue are those of the loser.
+	Application string `json:"application"`
+	Name        string `json:"name"`
+	User        string `json:"user"`
+	Queue       string `json:"queue"`
+}
