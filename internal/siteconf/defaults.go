@@ -54,6 +54,18 @@ var defaults = map[string]string{
 	"yarn.node-labels.enabled":              "false",
 	"yarn.cluster.max-application-priority": "0",
 
+	// ResourceManager: delegation tokens, and what one user may pile up.
+	"yarn.resourcemanager.delegation.key.update-interval":          "86400000",
+	"yarn.resourcemanager.delegation.token.renew-interval":         "86400000",
+	"yarn.resourcemanager.delegation.token.max-lifetime":           "604800000",
+	"yarn.resourcemanager.delegation-token.always-cancel":          "false",
+	"yarn.resourcemanager.delegation-token-renewer.thread-timeout": "60s",
+	"yarn.resourcemanager.zk-delegation-token-node.split-index":    "0",
+	"fairisle.token-renewal.namenodes":                             "",
+	"fairisle.limits.applications-per-user":                        "25000",
+	"fairisle.limits.asks-per-application":                         "200000",
+	"fairisle.limits.delegation-tokens-per-user":                   "100000",
+
 	// ResourceManager: nodes, labels and reports.
 	"yarn.resourcemanager.nodemanager.minimum.version":                    "NONE",
 	"yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs": "3600",

@@ -78,7 +78,7 @@ func (e *elector) awaitLock() error {
 	}
 	for {
 		until := time.Now().Add(e.timeout)
-		_, err := e.conn.Create(e.lock, e.name, zk.FlagEphemeral, zookeeper.OpenACL())
+		_, err := e.conn.Create(e.lock, e.name, zk.FlagEphemeral, e.conn.ACL())
 		if err == nil {
 			e.lease.Store(&until)
 			return nil
@@ -169,7 +169,7 @@ func (e *elector) renew(lease context.Context, end context.CancelCauseFunc, unti
 // dropCrumb tells tools who leads. No ResourceManager acts on the crumb, so a
 // failure costs nothing.
 func (e *elector) dropCrumb() {
-	if _, err := e.conn.Create(e.crumb, e.name, zk.FlagPersistent, zookeeper.OpenACL()); errors.Is(err, zk.ErrNodeExists) {
+	if _, err := e.conn.Create(e.crumb, e.name, zk.FlagPersistent, e.conn.ACL()); errors.Is(err, zk.ErrNodeExists) {
 		_, _ = e.conn.Set(e.crumb, e.name, zookeeper.AnyVersion)
 	}
 }

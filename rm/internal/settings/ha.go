@@ -3,7 +3,6 @@ package settings
 import (
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -31,7 +30,6 @@ func (r reader) zooKeeper(id string) *ha.Settings {
 	if !usesZooKeeper(r.Conf) {
 		return nil
 	}
-	r.refuseZooKeeperSecurity(id)
 	// The configuration treats this key and hadoop.zk.address as one.
 	ensemble, err := zookeeper.Parse(r.Get(ensembleKey))
 	if err != nil {
@@ -39,14 +37,13 @@ func (r reader) zooKeeper(id string) *ha.Settings {
 	}
 	ensemble.Timeout = r.positive(rm+"zk-timeout-ms", time.Millisecond)
 	s := &ha.Settings{ID: id, ClusterID: r.Get(rm + "cluster-id"), Store: zkstore.Options{
-		Ensemble: ensemble,
-		Parent:   r.Get(rm + "zk-state-store.parent-path"),
-		Split:    r.atLeast(rm+"zk-appid-node.split-index", 0),
-		MaxNode:  r.atLeast(rm+"zk-max-znode-size.bytes", 64<<10),
+		Ensemble:   ensemble,
+		Parent:     r.Get(rm + "zk-state-store.parent-path"),
+		Split:      r.split(rm + "zk-appid-node.split-index"),
+		TokenSplit: r.split(rm + "zk-delegation-token-node.split-index"),
+		MaxNode:    r.atLeast(rm+"zk-max-znode-size.bytes", 64<<10),
 	}}
-	if s.Store.Split > zkstore.MaxSplit {
-		r.Failf(rm+"zk-appid-node.split-index", "must be at most %d", zkstore.MaxSplit)
-	}
+	r.zooKeeperAccess(&s.Store, id)
 	s.Automatic = id != "" && r.Bool(failover+"enabled")
 	if s.Automatic && r.Bool(failover+"embedded") {
 		s.Election = path.Join(ensemble.Root, r.Get(failover+"zk-base-path"), s.ClusterID)
@@ -60,28 +57,12 @@ func (r reader) zooKeeper(id string) *ha.Settings {
 	return s
 }
 
-// refuseZooKeeperSecurity keeps us from writing, for all to change, what the site
-// believes to be protected.
-func (r reader) refuseZooKeeperSecurity(id string) {
-	refuse := func(key string) {
-		r.Failf(key, "Fairisle does not support authentication, ACLs or TLS on ZooKeeper, and will not start with less protection than is configured")
+func (r reader) split(key string) int {
+	split := r.atLeast(key, 0)
+	if split > zkstore.MaxSplit {
+		r.Failf(key, "must be at most %d", zkstore.MaxSplit)
 	}
-	const rootACL = rm + "zk-state-store.root-node.acl"
-	for _, key := range []string{"hadoop.zk.auth", "hadoop.zk.server.principal", "hadoop.zk.kerberos.principal", "hadoop.zk.kerberos.keytab", rootACL, rootACL + "." + id} {
-		if r.Get(key) != "" {
-			refuse(key)
-		}
-	}
-	for _, key := range []string{"hadoop.zk.ssl.enabled", rm + "zk-client-ssl.enabled"} {
-		if r.Bool(key) {
-			refuse(key)
-		}
-	}
-	// The letters may come in any order.
-	rights, public := strings.CutPrefix(r.Get("hadoop.zk.acl"), "world:anyone:")
-	if !public || string(slices.Sorted(slices.Values([]rune(rights)))) != "acdrw" {
-		refuse("hadoop.zk.acl")
-	}
+	return split
 }
 
 // peers returns the web addresses of the other ResourceManagers.

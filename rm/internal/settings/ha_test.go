@@ -1,8 +1,12 @@
 package settings_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -29,7 +33,7 @@ func TestAPairReadsEitherKeyForZooKeeper(t *testing.T) {
 
 func TestAPairDoesNotStartOnUnsafeOrMissingSettings(t *testing.T) {
 	for key, value := range (props{
-		rm + "zk-auth": "digest:yarn:secret", "hadoop.zk.acl": "sasl:yarn:rwcda", rm + "zk-acl": "world:anyone:r",
+		rm + "zk-auth": "secret", "hadoop.zk.auth": "@/no/such/file", "hadoop.zk.acl": "sasl:yarn:rwcda", rm + "zk-acl": "world:anyone:r",
 		rm + "zk-state-store.root-node.acl.a": "digest:a:b:cd", "hadoop.zk.ssl.enabled": "true", rm + "zk-client-ssl.enabled": "true",
 		"hadoop.zk.kerberos.principal": "yarn", rm + "ha.curator-leader-elector.enabled": "true",
 		rm + "zk-address": "", rm + "cluster-id": "", rm + "ha.id": "c", rm + "zk-appid-node.split-index": "5",
@@ -41,4 +45,24 @@ func TestAPairDoesNotStartOnUnsafeOrMissingSettings(t *testing.T) {
 	}
 	_, err := settings.Read(siteconf.FromMap(props{"hadoop.zk.auth": "digest:hdfs:secret"}))
 	assert.NoError(t, err, "it may be there for HDFS")
+}
+
+func TestZooKeepersSecretsMayBeInFilesAndUnderOlderKeys(t *testing.T) {
+	dir, ours := t.TempDir(), zk.DigestACL(zk.PermAll, "yarn", "secret")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "auth"), []byte("\ufeffdigest:yarn:secret \r\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "acl"), []byte("digest:"+ours[0].ID+":rwcda\n"), 0o600))
+	conf := pair().With(props{rm + "zk-auth": "@" + filepath.Join(dir, "auth"), rm + "zk-acl": "@ " + filepath.Join(dir, "acl")})
+	s, err := settings.Read(conf)
+	require.NoError(t, err)
+	assert.Len(t, s.HA.Store.Ensemble.Auth, 1)
+	assert.Equal(t, ours, s.HA.Store.Ensemble.ACL)
+	assert.Equal(t, ours, s.HA.Store.RootACL)
+
+	s, err = settings.Read(conf.With(props{rm + "zk-state-store.root-node.acl": "ip:127.0.0.1:ra", rm + "zk-state-store.root-node.acl.a": "world:anyone:rwa"}))
+	require.NoError(t, err)
+	assert.Equal(t, zk.WorldACL(zk.PermRead|zk.PermWrite|zk.PermAdmin), s.HA.Store.RootACL)
+
+	kerberos := props{"hadoop.security.authentication": "kerberos"}
+	assert.NotContains(t, fmt.Sprint(settings.Warnings(conf.With(kerberos))), "hadoop.zk.acl")
+	assert.Contains(t, fmt.Sprint(settings.Warnings(pair().With(kerberos))), "hadoop.zk.acl: anyone who can reach ZooKeeper")
 }

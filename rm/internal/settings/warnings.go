@@ -75,6 +75,9 @@ func Warnings(conf *siteconf.Conf) []string {
 	} else if !usesZooKeeper(conf) && strings.HasPrefix(filepath.Clean(dir)+"/", "/tmp/") {
 		warn(stateDirKey, "%s is under /tmp, where a reboot or a cleaner may remove it, and every application and label with it", dir)
 	}
+	if strings.EqualFold(conf.Get("hadoop.security.authentication"), "kerberos") && zooKeeperIsOpen(conf) {
+		warn(zkACLKey, "anyone who can reach ZooKeeper can read the keys and tokens kept there, and so act as any user")
+	}
 	known := siteconf.Defaults()
 	for _, key := range conf.Keys("fairisle.") {
 		if _, ok := known[key]; !ok {

@@ -21,6 +21,8 @@ type Batch struct {
 	Nodes      map[string]*Node
 	Labels     *Labels
 	MasterKeys *token.Keys
+	// Encoded holds records that are ready to write, and nil for those to delete.
+	Encoded map[Key][]byte
 	// Deleted lists an application after its attempts. It is applied first, so an
 	// application that is deleted and submitted again is kept.
 	Deleted []Key
@@ -53,6 +55,9 @@ func (b *Batch) Encode(types resource.Types) ([]Record, error) {
 		} else {
 			put(Key{KindNode, id})(nil, nil)
 		}
+	}
+	for key, value := range b.Encoded {
+		put(key)(value, nil)
 	}
 	if b.Labels != nil {
 		put(Key{Kind: KindLabels})(encodeOwn(b.Labels))

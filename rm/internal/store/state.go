@@ -26,6 +26,7 @@ type State struct {
 	Labels     Labels
 	// MasterKeys is nil in a new store.
 	MasterKeys *token.Keys
+	Delegation Delegation
 }
 
 // Recovered is an application with the records that belong to it.
@@ -122,6 +123,12 @@ func (d *decoder) add(record Record) error {
 		return err
 	case KindMasterKeys:
 		return d.addKeys(record)
+	case KindDelegationKey:
+		return d.Delegation.addKey(record)
+	case KindDelegationToken:
+		return d.Delegation.addToken(record)
+	case KindDelegationSequence:
+		return d.Delegation.addSequence(record)
 	}
 	return nil
 }

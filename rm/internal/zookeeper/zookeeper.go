@@ -21,16 +21,16 @@ import (
 // AnyVersion makes a change whatever the node's version is.
 const AnyVersion = -1
 
-// OpenACL is the ACL of a node that anyone may change.
-func OpenACL() []zk.ACL { return zk.WorldACL(zk.PermAll) }
-
-// Ensemble is where ZooKeeper is.
+// Ensemble is where ZooKeeper is, and who we are there.
 type Ensemble struct {
 	Servers []string
 	// Root is the node under which all paths lie.
 	Root string
 	// Timeout is how long a session outlives its last sign of life.
 	Timeout time.Duration
+	// Auth is proved by each session, and ACL is given to each new node.
+	Auth []Credential
+	ACL  []zk.ACL
 }
 
 // Parse reads a connection string: host[:port],host[:port][/root].
@@ -63,11 +63,12 @@ type Conn struct {
 	events   <-chan zk.Event
 	// dialError is that of the latest try.
 	dialError atomic.Pointer[error]
+	unproved  []Credential
 }
 
 // Connect returns at once; Await waits for a session.
 func (e Ensemble) Connect(log hclog.Logger) (*Conn, error) {
-	c := &Conn{ensemble: e}
+	c := &Conn{ensemble: e, unproved: e.Auth}
 	var err error
 	c.Conn, c.events, err = zk.Connect(e.Servers, e.Timeout, zk.WithDialer(c.dial), zk.WithHostProvider(&rota{}),
 		zk.WithLogger(log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})))
@@ -114,7 +115,8 @@ func (c *Conn) Err() error {
 	return fmt.Errorf("%s cannot be reached: it does not answer", c.ensemble)
 }
 
-// Await waits for a session, for as long as one would take to expire.
+// Await waits for a session, for as long as one would take to expire, and
+// authenticates it. It is for one goroutine at a time.
 func (c *Conn) Await(ctx context.Context) error {
 	giveUp := time.After(c.ensemble.Timeout)
 	for c.Err() != nil {
@@ -129,7 +131,7 @@ func (c *Conn) Await(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	return nil
+	return c.authenticate()
 }
 
 // MakePath creates a node and its ancestors, where they are missing.
@@ -141,7 +143,7 @@ func (c *Conn) MakePath(node string) error {
 	if err := c.MakePath(path.Dir(node)); err != nil {
 		return err
 	}
-	if _, err = c.Create(node, nil, zk.FlagPersistent, OpenACL()); errors.Is(err, zk.ErrNodeExists) {
+	if _, err = c.Create(node, nil, zk.FlagPersistent, c.ACL()); errors.Is(err, zk.ErrNodeExists) {
 		return nil
 	}
 	return err

@@ -17,9 +17,9 @@ const MaxSplit = 4
 // layout says where each record is.
 type layout struct {
 	// root is Hadoop's and own is ours.
-	root, own string
-	split     int
-	// elsewhere has the applications that were stored under another split.
+	root, own         string
+	split, tokenSplit int
+	// elsewhere has the applications and tokens that were stored under another split.
 	elsewhere map[string]string
 }
 
@@ -27,7 +27,7 @@ func newLayout(o *Options) layout {
 	parent := path.Join(o.Ensemble.Root, o.Parent)
 	return layout{
 		root: path.Join(parent, "ZKRMStateRoot"), own: path.Join(parent, "FairisleStateRoot"),
-		split: o.Split, elsewhere: map[string]string{},
+		split: o.Split, tokenSplit: o.TokenSplit, elsewhere: map[string]string{},
 	}
 }
 
@@ -49,9 +49,9 @@ func (l *layout) apps(split int) string {
 // folders lists the nodes that must exist, parents first. Hadoop makes the rest
 // of its own whenever it takes over.
 func (l *layout) folders() []string {
-	folders := []string{l.records(), l.aside(), l.masterKeys(), l.apps(0), path.Dir(l.apps(1))}
+	folders := []string{l.records(), l.aside(), l.masterKeys(), l.apps(0), path.Dir(l.apps(1)), l.delegationKeys(), l.tokens(0)}
 	for split := 1; split <= MaxSplit; split++ {
-		folders = append(folders, l.apps(split))
+		folders = append(folders, l.apps(split), l.tokens(split))
 	}
 	return folders
 }
@@ -64,10 +64,10 @@ func (l *layout) app(id string) string {
 	return path.Join(l.apps(l.split), id[:cut], id[cut:])
 }
 
-// group is the node that an application shares with those whose ids begin alike,
+// group is the node that an application or a token shares with those whose ids begin alike,
 // or "" if its id is not split.
-func (l *layout) group(appNode string) string {
-	if parent := path.Dir(appNode); parent != l.apps(0) {
+func (l *layout) group(node string) string {
+	if parent := path.Dir(node); parent != l.apps(0) && parent != l.tokens(0) {
 		return parent
 	}
 	return ""
@@ -85,6 +85,12 @@ func (l *layout) node(key store.Key) (string, error) {
 		return l.app(id.App.String()) + "/" + key.Name, nil
 	case store.KindMasterKeys:
 		return l.masterKeys(), nil
+	case store.KindDelegationKey:
+		return l.delegationKeys() + "/" + keyPrefix + key.Name, nil
+	case store.KindDelegationToken:
+		return l.token(key.Name), nil
+	case store.KindDelegationSequence:
+		return l.sequence(), nil
 	default:
 		return l.records() + "/" + nodeName(key), nil
 	}

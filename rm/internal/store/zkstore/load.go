@@ -50,6 +50,9 @@ func (s *Store) load() (*store.Contents, error) {
 			return nil, err
 		}
 	}
+	if err := s.protect(); err != nil {
+		return nil, err
+	}
 	contents := &store.Contents{Epoch: s.nextEpoch(&h)}
 	contents.Stale = contents.Epoch != h.marker.NextEpoch
 	if contents.Records, err = s.loadOwn(contents.Stale); err != nil {
@@ -65,8 +68,12 @@ func (s *Store) load() (*store.Contents, error) {
 	if len(keys.data) > 0 {
 		contents.Records = append(contents.Records, store.Record{Key: store.Key{Kind: store.KindMasterKeys}, Value: keys.data})
 	}
+	delegation, err := s.loadDelegation()
+	if err != nil {
+		return nil, err
+	}
 	apps, err := s.loadApps()
-	contents.Records = append(contents.Records, apps...)
+	contents.Records = slices.Concat(contents.Records, delegation, apps)
 	return contents, err
 }
 
@@ -91,15 +98,25 @@ func (s *Store) loadOwn(stale bool) ([]store.Record, error) {
 	if err := s.apply(gone); err != nil {
 		return nil, err
 	}
-	return kept, each(len(kept), func(i int) error {
+	return kept, s.fill(kept, nodes)
+}
+
+// fill reads each record's value from its node.
+func (s *Store) fill(records []store.Record, nodes []string) error {
+	return each(len(records), func(i int) error {
 		node, err := s.get(nodes[i])
-		kept[i].Value = node.data
+		records[i].Value = node.data
 		return err
 	})
 }
 
 func (s *Store) loadApps() ([]store.Record, error) {
-	ids, err := s.findApps()
+	var ids []string
+	err := s.findSplit(s.apps, "application_", func(id, node string) {
+		if ids = append(ids, id); node != s.app(id) {
+			s.elsewhere[id] = node
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -111,21 +128,17 @@ func (s *Store) loadApps() ([]store.Record, error) {
 	return slices.Concat(records...), err
 }
 
-// findApps looks under every split, since a site may have changed the setting.
-func (s *Store) findApps() (ids []string, err error) {
-	found := func(id, node string) {
-		if ids = append(ids, id); node != s.app(id) {
-			s.elsewhere[id] = node
-		}
-	}
+// findSplit finds the names that have a prefix. It looks in the folder of every
+// split, since a site may have changed the setting.
+func (s *Store) findSplit(folder func(split int) string, prefix string, found func(name, node string)) error {
 	for split := range MaxSplit + 1 {
-		names, _, err := s.conn.Children(s.apps(split))
+		names, _, err := s.conn.Children(folder(split))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, name := range names {
-			node := s.apps(split) + "/" + name
-			if !strings.HasPrefix(name, "application_") {
+			node := folder(split) + "/" + name
+			if !strings.HasPrefix(name, prefix) {
 				continue
 			} else if split == 0 {
 				found(name, node)
@@ -133,14 +146,14 @@ func (s *Store) findApps() (ids []string, err error) {
 			}
 			ends, _, err := s.conn.Children(node)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			for _, end := range ends {
 				found(name+end, node+"/"+end)
 			}
 		}
 	}
-	return ids, nil
+	return nil
 }
 
 func (s *Store) loadApp(id string) ([]store.Record, error) {

@@ -44,10 +44,10 @@ func put(node string, data []byte, exists bool) change {
 
 func (c change) size() int { return perChange + len(c.node) + len(c.data) }
 
-func (c change) request() any {
+func (c change) request(acl []zk.ACL) any {
 	switch c.verb {
 	case create:
-		return &zk.CreateRequest{Path: c.node, Data: c.data, Acl: zookeeper.OpenACL()}
+		return &zk.CreateRequest{Path: c.node, Data: c.data, Acl: acl}
 	case replace:
 		return &zk.SetDataRequest{Path: c.node, Data: c.data, Version: zookeeper.AnyVersion}
 	default:
@@ -96,7 +96,7 @@ type plan struct {
 	// children are those that a node had before the first.
 	children map[string][]string
 	changes  []change
-	// thinned has the groups that have lost an application.
+	// thinned has the groups that have lost a member.
 	thinned map[string]bool
 }
 
@@ -162,7 +162,7 @@ func (p *plan) add(record store.Record, node string) error {
 	switch {
 	case record.Value == nil:
 		p.remove(node)
-		if isApp && p.group(node) != "" {
+		if (isApp || record.Kind == store.KindDelegationToken) && p.group(node) != "" {
 			p.thinned[parent] = true
 		}
 	case isApp && !p.present[node] && len(record.Value) > most-growth:

@@ -35,6 +35,10 @@ type Options struct {
 	Parent string
 	// Split is how many last digits of a new application's id name a child node.
 	Split int
+	// TokenSplit is the same for the number of a new delegation token.
+	TokenSplit int
+	// RootACL says who may read Hadoop's root, and who may take it over.
+	RootACL []zk.ACL
 	// MaxNode is the most bytes that ZooKeeper takes in one request.
 	MaxNode int
 }
@@ -113,12 +117,15 @@ func (s *Store) explain(err error) error {
 	if cause := s.Err(); cause != nil {
 		return cause
 	}
+	if errors.Is(err, zk.ErrNoAuth) {
+		return fmt.Errorf("%s: %w; hadoop.zk.auth must prove an identity that the nodes' ACLs name", s, err)
+	}
 	return fmt.Errorf("%s: %w", s, err)
 }
 
 // takeOver fences every other writer.
 func (s *Store) takeOver() error {
-	const user, exclusive = "fairisle", zk.PermCreate | zk.PermDelete
+	const user = "fairisle"
 	password := rand.Text()
 	if err := s.conn.AddAuth("digest", []byte(user+":"+password)); err != nil {
 		return err
@@ -126,8 +133,7 @@ func (s *Store) takeOver() error {
 	if err := s.conn.MakePath(s.root); err != nil {
 		return err
 	}
-	acl := slices.Concat(zk.WorldACL(zk.PermAll&^exclusive), zk.DigestACL(exclusive, user, password))
-	stat, err := s.conn.SetACL(s.root, acl, zookeeper.AnyVersion)
+	stat, err := s.conn.SetACL(s.root, fencedACL(s.options.RootACL, user, password), zookeeper.AnyVersion)
 	if err != nil {
 		return err
 	}
@@ -158,14 +164,14 @@ func (s *Store) commit(changes []change) error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	ops := []any{&zk.CreateRequest{Path: s.fence(), Acl: zookeeper.OpenACL()}}
-	// Without HA, Hadoop opens the ACL to all. It does move the epoch on.
+	ops := []any{&zk.CreateRequest{Path: s.fence(), Acl: s.conn.ACL()}}
+	// Without HA, Hadoop sets the plain ACL, which fences nobody. It does move the epoch on.
 	if s.epochVersion != zookeeper.AnyVersion {
 		ops = append(ops, &zk.CheckVersionRequest{Path: s.epoch(), Version: s.epochVersion})
 	}
 	guards := len(ops)
 	for _, c := range changes {
-		ops = append(ops, c.request())
+		ops = append(ops, c.request(s.conn.ACL()))
 	}
 	results, err := s.conn.Multi(append(ops, &zk.DeleteRequest{Path: s.fence(), Version: zookeeper.AnyVersion})...)
 	if err == nil {

@@ -90,3 +90,19 @@ func TestOurOwnRecordsLieBesideHadoopsUnderAnyName(t *testing.T) {
 	assert.Equal(t, "/site/rmstore/FairisleStateRoot/records/node:a%2Fb%00%C3%A9:45454", node)
 	assert.Equal(t, key, keyOf(nodeName(key)))
 }
+
+func TestDelegationRecordsLieWhereHadoopPutsThem(t *testing.T) {
+	const folder = "/site/rmstore/ZKRMStateRoot/RMDTSecretManagerRoot/"
+	p := newPlan(0)
+	at := func(kind store.Kind, name string) string {
+		node, err := p.node(store.Key{Kind: kind, Name: name})
+		require.NoError(t, err)
+		return node
+	}
+	assert.Equal(t, folder+"RMDTMasterKeysRoot/DelegationKey_3", at(store.KindDelegationKey, "3"))
+	assert.Equal(t, folder+"RMDTSequentialNumber", at(store.KindDelegationSequence, ""))
+	assert.Equal(t, folder+"RMDelegationTokensRoot/RMDelegationToken_7", at(store.KindDelegationToken, "7"))
+	p.tokenSplit = 3
+	assert.Equal(t, folder+"RMDelegationTokensRoot/3/RMDelegationToken_0/007", at(store.KindDelegationToken, "7"))
+	assert.Equal(t, folder+"RMDelegationTokensRoot/3/RMDelegationToken_12/345", at(store.KindDelegationToken, "12345"))
+}
