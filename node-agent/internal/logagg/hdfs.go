@@ -47,7 +47,7 @@ func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
 
 // dialHDFS ties the client's connections to ctx, since its calls take none.
 func (a *Aggregator) dialHDFS(ctx context.Context, user string) (*hdfsStore, error) {
-	options, err := hadoopfs.ClientOptions(a.site, a.location.Authority, user)
+	options, err := hadoopfs.ClientOptions(a.site, a.Location.Authority, user)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (a *Aggregator) dialHDFS(ctx context.Context, user string) (*hdfsStore, err
 		cancel()
 		return nil, err
 	}
-	return &hdfsStore{client, a.location.Path, cancel}, nil
+	return &hdfsStore{client, a.Location.Path, cancel}, nil
 }
 
 // createHDFSRoot acts as the agent's own user, so that no application's user

@@ -20,6 +20,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/logarchive"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
@@ -31,10 +32,7 @@ const (
 	dirMode  = 0o770
 	fileMode = 0o640
 
-	buckets    = 10000
 	maxUploads = 8
-	// Readers pass over files with this ending.
-	tempSuffix = ".tmp"
 )
 
 // App describes the logs of one application on one node.
@@ -83,7 +81,7 @@ func New(site *siteconf.Conf, logger hclog.Logger) (*Aggregator, error) {
 // With no logs on the node it writes nothing.
 func (a *Aggregator) Upload(ctx context.Context, app App) error {
 	if err := a.upload(ctx, app); err != nil {
-		return fmt.Errorf("uploading the logs of %s to %s: %w", app.ID, a.root, err)
+		return fmt.Errorf("uploading the logs of %s to %s: %w", app.ID, a.Root, err)
 	}
 	return nil
 }
@@ -125,12 +123,12 @@ func (a *Aggregator) try(ctx context.Context, app App, containers []containerLog
 		return err
 	}
 	defer remote.Close()
-	dir := path.Join(app.User, "bucket-"+a.suffix, fmt.Sprintf("%04d", app.ID.Seq%buckets), app.ID.String())
+	dir := a.Dir(app.User, app.ID)
 	if err := makeDirs(remote, dir); err != nil {
 		return err
 	}
 	name := path.Join(dir, strings.ReplaceAll(app.Node, ":", "_"))
-	temp := name + tempSuffix
+	temp := name + logarchive.TempSuffix
 	if err := remote.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/logarchive"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
@@ -39,7 +40,7 @@ type fixture struct {
 // newFixture aggregates from two disks to a directory that is not there yet.
 func newFixture(t *testing.T, props map[string]string) *fixture {
 	f := &fixture{t: t, remote: filepath.Join(t.TempDir(), "var", "logs"), warnings: &bytes.Buffer{}}
-	all := map[string]string{enableKey: "true", rootKey: f.remote}
+	all := map[string]string{enableKey: "true", logarchive.RootKey: f.remote}
 	for key, value := range props {
 		all[key] = strings.ReplaceAll(value, "REMOTE", f.remote)
 	}
@@ -180,7 +181,7 @@ func TestCancellingEndsAnUploadToASilentNameNode(t *testing.T) {
 
 func TestThePathFollowsTheSitesKeys(t *testing.T) {
 	for want, props := range map[string]map[string]string{
-		"alice/bucket-yarn-tfile": {rootKey: "file://REMOTE", suffixKey: "yarn"},
+		"alice/bucket-yarn-tfile": {logarchive.RootKey: "file://REMOTE", logarchive.SuffixKey: "yarn"},
 		"own/alice/bucket-t": {
 			"yarn.log-aggregation.TFile.remote-app-log-dir":        "REMOTE/own",
 			"yarn.log-aggregation.TFile.remote-app-log-dir-suffix": "t",
@@ -200,16 +201,16 @@ func TestThePathFollowsTheSitesKeys(t *testing.T) {
 func TestUnsupportedSettingsAreNamed(t *testing.T) {
 	for _, setting := range [][2]string{
 		{formatsKey, "IFile"}, {formatsKey, "IFile,TFile"}, {compressionKey, "lzo"},
-		{rollingKey, "3600"}, {policyKey, "org.apache.AMOnlyLogAggregationPolicy"}, {rootKey, "s3a://bucket/logs"},
+		{rollingKey, "3600"}, {policyKey, "org.apache.AMOnlyLogAggregationPolicy"}, {logarchive.RootKey, "s3a://bucket/logs"},
 	} {
 		assert.Contains(t, newFixture(t, map[string]string{setting[0]: setting[1]}).warnings.String(), setting[0])
 	}
-	f := newFixture(t, map[string]string{rootKey: "s3a://bucket/logs"})
+	f := newFixture(t, map[string]string{logarchive.RootKey: "s3a://bucket/logs"})
 	f.log(0, container1, "stdout", "out")
 	assert.ErrorIs(t, f.Upload(t.Context(), f.app), errors.ErrUnsupported)
 
-	_, err := New(siteconf.FromMap(map[string]string{enableKey: "true", rootKey: "logs"}), hclog.NewNullLogger())
-	assert.ErrorContains(t, err, rootKey)
+	_, err := New(siteconf.FromMap(map[string]string{enableKey: "true", logarchive.RootKey: "logs"}), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, logarchive.RootKey)
 }
 
 func TestAggregationIsOffByDefault(t *testing.T) {

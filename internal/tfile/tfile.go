@@ -1,4 +1,4 @@
-// Package tfile writes Hadoop's TFile, version 1.0, with unsorted keys.
+// Package tfile writes and reads Hadoop's TFile, version 1.0, with unsorted keys.
 //
 // A file is laid out as:
 //

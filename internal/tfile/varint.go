@@ -1,5 +1,7 @@
 package tfile
 
+import "io"
+
 // appendInt encodes a number in TFile's variable-length form, which is not the
 // one that Writables use. The first byte tells how many bytes follow and, for
 // up to three, also holds the number's top bits.
@@ -28,4 +30,28 @@ func appendInt(b []byte, n int64) []byte {
 // appendSized encodes data after its length.
 func appendSized[T ~string | ~[]byte](b []byte, data T) []byte {
 	return append(appendInt(b, int64(len(data))), data...)
+}
+
+// readInt is the reverse of appendInt.
+func readInt(r io.ByteReader) (int64, error) {
+	b, err := r.ReadByte()
+	n, following := int64(int8(b)), 0
+	switch {
+	case n >= -32:
+	case n >= -72:
+		n, following = n+52, 1
+	case n >= -104:
+		n, following = n+88, 2
+	case n >= -120:
+		n, following = n+112, 3
+	default:
+		following = int(n) + 129 - 1
+		b, err = r.ReadByte()
+		n = int64(int8(b))
+	}
+	for ; following > 0 && err == nil; following-- {
+		b, err = r.ReadByte()
+		n = n<<8 | int64(b)
+	}
+	return n, err
 }
