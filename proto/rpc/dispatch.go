@@ -141,7 +141,7 @@ type call struct {
 
 // answer fills in the reply.
 func (c *call) answer() {
-	c.reply = newBuffer()
+	c.reply = bufferFrom(&replyBuffers)
 	if code, err := c.invoke(); err != nil {
 		c.reply.setFailure(c.id, code, ClassOf(err), err.Error())
 	}

@@ -45,15 +45,27 @@ const (
 var errFrameSize = errors.New("bad frame length")
 
 // buffer holds one frame at a time.
-type buffer struct{ data []byte }
+type buffer struct {
+	data []byte
+	pool *sync.Pool
+}
 
-var buffers = sync.Pool{New: func() any { return &buffer{make([]byte, 0, minBufferSize)} }}
+// Replies have buffers of their own. They grow large, and would otherwise be held
+// by every small request that waits.
+var buffers, replyBuffers sync.Pool
 
-func newBuffer() *buffer { return buffers.Get().(*buffer) }
+func newBuffer() *buffer { return bufferFrom(&buffers) }
+
+func bufferFrom(pool *sync.Pool) *buffer {
+	if b, ok := pool.Get().(*buffer); ok {
+		return b
+	}
+	return &buffer{make([]byte, 0, minBufferSize), pool}
+}
 
 func (b *buffer) release() {
 	if cap(b.data) <= maxPooledSize {
-		buffers.Put(b)
+		b.pool.Put(b)
 	}
 }
 

@@ -82,7 +82,7 @@ func NewServer(options ServerOptions) *Server {
 	options.MaxFrame = cmp.Or(options.MaxFrame, defaultMaxFrame)
 	options.MaxCallsPerConnection = cmp.Or(options.MaxCallsPerConnection, 8)
 	options.StallTimeout = cmp.Or(options.StallTimeout, time.Minute)
-	s := &Server{options: options, protocols: map[string]map[string]*method{}, calls: make(chan call)}
+	s := &Server{options: options, protocols: map[string]map[string]*method{}, calls: make(chan call), stacks: newStacks()}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
 }

@@ -2,7 +2,7 @@ package rpc
 
 import (
 	"iter"
-	"sync"
+	"runtime"
 )
 
 // stacks lends grown stacks to the connections that serve their own calls.
@@ -10,9 +10,20 @@ import (
 // than a heartbeat does. Running it on the connection's own stack would leave
 // each of ten thousand nodes with one several times as large. A coroutine has
 // neither cost: the thread switches to it directly.
-type stacks struct {
-	mu   sync.Mutex
-	idle []*stack
+//
+// Their number is fixed, so that when the server falls behind, calls wait their
+// turn in order, and before they have cost memory.
+type stacks chan *stack
+
+// minStacks is far more than can run, since a few may wait for the log.
+const minStacks = 16
+
+func newStacks() stacks {
+	s := make(stacks, max(minStacks, 2*runtime.GOMAXPROCS(0)))
+	for range cap(s) {
+		s <- &stack{}
+	}
+	return s
 }
 
 type stack struct {
@@ -21,48 +32,30 @@ type stack struct {
 	stop   func()
 }
 
+func (s *stack) loop(yield func(struct{}) bool) {
+	for more := true; more; more = yield(struct{}{}) {
+		s.call.answer()
+	}
+}
+
 // answer runs c.answer, and returns when it has.
-func (s *stacks) answer(c *call) {
-	borrowed := s.take()
+func (s stacks) answer(c *call) {
+	borrowed := <-s
+	if borrowed.resume == nil {
+		borrowed.resume, borrowed.stop = iter.Pull(borrowed.loop)
+	}
 	borrowed.call = c
 	borrowed.resume()
 	borrowed.call = nil
-	s.put(borrowed)
+	s <- borrowed
 }
 
-func (s *stacks) take() *stack {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
-		borrowed := s.idle[last]
-		s.idle = s.idle[:last]
-		return borrowed
-	}
-	fresh := &stack{}
-	fresh.resume, fresh.stop = iter.Pull(func(yield func(struct{}) bool) {
-		for more := true; more; more = yield(struct{}{}) {
-			fresh.call.answer()
+// close ends the coroutines.
+func (s stacks) close() {
+	for range cap(s) {
+		if idle := <-s; idle.stop != nil {
+			idle.stop()
 		}
-	})
-	return fresh
-}
-
-func (s *stacks) put(borrowed *stack) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.idle) < maxIdleWorkers {
-		s.idle = append(s.idle, borrowed)
-	} else {
-		borrowed.stop()
+		s <- &stack{}
 	}
-}
-
-// close ends the coroutines, none of which may be lent out.
-func (s *stacks) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, idle := range s.idle {
-		idle.stop()
-	}
-	s.idle = nil
 }

@@ -88,7 +88,7 @@ func (c *Cluster) nodeIsBack(n *node) {
 	r := &c.recovery
 	for _, id := range r.masters[n.ID] {
 		a := c.inState(id, AttemptLaunched, AttemptRunning, AttemptFinishing)
-		if a != nil && a.containers[a.current().Container] == nil {
+		if a != nil && a.containers.get(a.current().Container) == nil {
 			c.masterExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
 		}
 	}
@@ -162,8 +162,8 @@ func (c *Cluster) adopt(n *node, survivors []Survivor) {
 			c.tell(a, &container{id: s.ID, state: ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
 			continue
 		}
-		ct := c.track(a, &grant)
-		ct.version, ct.created = s.Version, s.Created
+		ct := c.track(a, &grant, s.Created)
+		ct.version = s.Version
 		a.meter.backdate(ct, c.now)
 		c.started(ct)
 		if ct.am {
@@ -182,7 +182,7 @@ func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
 		return false
 	}
 	ct := &container{id: done.ID, state: ContainerExited, node: n, am: done.ID == a.current().Container}
-	n.containers[ct.id] = ct
+	n.containers.add(ct)
 	c.link(a, n)
 	if ct.am {
 		c.noteLaunch(a)

@@ -104,7 +104,7 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 		}
 	}
 	for _, id := range call.Release {
-		if ct := a.containers[id]; ct != nil {
+		if ct := a.containers.get(id); ct != nil {
 			c.release(ct, releasedByApp)
 		} else {
 			c.releaseUnseen(id)
@@ -159,7 +159,7 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 		}
 	}
 	for i := range grants {
-		ct := c.track(a, &grants[i])
+		ct := c.track(a, &grants[i], c.now)
 		reply.Granted[i] = c.issue(ct)
 		offerToken(ct.node)
 	}
@@ -185,8 +185,12 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 // masters there are, and the links that all have passed become garbage.
 type nodeChange struct {
 	node *node
-	next *nodeChange
+	// registered marks no change of state, but that tokens for the node are void.
+	registered bool
+	next       *nodeChange
 }
+
+func (c *Cluster) announce(change *nodeChange) { c.lastChange.next, c.lastChange = change, change }
 
 // changedNodes returns each node that has changed since the master's last
 // call, as it is now.
@@ -197,6 +201,10 @@ func (c *Cluster) changedNodes(s *session) (nodes []Node) {
 	position := map[string]int{}
 	for ; s.seen.next != nil; s.seen = s.seen.next {
 		n := s.seen.next.node
+		if s.seen.next.registered {
+			s.tokens.remove(n.slot)
+			continue
+		}
 		if i, listed := position[n.ID]; listed {
 			nodes[i] = c.nodeView(n)
 			continue

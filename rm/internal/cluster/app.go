@@ -62,9 +62,14 @@ type app struct {
 // live is the part of an application that history has no use for.
 type live struct {
 	// containers are those that the application takes to be alive.
-	containers map[yarnid.Container]*container
+	containers containerSet
+	lastTerms  *terms
+	// unused expires the containers that are never started.
+	unused deadline
 	// nodes have run one of its containers, and keep its files until it ends.
-	nodes map[*node]struct{}
+	nodes slotSet
+	// slot is taken with the first of those.
+	slot int
 	// unsent completions go into the master's next reply. The call after that
 	// shows that the sent ones have arrived.
 	unsent, sent  []completion
@@ -103,13 +108,15 @@ func (c *Cluster) conclude(a *app, state AppState, status FinalStatus, diagnosti
 // retire stops whatever is left of a concluded application, tells its nodes to
 // clean up, and moves it to the history.
 func (c *Cluster) retire(a *app) {
-	for _, ct := range a.containers {
+	for ct := range a.containers.all() {
 		c.drop(ct)
 	}
 	c.acknowledge(a.sent)
 	c.acknowledge(a.unsent)
-	for n := range a.nodes {
-		delete(n.apps, a)
+	c.deadlines.clear(&a.unused)
+	c.appSlots.release(a.slot)
+	for n := range c.nodeSlots.in(a.nodes) {
+		n.apps.remove(a.slot)
 		n.orders.EndedApps = append(n.orders.EndedApps, a.id)
 	}
 	a.live, a.failures, a.submission = nil, nil, store.Prune(a.submission)

@@ -233,15 +233,14 @@ func (c *Cluster) Attempt(user string, id yarnid.Attempt) (Attempt, error) {
 // those that it kept from earlier ones.
 func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error) {
 	who := c.caller(user)
-	var held map[yarnid.Container]*container
+	var all []*container
 	c.mu.Lock()
 	a, at, err := c.findAttempt(who, view, id)
 	if err == nil && !at.State.Ended() {
-		held = a.containers
+		all = a.containers.list()
 	}
 	c.mu.Unlock()
 
-	all := pointersOf(c, held)
 	slices.SortFunc(all, func(a, b *container) int { return a.id.Compare(b.id) })
 	containers := make([]Container, 0, len(all))
 	inBatches(c, all, func(ct *container) bool {

@@ -74,7 +74,7 @@ func (c *Cluster) launchMaster(a *app) {
 		return
 	}
 	for _, grant := range c.sched.Collect(a.id) {
-		ct := c.track(a, &grant)
+		ct := c.track(a, &grant, c.now)
 		issued := c.issue(ct)
 		at.placeMaster(&issued.Container)
 		c.setAttemptState(a, AttemptAllocated)
@@ -112,7 +112,7 @@ func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 
 func (c *Cluster) masterLaunched(a *app) {
 	at := a.current()
-	if ct := a.containers[at.Container]; ct != nil && ct.state == ContainerAcquired {
+	if ct := a.containers.get(at.Container); ct != nil && ct.state == ContainerAcquired {
 		c.started(ct)
 		// The node's next heartbeat may have been written before the launch.
 		ct.listed, ct.launchedIn = ct.node.beats+1, ct.node.session
@@ -178,7 +178,7 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		return
 	}
 	c.sched.EndAttempt(a.id, a.keepContainers)
-	for _, ct := range a.containers {
+	for ct := range a.containers.all() {
 		if ct.am || !a.keepContainers {
 			c.drop(ct)
 		} else if ct.state == ContainerAcquired {

@@ -41,18 +41,20 @@ type Cluster struct {
 
 	lastApp int32
 	// saving holds submissions that are not yet durable, and so not yet visible.
-	saving  map[yarnid.App]*app
-	apps    map[yarnid.App]*app
-	history []*app
-	tallies map[string]*tally
-	grants  rate
-	endings endings
+	saving   map[yarnid.App]*app
+	apps     map[yarnid.App]*app
+	history  []*app
+	appSlots slots[app]
+	tallies  map[string]*tally
+	grants   rate
+	endings  endings
 
-	nodes    map[string]*node
-	departed []*node
-	nodesIn  map[NodeState]int
-	utilized resource.Vector
-	sessions uint64
+	nodes     map[string]*node
+	nodeSlots slots[node]
+	departed  []*node
+	nodesIn   map[NodeState]int
+	utilized  resource.Vector
+	sessions  uint64
 	// lastChange is the tail of the list that masters follow.
 	lastChange *nodeChange
 	hosts      HostRules
@@ -182,13 +184,13 @@ func (c *Cluster) carryOut(d *fairsched.Decision) bool {
 	case fairsched.Granted:
 		c.launchMaster(a)
 	case fairsched.Killed:
-		if ct := a.containers[d.Container]; ct != nil {
+		if ct := a.containers.get(d.Container); ct != nil {
 			c.notePreemption(ct, d)
 			c.preempt(ct, d.Message)
 			return ct.am
 		}
 	case fairsched.Resized:
-		if ct := a.containers[d.Container]; ct != nil {
+		if ct := a.containers.get(d.Container); ct != nil {
 			c.resized(ct, d.Size)
 		}
 	case fairsched.GangChanged:

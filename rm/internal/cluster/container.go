@@ -14,28 +14,34 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
+// container is kept small: a large cluster has hundreds of thousands.
 type container struct {
 	id    yarnid.Container
 	state ContainerState
 	// app is nil once the application takes the container to have ended.
-	app     *app
-	node    *node
+	app  *app
+	node *node
+	*terms
+	next [chains]*container
+	// listed is the number of the last heartbeat that named the container.
+	listed uint64
+	// launchedIn is the node's session at a launch of ours. seen is false while
+	// listed is only assumed, after that launch.
+	launchedIn uint64
+	seen       bool
+	am         bool
+	// growing is the direction of the last resize that was asked for.
+	growing bool
+	version int32
+}
+
+// terms are shared by containers that were handed over together, and so are
+// replaced rather than changed.
+type terms struct {
 	size    resource.Vector
 	key     fairsched.AskKey
 	label   string
 	created time.Time
-	// listed is the number of the last heartbeat that named the container.
-	listed uint64
-	// seen is false while listed is only assumed, after a launch of ours.
-	// launchedIn is the node's session at that launch.
-	seen       bool
-	launchedIn uint64
-	// unused expires a container that is never started.
-	unused  deadline
-	version int32
-	am      bool
-	// growing is the direction of the last resize that was asked for.
-	growing bool
 }
 
 // Issued is a container with what its token needs.
@@ -77,16 +83,14 @@ func (c *Cluster) issue(ct *container) Issued {
 }
 
 // track takes over a container from the scheduler.
-func (c *Cluster) track(a *app, grant *fairsched.Grant) *container {
-	ct := &container{
-		id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node],
-		size: grant.Size, key: grant.Key, label: grant.Label, am: grant.AM, created: c.now,
+func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *container {
+	if t := (terms{grant.Size, grant.Key, grant.Label, created}); a.lastTerms == nil || t != *a.lastTerms {
+		a.lastTerms = new(t)
 	}
-	a.containers[ct.id] = ct
-	ct.node.containers[ct.id] = ct
-	c.deadlines.set(&ct.unused, c.now.Add(c.opts.ContainerExpiry), func() {
-		c.release(ct, "Container expired since it was unused")
-	})
+	ct := &container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], terms: a.lastTerms, am: grant.AM}
+	a.containers.add(ct)
+	ct.node.containers.add(ct)
+	c.awaitStart(a)
 	a.meter.add(c.now, ct.size)
 	c.grants.add(c.now)
 	for t := a.tally; t != nil; t = t.parent {
@@ -101,7 +105,6 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant) *container {
 
 // started records that an acquired container is on its node.
 func (c *Cluster) started(ct *container) {
-	c.deadlines.clear(&ct.unused)
 	c.setContainerState(ct, ContainerRunning)
 	ct.node.started++
 	c.link(ct.app, ct.node)
@@ -113,7 +116,7 @@ func (c *Cluster) disown(ct *container) *app {
 	c.noteEnding(ct)
 	a := ct.app
 	ct.app = nil
-	delete(a.containers, ct.id)
+	a.containers.remove(ct)
 	a.meter.add(c.now, resource.Vector{}.Minus(ct.size))
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersReleased++
@@ -143,8 +146,7 @@ func (c *Cluster) remove(ct *container) {
 	if ct.state == ContainerRunning || ct.state == ContainerStopping {
 		ct.node.started--
 	}
-	c.deadlines.clear(&ct.unused)
-	delete(ct.node.containers, ct.id)
+	ct.node.containers.remove(ct)
 	c.setContainerState(ct, ContainerGone)
 }
 
@@ -225,8 +227,8 @@ func (c *Cluster) findContainer(who caller, op operation, id yarnid.Container) (
 	if err != nil {
 		return nil, err
 	}
-	if a.live == nil || a.containers[id] == nil {
+	if a.live == nil || a.containers.get(id) == nil {
 		return nil, refuse(ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
 	}
-	return a.containers[id], nil
+	return a.containers.get(id), nil
 }

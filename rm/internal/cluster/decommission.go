@@ -116,7 +116,7 @@ func (c *Cluster) recommission(n *node) {
 // hear that they have ended, so that it cleans up after them.
 func (c *Cluster) drained(n *node) bool {
 	scheduled, _ := c.sched.Node(n.ID)
-	return len(n.apps) == 0 && scheduled.Containers == 0 && len(n.orders.EndedApps) == 0
+	return n.apps.empty() && scheduled.Containers == 0 && len(n.orders.EndedApps) == 0
 }
 
 // ForceDecommission stops waiting for the nodes that are being drained.

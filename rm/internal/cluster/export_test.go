@@ -3,7 +3,7 @@ package cluster
 // TrackedContainers counts the container records that nodes hold.
 func (c *Cluster) TrackedContainers() (n int) {
 	for _, node := range c.nodes {
-		n += len(node.containers)
+		n += node.containers.count
 	}
 	return n
 }

@@ -151,7 +151,7 @@ func (c *Cluster) measure(n *node, whole, containers Utilization) {
 }
 
 func (c *Cluster) reportedComplete(n *node, done *Completion) {
-	ct := n.containers[done.ID]
+	ct := n.containers.get(done.ID)
 	if ct == nil {
 		if !c.inheritEnd(n, done) {
 			n.orders.Forget = append(n.orders.Forget, done.ID)
@@ -170,7 +170,7 @@ func (c *Cluster) reportedComplete(n *node, done *Completion) {
 func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 	listed := 0
 	for _, id := range ids {
-		ct := n.containers[id]
+		ct := n.containers.get(id)
 		switch {
 		case ct == nil:
 			n.orders.Stop = append(n.orders.Stop, id)
@@ -194,7 +194,7 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 // findMissing ends the started containers that their node no longer lists. As in
 // RMNodeImpl, a node may take its time to list a master that it has accepted.
 func (c *Cluster) findMissing(n *node) {
-	for _, ct := range n.containers {
+	for ct := range n.containers.all() {
 		owed := ct.state == ContainerStopping || ct.state == ContainerRunning && (ct.seen || ct.launchedIn != n.session)
 		if owed && ct.listed < n.beats {
 			c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))

@@ -13,27 +13,21 @@ import (
 type session struct {
 	// last is the last reply, kept for a master that did not receive it.
 	last *Allocation
-	// tokens says which token for each node the master has.
-	tokens map[string]nodeToken
+	// tokens are the nodes for which the master has a token under tokenKey. One is
+	// good until the key rolls or the node registers again.
+	tokens   slotSet
+	tokenKey int32
 	// seen is the last change to a node that the master was told of.
 	seen *nodeChange
-}
-
-// nodeToken is good until the key rolls or the node registers again.
-type nodeToken struct {
-	key     int32
-	session uint64
 }
 
 // needsToken reports whether the master must be sent a token for the node, and
 // takes it that it will be.
 func (s *session) needsToken(n *node, key int32) bool {
-	token := nodeToken{key, n.session}
-	if s.tokens[n.ID] == token {
-		return false
+	if key != s.tokenKey {
+		s.tokens, s.tokenKey = nil, key
 	}
-	s.tokens[n.ID] = token
-	return true
+	return s.tokens.add(n.slot)
 }
 
 // MasterAddress is what a master says of itself when it registers.
@@ -98,7 +92,7 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	}
 	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
 	at.liveness.heard = c.now
-	at.session = &session{last: &Allocation{}, tokens: map[string]nodeToken{}, seen: c.lastChange}
+	at.session = &session{last: &Allocation{}, seen: c.lastChange}
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
 	if at.State == AttemptLaunched {
 		c.noteLaunch(a)
@@ -113,7 +107,7 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 
 func (c *Cluster) welcome(a *app, nodeKey int32) *Welcome {
 	w := &Welcome{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
-	for _, ct := range a.containers {
+	for ct := range a.containers.all() {
 		// After a restart of ours, a master registers again and still knows its own.
 		if ct.am || !a.keepContainers || ct.id.Attempt == a.current().ID && !a.unmanaged {
 			continue
@@ -159,7 +153,7 @@ func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 	at.liveness.heard = c.now
 	c.setAttemptState(a, AttemptFinishing)
 	c.conclude(a, AppFinished, farewell.Status, farewell.Diagnostics)
-	for _, ct := range a.containers {
+	for ct := range a.containers.all() {
 		// The scheduler has just given their space back.
 		if ct.state == ContainerAcquired {
 			c.drop(ct)

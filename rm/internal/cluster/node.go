@@ -29,10 +29,12 @@ type node struct {
 	// orders gathers the next reply. last is kept for a node that lost it.
 	orders, last Orders
 
-	containers map[yarnid.Container]*container
+	containers containerSet
 	// started counts the containers that the node must list.
 	started int
-	apps    map[*app]struct{}
+	// apps have files on the node. slot is its own while it is active.
+	apps slotSet
+	slot int
 
 	// utilized is the node's part of Metrics.Utilized.
 	utilized resource.Vector
@@ -78,6 +80,7 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 	}
 	c.sessions++
 	n.session, n.HTTPAddress, n.Version, n.Physical = c.sessions, r.HTTPAddress, r.Version, cmp.Or(r.Physical, r.Capacity)
+	c.announce(&nodeChange{node: n, registered: true})
 	// The node may not have received the last reply, and will not ask again.
 	n.orders.Forget = append(n.orders.Forget, n.last.Forget...)
 	n.last = Orders{}
@@ -105,10 +108,9 @@ func (c *Cluster) newNode(r *Registration) *node {
 	n := &node{
 		Node:       Node{ID: r.ID, Host: r.Host, Rack: r.Rack, State: NodeNew, Capacity: r.Capacity, HealthUpdated: c.now},
 		ip:         r.IP,
-		containers: map[yarnid.Container]*container{},
-		apps:       map[*app]struct{}{},
+		containers: containerSet{chain: onNode},
 	}
-	n.Label = c.labels.of(n)
+	n.Label, n.slot = c.labels.of(n), c.nodeSlots.take(n)
 	c.nodes[n.ID] = n
 	return n
 }
@@ -135,10 +137,14 @@ func (c *Cluster) UnregisterNode(id string) {
 
 // link notes that the application has files on the node.
 func (c *Cluster) link(a *app, n *node) {
-	if _, linked := a.nodes[n]; !linked {
-		a.nodes[n], n.apps[a] = struct{}{}, struct{}{}
-		c.expectLogs(a, n)
+	if !a.nodes.add(n.slot) {
+		return
 	}
+	if a.slot == 0 {
+		a.slot = c.appSlots.take(a)
+	}
+	n.apps.add(a.slot)
+	c.expectLogs(a, n)
 }
 
 // schedule adds a node that gets nothing until a heartbeat: one that has just
@@ -162,7 +168,7 @@ func (c *Cluster) unschedule(n *node, to NodeState) {
 	if to == NodeUnhealthy {
 		why += ": " + n.HealthReport
 	}
-	for _, ct := range n.containers {
+	for ct := range n.containers.all() {
 		c.remove(ct)
 		if ct.app != nil {
 			c.tell(c.disown(ct), ct, yarn.ExitAborted, why)
@@ -173,13 +179,14 @@ func (c *Cluster) unschedule(n *node, to NodeState) {
 // deactivate takes a node out of the cluster for good.
 func (c *Cluster) deactivate(n *node, to NodeState) {
 	c.unschedule(n, to)
-	for a := range n.apps {
-		delete(a.nodes, n)
+	for a := range c.appSlots.in(n.apps) {
+		a.nodes.remove(n.slot)
 	}
+	c.nodeSlots.release(n.slot)
 	c.deadlines.clear(&n.liveness.deadline)
 	c.deadlines.clear(&n.drain)
 	c.measure(n, Utilization{}, Utilization{})
-	n.containers, n.apps, n.orders, n.last, n.DrainTimeout = nil, nil, Orders{}, Orders{}, 0
+	n.containers, n.apps, n.orders, n.last, n.DrainTimeout = containerSet{}, nil, Orders{}, Orders{}, 0
 
 	c.departed = append(c.departed, n)
 	if len(c.departed) > maxDeparted {

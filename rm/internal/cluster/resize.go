@@ -39,7 +39,7 @@ func (c *Cluster) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) 
 	}
 	seen := make(map[yarnid.Container]bool, len(wishes))
 	for i, wish := range wishes {
-		ct := a.containers[wish.ID]
+		ct := a.containers.get(wish.ID)
 		switch {
 		case ct == nil:
 			refusals = append(refusals, ResizeRefusal{i, "INVALID_CONTAINER_ID", -1})
@@ -69,7 +69,7 @@ func (r *Resize) goesAsSaid(from resource.Vector) bool {
 func (c *Cluster) resized(ct *container, size resource.Vector) {
 	a := ct.app
 	a.meter.add(c.now, size.Minus(ct.size))
-	ct.size = size
+	ct.terms = &terms{size, ct.key, ct.label, ct.created}
 	ct.version++
 	if !slices.Contains(a.resized, ct) {
 		a.resized = append(a.resized, ct)

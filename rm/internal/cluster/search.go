@@ -63,15 +63,15 @@ func (c *Cluster) summary(who caller, a *app) AppSummary {
 // that the user may view.
 func (c *Cluster) NodeContainers(user, id string) []Container {
 	who := c.caller(user)
-	var held map[yarnid.Container]*container
+	var all []*container
 	c.mu.Lock()
 	if n := c.nodes[id]; n != nil {
-		held = n.containers
+		all = n.containers.list()
 	}
 	c.mu.Unlock()
 
 	var containers []Container
-	inBatches(c, pointersOf(c, held), func(ct *container) bool {
+	inBatches(c, all, func(ct *container) bool {
 		if ct.app != nil && c.may(who, view, ct.app) {
 			containers = append(containers, ct.view())
 		}

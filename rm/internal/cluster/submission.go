@@ -13,7 +13,6 @@ import (
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
-	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
@@ -74,10 +73,7 @@ func (c *Cluster) newApp(user string, ctx *yarnpb.ApplicationSubmissionContext) 
 		submission:     ctx,
 		state:          AppNew,
 		finalStatus:    StatusUndefined,
-		live: &live{
-			containers: map[yarnid.Container]*container{},
-			nodes:      map[*node]struct{}{},
-		},
+		live:           &live{},
 	}
 	if n := int(ctx.GetMaxAppAttempts()); n > 0 {
 		a.maxAttempts = min(n, c.opts.MaxAttempts)

@@ -50,8 +50,7 @@ func (c *Cluster) setNodeState(n *node, to NodeState) {
 	if err := nodeTransitions.move(&n.State, to); err != nil {
 		c.fault(fmt.Sprintf("node %s %v", n.ID, err))
 	}
-	c.lastChange.next = &nodeChange{node: n}
-	c.lastChange = c.lastChange.next
+	c.announce(&nodeChange{node: n})
 	c.note(hclog.Info, "node is "+string(to), "node", n.ID, "health", n.HealthReport)
 }
 

@@ -1,0 +1,40 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// expiryPause is the least time between two searches of an application for
+// containers that were never started.
+const expiryPause = time.Second
+
+// awaitStart gives a master limited time to start a container that it has just
+// been handed. Nearly all start, so there is one deadline for the application,
+// which catches up when it fires.
+func (c *Cluster) awaitStart(a *app) {
+	if a.unused.fire == nil {
+		c.expireUnusedAt(a, c.now.Add(c.opts.ContainerExpiry))
+	}
+}
+
+func (c *Cluster) expireUnusedAt(a *app, at time.Time) {
+	c.deadlines.set(&a.unused, at, func() { c.expireUnused(a) })
+}
+
+func (c *Cluster) expireUnused(a *app) {
+	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != ContainerAcquired })
+	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.created.Compare(y.created), x.id.Compare(y.id)) })
+	for _, ct := range unused {
+		// The end of a master takes its attempt's other containers with it.
+		if ct.app == nil {
+			continue
+		}
+		if due := ct.created.Add(c.opts.ContainerExpiry); due.After(c.now) {
+			c.expireUnusedAt(a, c.now.Add(max(due.Sub(c.now), expiryPause)))
+			return
+		}
+		c.release(ct, "Container expired since it was unused")
+	}
+}
