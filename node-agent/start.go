@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/cmservice"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
@@ -18,6 +20,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/logagg"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
+	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 	"github.com/fairisle/fairisle/node-agent/internal/web"
 	"github.com/fairisle/fairisle/proto/token"
 )
@@ -39,6 +42,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 			script.Check(ctx)
 		}
 	}
+	accounts, guard := a.keepUsersApart()
 	apps := a.store.Apps()
 	ports, err := a.listen(ctx, apps)
 	if err != nil {
@@ -49,10 +53,10 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	keys := token.NewNodeKeys()
 	a.containers = containers.Open(containers.Config{
 		Rules: s.Rules, Node: a.node, HTTPPort: a.httpPort, LocalDirs: local, LogDirs: logs,
-		Store: a.store, Keys: keys, Shuffle: a.shuffle, Aggregator: aggregator, Now: time.Now, Log: a.log,
+		Store: a.store, Keys: keys, Accounts: accounts, Guard: guard, Shuffle: a.shuffle, Aggregator: aggregator, Now: time.Now, Log: a.log,
 		Cache: localcache.Open(localcache.Config{
 			Dirs: s.LocalDirs, Pick: local.Pick, MaxBytes: s.CacheBytes, LinkTargets: s.LinkTargets,
-			Open: localcache.Sources(conf), Log: a.log,
+			Open: localcache.Sources(conf), Guard: guard, Log: a.log,
 		}),
 	}, apps)
 	a.tracker = tracker.New(tracker.Config{
@@ -69,8 +73,23 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	})
 	cgroups := s.Rules.Limits.Cgroups
 	a.log.Info("started", "node", a.NodeID(), "http", a.HTTPAddress(), "memoryMB", s.Link.Capacity.GetMemory(), "vcores", s.Link.Capacity.GetVirtualCores(),
-		"memoryCgroup", cgroups.LimitsMemory(), "cpuCgroup", cgroups.LimitsCPU())
+		"memoryCgroup", cgroups.LimitsMemory(), "cpuCgroup", cgroups.LimitsCPU(), "runsAsUsers", s.Users != nil)
 	return nil
+}
+
+// keepUsersApart returns nothing where containers run as the agent's own user.
+func (a *Agent) keepUsersApart() (*account.Directory, *userdirs.Guard) {
+	s := a.settings
+	if s.Users == nil {
+		return nil, nil
+	}
+	guard := &userdirs.Guard{Roots: slices.Concat(s.LocalDirs, s.LogDirs)}
+	for _, dir := range s.LocalDirs {
+		if err := guard.TakeOver(dir); err != nil {
+			a.log.Warn("cannot clear a local directory of what a NodeManager has left", "error", err)
+		}
+	}
+	return account.NewDirectory(*s.Users), guard
 }
 
 func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check) {

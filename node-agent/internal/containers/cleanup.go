@@ -68,7 +68,9 @@ func (m *Manager) cleanUp(app *application) {
 
 func (m *Manager) deleteFiles(app *application) {
 	m.Cache.DropApp(app.id)
-	m.discard(layout.Under(m.LocalDirs.All(), layout.App(app.User, app.id))...)
+	for _, dir := range []string{layout.App(app.User, app.id), layout.AppFiles(app.User, app.id)} {
+		m.discard(layout.Under(m.LocalDirs.All(), dir)...)
+	}
 }
 
 func (m *Manager) logDirs(app *application) []string {
@@ -102,7 +104,7 @@ func (m *Manager) reportLogs(id yarnid.App, status yarnpb.LogAggregationStatus, 
 // discard deletes working files, now or once KeepFiles has passed.
 func (m *Manager) discard(paths ...string) {
 	if m.KeepFiles == 0 {
-		m.warn("delete files", layout.Remove(paths...))
+		m.warn("delete files", m.Guard.Remove(paths...))
 	} else if m.KeepFiles > 0 {
 		m.trash.Add(m.Now().Add(m.KeepFiles), paths...)
 	}
@@ -110,7 +112,7 @@ func (m *Manager) discard(paths ...string) {
 
 // Sweep deletes the files, logs and records whose time has come.
 func (m *Manager) Sweep() {
-	m.warn("delete files", layout.Remove(slices.Concat(m.expire(m.Now()), m.trash.Due(m.Now()))...))
+	m.warn("delete files", m.Guard.Remove(slices.Concat(m.expire(m.Now()), m.trash.Due(m.Now()))...))
 	m.Cache.Trim()
 }
 

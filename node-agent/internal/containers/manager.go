@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/launch"
 	"github.com/fairisle/fairisle/node-agent/internal/layout"
@@ -23,6 +24,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/node-agent/internal/supervise"
+	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
@@ -61,6 +63,9 @@ type Config struct {
 	Store              *state.Store
 	Cache              *localcache.Cache
 	Keys               *token.NodeKeys
+	// Accounts and Guard are nil where containers run as the agent's own user.
+	Accounts *account.Directory
+	Guard    *userdirs.Guard
 	// Shuffle and Aggregator are nil where the site does not want them.
 	Shuffle    *shuffle.Service
 	Aggregator *logagg.Aggregator

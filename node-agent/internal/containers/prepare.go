@@ -3,8 +3,9 @@ package containers
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +14,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/launch"
 	"github.com/fairisle/fairisle/node-agent/internal/layout"
+	"github.com/fairisle/fairisle/node-agent/internal/localcache"
 	"github.com/fairisle/fairisle/proto/credentials"
 )
 
@@ -26,46 +29,53 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	env, err := r.makeDirs()
+	as, err := r.Accounts.For(r.user)
+	if err != nil {
+		return err
+	}
+	// Parsing and writing again turns no tokens at all into a valid, empty file.
+	tokens, err := credentials.Parse(r.spec.GetTokens())
+	if err != nil {
+		return err
+	}
+	env, err := r.makeDirs(as)
 	if err != nil {
 		return err
 	}
 	began := r.Now()
-	links, err := r.localise(ctx)
+	links, err := r.localise(ctx, localcache.Requester{User: r.user, Account: as, Tokens: tokens})
 	if err != nil {
 		return err
 	}
 	env["LOCALIZATION_COUNTERS"] = r.counters(r.Now().Sub(began))
 	r.addIdentity(env)
 
-	// Parsing and writing again turns no tokens at all into a valid, empty file.
-	tokens, err := credentials.Parse(r.spec.GetTokens())
-	if err != nil {
-		return err
-	}
 	asked := map[string]string{}
 	for _, variable := range r.spec.GetEnvironment() {
 		asked[variable.GetKey()] = variable.GetValue()
 	}
 	return r.Launch.Prepare(launch.Container{
-		WorkDir: r.c.WorkDir, LogDir: r.c.LogDir, Commands: r.spec.GetCommand(),
+		WorkDir: r.c.WorkDir, LogDir: r.c.LogDir, Account: as, Commands: r.spec.GetCommand(),
 		Env: asked, Fixed: env, Tokens: tokens.Bytes(), Links: links,
 	})
 }
 
 // makeDirs makes the container's directories on every good disk, and returns
 // the variables that list them. A disk that has just failed is left out.
-func (r *run) makeDirs() (map[string]string, error) {
+func (r *run) makeDirs(owner *account.Account) (map[string]string, error) {
 	usable := func(roots []string, relative string) []string {
-		return slices.DeleteFunc(roots, func(root string) bool { return os.MkdirAll(root+"/"+relative, 0o710) != nil })
+		return slices.DeleteFunc(roots, func(root string) bool { return r.Guard.Make(root, relative, 0o710, owner) != nil })
 	}
 	app, logs := layout.App(r.user, r.c.id.Attempt.App), layout.Logs(r.c.id)
 	local := usable(r.LocalDirs.Good(), app)
 	return map[string]string{
-		"LOCAL_DIRS":      strings.Join(layout.Under(local, app), ","),
-		"LOCAL_USER_DIRS": strings.Join(layout.Under(local, layout.User(r.user)), "/,") + "/",
-		"LOG_DIRS":        strings.Join(layout.Under(usable(r.LogDirs.Good(), logs), logs), ","),
-	}, os.MkdirAll(r.c.LogDir, 0o710)
+			"LOCAL_DIRS":      strings.Join(layout.Under(local, app), ","),
+			"LOCAL_USER_DIRS": strings.Join(layout.Under(local, layout.User(r.user)), "/,") + "/",
+			"LOG_DIRS":        strings.Join(layout.Under(usable(r.LogDirs.Good(), logs), logs), ","),
+		}, errors.Join(
+			r.Guard.Make(strings.TrimSuffix(filepath.Dir(r.c.WorkDir), app), app, 0o710, owner),
+			r.Guard.Make(strings.TrimSuffix(r.c.LogDir, logs), logs, 0o710, owner),
+		)
 }
 
 func (r *run) addIdentity(env map[string]string) {
@@ -80,7 +90,7 @@ func (r *run) addIdentity(env map[string]string) {
 }
 
 // localise maps each link's name to a path in the cache.
-func (r *run) localise(ctx context.Context) (map[string]string, error) {
+func (r *run) localise(ctx context.Context, who localcache.Requester) (map[string]string, error) {
 	var mu sync.Mutex
 	links := map[string]string{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -90,7 +100,7 @@ func (r *run) localise(ctx context.Context) (map[string]string, error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			lease, err := r.Cache.Acquire(ctx, key, r.user)
+			lease, err := r.Cache.Acquire(ctx, key, who)
 			if err != nil {
 				return fmt.Errorf("localising %q from %s: %w", name, key, err)
 			}

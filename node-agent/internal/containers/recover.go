@@ -90,7 +90,7 @@ func (m *Manager) stopUnknownSupervisors() {
 
 // deleteUnknownFiles clears away what a NodeManager, or a crash, left behind.
 func (m *Manager) deleteUnknownFiles() {
-	for _, dir := range layout.Find(m.LocalDirs.All(), layout.User("*")+"/appcache/*") {
+	for _, dir := range layout.Find(m.LocalDirs.All(), layout.AnyApp) {
 		if id, err := yarnid.ParseApp(filepath.Base(dir)); err == nil && (m.apps[id] == nil || m.apps[id].Cleaned) {
 			m.discard(dir)
 		}

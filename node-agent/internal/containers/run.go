@@ -90,13 +90,18 @@ func (r *run) launch(ctx context.Context) (*supervise.Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	// Asked for each launch, since a retry may follow a restart or a ban.
+	as, err := r.Accounts.For(r.user)
+	if err != nil {
+		return nil, err
+	}
 	size := r.size()
 	join, err := r.Limits.Cgroups.Create(r.c.id.String(), r.Limits.CgroupLimits(size))
 	if err != nil {
 		return nil, fmt.Errorf("making its cgroup: %w", err)
 	}
 	process, err := supervise.Start(r.Store.SupervisorDir(r.c.id), supervise.Spec{
-		Script: launch.Script(r.c.WorkDir), WorkDir: r.c.WorkDir, Join: join, Grace: r.KillGrace,
+		Script: launch.Script(r.c.WorkDir), WorkDir: r.c.WorkDir, Account: as, Join: join, Grace: r.KillGrace,
 	})
 	r.mu.Lock()
 	defer r.mu.Unlock()

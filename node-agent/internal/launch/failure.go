@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fairisle/fairisle/node-agent/internal/nofollow"
 )
 
 // Failure words the diagnostics of a command that exited with a non-zero code,
@@ -15,7 +17,7 @@ import (
 func Failure(code int32, logDir string, tailBytes int64) string {
 	text := fmt.Sprintf("Container exited with a non-zero exit code %d.", code)
 	for _, name := range []string{prelaunchErr, newestStderr(logDir)} {
-		if end := tail(filepath.Join(logDir, name), tailBytes); end != "" {
+		if end := tail(logDir, name, tailBytes); end != "" {
 			text += fmt.Sprintf("\nLast %d bytes of %s :\n%s", tailBytes, name, end)
 		}
 	}
@@ -37,18 +39,18 @@ func newestStderr(logDir string) string {
 	return newest.Name()
 }
 
-// tail reads regular files only: the container could have left a pipe that
-// never ends, or a link to a file that is not its own.
-func tail(path string, limit int64) string {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
+// tail reads the container's own regular files only: it could have left a pipe
+// that never ends, or a link to a file that it may not read.
+func tail(logDir, name string, limit int64) string {
+	file, err := nofollow.Open(filepath.Dir(logDir), filepath.Base(logDir), name)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
 	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-limit), limit))
 	return strings.ToValidUTF8(string(data), "\uFFFD")
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 )
 
 const (
@@ -35,6 +37,8 @@ type Node struct {
 // Container is what one container asked for, and where it runs.
 type Container struct {
 	WorkDir, LogDir string
+	// Account owns LogDir and the parent of WorkDir.
+	Account *account.Account
 	// Commands and Env come from the application, and are shell text.
 	Commands []string
 	Env      map[string]string
@@ -52,21 +56,59 @@ func Script(workDir string) string { return filepath.Join(workDir, scriptFile) }
 // Prepare fills the container's working directory afresh.
 func (n Node) Prepare(c Container) error {
 	script := []byte(n.script(c))
-	err := errors.Join(os.RemoveAll(c.WorkDir), os.MkdirAll(filepath.Join(c.WorkDir, "tmp"), 0o710))
+	links, err := expandWildcards(c.Account, c.Links)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(
-		os.WriteFile(Script(c.WorkDir), script, 0o700),
-		os.WriteFile(filepath.Join(c.WorkDir, tokensFile), c.Tokens, 0o600),
-	)
-	if err == nil && n.DebugInfo {
-		err = os.WriteFile(filepath.Join(c.LogDir, scriptFile), script, 0o640)
+	return c.Account.Do(func() error {
+		work, err := makeWorkDir(c.WorkDir)
+		if err != nil {
+			return err
+		}
+		defer work.Close()
+		err = errors.Join(work.Mkdir("tmp", 0o710), writeNew(work, scriptFile, script, 0o700), writeNew(work, tokensFile, c.Tokens, 0o600))
+		if err == nil && n.DebugInfo {
+			err = copyToLogs(c.LogDir, script)
+		}
+		if err != nil {
+			return err
+		}
+		return makeLinks(work, links)
+	})
+}
+
+// makeWorkDir trusts nothing inside the application's directory, where other
+// containers are at work.
+func makeWorkDir(path string) (*os.Root, error) {
+	app, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return nil, err
 	}
+	defer app.Close()
+	name := filepath.Base(path)
+	if err := errors.Join(app.RemoveAll(name), app.Mkdir(name, 0o710)); err != nil {
+		return nil, err
+	}
+	return app.OpenRoot(name)
+}
+
+func copyToLogs(logDir string, script []byte) error {
+	logs, err := os.OpenRoot(logDir)
 	if err != nil {
 		return err
 	}
-	return makeLinks(c.WorkDir, c.Links)
+	defer logs.Close()
+	_ = logs.Remove(scriptFile) // from a launch that a restart cut short
+	return writeNew(logs, scriptFile, script, 0o640)
+}
+
+func writeNew(dir *os.Root, name string, data []byte, mode os.FileMode) error {
+	file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 func (n Node) script(c Container) string {

@@ -23,7 +23,7 @@ func run(t *testing.T, n Node, c Container) string {
 	cmd := exec.Command("/bin/bash", Script(c.WorkDir))
 	cmd.Dir, cmd.Env = c.WorkDir, []string{}
 	require.NoError(t, cmd.Run(), Failure(1, c.LogDir, 4096))
-	return tail(filepath.Join(c.LogDir, prelaunchOut), 4096)
+	return tail(c.LogDir, prelaunchOut, 4096)
 }
 
 func TestVariablesFollowThoseThatTheyMention(t *testing.T) {

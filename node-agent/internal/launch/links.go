@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 )
 
 // CheckLinkNames refuses resource names that would put a link anywhere but in
@@ -40,18 +42,9 @@ func CheckLinkNames(names []string) error {
 // isWildcard is true of a name that stands for each file in its resource.
 func isWildcard(name string) bool { return filepath.Base(name) == "*" }
 
-func makeLinks(workDir string, links map[string]string) error {
-	// Going through root keeps one link from being made through another, which
-	// would put it in a cache that other containers share.
-	root, err := os.OpenRoot(workDir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	all, err := expandWildcards(links)
-	if err != nil {
-		return err
-	}
+// makeLinks goes through root, which keeps one link from being made through
+// another. That would put it in a cache that other containers share.
+func makeLinks(root *os.Root, all map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		err := root.MkdirAll(filepath.Dir(name), 0o710)
 		if err == nil {
@@ -66,20 +59,22 @@ func makeLinks(workDir string, links map[string]string) error {
 
 // expandWildcards lets a resource that is named outright win over a file that
 // a wildcard brings.
-func expandWildcards(links map[string]string) (map[string]string, error) {
+func expandWildcards(as *account.Account, links map[string]string) (map[string]string, error) {
 	all := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		if !isWildcard(name) {
 			all[filepath.Clean(name)] = links[name]
 			continue
 		}
-		files, err := os.ReadDir(links[name])
+		files, err := as.ReadDir(links[name])
 		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 			return nil, fmt.Errorf("resource %q must be a directory: %w", name, pathErr.Err)
+		} else if err != nil {
+			return nil, err
 		}
 		for _, file := range files {
-			if _, taken := all[file.Name()]; !taken {
-				all[file.Name()] = filepath.Join(links[name], file.Name())
+			if _, taken := all[file]; !taken {
+				all[file] = filepath.Join(links[name], file)
 			}
 		}
 	}

@@ -29,6 +29,15 @@ func App(user string, app yarnid.App) string {
 	return filepath.Join(User(user), "appcache", app.String())
 }
 
+// AppFiles holds an application's localised files where users are kept apart.
+// Its own directory would not do, since its containers can change that.
+func AppFiles(user string, app yarnid.App) string {
+	return filepath.Join(User(user), "appfiles", app.String())
+}
+
+// AnyApp is a pattern for all directories that App and AppFiles name.
+const AnyApp = "usercache/*/app*/*"
+
 // Logs is a container's directory, relative to a log directory.
 func Logs(id yarnid.Container) string { return filepath.Join(id.Attempt.App.String(), id.String()) }
 

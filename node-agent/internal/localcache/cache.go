@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/atomicfile"
 	"github.com/fairisle/fairisle/node-agent/internal/layout"
+	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )
 
 const recordSuffix = ".json"
@@ -32,6 +33,7 @@ type Config struct {
 	MaxBytes    int64
 	LinkTargets []string
 	Open        Opener
+	Guard       *userdirs.Guard
 	Log         hclog.Logger
 }
 
@@ -55,6 +57,7 @@ type record struct {
 type entry struct {
 	record
 	dir     string
+	fetcher string // the user who began the download
 	users   int
 	lastUse int64
 	cancel  context.CancelFunc // nil once the download has ended
@@ -68,7 +71,11 @@ func (e *entry) path() string { return filepath.Join(e.dir, e.Name) }
 // finds in the cache's directories.
 func Open(config Config) *Cache {
 	c := &Cache{config: config, entries: map[Key]*entry{}}
-	for _, owner := range []string{".", layout.User("*"), layout.User("*") + "/appcache/*"} {
+	apps := layout.User("*") + "/appcache/*"
+	if config.Guard != nil {
+		apps = layout.User("*") + "/appfiles/*" // containers could forge a record in the other
+	}
+	for _, owner := range []string{".", layout.User("*"), apps} {
 		for _, path := range layout.Find(config.Dirs, filepath.Join(owner, layout.Cache, "*")) {
 			c.takeUp(strings.TrimSuffix(path, recordSuffix))
 		}
@@ -82,7 +89,7 @@ func (c *Cache) takeUp(dir string) {
 	c.lastName = max(c.lastName, number)
 	e := &entry{record: saved, dir: dir, done: make(chan struct{})}
 	close(e.done)
-	if other := c.entries[saved.Key]; err != nil || !exists(e.path()) || other != nil && other.dir != dir {
+	if other := c.entries[saved.Key]; err != nil || !exists(e.path()) || !c.config.Guard.Belongs(dir+recordSuffix, nil) || other != nil && other.dir != dir {
 		c.remove(e)
 		return
 	}
@@ -106,16 +113,16 @@ type Lease struct {
 	entry *entry
 }
 
-// Acquire returns the resource, fetching it as user unless it is cached or on
+// Acquire returns the resource, fetching it for who unless it is cached or on
 // its way. A download stops when nobody waits for it any longer.
-func (c *Cache) Acquire(ctx context.Context, key Key, user string) (*Lease, error) {
+func (c *Cache) Acquire(ctx context.Context, key Key, who Requester) (*Lease, error) {
 	c.mu.Lock()
 	e, cached := c.entries[key]
-	if cached && e.cancel == nil && !exists(e.path()) {
-		cached = false // its disk failed, or somebody cleaned up
+	if cached && e.cancel == nil && (!exists(e.path()) || !c.config.Guard.Belongs(e.dir, key.owner(who))) {
+		cached = false // its disk failed, somebody cleaned up, or the user has another account now
 	}
 	if !cached {
-		e = c.startDownload(key, user)
+		e = c.startDownload(key, who)
 	}
 	e.users++
 	c.mu.Unlock()
@@ -130,6 +137,9 @@ func (c *Cache) Acquire(ctx context.Context, key Key, user string) (*Lease, erro
 	}
 	if err != nil {
 		lease.Release()
+		if cached && ctx.Err() == nil && e.fetcher != who.User {
+			return c.Acquire(ctx, key, who) // the other user may have lacked the right
+		}
 		return nil, err
 	}
 	lease.Path, lease.Bytes = e.path(), e.Bytes
@@ -169,16 +179,16 @@ func (c *Cache) forget(e *entry) {
 	}
 }
 
-func (c *Cache) startDownload(key Key, user string) *entry {
+func (c *Cache) startDownload(key Key, who Requester) *entry {
 	ctx, cancel := context.WithCancel(context.Background())
 	c.lastName++
 	number := strconv.Itoa(c.lastName)
-	e := &entry{record: record{Key: key, Name: key.name()}, cancel: cancel, done: make(chan struct{})}
+	e := &entry{record: record{Key: key, Name: key.name()}, fetcher: who.User, cancel: cancel, done: make(chan struct{})}
 	c.entries[key] = e
 	go func() {
 		defer close(e.done)
 		defer cancel()
-		err := c.download(ctx, e, number, user)
+		err := c.download(ctx, e, number, who)
 
 		c.mu.Lock()
 		if err == nil {
@@ -240,7 +250,7 @@ func (c *Cache) evict() []*entry {
 }
 
 func (c *Cache) remove(e *entry) {
-	if err := layout.Remove(e.dir+recordSuffix, e.dir); err != nil {
+	if err := c.config.Guard.Remove(e.dir+recordSuffix, e.dir); err != nil {
 		c.config.Log.Warn("cannot delete a cached resource", "error", err)
 	}
 }

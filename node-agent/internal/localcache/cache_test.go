@@ -54,7 +54,7 @@ func newBench(t *testing.T, maxBytes int64) *bench {
 	b := &bench{t: t, local: t.TempDir(), remote: t.TempDir()}
 	b.Cache = Open(Config{
 		Dirs: []string{b.local}, Pick: func() (string, error) { return b.local, nil }, MaxBytes: maxBytes, Log: hclog.NewNullLogger(),
-		Open: func(Key, string) (Source, error) {
+		Open: func(context.Context, Key, Requester) (Source, error) {
 			if b.fetches.Add(1); b.gate != nil {
 				<-b.gate
 			}
@@ -85,7 +85,7 @@ func (b *bench) key(path string, visibility yarnpb.LocalResourceVisibility, user
 }
 
 func (b *bench) get(key Key) *Lease {
-	lease, err := b.Acquire(b.t.Context(), key, "alice")
+	lease, err := b.Acquire(b.t.Context(), key, Requester{User: "alice"})
 	require.NoError(b.t, err)
 	return lease
 }
@@ -122,7 +122,7 @@ func TestAPublicResourceMustBeReadableByEveryone(t *testing.T) {
 	for path, says := range map[string]string{
 		b.remote + "/dir/secret": "not everyone may read", b.remote + "/dir": "not everyone may read", b.put("closed/data"): "not everyone may enter",
 	} {
-		_, err := b.Acquire(t.Context(), b.key(path, public, "alice", 1), "alice")
+		_, err := b.Acquire(t.Context(), b.key(path, public, "alice", 1), Requester{User: "alice"})
 		assert.ErrorContains(t, err, says)
 	}
 }
@@ -135,7 +135,7 @@ func TestADownloadIsSharedAndOutlivesTheContainerThatBeganIt(t *testing.T) {
 		results := make(chan error)
 		acquire := func(ctx context.Context) {
 			go func() {
-				_, err := b.Acquire(ctx, key, "alice")
+				_, err := b.Acquire(ctx, key, Requester{User: "alice"})
 				results <- err
 			}()
 			synctest.Wait()
@@ -158,7 +158,7 @@ func TestAnAbandonedDownloadLeavesNothing(t *testing.T) {
 		b.gate = make(chan struct{})
 		ctx, stop := context.WithCancel(t.Context())
 		stop()
-		_, err := b.Acquire(ctx, b.key(b.put("data"), application, "alice", 1), "alice")
+		_, err := b.Acquire(ctx, b.key(b.put("data"), application, "alice", 1), Requester{User: "alice"})
 		assert.ErrorIs(t, err, context.Canceled)
 		close(b.gate)
 		synctest.Wait()
@@ -171,7 +171,7 @@ func TestAFailureIsNotCachedNorIsAFileThatVanished(t *testing.T) {
 	source := b.put("data")
 	key := b.key(source, private, "alice", 1)
 	require.NoError(t, os.Rename(source, source+".away"))
-	_, err := b.Acquire(t.Context(), key, "alice")
+	_, err := b.Acquire(t.Context(), key, Requester{User: "alice"})
 	require.ErrorIs(t, err, os.ErrNotExist)
 
 	require.NoError(t, os.Rename(source+".away", source))
@@ -242,6 +242,6 @@ func TestTheTypeDecidesWhatIsUnpacked(t *testing.T) {
 }
 
 func TestAnUnsupportedFileSystemIsNamed(t *testing.T) {
-	_, err := Sources(siteconf.FromMap(nil))(Key{Scheme: "s3a"}, "alice")
+	_, err := Sources(siteconf.FromMap(nil))(t.Context(), Key{Scheme: "s3a"}, Requester{User: "alice"})
 	assert.ErrorContains(t, err, `does not support the file system "s3a"`)
 }

@@ -12,14 +12,15 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/atomicfile"
 	"github.com/fairisle/fairisle/node-agent/internal/unpack"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 // download fills in the entry's directory and size, and stores its record.
-func (c *Cache) download(ctx context.Context, e *entry, number, user string) error {
-	source, err := c.config.Open(e.Key, user)
+func (c *Cache) download(ctx context.Context, e *entry, number string, who Requester) error {
+	source, err := c.config.Open(ctx, e.Key, who)
 	if err != nil {
 		return err
 	}
@@ -28,35 +29,56 @@ func (c *Cache) download(ctx context.Context, e *entry, number, user string) err
 	if err != nil {
 		return err
 	}
-	if err := c.makeDir(ctx, e, number); err != nil {
+	owner := e.Key.owner(who)
+	if err := c.makeDir(ctx, e, number, owner); err != nil {
 		return err
 	}
-	if err := (copier{ctx, source, e.Key.public()}).copy(e.Key.Path, info, e.path()); err != nil {
-		return err
-	}
-	if format := unpack.FormatOf(e.Name); format != unpack.None && e.Key.Type != yarnpb.LocalResourceType_FILE && !info.IsDir() {
-		if err := c.unpackInPlace(ctx, e, format); err != nil {
-			return err
-		}
-	}
-	if e.Bytes, err = seal(e.path(), e.Key); err != nil {
+	if err := owner.Do(func() error { return c.fill(ctx, e, source, info) }); err != nil {
 		return err
 	}
 	return atomicfile.Write(e.dir+recordSuffix, e.record)
 }
 
+// owner is who writes the entry. A public one is the agent's, so that the user
+// who happens to fetch it cannot change it for the others.
+func (k Key) owner(who Requester) *account.Account {
+	if k.public() {
+		return nil
+	}
+	return who.Account
+}
+
+func (c *Cache) fill(ctx context.Context, e *entry, source Source, info fs.FileInfo) error {
+	dir, err := os.OpenRoot(e.dir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := (copier{ctx, source, dir, e.Key.public()}).copy(e.Key.Path, info, e.Name); err != nil {
+		return err
+	}
+	if format := unpack.FormatOf(e.Name); format != unpack.None && e.Key.Type != yarnpb.LocalResourceType_FILE && !info.IsDir() {
+		if err := c.unpackInPlace(ctx, e, dir, format); err != nil {
+			return err
+		}
+	}
+	e.Bytes, err = seal(e.path(), e.Key)
+	return err
+}
+
 // makeDir holds the lock under which downloads are abandoned, so it cannot bring
 // back the directory of an application that has been cleaned up.
-func (c *Cache) makeDir(ctx context.Context, e *entry, number string) error {
+func (c *Cache) makeDir(ctx context.Context, e *entry, number string, owner *account.Account) error {
 	disk, err := c.config.Pick()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
-	e.dir = filepath.Join(disk, e.Key.home(), number)
+	relative := filepath.Join(e.Key.home(c.config.Guard != nil), number)
+	e.dir = filepath.Join(disk, relative)
 	_, mode := e.Key.modes()
-	return os.MkdirAll(e.dir, mode)
+	return c.config.Guard.Make(disk, relative, mode, owner)
 }
 
 func checkSource(source Source, key Key) (fs.FileInfo, error) {
@@ -84,6 +106,7 @@ func checkSource(source Source, key Key) (fs.FileInfo, error) {
 type copier struct {
 	ctx    context.Context
 	source Source
+	dir    *os.Root
 	public bool
 }
 
@@ -97,7 +120,7 @@ func (c copier) copy(from string, info fs.FileInfo, to string) error {
 		return fmt.Errorf("%s is neither a file nor a directory", from)
 	}
 	children, err := c.source.ReadDir(from)
-	if err = cmp.Or(err, os.Mkdir(to, 0o700)); err != nil {
+	if err = cmp.Or(err, c.dir.Mkdir(to, 0o700)); err != nil {
 		return err
 	}
 	for _, child := range children {
@@ -118,7 +141,7 @@ func (c copier) copyFile(from string, size int64, to string) error {
 		return err
 	}
 	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	out, err := c.dir.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -135,7 +158,7 @@ func (c copier) copyFile(from string, size int64, to string) error {
 }
 
 // unpackInPlace replaces the entry's file with a directory of the same name.
-func (c *Cache) unpackInPlace(ctx context.Context, e *entry, format unpack.Format) error {
+func (c *Cache) unpackInPlace(ctx context.Context, e *entry, dir *os.Root, format unpack.Format) error {
 	opts := unpack.Options{LinkTargets: c.config.LinkTargets}
 	keepJar := e.Key.Type == yarnpb.LocalResourceType_PATTERN && format == unpack.Jar
 	if keepJar && e.Key.Pattern != "" {
@@ -144,17 +167,17 @@ func (c *Cache) unpackInPlace(ctx context.Context, e *entry, format unpack.Forma
 			return fmt.Errorf("its pattern is not an RE2 expression: %w", err)
 		}
 	}
-	packed := filepath.Join(e.dir, "packed") // no archive has this name
-	if err := os.Rename(e.path(), packed); err != nil {
+	const packed = "packed" // no archive has this name
+	if err := dir.Rename(e.Name, packed); err != nil {
 		return err
 	}
-	if err := unpack.Archive(ctx, format, packed, e.path(), opts); err != nil {
+	if err := unpack.Archive(ctx, format, filepath.Join(e.dir, packed), e.path(), opts); err != nil {
 		return err
 	}
 	if keepJar { // MapReduce's class path counts on finding the jar inside
-		return os.Rename(packed, filepath.Join(e.path(), e.Name))
+		return dir.Rename(packed, filepath.Join(e.Name, e.Name))
 	}
-	return os.Remove(packed)
+	return dir.Remove(packed)
 }
 
 func (k Key) modes() (file, dir fs.FileMode) {

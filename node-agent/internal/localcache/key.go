@@ -70,8 +70,10 @@ func (k Key) name() string { return path.Base(k.Path) }
 func (k Key) public() bool { return k.User == "" }
 
 // home is the key's cache directory, relative to a local directory.
-func (k Key) home() string {
-	if app, err := yarnid.ParseApp(k.App); err == nil {
+func (k Key) home(guarded bool) string {
+	if app, err := yarnid.ParseApp(k.App); err == nil && guarded {
+		return filepath.Join(layout.AppFiles(k.User, app), layout.Cache)
+	} else if err == nil {
 		return filepath.Join(layout.App(k.User, app), layout.Cache)
 	}
 	if k.public() {

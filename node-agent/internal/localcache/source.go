@@ -1,6 +1,7 @@
 package localcache
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/node-agent/internal/account"
+	"github.com/fairisle/fairisle/proto/credentials"
 )
 
 // Source is a file system that resources come from.
@@ -21,21 +24,29 @@ type Source interface {
 	Close() error
 }
 
-// Opener connects, as user, to the file system that holds a resource.
-type Opener func(key Key, user string) (Source, error)
+// Requester is whose rights a resource is read with.
+type Requester struct {
+	User string
+	// Account reads local files, and Tokens open a secure HDFS.
+	Account *account.Account
+	Tokens  *credentials.Credentials
+}
+
+// Opener connects to the file system that holds a resource, until ctx ends.
+type Opener func(ctx context.Context, key Key, who Requester) (Source, error)
 
 // Sources returns the Opener for local files and HDFS.
 func Sources(conf *siteconf.Conf) Opener {
-	return func(key Key, user string) (Source, error) {
+	return func(ctx context.Context, key Key, who Requester) (Source, error) {
 		scheme := key.Scheme
 		if scheme == "" {
 			scheme = hadoopfs.Parse(conf.Get("fs.defaultFS")).Scheme
 		}
 		switch scheme {
 		case "file", "":
-			return localSource{}, nil
+			return localSource{who.Account}, nil
 		case "hdfs":
-			client, err := hadoopfs.Dial(conf, key.Authority, user)
+			client, err := hadoopfs.Dial(conf, key.Authority, who.User)
 			return hdfsSource{client}, err
 		}
 		return nil, fmt.Errorf("the Fairisle agent does not support the file system %q, only file and hdfs", scheme)
@@ -57,22 +68,29 @@ func (s hdfsSource) Open(path string) (io.ReadCloser, error) {
 	return file, nil
 }
 
-type localSource struct{}
+type localSource struct{ as *account.Account }
 
-func (localSource) Stat(path string) (fs.FileInfo, error)   { return os.Stat(path) }
-func (localSource) Open(path string) (io.ReadCloser, error) { return os.Open(path) }
-func (localSource) Close() error                            { return nil }
+func (s localSource) Stat(path string) (info fs.FileInfo, err error) {
+	err = s.as.Do(func() error {
+		info, err = os.Stat(path)
+		return err
+	})
+	return info, err
+}
+
+func (s localSource) Open(path string) (io.ReadCloser, error) { return s.as.Open(path) }
+func (localSource) Close() error                              { return nil }
 
 // ReadDir follows links, as Hadoop's local file system does. The kernel's limit
 // on links in one path ends a cycle.
-func (localSource) ReadDir(path string) ([]fs.FileInfo, error) {
-	entries, err := os.ReadDir(path)
+func (s localSource) ReadDir(path string) ([]fs.FileInfo, error) {
+	names, err := s.as.ReadDir(path)
 	if err != nil {
 		return nil, err
 	}
-	infos := make([]fs.FileInfo, len(entries))
-	for i, entry := range entries {
-		if infos[i], err = os.Stat(filepath.Join(path, entry.Name())); err != nil {
+	infos := make([]fs.FileInfo, len(names))
+	for i, name := range names {
+		if infos[i], err = s.Stat(filepath.Join(path, name)); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
@@ -34,6 +36,9 @@ type Settings struct {
 	LocalDirs, LogDirs []string
 	CacheBytes         int64
 	LinkTargets        []string
+
+	// Users is nil where containers run as the agent's own user.
+	Users *account.Policy
 
 	Link  tracker.Link
 	Rules containers.Rules
@@ -62,7 +67,9 @@ type reader struct {
 }
 
 // Read returns the settings, or an error with a line for each bad one.
-func Read(conf *siteconf.Conf) (*Settings, error) {
+func Read(conf *siteconf.Conf) (*Settings, error) { return readAs(conf, os.Geteuid() == 0) }
+
+func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 	r := &reader{Reader: conf.Reader()}
 	s := &Settings{
 		RPCAddress:     r.ListenAddress(nm+"address", nm+"bind-host"),
@@ -87,6 +94,9 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 	s.Disks, s.DiskInterval = r.disks()
 	s.Scripts = r.scripts()
 	shuffleErr := r.services(s)
+	if s.Users = r.users(isRoot); s.Users != nil && r.Err() == nil {
+		r.checkPaths(s)
+	}
 	r.checkUnsupported()
 	s.Warnings = r.warnings
 	return s, errors.Join(security.Check(conf), r.Err(), linkErr, shuffleErr)

@@ -62,7 +62,7 @@ func TestABadOrUnsupportedSecuritySettingStopsStartUpByName(t *testing.T) {
 		"hadoop.security.authentication":     "kerberos",
 		"hadoop.rpc.protection":              "privacy",
 		"yarn.http.policy":                   "HTTPS_ONLY",
-		nm + "container-executor.class":      "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor",
+		nm + "container-executor.class":      "org.apache.hadoop.yarn.server.nodemanager.WindowsSecureContainerExecutor",
 		nm + "runtime.linux.sandbox-mode":    "enforcing",
 		nm + "local-dirs":                    "hdfs:///local",
 		nm + "log-dirs":                      "${undefined}/logs",

@@ -5,11 +5,6 @@ import "strings"
 // checkUnsupported fails on a setting that isolates containers from each other
 // or guards the node, and warns of any other that has no effect.
 func (r *reader) checkUnsupported() {
-	const executor = nm + "container-executor.class"
-	if class := r.Get(executor); class != "" && !strings.HasSuffix(class, ".DefaultContainerExecutor") {
-		r.Failf(executor, "the agent runs every container as its own user, and will not start where %s is to run them as another; "+
-			"remove the key, or keep this node's NodeManager", class[strings.LastIndexByte(class, '.')+1:])
-	}
 	const sandbox = nm + "runtime.linux.sandbox-mode"
 	if mode := r.Get(sandbox); mode != "" && !strings.EqualFold(mode, "disabled") {
 		r.Failf(sandbox, "the agent has no Java sandbox, and will not start with less protection than is configured")

@@ -23,6 +23,13 @@ func becomeSupervisor() error {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
+// leaveKeyring drops the agent's session keyring, which may hold root's Kerberos
+// tickets and would stay with a child that changes its user. It acts on one
+// thread, and so relies on the supervisor's running in init.
+func leaveKeyring() {
+	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0) // fails where there are no keyrings
+}
+
 // closeInherited closes what the agent's own launcher left open, such as a lock
 // that the next agent's launcher will need. Our own files are close-on-exec.
 func closeInherited() {

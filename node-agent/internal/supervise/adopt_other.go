@@ -5,3 +5,5 @@ package supervise
 import "errors"
 
 func becomeSupervisor() error { return errors.New("containers run on Linux only") }
+
+func leaveKeyring() {}

@@ -28,6 +28,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/atomicfile"
 	"github.com/fairisle/fairisle/node-agent/internal/proctree"
 )
@@ -49,6 +50,9 @@ const (
 type Spec struct {
 	// Script is run by bash in WorkDir, with an empty environment.
 	Script, WorkDir string
+	// Account runs the script. The supervisor stays the agent's user, out of the
+	// container's reach.
+	Account *account.Account
 	// Join lists cgroup.procs files that the script enters before it runs.
 	Join []string
 	// Grace is the time from SIGTERM to SIGKILL.

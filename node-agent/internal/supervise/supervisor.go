@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -20,8 +21,9 @@ const (
 	// because a process can fork between being listed and being killed.
 	sweepInterval = 20 * time.Millisecond
 
-	// enter moves the shell into each cgroup, then becomes the launch script.
-	enter = `for procs; do echo $$ >"$procs" || exit; done; exec /bin/bash "$0"`
+	// gate holds the shell until it has been put in its cgroups, which its user
+	// may not write to. It then becomes the launch script.
+	gate = `read -r _ <&3 && exec /bin/bash "$0" 3<&-`
 )
 
 // Any program that holds an agent must be able to act as its supervisor, so
@@ -72,14 +74,43 @@ func (s *supervisor) start(dir, encodedSpec string) error {
 	if err := atomicfile.Write(filepath.Join(dir, pidFile), self.ID); err != nil {
 		return err
 	}
-	var err error
-	args := append([]string{"/bin/bash", "-c", enter, s.spec.Script}, s.spec.Join...)
+	return s.launch(dir)
+}
+
+func (s *supervisor) launch(dir string) error {
+	held, release, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	defer release.Close()
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if as := s.spec.Account; as != nil {
+		attributes.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID)}
+		for _, group := range as.Groups {
+			attributes.Credential.Groups = append(attributes.Credential.Groups, uint32(group))
+		}
+		syscall.Umask(0o027) // as under Hadoop's container-executor
+		leaveKeyring()
+	}
+	args := []string{"/bin/bash", "-c", gate, s.spec.Script}
 	s.leader, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{
 		Dir:   s.spec.WorkDir,
 		Env:   []string{marker(dir)},
-		Files: []uintptr{0, 1, 2}, // all /dev/null
-		Sys:   &syscall.SysProcAttr{Setsid: true},
+		Files: []uintptr{0, 1, 2, held.Fd()}, // the first three are /dev/null
+		Sys:   attributes,
 	})
+	if err != nil {
+		return err
+	}
+	for _, procs := range s.spec.Join {
+		if err := os.WriteFile(procs, []byte(strconv.Itoa(s.leader)+"\n"), 0o644); err != nil {
+			_ = syscall.Kill(s.leader, syscall.SIGKILL)
+			_, _ = syscall.Wait4(s.leader, nil, 0, nil)
+			return err
+		}
+	}
+	_, err = release.WriteString("\n")
 	return err
 }
 

@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/fairisle/fairisle/node-agent/internal/nofollow"
 )
 
 // ErrOutside is the cause when an entry or a link leaves the destination.
@@ -55,32 +57,50 @@ type Options struct {
 	LinkTargets []string
 }
 
-// Archive extracts the file at source into the new directory dest.
+// Archive extracts the file at source into the new directory dest. Of both
+// paths it trusts all but the last name.
 func Archive(ctx context.Context, format Format, source, dest string, opts Options) error {
-	if err := os.Mkdir(dest, 0o700); err != nil {
+	file, err := nofollow.Open(filepath.Dir(source), filepath.Base(source))
+	if err != nil {
 		return err
 	}
+	defer file.Close()
 	// Every write goes through root, which follows no link out of dest.
-	root, err := os.OpenRoot(dest)
+	root, err := makeRoot(dest)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	if format != Tar {
-		return unzip(ctx, source, root, opts.Only)
+		return unzip(ctx, file, root, opts.Only)
 	}
-	if err := untar(ctx, source, root); err != nil {
+	if err := untar(ctx, file, root); err != nil {
 		return err
 	}
 	return checkLinks(root, opts.LinkTargets)
 }
 
-func unzip(ctx context.Context, source string, root *os.Root, only *regexp.Regexp) error {
-	archive, err := zip.OpenReader(source)
+func makeRoot(dir string) (*os.Root, error) {
+	parent, err := os.OpenRoot(filepath.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	if err := parent.Mkdir(filepath.Base(dir), 0o700); err != nil {
+		return nil, err
+	}
+	return parent.OpenRoot(filepath.Base(dir))
+}
+
+func unzip(ctx context.Context, file *os.File, root *os.Root, only *regexp.Regexp) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(file, info.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	defer archive.Close()
 	for _, entry := range archive.File {
 		if only != nil && !only.MatchString(entry.Name) {
 			continue
@@ -101,12 +121,7 @@ func unzip(ctx context.Context, source string, root *os.Root, only *regexp.Regex
 	return nil
 }
 
-func untar(ctx context.Context, source string, root *os.Root) error {
-	file, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func untar(ctx context.Context, file *os.File, root *os.Root) error {
 	stream, err := decompress(bufio.NewReaderSize(file, 1<<16))
 	if err != nil {
 		return err

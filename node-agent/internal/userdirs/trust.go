@@ -1,0 +1,68 @@
+package userdirs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Way is what CheckTrusted notes of the way to a path, short of refusing it.
+type Way struct {
+	// GroupWritable and Closed name a step that its group may write to, and a
+	// directory that not everyone may enter. Each is empty if there is none.
+	GroupWritable, Closed string
+}
+
+// CheckTrusted refuses an absolute path that another user than root could change
+// or put something else in the place of. It need not exist yet.
+func CheckTrusted(path string) (Way, error) {
+	const mostLinks = 40
+	var way Way
+	at, names := "/", strings.Split(path, "/")
+	for links := 0; len(names) > 0; {
+		step := filepath.Join(at, names[0])
+		names = names[1:]
+		info, err := os.Lstat(step)
+		if errors.Is(err, fs.ErrNotExist) {
+			return way, nil
+		} else if err != nil {
+			return way, err
+		}
+		if err := way.judge(step, info, len(names) == 0); err != nil {
+			return way, err
+		}
+		if info.Mode().Type() != fs.ModeSymlink {
+			at = step
+			continue
+		}
+		target, err := os.Readlink(step)
+		if links++; err != nil || links > mostLinks {
+			return way, fmt.Errorf("the link %s cannot be followed", step)
+		}
+		if names = append(strings.Split(strings.TrimRight(target, "/"), "/"), names...); filepath.IsAbs(target) {
+			at = "/"
+		}
+	}
+	return way, nil
+}
+
+func (w *Way) judge(step string, info fs.FileInfo, last bool) error {
+	mode := info.Mode()
+	// In a sticky directory nobody can replace what is root's.
+	replaceable := mode.Type() != fs.ModeSymlink && (last || mode&fs.ModeSticky == 0)
+	switch {
+	case statOf(info).Uid != 0:
+		return fmt.Errorf("%s belongs to user %d; it must belong to root", step, statOf(info).Uid)
+	case replaceable && mode&0o002 != 0:
+		return fmt.Errorf("everyone may write to %s; only root should", step)
+	case replaceable && mode&0o020 != 0 && statOf(info).Gid != 0:
+		w.GroupWritable = step
+	}
+	if mode.IsDir() && mode&0o001 == 0 {
+		w.Closed = step
+	}
+	return nil
+}
