@@ -63,4 +63,5 @@ type Preemption struct {
 	Name        string `json:"name"`
 	User        string `json:"user"`
 	Queue       string `json:"queue"`
+	Cause       Cause  `json:"cause"`
 }

@@ -24,11 +24,6 @@ const (
 	CountParam = "count"
 )
 
-// WhyPath is the route that answers with an application's Why.
-func WhyPath(app string) string {
-	return "/ws/v1/fairisle/apps/" + url.PathEscape(app) + "/why"
-}
-
 // GangGroupPath is the route whose DELETE answers with a Withdrawal.
 func GangGroupPath(app, group string) string {
 	return "/ws/v1/fairisle/apps/" + url.PathEscape(app) + "/gang/" + url.PathEscape(group)
@@ -74,17 +69,6 @@ type Claim struct {
 	Application string    `json:"application"`
 	Size        Resources `json:"size"`
 	Count       int       `json:"count"`
-}
-
-// Why lists what keeps an application's asks waiting.
-type Why struct {
-	Reasons []Reason `json:"reasons"`
-}
-
-// Reason is one cause of waiting.
-type Reason struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
 }
 
 // Withdrawal says how many gang members were withdrawn.

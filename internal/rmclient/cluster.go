@@ -151,11 +151,6 @@ func (c *Client) Ledger(ctx context.Context) (restapi.Ledger, error) {
 	return get[restapi.Ledger](ctx, c, restapi.ReservationsPath)
 }
 
-// Why returns what keeps an application waiting.
-func (c *Client) Why(ctx context.Context, id yarnid.App) (restapi.Why, error) {
-	return get[restapi.Why](ctx, c, restapi.WhyPath(id.String()))
-}
-
 // Withdraw gives up members of a gang's group, or the whole group if count is 0.
 func (c *Client) Withdraw(ctx context.Context, id yarnid.App, group string, count int) (restapi.Withdrawal, error) {
 	query := url.Values{}

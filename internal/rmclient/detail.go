@@ -50,7 +50,7 @@ func (c *Client) Detail(ctx context.Context, id yarnid.App) (Detail, error) {
 	if d.Attempts, err = c.attempts(ctx, id); err != nil {
 		return d, err
 	}
-	why, err := c.Why(ctx, id)
+	why, err := c.Explain(ctx, id)
 	if d.Reasons = append([]restapi.Reason{}, why.Reasons...); errors.Is(err, ErrNoRoute) {
 		err = nil
 	}
@@ -109,9 +109,13 @@ func (c *Client) liveContainers(ctx context.Context, id yarnid.App) ([]restapi.C
 	return containers, err
 }
 
-// Preemptions lists at most limit recent preemptions, newest first.
-func (c *Client) Preemptions(ctx context.Context, limit int) ([]restapi.Preemption, error) {
+// Preemptions lists at most limit recent preemptions, newest first, of one
+// application unless that is empty.
+func (c *Client) Preemptions(ctx context.Context, app string, limit int) ([]restapi.Preemption, error) {
 	query := url.Values{restapi.LimitParam: {strconv.Itoa(limit)}}
+	if app != "" {
+		query.Set(restapi.AppParam, app)
+	}
 	reply, err := rest[restapi.Preemptions](ctx, c, &request{method: http.MethodGet, path: restapi.PreemptionsPath, query: query})
 	return reply.Preemptions, err
 }

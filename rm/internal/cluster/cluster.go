@@ -27,6 +27,8 @@ type Cluster struct {
 	mu     sync.Mutex
 	sched  *fairsched.Scheduler
 	policy Policy
+	// allocations is what the scheduler was last given.
+	allocations *alloc.Config
 	// now is the time of the command in progress.
 	now       time.Time
 	alarm     time.Time
@@ -92,6 +94,7 @@ func New(opts Options) (*Cluster, error) {
 		hosts:      opts.Hosts,
 		labels:     labelTable{known: map[string]bool{}, assigned: map[string]string{}},
 	}
+	c.allocations = opts.Queues
 	c.lock()
 	defer c.unlock()
 	c.listExcludedHosts()
@@ -261,6 +264,7 @@ func (c *Cluster) Reload(queues *alloc.Config) {
 }
 
 func (c *Cluster) reload(queues *alloc.Config) {
+	c.allocations = queues
 	if postponed := c.sched.Reload(queues); len(postponed) > 0 {
 		c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}

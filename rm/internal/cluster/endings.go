@@ -35,8 +35,12 @@ type Preemption struct {
 	// Queue and AppName are those of the container's application at the time.
 	Queue, AppName string
 	Killed         time.Time
-	// Message says for whom and why.
-	Message string
+	fairsched.KillCause
+}
+
+// Ending is the same event as its application was told of it.
+func (p *Preemption) Ending() Ending {
+	return Ending{Container: p.Container, Ended: p.Killed, Exit: yarn.ExitPreempted, Diagnostics: p.Message}
 }
 
 // recent keeps the last so many values.
@@ -91,7 +95,7 @@ func (c *Cluster) noteExit(id yarnid.Container, exit int32, diagnostics string) 
 }
 
 func (c *Cluster) notePreemption(ct *container, d *fairsched.Decision) {
-	p := Preemption{Container: ct.view(), Queue: ct.app.queue, AppName: ct.app.name, Killed: c.now, Message: d.Message}
+	p := Preemption{Container: ct.view(), Queue: ct.app.queue, AppName: ct.app.name, Killed: c.now, KillCause: *d.Cause}
 	p.State = ContainerGone
 	c.endings.preempted.add(p, maxPreemptions)
 }

@@ -42,7 +42,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, standing func() hadoop.Standin
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)
-	native.Mount(router, c)
+	native.Mount(router, c, conf)
 	pages.Mount(router, c, s.rest.OnlyViewable)
 	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
 	router.Handle(http.MethodGet, restapi.ReadyPath, ready(c))

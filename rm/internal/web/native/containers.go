@@ -7,7 +7,6 @@ import (
 
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -73,7 +72,7 @@ func (a api) preemptions(r *http.Request) (_ *restapi.Preemptions, err error) {
 
 func (a api) preemption(p cluster.Preemption) restapi.Preemption {
 	return restapi.Preemption{
-		Container:   a.container(cluster.Ending{Container: p.Container, Ended: p.Killed, Exit: yarn.ExitPreempted, Diagnostics: p.Message}),
+		Container: a.container(p.Ending()), Cause: cause(&p.KillCause),
 		Application: p.ID.Attempt.App.String(), Name: p.AppName, User: p.User, Queue: p.Queue,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -20,11 +21,14 @@ import (
 type api struct{ cluster *cluster.Cluster }
 
 // Mount adds the routes.
-func Mount(router *refusal.Router, c *cluster.Cluster) {
+func Mount(router *refusal.Router, c *cluster.Cluster, conf *siteconf.Conf) {
 	a := api{c}
 	router.Handle(http.MethodGet, restapi.AuditPath, inJSON(a.audit))
 	router.Handle(http.MethodGet, restapi.ReservationsPath, inJSON(a.ledger))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/why", inJSON(a.why))
+	router.Handle(http.MethodGet, "/ws/v1/fairisle/queues/{queue}/why", inJSON(a.whyQueue))
+	router.Handle(http.MethodGet, "/ws/v1/fairisle/containers/{container}/why", inJSON(a.whyContainer))
+	router.Handle(http.MethodPost, restapi.PlanPath, inJSON(planner{a, conf, make(chan struct{}, 1)}.plan))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/containers", inJSON(a.containers))
 	router.Handle(http.MethodGet, restapi.PreemptionsPath, inJSON(a.preemptions))
 	router.Handle(http.MethodPut, "/ws/v1/fairisle/nodes/{node}/drain", inJSON(a.drain))
@@ -72,17 +76,6 @@ func reservation(types resource.Types, v fairsched.ReservationView) restapi.Rese
 			return restapi.Claim{Application: c.App.String(), Size: restapi.ResourcesOf(types, c.Size), Count: c.Count}
 		}),
 	}
-}
-
-func (a api) why(r *http.Request) (*restapi.Why, error) {
-	id, err := yarnid.ParseApp(r.PathValue("app"))
-	if err != nil {
-		return nil, err
-	}
-	reasons, err := a.cluster.Why(caller.Name(r), id)
-	return &restapi.Why{Reasons: convert(reasons, func(r fairsched.Reason) restapi.Reason {
-		return restapi.Reason{Code: string(r.Code), Message: r.Message}
-	})}, err
 }
 
 func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {

@@ -1,0 +1,132 @@
+package native
+
+import (
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/internal/allocsource"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/allocdiff"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+// planner forecasts reloads, one at a time: each needs copies of the scheduler.
+type planner struct {
+	api
+	conf *siteconf.Conf
+	turn chan struct{}
+}
+
+func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
+	user, err := namedCaller(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.cluster.MayAdminister(user); err != nil {
+		return nil, err
+	}
+	// One byte more is enough for the parser to refuse the file, as it would at a reload.
+	data, err := io.ReadAll(io.LimitReader(r.Body, allocfile.MaxSize+1))
+	if err != nil {
+		return nil, refusal.Unreadable.Errorf("reading the file: %v", err)
+	}
+	source, err := allocsource.Find(p.conf)
+	if err != nil {
+		return nil, err
+	}
+	source.URI = restapi.PlanPath
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+	current := p.cluster.Allocations()
+	parsed := source.Parse(data, current)
+	plan := &restapi.Plan{Loads: parsed.Config != nil, Settings: []restapi.Difference{}, Findings: convert(parsed.Findings, func(f allocfile.Finding) restapi.Finding {
+		return restapi.Finding{Line: f.Line, Severity: f.Severity.String(), Message: f.Message}
+	})}
+	forecast := &fairsched.Forecast{}
+	if plan.Loads {
+		plan.Settings, forecast = allocdiff.Files(p.cluster.Info().Types, current, parsed.Config), p.cluster.Forecast(parsed.Config)
+	}
+	plan.Queues, plan.CutShort = p.queuePlans(forecast), forecast.CutShort
+	plan.Gains, plan.Losses = convert(forecast.Gains, p.gain), convert(forecast.Losses, p.loss)
+	return plan, nil
+}
+
+func (a api) gain(g fairsched.Gain) restapi.Gain {
+	return restapi.Gain{
+		Application: g.App.String(), Queue: g.Queue, Starts: g.Starts, Containers: g.Containers, Size: a.amounts(g.Size),
+		After: g.After.Milliseconds(), Anyway: g.Anyway,
+	}
+}
+
+func (a api) loss(l fairsched.Loss) restapi.Loss {
+	return restapi.Loss{
+		Container: l.Container.String(), Queue: l.Queue, Node: l.Node, Size: a.amounts(l.Size), Master: l.AM, Cause: cause(l.Cause),
+		After: l.After.Milliseconds(), Anyway: l.Anyway,
+	}
+}
+
+// queuesByName is a tree of queues, flattened.
+type queuesByName map[string]*fairsched.QueueView
+
+func (all queuesByName) with(q *fairsched.QueueView) queuesByName {
+	if q != nil {
+		all[q.Settings.Name] = q
+		for _, child := range q.Children {
+			all.with(child)
+		}
+	}
+	return all
+}
+
+func (a api) queuePlans(f *fairsched.Forecast) []restapi.QueuePlan {
+	before, after, settled := queuesByName{}.with(f.Before), queuesByName{}.with(f.After), queuesByName{}.with(f.Settled)
+	plans := []restapi.QueuePlan{}
+	for _, name := range slices.Sorted(maps.Keys(queuesByName{}.with(f.Before).with(f.After))) {
+		was, is := before[name], after[name]
+		plan := restapi.QueuePlan{Name: name, Settings: []restapi.Difference{}, Before: a.figures(was, was), After: a.figures(is, settled[name])}
+		if was != nil && is != nil {
+			plan.Settings = allocdiff.Queues(a.cluster.Info().Types, was.Settings, is.Settings)
+		}
+		switch {
+		case was == nil:
+			plan.Change = restapi.Added
+		case is == nil:
+			plan.Change = restapi.Removed
+		case slices.Contains(f.Postponed, name):
+			plan.Change = restapi.Postponed
+		case is.Dynamic && !was.Dynamic:
+			plan.Change = restapi.Retiring
+		case len(plan.Settings) > 0:
+			plan.Change = restapi.Changed
+		case !reflect.DeepEqual(plan.Before, plan.After):
+			plan.Change = restapi.Affected
+		default:
+			continue
+		}
+		plans = append(plans, plan)
+	}
+	return plans
+}
+
+// figures takes the use from a view of its own, which is nil for a queue that is gone by then.
+func (a api) figures(q, using *fairsched.QueueView) *restapi.QueueFigures {
+	if q == nil {
+		return nil
+	}
+	if using == nil {
+		using = &fairsched.QueueView{}
+	}
+	return &restapi.QueueFigures{
+		Used: a.amounts(using.Used()), Share: a.amounts(q.Share), SteadyShare: a.amounts(q.SteadyShare), Min: a.amounts(q.Min), Max: a.amounts(q.Max),
+	}
+}

@@ -1,0 +1,83 @@
+package native
+
+import (
+	"net/http"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+)
+
+func (a api) why(r *http.Request) (*restapi.Why, error) {
+	id, err := yarnid.ParseApp(r.PathValue("app"))
+	if err != nil {
+		return nil, err
+	}
+	if r.URL.Query().Has(restapi.BriefParam) {
+		reasons, err := a.cluster.Why(caller.Name(r), id)
+		return &restapi.Why{Reasons: convert(reasons, func(r fairsched.Reason) restapi.Reason {
+			return a.reason(fairsched.Explanation{Reason: r})
+		})}, err
+	}
+	explanations, err := a.cluster.Explain(caller.Name(r), id)
+	return &restapi.Why{Reasons: convert(explanations, a.reason)}, err
+}
+
+func (a api) reason(e fairsched.Explanation) restapi.Reason {
+	switch e.Resource {
+	case resource.MemoryName:
+		e.Resource = restapi.Memory
+	case resource.VCoresName:
+		e.Resource = restapi.VCores
+	}
+	return restapi.Reason{
+		Code: string(e.Code), Message: e.Message, Master: e.AM, Queue: e.Queue, Need: a.amounts(e.Need),
+		Resource: e.Resource, Used: e.Used, Limit: e.Limit,
+		Preemption: e.Preemption, PreemptionAt: millis(e.PreemptionAt), Remedy: e.Remedy,
+		Holders: convert(e.Holders, func(h fairsched.Holder) restapi.Holder {
+			return restapi.Holder{Queue: h.Queue, Application: appText(h.App), User: h.User, Used: a.amounts(h.Used), Share: a.amounts(h.Share)}
+		}),
+	}
+}
+
+// appText is empty for the zero id.
+func appText(id yarnid.App) string {
+	if id == (yarnid.App{}) {
+		return ""
+	}
+	return id.String()
+}
+
+func (a api) whyQueue(r *http.Request) (*restapi.QueueWhy, error) {
+	e, err := a.cluster.ExplainQueue(caller.Name(r), r.PathValue("queue"))
+	if err != nil {
+		return nil, err
+	}
+	return &restapi.QueueWhy{Waiting: e.Waiting, Examined: e.Examined, Causes: convert(e.Causes, func(c fairsched.QueueCause) restapi.QueueCause {
+		return restapi.QueueCause{Reason: a.reason(c.Explanation), Applications: c.Apps, Example: appText(c.Example)}
+	})}, nil
+}
+
+func (a api) whyContainer(r *http.Request) (*restapi.ContainerWhy, error) {
+	id, err := yarnid.ParseContainer(r.PathValue("container"))
+	if err != nil {
+		return nil, err
+	}
+	fate, err := a.cluster.Fate(caller.Name(r), id)
+	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(fate.Ending), KillAt: millis(fate.KillAt)}
+	switch ended := !fate.Ended.IsZero(); {
+	case fate.Cause != nil && ended:
+		why.State, why.Cause = restapi.Preempted, new(cause(fate.Cause))
+	case fate.Cause != nil:
+		why.State, why.Cause = restapi.Warned, new(cause(fate.Cause))
+	case ended:
+		why.State = restapi.Ended
+	}
+	return why, err
+}
+
+func cause(c *fairsched.KillCause) restapi.Cause {
+	return restapi.Cause{For: appText(c.For), ForQueue: c.ForQueue, Message: c.Message, Choice: c.Choice}
+}
