@@ -20,7 +20,7 @@ import (
 // marks those that Hadoop refuses.
 const realFiles = "../../../shared/data/allocations"
 
-func testRealFiles(t *testing.T, tw twins) {
+func testRealFiles(t *testing.T, tw twins, withRoot bool) {
 	table, err := os.ReadFile(filepath.Join(realFiles, "HADOOP.tsv"))
 	if err != nil {
 		t.Skip("no collection of real files:", err)
@@ -29,12 +29,12 @@ func testRealFiles(t *testing.T, tw twins) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for i, path := range paths {
-		if strings.Contains(string(table), filepath.Base(path)+"\trefused") {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		if strings.Contains(string(table), filepath.Base(path)+"\trefused") || declaresRoot(string(text)) != withRoot {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
 			tw.load(t, withAbsoluteMinimums(string(text)), string(text))
 			tw.compare(t)
 			if leaves := tw.hadoop.tree(t).leaves(); len(leaves) > 0 {
@@ -62,7 +62,7 @@ func queueWith(tag, value string) string {
 	return fmt.Sprintf(`<queue name="a"><%s>%s</%[1]s></queue><queue name="b"/>`, tag, value)
 }
 
-func testOddFiles(t *testing.T, tw twins) {
+func testOddFiles(t *testing.T, tw twins, withRoot bool) {
 	for name, body := range map[string]string{
 		"root in capitals":       `<queue name="ROOT"><queue name="a"><weight>3</weight></queue><queue name="b"/></queue>`,
 		"an ending of the tag":   `<pool name="a"><ue name="b"/><pool name=" c "/></pool>`,
@@ -79,6 +79,9 @@ func testOddFiles(t *testing.T, tw twins) {
 		"yes is not true":        queueWith("allowPreemptionFrom", "yes"),
 		"a policy by class name": queueWith("schedulingPolicy", "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.policies.FifoPolicy"),
 	} {
+		if declaresRoot(body) != withRoot {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			tw.load(t, file(body), file(body))
 			leaves := tw.hadoop.tree(t).leaves()

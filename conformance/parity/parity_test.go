@@ -12,9 +12,13 @@ import (
 func TestSameFilesGiveSameQueues(t *testing.T) {
 	tw := startTwins(t, nil)
 	t.Run("a difference shows", func(t *testing.T) { testComparisonCanFail(t, tw) })
-	t.Run("real files", func(t *testing.T) { testRealFiles(t, tw) })
-	t.Run("odd files", func(t *testing.T) { testOddFiles(t, tw) })
 	t.Run("refused files", func(t *testing.T) { testRefusedFiles(t, tw) })
+	for _, withRoot := range []bool{false, true} {
+		t.Run(fmt.Sprint("root declared ", withRoot), func(t *testing.T) {
+			t.Run("real files", func(t *testing.T) { testRealFiles(t, tw, withRoot) })
+			t.Run("odd files", func(t *testing.T) { testOddFiles(t, tw, withRoot) })
+		})
+	}
 	t.Run("placement", func(t *testing.T) { testPlacement(t, tw) })
 	t.Run("random trees", func(t *testing.T) { testRandomTrees(t, tw, 0, 100) })
 	t.Run("more random trees", func(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// Root is declared because, once a reload has dropped its declaration, Hadoop
-// takes it for a dynamic queue, which it never does after a start.
 const placementQueues = `<queue name="root">
 <queue name="default"/> <queue name="ops"/> <queue name="bob"/>
 <queue name="dev" type="parent"/>

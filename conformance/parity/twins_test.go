@@ -5,6 +5,7 @@ package parity
 import (
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -38,7 +39,15 @@ type twins struct{ hadoop, ours *side }
 type side struct {
 	*playtest.Scene
 	apps []*play.App
+	// rootDeclared is set once a file has declared root. Every later one must: else
+	// Hadoop takes root for a dynamic queue, which it never does after a start, and
+	// deletes it if it is childless at one of the clean-ups every ten seconds.
+	rootDeclared bool
 }
+
+var rootElement = regexp.MustCompile(`(?i)<(queue|pool) name="root"`)
+
+func declaresRoot(text string) bool { return rootElement.MatchString(text) }
 
 // submission is who submits an application, and the queue asked for.
 type submission struct{ user, queue string }
@@ -72,8 +81,10 @@ func file(body string) string { return "<allocations>\n" + body + "\n</allocatio
 // load gives each side a file, as if it had just started with it.
 func (tw twins) load(t *testing.T, forHadoop, forUs string) {
 	t.Helper()
+	require.True(t, declaresRoot(forHadoop) || !tw.hadoop.rootDeclared, "files that do not declare root must come first")
 	tw.hadoop.clear(t)
 	tw.ours.clear(t)
+	tw.hadoop.rootDeclared = declaresRoot(forHadoop)
 	require.NoError(t, tw.hadoop.refresh(t, forHadoop))
 	require.NoError(t, tw.ours.refresh(t, forUs))
 }
@@ -108,7 +119,10 @@ func (s *side) clear(t *testing.T) {
 			fmt.Fprintf(&unborn, `<queue name="%s" type="parent"><schedulingPolicy>fifo</schedulingPolicy></queue>`, name)
 		}
 		for _, body := range []string{leaves.String(), unborn.String(), ""} {
-			require.NoError(t, s.refresh(t, file(`<queue name="root">`+body+`</queue>`)))
+			if s.rootDeclared {
+				body = `<queue name="root">` + body + `</queue>`
+			}
+			require.NoError(t, s.refresh(t, file(body)))
 		}
 		return len(s.tree(t).ChildQueues.Queue) == 0
 	})
