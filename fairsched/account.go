@@ -32,12 +32,12 @@ type tally struct {
 }
 
 func (u *Usage) add(other *Usage, sign int) {
-	u.Allocated = u.Allocated.Plus(signed(other.Allocated, sign))
-	u.Placeholders = u.Placeholders.Plus(signed(other.Placeholders, sign))
-	u.Reserved = u.Reserved.Plus(signed(other.Reserved, sign))
-	u.Pending = u.Pending.Plus(signed(other.Pending, sign))
-	u.AM = u.AM.Plus(signed(other.AM, sign))
-	u.Preempting = u.Preempting.Plus(signed(other.Preempting, sign))
+	shift(&u.Allocated, &other.Allocated, sign)
+	shift(&u.Placeholders, &other.Placeholders, sign)
+	shift(&u.Reserved, &other.Reserved, sign)
+	shift(&u.Pending, &other.Pending, sign)
+	shift(&u.AM, &other.AM, sign)
+	shift(&u.Preempting, &other.Preempting, sign)
 	u.Containers += sign * other.Containers
 	u.PendingContainers += sign * other.PendingContainers
 	u.Reservations += sign * other.Reservations
@@ -45,13 +45,13 @@ func (u *Usage) add(other *Usage, sign int) {
 
 func (t *tally) add(other *tally, sign int) {
 	t.Usage.add(&other.Usage, sign)
-	t.leaving = t.leaving.Plus(signed(other.leaving, sign))
-	t.warned = t.warned.Plus(signed(other.warned, sign))
-	t.doomed = t.doomed.Plus(signed(other.doomed, sign))
-	t.claimed = t.claimed.Plus(signed(other.claimed, sign))
-	t.claimedAM = t.claimedAM.Plus(signed(other.claimedAM, sign))
-	t.waiting = t.waiting.Plus(signed(other.waiting, sign))
-	t.ganged = t.ganged.Plus(signed(other.ganged, sign))
+	shift(&t.leaving, &other.leaving, sign)
+	shift(&t.warned, &other.warned, sign)
+	shift(&t.doomed, &other.doomed, sign)
+	shift(&t.claimed, &other.claimed, sign)
+	shift(&t.claimedAM, &other.claimedAM, sign)
+	shift(&t.waiting, &other.waiting, sign)
+	shift(&t.ganged, &other.ganged, sign)
 	t.claims += sign * other.claims
 	t.waits += sign * other.waits
 	t.amClaims += sign * other.amClaims
@@ -64,6 +64,14 @@ func (t *tally) kept() resource.Vector { return t.Used().Minus(t.leaving) }
 // judged by it, so that a mere warning cannot start a second plan that undoes
 // the first.
 func (t *tally) present() resource.Vector { return t.kept().Plus(t.warned) }
+
+// shift adds to a total, or with a negative sign takes from it, without copying
+// either vector.
+func shift(total, by *resource.Vector, sign int) {
+	for i := range total {
+		total[i] += by[i] * int64(sign)
+	}
+}
 
 func signed(v resource.Vector, sign int) resource.Vector {
 	if sign < 0 {
@@ -116,12 +124,13 @@ type account struct {
 	barredAMs shapeSet
 
 	// For applications.
-	containers chain.List[*container]
+	containers   chain.List[*container]
+	wantedShapes []shapeCount
 	// noWait is set once the application could not make a wait reservation,
 	// until it is worth another try.
 	noWait bool
 
-	inChanged, inLeaf, inWanting, inAMBarred, inSuspects chain.Link[*account]
+	inChanged, inLeaf, inWanting, inAMBarred, inAMShort, inSuspects chain.Link[*account]
 }
 
 func (q *queue) openAccount(p *partition) {
@@ -174,6 +183,7 @@ func (a *account) close() {
 	a.inChanged.Leave()
 	a.inLeaf.Leave()
 	a.inAMBarred.Leave()
+	a.inAMShort.Leave()
 	a.inSuspects.Leave()
 	if a.app != nil {
 		a.parent.touch()

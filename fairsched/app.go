@@ -7,6 +7,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/internal/numbered"
 	"github.com/fairisle/fairisle/fairsched/placement"
 )
 
@@ -37,10 +38,13 @@ type app struct {
 	inAttempt     bool
 	lastContainer int64
 	// asks are sorted by kind and key, which is the order they are served in.
-	asks      []*ask
+	asks []*ask
+	// spentAsks is how many of the first asks are known to want nothing.
+	spentAsks int
 	blacklist map[string]bool
 	avoid     []string
 
+	containers          numbered.Table[container]
 	uncollected, warned chain.List[*container]
 }
 

@@ -64,6 +64,15 @@ func (k *ask) ordinary() bool { return k.group == nil && k.wanted() > 0 }
 
 func (k *ask) preemptionClaims() int { return k.claims.Len() - k.waits }
 
+// unspentAsks leaves out the first asks, as far as they want nothing. A master
+// that gives each container a key of its own has thousands of those.
+func (a *app) unspentAsks() []*ask {
+	for a.spentAsks < len(a.asks) && a.asks[a.spentAsks].wanted() == 0 {
+		a.spentAsks++
+	}
+	return a.asks[a.spentAsks:]
+}
+
 func (a *app) findAsk(kind askKind, key AskKey) (int, bool) {
 	return slices.BinarySearchFunc(a.asks, key, func(k *ask, key AskKey) int {
 		return cmp.Or(cmp.Compare(k.kind, kind), cmp.Compare(k.key.Priority, key.Priority), cmp.Compare(k.key.RequestID, key.RequestID))
@@ -80,7 +89,7 @@ func (s *Scheduler) newAsk(a *account, kind askKind, key AskKey, size resource.V
 	k.gated = a.app.gang.gates(k)
 	k.widening.owner = k
 	i, _ := a.app.findAsk(kind, key)
-	a.app.asks = slices.Insert(a.app.asks, i, k)
+	a.app.asks, a.app.spentAsks = slices.Insert(a.app.asks, i, k), 0
 	return k
 }
 
@@ -96,7 +105,7 @@ func (s *Scheduler) removeAsk(k *ask) {
 	}
 	app := k.account.app
 	i, _ := app.findAsk(k.kind, k.key)
-	app.asks = slices.Delete(app.asks, i, i+1)
+	app.asks, app.spentAsks = slices.Delete(app.asks, i, i+1), 0
 }
 
 // removeIfSpent forgets an ask of which nothing more can come.
@@ -126,12 +135,18 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 	if units == 0 {
 		return
 	}
+	if before == 0 {
+		k.account.app.spentAsks = 0
+		k.account.countShape(k.shape, +1)
+	} else if k.wanted() == 0 {
+		k.account.countShape(k.shape, -1)
+	}
 	amount := k.size.Times(k.wanted()).Minus(k.size.Times(before))
 	for a := k.account; a != nil; a = a.parent {
 		if a.PendingContainers == 0 {
 			a.contentAt = s.now
 		}
-		a.Pending = a.Pending.Plus(amount)
+		shift(&a.Pending, &amount, +1)
 		a.PendingContainers += units
 	}
 	a := k.account
@@ -143,6 +158,21 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 	}
 	for k.claims.Len() > k.wanted() {
 		s.dropClaim(k.cheapestClaim())
+	}
+}
+
+// shapeCount is how many of an account's asks want something of one shape.
+type shapeCount struct {
+	shape *shape
+	asks  int
+}
+
+func (a *account) countShape(sh *shape, change int) {
+	i := slices.IndexFunc(a.wantedShapes, func(c shapeCount) bool { return c.shape == sh })
+	if i < 0 {
+		a.wantedShapes = append(a.wantedShapes, shapeCount{sh, change})
+	} else if a.wantedShapes[i].asks += change; a.wantedShapes[i].asks == 0 {
+		a.wantedShapes = slices.Delete(a.wantedShapes, i, i+1)
 	}
 }
 

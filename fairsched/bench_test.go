@@ -3,7 +3,6 @@ package fairsched
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,9 +37,13 @@ func newBenchCluster(b *testing.B, nodes, apps, queues int, allocations string) 
 	return c
 }
 
-func (c *benchCluster) submit(b *testing.B, queue string) AppID {
+func (c *benchCluster) submit(b *testing.B, queue string, tweaks ...func(*AppSpec)) AppID {
 	id := AppID{Cluster: 1, Seq: int32(len(c.apps) + 1)}
-	_, err := c.Submit(AppSpec{ID: id, User: "u", Queue: queue})
+	spec := AppSpec{ID: id, User: "u", Queue: queue}
+	for _, tweak := range tweaks {
+		tweak(&spec)
+	}
+	_, err := c.Submit(spec)
 	require.NoError(b, err)
 	require.NoError(b, c.StartAttempt(AttemptID{App: id, Number: 1}, nil))
 	c.apps = append(c.apps, id)
@@ -138,35 +141,108 @@ func BenchmarkFullCluster(b *testing.B) {
 	})
 }
 
-// BenchmarkPreemption has twenty queues take half of 10,000 full nodes from
-// twenty others, and reports the longest step.
-func BenchmarkPreemption(b *testing.B) {
-	var steps []time.Duration
+// BenchmarkChurn is a saturated cluster of short tasks: each heartbeat ends what
+// its node has run for a second, and the room goes to 200 applications.
+func BenchmarkChurn(b *testing.B) {
+	c := newBenchCluster(b, 2000, 200, 20, "")
+	rows, onNode := []Ask{anywhere(1000, gb(1))}, map[string][]ContainerID{}
+	var grants []Grant
+	nodes, turn, placed := c.partitions[0].nodes, 0, 0
 	for b.Loop() {
-		c := newBenchCluster(b, 10000, 200, 20, preempting)
+		turn++
+		id := nodes[turn%len(nodes)].ID
+		for _, container := range onNode[id] {
+			c.Exited(container)
+		}
+		onNode[id] = onNode[id][:0]
+		c.Step()
+		app := c.apps[turn%len(c.apps)]
+		if err := c.UpdateAsks(app, rows); err != nil {
+			b.Fatal(err)
+		}
+		c.Step()
+		grants = c.AppendCollected(grants[:0], app)
+		for i := range grants {
+			g := &grants[i]
+			c.Started(g.ID)
+			onNode[g.Node] = append(onNode[g.Node], g.ID)
+		}
+		placed += len(grants)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
+}
+
+// BenchmarkKeyPerContainer is a master that gives each container a request id.
+func BenchmarkKeyPerContainer(b *testing.B) {
+	for _, count := range []int{1000, 10000} {
+		b.Run(fmt.Sprint("keys=", count), func(b *testing.B) {
+			c, rows := newBenchCluster(b, 1000, 1, 1, ""), make([]Ask, count)
+			for i := range rows {
+				rows[i] = Ask{Key: AskKey{RequestID: int64(i)}, Location: Anywhere, Size: gb(1), Count: 1}
+			}
+			for b.Loop() {
+				require.NoError(b, c.UpdateAsks(c.apps[0], rows))
+				c.settleDown()
+				for _, id := range c.running {
+					c.Exited(id)
+				}
+				c.running = c.running[:0]
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/placement")
+		})
+	}
+}
+
+// BenchmarkPreemption has 200 applications in twenty queues take space on 10,000
+// full nodes from as many others, and reports the longest step. A step here is
+// the deadlines, the ends of the last step's victims, and the Step itself.
+func BenchmarkPreemption(b *testing.B) {
+	workers := func(b *testing.B, c *benchCluster, i int) {
+		require.NoError(b, c.UpdateAsks(c.submit(b, fmt.Sprint("new.q", i%20)), []Ask{anywhere(300, gb(4))}))
+	}
+	b.Run("half the cluster", func(b *testing.B) { benchPreemption(b, `<weight>20</weight>`, workers) })
+	b.Run("up to a maximum", func(b *testing.B) {
+		benchPreemption(b, `<weight>20</weight><maxResources>25%</maxResources>`, workers)
+	})
+	b.Run("gangs of 2000", func(b *testing.B) {
+		benchPreemption(b, `<weight>20</weight>`, func(b *testing.B, c *benchCluster, i int) {
+			if i < 10 {
+				c.submit(b, fmt.Sprint("new.q", i), gangOf(b, "gang:w=2000x4g"))
+			}
+		})
+	})
+}
+
+func benchPreemption(b *testing.B, newcomers string, arrive func(*testing.B, *benchCluster, int)) {
+	const interval = 20 * time.Millisecond
+	var longest time.Duration
+	kills := 0
+	for b.Loop() {
+		c := newBenchCluster(b, 10000, 200, 20, preempting+`<queue name="new" type="parent">`+newcomers+`</queue>`)
 		for _, app := range c.apps {
 			require.NoError(b, c.UpdateAsks(app, []Ask{anywhere(600, gb(4))}))
 		}
 		c.settleDown()
 		for i := range 200 {
-			require.NoError(b, c.UpdateAsks(c.submit(b, fmt.Sprint("new", i%20)), []Ask{anywhere(300, gb(4))}))
+			arrive(b, c, i)
 		}
 		var killed []ContainerID
-		for c.Cluster().PendingContainers > 0 {
+		for busyAt := c.now; c.now.Sub(busyAt) < 2*c.settings.GracePeriod; {
 			began := time.Now()
-			c.Advance(c.now.Add(20 * time.Millisecond))
+			c.Advance(c.now.Add(interval))
 			for _, id := range killed {
 				c.Exited(id)
 			}
 			killed = killed[:0]
 			for _, d := range c.Step() {
 				if d.Kind == Killed {
-					killed = append(killed, d.Container)
+					killed, busyAt = append(killed, d.Container), c.now
 				}
 			}
-			steps = append(steps, time.Since(began))
+			longest, kills = max(longest, time.Since(began)), kills+len(killed)
 		}
+		require.Empty(b, c.Audit())
 	}
-	b.ReportMetric(float64(slices.Max(steps).Microseconds())/1000, "ms/longest-step")
-	b.ReportMetric(float64(len(steps))*0.02/float64(b.N), "virtual-s/to-share")
+	b.ReportMetric(float64(longest.Microseconds())/1000, "ms/longest-step")
+	b.ReportMetric(float64(kills)/float64(b.N), "kills")
 }

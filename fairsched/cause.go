@@ -10,7 +10,7 @@ import (
 // Doom returns why a container has been warned, and when it will be killed
 // unless it is reprieved. For any other container it returns nil.
 func (s *Scheduler) Doom(id ContainerID) (*KillCause, time.Time) {
-	switch c := s.containers[id]; {
+	switch c := s.container(id); {
 	case c == nil || !c.warned():
 		return nil, time.Time{}
 	case c.victim == nil:
@@ -60,7 +60,7 @@ func (s *Scheduler) choiceInWords(v *victim, need resource.Vector) string {
 	if c.am {
 		master = " It is an application master, so there was no way without one."
 	}
-	age := v.dueAt.Add(-s.settings.GracePeriod).Sub(c.grantedAt).Round(time.Second)
+	age := v.dueAt.Add(-s.settings.GracePeriod).Sub(s.started.Add(c.grantedAt)).Round(time.Second)
 	return fmt.Sprintf("Taking it was the cheapest way to make room for <%s> on the %s compared. "+
 		"Masters are spared, then a queue's application furthest above its share gives first, then the least work is lost. "+
 		"It had run for %s when it was warned, and its application %s.%s",

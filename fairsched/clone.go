@@ -12,7 +12,7 @@ import (
 // makes the same decisions from the same events. It walks everything.
 func (s *Scheduler) Clone() *Scheduler {
 	c := newCloner()
-	c.containers.twins = make(map[*container]*container, len(s.containers))
+	c.containers.twins = make(map[*container]*container, s.Cluster().Containers)
 	twin := *s
 	c.heap = make([]*timer, len(s.timers.heap))
 	c.scheduler(&twin)
@@ -122,8 +122,8 @@ func (c *cloner) scheduler(s *Scheduler) {
 	s.root, s.queues, s.postponed = c.queues.of(s.root), cloneMap(s.queues, c.queues.of), slices.Clone(s.postponed)
 	s.partitions, s.nodes = c.partitions.slice(s.partitions), cloneMap(s.nodes, c.nodes.of)
 	s.apps, s.held, s.runningBy = cloneMap(s.apps, c.apps.of), c.apps.slice(s.held), maps.Clone(s.runningBy)
-	s.containers = cloneMap(s.containers, c.containers.of)
-	s.decisions, s.handedOut = slices.Clone(s.decisions), nil
+	s.unreviewed = c.reservations.slice(s.unreviewed)
+	s.decisions, s.handedOut, s.spareContainers = slices.Clone(s.decisions), nil, nil
 	c.nodes.list(&s.heard, func(n *node) *chain.Link[*node] { return &n.inHeard })
 	c.nodes.list(&s.dirtyNodes, func(n *node) *chain.Link[*node] { return &n.inDirty })
 	c.reservations.list(&s.ledger, func(r *reservation) *chain.Link[*reservation] { return &r.inLedger })
@@ -144,7 +144,7 @@ func (c *cloner) queue(q *queue) {
 func (c *cloner) partition(p *partition) {
 	p.root, p.round.line = c.accounts.of(p.root), c.accounts.slice(p.round.line)
 	p.nodes, p.sites, p.nodeSizes = c.nodes.slice(p.nodes), cloneMap(p.sites, c.nodes.slice), maps.Clone(p.nodeSizes)
-	p.index.classes = cloneMap(p.index.classes, c.classes.of)
+	p.index.classes, p.index.unused = cloneMap(p.index.classes, c.classes.of), nil
 	p.index.tree.Detach(func(original *nodeClass) (*nodeClass, *ordered.Entry[*nodeClass, offer]) {
 		twin := c.classes.of(original)
 		return twin, &twin.entry
@@ -157,6 +157,7 @@ func (c *cloner) partition(p *partition) {
 	c.asks.list(&p.parked, func(k *ask) *chain.Link[*ask] { return &k.inParked })
 	c.accounts.list(&p.wanting, func(a *account) *chain.Link[*account] { return &a.inWanting })
 	c.accounts.list(&p.amBarred, func(a *account) *chain.Link[*account] { return &a.inAMBarred })
+	c.accounts.list(&p.amShort, func(a *account) *chain.Link[*account] { return &a.inAMShort })
 	c.accounts.list(&p.suspects, func(a *account) *chain.Link[*account] { return &a.inSuspects })
 	c.reservations.list(&p.spare, func(r *reservation) *chain.Link[*reservation] { return &r.inSpare })
 }
@@ -164,6 +165,10 @@ func (c *cloner) partition(p *partition) {
 func (c *cloner) account(a *account) {
 	a.part, a.queue, a.app = c.partitions.of(a.part), c.queues.of(a.queue), c.apps.of(a.app)
 	a.parent, a.senior = c.accounts.of(a.parent), c.accounts.of(a.senior)
+	a.wantedShapes = slices.Clone(a.wantedShapes)
+	for i := range a.wantedShapes {
+		a.wantedShapes[i].shape = c.shapes.of(a.wantedShapes[i].shape)
+	}
 	a.ready.Detach(func(original *account) (*account, *ordered.Entry[*account, shapeSet]) {
 		twin := c.accounts.of(original)
 		return twin, &twin.entry
@@ -194,6 +199,7 @@ func (c *cloner) app(a *app) {
 	a.queue, a.master, a.gang = c.queues.of(a.queue), c.containers.of(a.master), c.gangs.of(a.gang)
 	a.home, a.accounts, a.asks = c.accounts.of(a.home), c.accounts.slice(a.accounts), c.asks.slice(a.asks)
 	a.amRows, a.blacklist, a.avoid = slices.Clone(a.amRows), maps.Clone(a.blacklist), slices.Clone(a.avoid)
+	a.containers.Detach(c.containers.of)
 	inApp := func(c *container) *chain.Link[*container] { return &c.inApp }
 	c.containers.list(&a.uncollected, inApp)
 	c.containers.list(&a.warned, inApp)

@@ -1,9 +1,11 @@
 package fairsched
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/internal/numbered"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
@@ -22,30 +24,44 @@ const (
 	stopping
 )
 
+// container is kept small: a large cluster has millions.
 type container struct {
-	id        ContainerID
-	account   *account
-	node      *node
-	size      resource.Vector
-	grantedAt time.Time
-	state     containerState
-	am        bool
-	ganged    bool
+	id      ContainerID
+	account *account
+	node    *node
+	// size is shared with others of its shape. A resize replaces the pointer.
+	size *resource.Vector
+	// grantedAt is counted from the scheduler's start.
+	grantedAt time.Duration
 
-	// ask and spent say what to restore if it is taken back before it is
-	// collected.
-	ask   *ask
-	spent spentRows
-	// growth is its pending increase.
-	growth *ask
-
+	state      containerState
+	am, ganged bool
 	// preempting is set from its warning until it is reprieved or freed.
 	preempting bool
+	drafted    bool
+
+	// spent and ask say what to restore if it is taken back before it is
+	// collected.
+	spent spentRows
+	ask   *ask
+	// growth is its pending increase.
+	growth *ask
 	// victim is its entry in a preemption reservation, which may end first.
-	victim  *victim
-	drafted bool
+	victim *victim
 
 	onNode, inAccount, inApp chain.Link[*container]
+}
+
+func keyOf(id ContainerID) numbered.Key {
+	return numbered.Key{Series: int64(id.Attempt.Number), Number: id.ID}
+}
+
+// container returns a container that occupies space, or nil.
+func (s *Scheduler) container(id ContainerID) *container {
+	if app := s.apps[id.Attempt.App]; app != nil {
+		return app.containers.Get(keyOf(id))
+	}
+	return nil
 }
 
 func (c *container) warned() bool { return c.preempting && c.state != stopping }
@@ -53,31 +69,30 @@ func (c *container) warned() bool { return c.preempting && c.state != stopping }
 // book adds the container, as it now is, to its node and accounts, or takes it
 // out.
 func (s *Scheduler) book(c *container, sign int) {
-	size := signed(c.size, sign)
 	leaving := c.preempting || c.state == stopping
-	c.node.running = c.node.running.Plus(size)
+	shift(&c.node.running, c.size, sign)
 	s.touchNode(c.node)
 	for a := c.account; a != nil; a = a.parent {
-		a.Allocated = a.Allocated.Plus(size)
+		shift(&a.Allocated, c.size, sign)
 		a.Containers += sign
 		if c.am {
-			a.AM = a.AM.Plus(size)
+			shift(&a.AM, c.size, sign)
 		}
 		if c.preempting {
-			a.Preempting = a.Preempting.Plus(size)
+			shift(&a.Preempting, c.size, sign)
 		}
 		if leaving {
-			a.leaving = a.leaving.Plus(size)
+			shift(&a.leaving, c.size, sign)
 		}
 		if c.warned() {
-			a.warned = a.warned.Plus(size)
+			shift(&a.warned, c.size, sign)
 		}
 		if c.victim != nil {
-			a.doomed = a.doomed.Plus(size)
+			shift(&a.doomed, c.size, sign)
 		}
 	}
 	if c.ganged {
-		s.gangs.charge(c.account, c.node, size)
+		s.gangs.charge(c.account, c.node, signed(*c.size, sign))
 	}
 	if sign < 0 {
 		s.noteRoom(c.account, c.am)
@@ -124,9 +139,10 @@ func (s *Scheduler) grant(k *ask, n *node) {
 func (s *Scheduler) newContainer(k *ask, n *node) {
 	app := k.account.app
 	app.lastContainer++
-	c := &container{
+	c := s.spareContainer()
+	*c = container{
 		id:   ContainerID{Attempt: AttemptID{App: app.id, Number: app.attempt}, ID: s.settings.Epoch<<yarnid.EpochShift | app.lastContainer},
-		node: n, size: k.size, grantedAt: s.now, ask: k, spent: k.spend(n),
+		node: n, size: k.shape.shared, grantedAt: s.uptime, ask: k, spent: k.spend(n),
 		am: k.kind == masterAsk,
 	}
 	s.enter(c, k.account)
@@ -143,6 +159,21 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 	s.decide(Granted, c)
 }
 
+// maxSpareContainers is about what one heartbeat of a large node frees.
+const maxSpareContainers = 256
+
+// spareContainer returns a record to overwrite. Space that comes free is mostly
+// granted again at once, so reuse spares the collector most of its work.
+func (s *Scheduler) spareContainer() *container {
+	last := len(s.spareContainers) - 1
+	if last < 0 {
+		return new(container)
+	}
+	c := s.spareContainers[last]
+	s.spareContainers = s.spareContainers[:last]
+	return c
+}
+
 // enter puts a new container on the books.
 func (s *Scheduler) enter(c *container, a *account) {
 	app := a.app
@@ -150,7 +181,7 @@ func (s *Scheduler) enter(c *container, a *account) {
 	if c.am {
 		app.master = c
 	}
-	s.containers[c.id] = c
+	app.containers.Put(keyOf(c.id), c)
 	c.node.containers.Push(&c.onNode, c)
 	s.chargeTo(c, a)
 	s.book(c, +1)
@@ -162,15 +193,18 @@ func (s *Scheduler) enter(c *container, a *account) {
 }
 
 // Collect hands over the containers granted since the last call.
-func (s *Scheduler) Collect(id AppID) []Grant {
+func (s *Scheduler) Collect(id AppID) []Grant { return s.AppendCollected(nil, id) }
+
+// AppendCollected is Collect into a slice that the caller reuses.
+func (s *Scheduler) AppendCollected(grants []Grant, id AppID) []Grant {
 	app := s.apps[id]
-	if app == nil || app.uncollected.Len() == 0 {
-		return nil
+	if app == nil {
+		return grants
 	}
-	grants := make([]Grant, 0, app.uncollected.Len())
+	grants = slices.Grow(grants, app.uncollected.Len())
 	for c := range app.uncollected.All() {
 		k := c.ask
-		grants = append(grants, Grant{ID: c.id, Node: c.node.ID, Size: c.size, Key: k.key, Label: c.node.Label, AM: c.am})
+		grants = append(grants, Grant{ID: c.id, Node: c.node.ID, Size: *c.size, Key: k.key, Label: c.node.Label, AM: c.am})
 		c.inApp.Leave()
 		c.state, c.ask = collected, nil
 		k.uncollected--
@@ -206,21 +240,21 @@ func (s *Scheduler) takeBackFrom(k *ask, count int) {
 // Started notes that the container's node has it. From then on only Exited, or
 // the loss of the node, frees its space.
 func (s *Scheduler) Started(id ContainerID) {
-	if c := s.containers[id]; c != nil && c.state == collected {
+	if c := s.container(id); c != nil && c.state == collected {
 		c.state = started
 	}
 }
 
 // Release notes that the container has been told to stop.
 func (s *Scheduler) Release(id ContainerID) {
-	if c := s.containers[id]; c != nil && c.state != uncollected {
+	if c := s.container(id); c != nil && c.state != uncollected {
 		s.stop(c)
 	}
 }
 
 // Exited notes that the container's node no longer runs it.
 func (s *Scheduler) Exited(id ContainerID) {
-	if c := s.containers[id]; c != nil && c.state != uncollected {
+	if c := s.container(id); c != nil && c.state != uncollected {
 		if c.state == stopping {
 			c.node.strikes = 0
 		}
@@ -245,11 +279,11 @@ func (s *Scheduler) stop(c *container) {
 }
 
 // free forgets a container. Its space goes to its reservation if it is a victim,
-// and otherwise to its node.
+// and otherwise to its node. Its record stays readable until the next grant.
 func (s *Scheduler) free(c *container) {
 	s.cancelGrowth(c)
 	s.book(c, -1)
-	delete(s.containers, c.id)
+	c.account.app.containers.Delete(keyOf(c.id))
 	c.onNode.Leave()
 	c.inAccount.Leave()
 	c.inApp.Leave()
@@ -261,6 +295,9 @@ func (s *Scheduler) free(c *container) {
 		app.master = nil
 	}
 	s.forgetIfGone(app)
+	if len(s.spareContainers) < maxSpareContainers {
+		s.spareContainers = append(s.spareContainers, c)
+	}
 }
 
 func (s *Scheduler) warn(c *container) {

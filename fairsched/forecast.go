@@ -181,7 +181,7 @@ func (r *rehearsal) gainOf(id AppID) *Gain {
 // noteLoss counts a container that only the rehearsal had granted as no gain,
 // rather than as a loss.
 func (r *rehearsal) noteLoss(d Decision) {
-	if r.live.containers[d.Container] != nil {
+	if r.live.container(d.Container) != nil {
 		r.losses = append(r.losses, Loss{Decision: d, Queue: r.live.apps[d.App].queue.Name, After: r.now.Sub(r.live.now)})
 	} else if gain := r.gains[d.App]; gain != nil {
 		gain.Containers, gain.Size = gain.Containers-1, gain.Size.Minus(d.Size)

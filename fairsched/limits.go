@@ -100,6 +100,7 @@ func (a *account) admitsAM(size, available, own resource.Vector) bool {
 func (a *account) readmitAMs() {
 	if a.inAMBarred.Linked() {
 		a.inAMBarred.Leave()
+		a.inAMShort.Leave()
 		a.barredAMs = shapeSet{}
 		a.touch()
 	}
@@ -127,9 +128,26 @@ func firstExcess(need, room resource.Vector) int {
 }
 
 // mayBarClaims reports whether the queue's limits are close enough to matter to
-// a claim below it.
+// a claim below it. It goes by totals, which spares a walk of the claims at each
+// change to a queue that has claimed right up to its maximum.
 func (a *account) mayBarClaims() bool {
-	return a.delaysClaim || a.amClaims > 0 && !a.queue.IsParent || a.capped && !a.part.shapes.largest.FitsIn(a.room())
+	largestWait := a.waiting.Min(a.part.shapes.largest)
+	return a.delaysClaim ||
+		a.capped && !(onceVictimsAreGone(a).FitsIn(a.max) && largestWait.FitsIn(a.room())) ||
+		a.amClaims > 0 && !a.queue.IsParent && !a.AM.Plus(a.claimedAM).Plus(largestWait).FitsIn(a.amLimit(a.obtainable()))
+}
+
+// suspectAMClaims marks the leaves whose AM limit may bar a claim.
+func (a *account) suspectAMClaims() {
+	if a.amClaims == 0 {
+		return
+	}
+	for _, child := range a.queue.children {
+		child.accounts[a.part.number].suspectAMClaims()
+	}
+	if !a.queue.IsParent && a.mayBarClaims() {
+		a.part.suspects.Push(&a.inSuspects, a)
+	}
 }
 
 // checkSuspect ends the claims below a queue that a limit now bars, newest

@@ -35,6 +35,9 @@ type nodeIndex struct {
 	classes   map[offer]*nodeClass
 	tree      ordered.Tree[*nodeClass, offer]
 	placeFrom ordered.Direction
+	// unused is the class that emptied last. A node that is being filled passes
+	// through one class after another, and takes it along.
+	unused *nodeClass
 }
 
 func newNodeIndex(pack bool) nodeIndex {
@@ -64,7 +67,10 @@ func (x *nodeIndex) put(n *node, o offer) {
 	x.remove(n)
 	class := x.classes[o]
 	if class == nil {
-		class = &nodeClass{offer: o}
+		if class, x.unused = x.unused, nil; class == nil {
+			class = new(nodeClass)
+		}
+		class.offer = o
 		x.classes[o] = class
 		x.tree.Insert(&class.entry, class, o)
 	}
@@ -82,6 +88,7 @@ func (x *nodeIndex) remove(n *node) {
 	if class.nodes.Len() == 0 {
 		x.tree.Remove(&class.entry)
 		delete(x.classes, class.offer)
+		x.unused = class
 	}
 }
 

@@ -2,7 +2,6 @@ package fairsched
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -14,6 +13,8 @@ type rank struct {
 	priority int32
 	class    rankClass
 	load     [3]float64
+	// serial is an application's age. Queues go by name.
+	serial uint64
 }
 
 type rankClass uint8
@@ -30,10 +31,14 @@ func ranksBefore(a, b *account) bool {
 		return x.priority > y.priority
 	case x.class != y.class:
 		return x.class < y.class
-	case x.load != y.load:
-		return slices.Compare(x.load[:], y.load[:]) < 0
-	case a.app != nil:
-		return a.app.serial < b.app.serial
+	case x.load[0] != y.load[0]:
+		return x.load[0] < y.load[0]
+	case x.load[1] != y.load[1]:
+		return x.load[1] < y.load[1]
+	case x.load[2] != y.load[2]:
+		return x.load[2] < y.load[2]
+	case x.serial != y.serial:
+		return x.serial < y.serial
 	}
 	return a.queue.Name < b.queue.Name
 }
@@ -78,15 +83,21 @@ func (s *Scheduler) wantedBy(a *account) (shapes shapeSet) {
 	if !a.app.running || a.PendingContainers == 0 {
 		return shapes
 	}
-	for _, k := range a.app.asks {
+	// An ask that is neither parked nor has claims speaks for all of its shape.
+	unknown := len(a.wantedShapes)
+	for _, k := range a.app.unspentAsks() {
 		if k.account != a || !k.ordinary() {
 			continue
 		}
 		if !k.inParked.Linked() {
+			unknown -= oneIf(!shapes.has(k.shape.slot) && k.claims.Len() == 0)
 			shapes.add(k.shape.slot)
 		}
 		if !a.noWait && s.wantsWait(k) {
 			shapes.add(waitSlot)
+		}
+		if unknown == 0 {
+			break
 		}
 	}
 	return shapes
@@ -95,7 +106,7 @@ func (s *Scheduler) wantedBy(a *account) (shapes shapeSet) {
 func (a *account) currentRank() rank {
 	r, weight := rank{class: weighted}, a.queue.Weight
 	if a.app != nil {
-		r.priority, weight = a.app.priority, float64(a.weight)
+		r.priority, r.serial, weight = a.app.priority, a.app.serial, float64(a.weight)
 	}
 	policy := a.parent.queue.Policy
 	if policy == alloc.FIFO {

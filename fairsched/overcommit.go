@@ -79,13 +79,13 @@ func (n *node) excess() []*container {
 	over := n.running.Minus(n.Capacity)
 	for c := range n.containers.Backward() {
 		if c.state == stopping {
-			over = over.Minus(c.size)
+			over = over.Minus(*c.size)
 		} else {
 			live = append(live, c)
 		}
 	}
 	slices.SortStableFunc(live, func(a, b *container) int { return cmp.Compare(oneIf(a.am), oneIf(b.am)) })
-	return keepNeeded(live, over, func(c *container) resource.Vector { return c.size })
+	return keepNeeded(live, over, func(c *container) resource.Vector { return *c.size })
 }
 
 func (s *Scheduler) evict(n *node) {

@@ -35,6 +35,8 @@ type partition struct {
 	wanting chain.List[*account]
 	// amBarred are the leaves that have turned a master away.
 	amBarred chain.List[*account]
+	// amShort are those of them for which more free space could be enough.
+	amShort chain.List[*account]
 	// suspects are queues whose limits may now bar a claim below them.
 	suspects chain.List[*account]
 	// spare are the preemption reservations whose victims give more than

@@ -28,8 +28,12 @@ func (s *Scheduler) placeBelow(q *account, allowed shapeSet) bool {
 	}
 	// Shapes close as the search goes, so the test looks at them afresh.
 	worthVisiting := func(wanted *shapeSet) bool {
-		open := allowed.minus(table.closed).minus(q.barredAMs)
-		return wanted.meets(&open)
+		for i, word := range wanted {
+			if word&allowed[i]&^table.closed[i]&^q.barredAMs[i] != 0 {
+				return true
+			}
+		}
+		return false
 	}
 	return q.ready.Search(ordered.Ascending, worthVisiting, func(child *account) bool {
 		if child.app == nil {
@@ -42,7 +46,7 @@ func (s *Scheduler) placeBelow(q *account, allowed shapeSet) bool {
 // placeFor serves the application's first ask that can be placed or reserved
 // for. One that can be neither does not hold up those after it.
 func (s *Scheduler) placeFor(a *account) bool {
-	for _, k := range a.app.asks {
+	for _, k := range a.app.unspentAsks() {
 		if k.account != a || !k.ordinary() || a.barringQueue(k.size, usedOrClaimed) != nil || !s.passesAMLimit(k) {
 			continue
 		}
@@ -72,6 +76,9 @@ func (s *Scheduler) passesAMLimit(k *ask) bool {
 	if len(p.shapes.slots[k.shape.slot]) == 1 {
 		leaf.barredAMs.add(k.shape.slot)
 		p.amBarred.Push(&leaf.inAMBarred, leaf)
+		if leaf.admitsAM(k.size, p.capacity, k.account.claimedAM) {
+			p.amShort.Push(&leaf.inAMShort, leaf)
+		}
 		leaf.touch()
 	}
 	return false
@@ -110,7 +117,7 @@ func (s *Scheduler) wakeFor(n *node) {
 		}
 	}
 	// The AM limit counts free space where a leaf has no share.
-	for leaf := range p.amBarred.All() {
+	for leaf := range p.amShort.All() {
 		for slot := range leaf.barredAMs.slots() {
 			if shapes := p.shapes.slots[slot]; len(shapes) > 0 && leaf.admitsAM(shapes[0].size, p.free, resource.Vector{}) {
 				leaf.readmitAMs()

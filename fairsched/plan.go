@@ -12,6 +12,8 @@ const (
 	planningGasPerStep = 20_000
 	// wastedGasPerTick bounds the searches that find nothing.
 	wastedGasPerTick = 100_000
+	// gasPerOwner is for working out whether an application can give at all.
+	gasPerOwner = 4
 
 	// A search stops after enoughNodes once it has a plan that costs no
 	// master, and otherwise after mostNodes. The next goes on from there.

@@ -63,7 +63,11 @@ func (s *Scheduler) newSearch(d *draft, k *ask) *search {
 // enoughNodes is searched whole.
 func (q *search) run() option {
 	p := q.ask.account.part
-	for _, part := range q.draft.parts {
+	parts := q.draft.parts
+	if q.hurried() {
+		parts = parts[len(parts)-1:]
+	}
+	for _, part := range parts {
 		if part.room[resource.Memory] > 0 && !q.settled() {
 			q.visit(part.node)
 		}
@@ -81,7 +85,7 @@ func (q *search) run() option {
 	if q.ask.group != nil {
 		p.index.search(q.ask.size, toPlace, func(n *node) bool { q.visit(n); return q.settled() })
 	}
-	if len(p.nodes) > enoughNodes {
+	if len(p.nodes) > enoughNodes && !q.hurried() {
 		q.visitYoungest(p.root)
 	}
 	for range min(len(p.nodes), mostNodes) {
@@ -97,8 +101,12 @@ func (q *search) run() option {
 // settled reports whether the best option so far is good enough to stop at.
 func (q *search) settled() bool {
 	c := q.best.cost
-	return q.best.part != nil && (c == cost{} || len(q.visited) >= enoughNodes && c.masters == 0 && !c.struck)
+	return q.best.part != nil && (c == cost{} || (len(q.visited) >= enoughNodes || q.hurried()) && c.masters == 0 && !c.struck)
 }
+
+// hurried is true for the later members of a gang once the step's gas is spent.
+// Its plan cannot be left half made, so they take the first that will do.
+func (q *search) hurried() bool { return len(q.draft.parts) > 0 && q.s.planningGas <= 0 }
 
 // visitSpare tries the nodes where a victim already gives more than is claimed.
 func (q *search) visitSpare() {
@@ -167,8 +175,9 @@ func (q *search) visit(n *node) {
 	if q.best.part != nil {
 		bound = q.best.cost
 	}
-	picker := victimPicker{s: q.s, claimant: k.account, candidates: q.candidatesOn(n), bestCost: bound}
-	if victims := picker.pick(lack, cost{struck: n.strikes > 0}); victims != nil {
+	base := cost{struck: n.strikes > 0}
+	picker := victimPicker{s: q.s, claimant: k.account, candidates: q.candidatesOn(n, base, bound), bestCost: bound}
+	if victims := picker.pick(lack, base); victims != nil {
 		q.consider(option{part, victims, picker.bestCost})
 	}
 }
@@ -179,8 +188,9 @@ func (q *search) consider(o option) {
 	}
 }
 
-// candidatesOn lists what may be taken on the node.
-func (q *search) candidatesOn(n *node) (list []*candidate) {
+// candidatesOn lists what may be taken on the node, but for the containers that
+// alone would bring the base cost up to the bound.
+func (q *search) candidatesOn(n *node, base, bound cost) (list []*candidate) {
 	q.s.planningGas -= n.containers.Len()
 	for c := range n.containers.All() {
 		if c.preempting || c.state == stopping || c.drafted {
@@ -188,7 +198,9 @@ func (q *search) candidatesOn(n *node) (list []*candidate) {
 		}
 		if st := q.standingOf(c.account); st.gives && (!c.am || q.s.mayTakeFrom(c.account, true, q.ask, q.draft.ground)) {
 			st.cost.masters, st.cost.work = oneIf(c.am), q.s.lostWork(c)
-			list = append(list, &candidate{container: c, owner: c.account, size: c.size, cost: st.cost})
+			if base.plus(st.cost).less(bound) {
+				list = append(list, &candidate{container: c, owner: c.account, size: *c.size, cost: st.cost})
+			}
 		}
 	}
 	for _, r := range n.reservations {
@@ -208,6 +220,7 @@ func (q *search) standingOf(owner *account) standing {
 		return st
 	}
 	claimant := q.ask.account
+	q.s.planningGas -= gasPerOwner
 	st.gives = q.s.mayTakeFrom(owner, false, q.ask, q.draft.ground) && (q.scope == nil || owner.below(q.scope)) &&
 		q.s.canSpare(owner, claimant, resource.Vector{})
 	if st.gives {

@@ -64,8 +64,8 @@ func (r *reservation) surplus() resource.Vector { return r.size.Plus(r.topUp).Mi
 // bind makes a container a victim. One that its master has not yet heard of is
 // simply taken back.
 func (s *Scheduler) bind(r *reservation, c *container, compared int) {
-	v := &victim{id: c.id, size: c.size, reservation: r, container: c, dueAt: s.now.Add(s.settings.GracePeriod), compared: compared}
-	r.victims, r.size = append(r.victims, v), r.size.Plus(c.size)
+	v := &victim{id: c.id, size: *c.size, reservation: r, container: c, dueAt: s.now.Add(s.settings.GracePeriod), compared: compared}
+	r.victims, r.size = append(r.victims, v), r.size.Plus(v.size)
 	s.change(c, func() { c.victim = v })
 	if c.state == uncollected {
 		s.takeBack(c)

@@ -115,7 +115,7 @@ func (s *Scheduler) ResumeAttempt(id AttemptID) error {
 // restart. It may belong to an earlier attempt. Adopting one twice does nothing.
 func (s *Scheduler) Adopt(g Grant, startedAt time.Time) error {
 	app, err := s.knownApp(g.ID.Attempt.App)
-	if err != nil || s.containers[g.ID] != nil {
+	if err != nil || s.container(g.ID) != nil {
 		return err
 	}
 	n := s.nodes[g.Node]
@@ -125,7 +125,7 @@ func (s *Scheduler) Adopt(g Grant, startedAt time.Time) error {
 	if err := s.checkCapacity(g.Node, g.Size); err != nil {
 		return err
 	}
-	c := &container{id: g.ID, node: n, size: s.knownTypes(g.Size), grantedAt: earlier(startedAt, s.now), state: started, am: g.AM}
+	c := &container{id: g.ID, node: n, size: new(s.knownTypes(g.Size)), grantedAt: earlier(startedAt, s.now).Sub(s.started), state: started, am: g.AM}
 	s.enter(c, s.accountOf(app, n.part))
 	s.makeRoomOn(n)
 	return nil

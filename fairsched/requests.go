@@ -48,9 +48,12 @@ func (s *Scheduler) applyRows(app *app, kind askKind, rows []Ask) *ask {
 		s.takeBackFrom(k, k.uncollected-total.Count)
 		k.strict = total.Strict
 	}
-	granted := k.uncollectedByLocation()
+	var granted map[string]int
 	for _, row := range rows {
 		if row.Location != Anywhere {
+			if granted == nil {
+				granted = k.uncollectedByLocation()
+			}
 			k.setRow(row.Location, row.Count-granted[row.Location], row.Strict)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // Growing is an ask for the difference on the container's own node, and waits
 // its turn like any other; a later call replaces it.
 func (s *Scheduler) Resize(id ContainerID, size resource.Vector) error {
-	c := s.containers[id]
+	c := s.container(id)
 	if c == nil || c.state == uncollected || c.state == stopping {
 		return fmt.Errorf("%s: %w", id, ErrNotFound)
 	}
@@ -25,23 +25,23 @@ func (s *Scheduler) Resize(id ContainerID, size resource.Vector) error {
 		return err
 	}
 	switch {
-	case size.FitsIn(c.size):
+	case size.FitsIn(*c.size):
 		s.applySize(c, size)
 	case c.size.FitsIn(size):
 		s.cancelGrowth(c)
-		c.growth = s.newAsk(c.account, growthAsk, AskKey{RequestID: int64(s.nextSerial())}, size.Minus(c.size))
+		c.growth = s.newAsk(c.account, growthAsk, AskKey{RequestID: int64(s.nextSerial())}, size.Minus(*c.size))
 		c.growth.grows = c
 		s.setPending(c.growth, 1)
 	default:
 		return fmt.Errorf("%w: %s cannot go from %s to %s, growing in one resource and shrinking in another",
-			ErrInvalidAsk, id, s.settings.Types.Format(c.size), s.settings.Types.Format(size))
+			ErrInvalidAsk, id, s.settings.Types.Format(*c.size), s.settings.Types.Format(size))
 	}
 	return nil
 }
 
 func (s *Scheduler) applySize(c *container, size resource.Vector) {
 	s.cancelGrowth(c)
-	s.change(c, func() { c.size = size })
+	s.change(c, func() { c.size = &size })
 	s.decide(Resized, c)
 }
 

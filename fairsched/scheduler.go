@@ -14,8 +14,10 @@ type Scheduler struct {
 	config   *alloc.Config
 
 	started, now time.Time
-	timers       timers
-	ticker       timer
+	// uptime is now less started.
+	uptime time.Duration
+	timers timers
+	ticker timer
 	// serial numbers applications and reservations in order of arrival.
 	serial uint64
 
@@ -35,8 +37,8 @@ type Scheduler struct {
 	// order they will start.
 	held        []*app
 	runningBy   map[string]int
-	containers  map[ContainerID]*container
 	ledger      chain.List[*reservation]
+	unreviewed  []*reservation
 	gangs       gangBook
 	dirtyNodes  chain.List[*node]
 	paused      bool
@@ -44,6 +46,8 @@ type Scheduler struct {
 	decisions   []Decision
 	handedOut   []Decision
 	planningGas int
+
+	spareContainers []*container
 }
 
 // New returns a scheduler with no nodes.
@@ -52,14 +56,13 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 		return nil, err
 	}
 	s := &Scheduler{
-		settings:   settings,
-		started:    now,
-		now:        now,
-		queues:     map[string]*queue{},
-		nodes:      map[string]*node{},
-		apps:       map[AppID]*app{},
-		runningBy:  map[string]int{},
-		containers: map[ContainerID]*container{},
+		settings:  settings,
+		started:   now,
+		now:       now,
+		queues:    map[string]*queue{},
+		nodes:     map[string]*node{},
+		apps:      map[AppID]*app{},
+		runningBy: map[string]int{},
 	}
 	s.ticker.owner = s
 	s.root = s.addQueue(nil, config.Root)
@@ -72,7 +75,7 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 // passed.
 func (s *Scheduler) Advance(now time.Time) {
 	if now.After(s.now) {
-		s.now = now
+		s.now, s.uptime = now, now.Sub(s.started)
 	}
 	s.silenceUnheardNodes()
 	for s.timers.due(s.now) {
@@ -86,6 +89,10 @@ func (s *Scheduler) Advance(now time.Time) {
 // are valid until the next Step.
 func (s *Scheduler) Step() []Decision {
 	s.planningGas = planningGasPerStep
+	if len(s.unreviewed) > 0 {
+		s.settle()
+		s.continueReview()
+	}
 	left := s.settings.StepLimit
 	for s.settle(); left > 0 && !s.paused && s.act(); s.settle() {
 		left--
@@ -95,7 +102,7 @@ func (s *Scheduler) Step() []Decision {
 		g.inChanged.Leave()
 		s.decisions = append(s.decisions, Decision{Kind: GangChanged, App: g.app.id})
 	}
-	s.workLeft = left == 0 || s.planningGas <= 0
+	s.workLeft = left == 0 || s.planningGas <= 0 || len(s.unreviewed) > 0
 	if !s.ticker.armed() && s.anyPending() {
 		s.timers.set(&s.ticker, s.now.Add(s.settings.UpdateInterval))
 	}
@@ -168,7 +175,7 @@ func (s *Scheduler) refresh(p *partition) bool {
 // tick does what depends on the passing of time. It runs only while some ask
 // is pending.
 func (s *Scheduler) tick() {
-	s.reviewPreemptions()
+	s.startReview()
 	for _, p := range s.partitions {
 		s.rescale(p)
 		s.retryWaits(p)
@@ -188,7 +195,7 @@ func (s *Scheduler) nextSerial() uint64 {
 
 func (s *Scheduler) decide(kind DecisionKind, c *container) *Decision {
 	s.decisions = append(s.decisions, Decision{
-		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: c.size, AM: c.am,
+		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: *c.size, AM: c.am,
 	})
 	return &s.decisions[len(s.decisions)-1]
 }

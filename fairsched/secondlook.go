@@ -6,14 +6,29 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// reviewPreemptions looks again at every reservation that could still be called
-// off. It goes newest first, so that where too much is claimed, the claims that
-// are closest to being served stay.
-func (s *Scheduler) reviewPreemptions() {
-	for _, r := range slices.Backward(s.ledger.Items()) {
+// reviewsAtOnce bounds the reservations that one tick or step looks at again.
+const reviewsAtOnce = 1000
+
+// startReview has every reservation that could still be called off looked at
+// again, unless the last review is still going on.
+func (s *Scheduler) startReview() {
+	if len(s.unreviewed) == 0 {
+		s.unreviewed = s.ledger.Items()
+	}
+	s.continueReview()
+}
+
+// continueReview goes newest first, so that where too much is claimed, the claims
+// that are closest to being served stay.
+func (s *Scheduler) continueReview() {
+	rest := max(len(s.unreviewed)-reviewsAtOnce, 0)
+	for _, r := range slices.Backward(s.unreviewed[rest:]) {
 		if r.kind == Preemption && !r.ended {
 			s.lookAgain(r)
 		}
+	}
+	if s.unreviewed = s.unreviewed[:rest]; rest == 0 {
+		s.unreviewed = nil
 	}
 }
 

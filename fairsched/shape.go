@@ -25,14 +25,13 @@ const (
 // shapeSet is a set of slots.
 type shapeSet [shapeSlots / 64]uint64
 
-func (m *shapeSet) add(slot int)    { m[slot/64] |= 1 << (slot % 64) }
-func (m *shapeSet) remove(slot int) { m[slot/64] &^= 1 << (slot % 64) }
-func (m shapeSet) empty() bool      { return m == shapeSet{} }
+func (m *shapeSet) add(slot int)      { m[slot/64] |= 1 << (slot % 64) }
+func (m *shapeSet) remove(slot int)   { m[slot/64] &^= 1 << (slot % 64) }
+func (m *shapeSet) has(slot int) bool { return m[slot/64]&(1<<(slot%64)) != 0 }
+func (m shapeSet) empty() bool        { return m == shapeSet{} }
 
 func (m *shapeSet) merge(other *shapeSet) {
-	for i := range m {
-		m[i] |= other[i]
-	}
+	m[0], m[1], m[2], m[3] = m[0]|other[0], m[1]|other[1], m[2]|other[2], m[3]|other[3]
 }
 
 func (m *shapeSet) meets(other *shapeSet) bool {
@@ -40,10 +39,7 @@ func (m *shapeSet) meets(other *shapeSet) bool {
 }
 
 func (m shapeSet) minus(other shapeSet) shapeSet {
-	for i := range m {
-		m[i] &^= other[i]
-	}
-	return m
+	return shapeSet{m[0] &^ other[0], m[1] &^ other[1], m[2] &^ other[2], m[3] &^ other[3]}
 }
 
 func (m shapeSet) slots() iter.Seq[int] {
@@ -67,8 +63,10 @@ type shapeKey struct {
 
 type shape struct {
 	shapeKey
-	slot int
-	asks int
+	// shared is the size for containers to point at. It never changes.
+	shared *resource.Vector
+	slot   int
+	asks   int
 	// claims are the preemption claims that free space could serve instead.
 	claims chain.List[*claim]
 	// A shape is in its table's full list while no node has room for it.
@@ -92,7 +90,7 @@ type shapeTable struct {
 func (t *shapeTable) acquire(key shapeKey) *shape {
 	sh := t.byKey[key]
 	if sh == nil {
-		sh = &shape{shapeKey: key, slot: waitSlot + 1}
+		sh = &shape{shapeKey: key, shared: new(key.size), slot: waitSlot + 1}
 		for slot := sh.slot; slot < shapeSlots && len(t.slots[sh.slot]) > 0; slot++ {
 			if len(t.slots[slot]) < len(t.slots[sh.slot]) {
 				sh.slot = slot

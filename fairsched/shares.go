@@ -49,9 +49,7 @@ func (s *Scheduler) refreshShares(p *partition) {
 	for leaf := range p.amBarred.All() {
 		leaf.readmitAMs()
 	}
-	if p.root.amClaims > 0 {
-		p.suspects.Push(&p.root.inSuspects, p.root)
-	}
+	p.root.suspectAMClaims()
 	s.gangs.wake()
 }
 

@@ -116,7 +116,7 @@ func (s *Scheduler) MaxAllocation(queueName string) resource.Vector {
 		settings = s.nearestQueue(queueName).Queue
 	}
 	limit := s.maxContainer(settings)
-	if len(s.nodes) > 0 && s.now.Sub(s.started) >= nodesSettleIn {
+	if len(s.nodes) > 0 && s.uptime >= nodesSettleIn {
 		var largest resource.Vector
 		for _, p := range s.partitions {
 			largest = largest.Max(p.largestNode())

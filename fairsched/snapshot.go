@@ -25,6 +25,7 @@ func (s *Scheduler) Snapshot() *Snapshot {
 	c := copier{accounts: make(map[*account]int, accounts), asks: map[*ask]int{}}
 	c.Now, c.Types = s.now, s.settings.Types
 	c.Accounts = make([]books.Account, 0, accounts)
+	c.Containers = make([]books.Container, 0, s.Cluster().Containers)
 	for q := range s.root.subtree() {
 		for _, a := range q.accounts {
 			c.copyAccount(a)
@@ -44,10 +45,6 @@ func (s *Scheduler) Snapshot() *Snapshot {
 	c.Nodes = make([]books.Node, 0, len(s.nodes))
 	for _, n := range s.nodes {
 		c.copyNode(n)
-	}
-	c.Containers = make([]books.Container, 0, len(s.containers))
-	for _, container := range s.containers {
-		c.copyContainer(container)
 	}
 	c.Reservations = make([]books.Reservation, 0, s.ledger.Len())
 	for r := range s.ledger.All() {
@@ -87,6 +84,9 @@ func (c *copier) copyAccount(a *account) {
 		copied.AMLimitMB = a.amLimit(a.part.capacity)[resource.Memory]
 	}
 	c.accounts[a] = len(c.Accounts)
+	for container := range a.containers.All() {
+		c.copyContainer(container, len(c.Accounts))
+	}
 	c.Accounts = append(c.Accounts, copied)
 }
 
@@ -104,9 +104,9 @@ func (c *copier) copyNode(n *node) {
 	c.Nodes = append(c.Nodes, copied)
 }
 
-func (c *copier) copyContainer(from *container) {
+func (c *copier) copyContainer(from *container, account int) {
 	copied := books.Container{
-		ID: from.id, Node: from.node.ID, Account: indexIn(c.accounts, from.account), Size: from.size,
+		ID: from.id, Node: from.node.ID, Account: account, Size: from.size,
 		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Ganged: from.ganged,
 	}
 	if from.victim != nil {

@@ -59,7 +59,11 @@ func (s *Scheduler) findStarved(p *partition) {
 	if !s.settings.Preemption {
 		return
 	}
-	var starved []*account
+	type claimant struct {
+		*account
+		excess float64
+	}
+	var starved []claimant
 	for a := range p.wanting.All() {
 		if !s.belowThreshold(a, a.holding()) {
 			a.contentAt = s.now
@@ -68,13 +72,17 @@ func (s *Scheduler) findStarved(p *partition) {
 			a.parent.contentAt = s.now
 		}
 		if a.app.running && a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.starvedOfMinShare(a.parent)) {
-			starved = append(starved, a)
+			starved = append(starved, claimant{a, s.excess(a, a.kept().Plus(a.claimed))})
 		}
 	}
-	slices.SortStableFunc(starved, func(a, b *account) int {
-		return cmp.Or(cmp.Compare(s.excess(a, a.kept().Plus(a.claimed)), s.excess(b, b.kept().Plus(b.claimed))), compareSeniority(a.app, b.app))
+	slices.SortFunc(starved, func(a, b claimant) int {
+		return cmp.Or(cmp.Compare(a.excess, b.excess), compareSeniority(a.app, b.app))
 	})
-	p.round.begin(starved)
+	line := make([]*account, len(starved))
+	for i, c := range starved {
+		line[i] = c.account
+	}
+	p.round.begin(line)
 }
 
 func (s *Scheduler) starvedOfFairShare(a *account) bool {

@@ -28,8 +28,17 @@ func (c cost) plus(d cost) cost {
 }
 
 func (c cost) compare(d cost) int {
-	return cmp.Or(cmp.Compare(oneIf(c.struck), oneIf(d.struck)), cmp.Compare(c.masters, d.masters),
-		cmp.Compare(oneIf(c.foreign), oneIf(d.foreign)), cmp.Compare(c.gap, d.gap), cmp.Compare(c.work, d.work))
+	switch {
+	case c.struck != d.struck:
+		return oneIf(c.struck) - oneIf(d.struck)
+	case c.masters != d.masters:
+		return cmp.Compare(c.masters, d.masters)
+	case c.foreign != d.foreign:
+		return oneIf(c.foreign) - oneIf(d.foreign)
+	case c.gap != d.gap:
+		return cmp.Compare(c.gap, d.gap)
+	}
+	return cmp.Compare(c.work, d.work)
 }
 
 func (c cost) less(d cost) bool { return c.compare(d) < 0 }
@@ -48,9 +57,9 @@ func work(size resource.Vector, age time.Duration) float64 {
 
 func (s *Scheduler) lostWork(c *container) float64 {
 	if c.state == uncollected {
-		return work(c.size, uncollectedAge)
+		return work(*c.size, uncollectedAge)
 	}
-	return work(c.size, s.now.Sub(c.grantedAt)+youngestAge)
+	return work(*c.size, s.uptime-c.grantedAt+youngestAge)
 }
 
 // candidate is a container or a placeholder that could be a victim.
@@ -108,6 +117,9 @@ type victimPicker struct {
 // pick returns victims that free at least need, cheapest first, or nil if none
 // cost less than bestCost.
 func (p *victimPicker) pick(need resource.Vector, base cost) []*candidate {
+	if len(p.candidates) == 0 {
+		return nil
+	}
 	slices.SortStableFunc(p.candidates, func(a, b *candidate) int {
 		x, y := a.cost, b.cost
 		x.work, y.work = a.rate(), b.rate()

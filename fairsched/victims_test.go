@@ -24,7 +24,7 @@ func cheapestByBruteForce(r *rig, need resource.Vector, spareMB int64, work func
 			lost := 0.0
 			for i, c := range containers {
 				if set>>i&1 == 1 {
-					freed, lost = freed.Plus(c.size), lost+work(c)
+					freed, lost = freed.Plus(*c.size), lost+work(c)
 				}
 			}
 			if need.FitsIn(room.Plus(freed)) && freed[resource.Memory] <= spareMB {
@@ -63,10 +63,12 @@ func TestVictimsCostNoMoreThanTheBruteForceCheapest(t *testing.T) {
 				r.pass(100 * time.Millisecond)
 			}
 		}
-		work := func(c *container) float64 { return float64(c.size[resource.Memory]) * r.now.Sub(c.grantedAt).Seconds() }
+		work := func(c *container) float64 {
+			return float64(c.size[resource.Memory]) * (r.uptime - c.grantedAt).Seconds()
+		}
 		cheapest, chosen := cheapestByBruteForce(r, need, spareMB, work), 0.0
 		for _, id := range r.Warned(owner) {
-			chosen += work(r.containers[id])
+			chosen += work(r.container(id))
 		}
 		require.Equal(t, math.IsInf(cheapest, 1), chosen == 0, "a plan is made exactly when there is one")
 		if chosen > 0 {

@@ -159,6 +159,18 @@ func (s *Scheduler) Asks(id AppID) (rows []Ask) {
 	return rows
 }
 
+// AskRows returns how many rows of asks and of its blacklist the scheduler keeps
+// for the application, so that the owner can bound them.
+func (s *Scheduler) AskRows(id AppID) (rows int) {
+	if app := s.apps[id]; app != nil {
+		rows = len(app.blacklist)
+		for _, k := range app.asks {
+			rows += 1 + len(k.rows)
+		}
+	}
+	return rows
+}
+
 // Blacklist returns the hosts and racks that the attempt has ruled out, sorted.
 func (s *Scheduler) Blacklist(id AppID) []string {
 	if app := s.apps[id]; app != nil {

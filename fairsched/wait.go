@@ -44,10 +44,10 @@ func (s *Scheduler) underWaitLimit(a *account) bool {
 func (k *ask) couldGatherOn(n *node) bool {
 	need := k.size
 	if k.grows != nil {
-		need = need.Plus(k.grows.size)
+		need = need.Plus(*k.grows.size)
 	}
 	if master := k.account.app.master; master != nil && master.node == n && master != k.grows && master.state != stopping {
-		need = need.Plus(master.size)
+		need = need.Plus(*master.size)
 	}
 	for _, r := range n.reservations {
 		if k.group != nil && r.kind == Placeholder && r.group.gang == k.group.gang {

@@ -10,7 +10,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 )
 
-func gangOf(t *testing.T, tags ...string) func(*AppSpec) {
+func gangOf(t testing.TB, tags ...string) func(*AppSpec) {
 	gang, err := gangtag.Parse(tags, withGPU())
 	require.NoError(t, err)
 	return func(spec *AppSpec) { spec.Gang = gang }

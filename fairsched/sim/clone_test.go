@@ -52,7 +52,8 @@ func TestACloneSharesNothingAndDecidesAlike(t *testing.T) {
 func reachable(s *fairsched.Scheduler) map[uintptr]string {
 	constant := map[reflect.Type]bool{
 		reflect.TypeFor[*alloc.Config](): true, reflect.TypeFor[*alloc.Queue](): true, reflect.TypeFor[time.Time](): true,
-		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true, reflect.TypeFor[resource.Vector](): true,
+		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true,
+		reflect.TypeFor[resource.Vector](): true, reflect.TypeFor[*resource.Vector](): true,
 	}
 	type visit struct {
 		at   uintptr

@@ -22,7 +22,8 @@ const (
 // auditor holds what it has worked out for itself.
 type auditor struct {
 	*Books
-	nodes      map[string]*nodeSums
+	nodes map[string]*nodeSums
+	// containers has only those that the ledger names.
 	containers map[yarnid.Container]*Container
 	victimOf   map[yarnid.Container]uint64
 	totals     []Totals
@@ -43,7 +44,7 @@ func (b *Books) Audit() []string {
 	a := &auditor{
 		Books:      b,
 		nodes:      make(map[string]*nodeSums, len(b.Nodes)),
-		containers: make(map[yarnid.Container]*Container, len(b.Containers)),
+		containers: map[yarnid.Container]*Container{},
 		victimOf:   map[yarnid.Container]uint64{},
 		totals:     make([]Totals, len(b.Accounts)),
 		claims:     make([]int, len(b.Asks)),
@@ -54,9 +55,7 @@ func (b *Books) Audit() []string {
 		sums[i].Node = &b.Nodes[i]
 		a.nodes[b.Nodes[i].ID] = &sums[i]
 	}
-	for i := range b.Containers {
-		a.containers[b.Containers[i].ID] = &b.Containers[i]
-	}
+	a.findVictims()
 	for i := range b.Reservations {
 		a.countReservation(&b.Reservations[i])
 	}
@@ -80,6 +79,19 @@ func (b *Books) Audit() []string {
 	return a.violations
 }
 
+func (a *auditor) findVictims() {
+	for i := range a.Reservations {
+		for _, v := range a.Reservations[i].Victims {
+			a.containers[v.Container] = nil
+		}
+	}
+	for i := range a.Containers {
+		if _, named := a.containers[a.Containers[i].ID]; named {
+			a.containers[a.Containers[i].ID] = &a.Containers[i]
+		}
+	}
+}
+
 func (a *auditor) report(invariant, format string, args ...any) {
 	a.violations = append(a.violations, invariant+": "+fmt.Sprintf(format, args...))
 }
@@ -90,32 +102,32 @@ func add(to *resource.Vector, amount resource.Vector) { *to = to.Plus(amount) }
 
 func (a *auditor) countContainer(c *Container) {
 	n := a.nodes[c.Node]
-	if n == nil || c.Account < 0 {
-		a.report(Conservation, "%s is on a node or in an application that is gone", c.ID)
+	if n == nil {
+		a.report(Conservation, "%s is on a node that is gone", c.ID)
 		return
 	}
-	add(&n.running, c.Size)
+	add(&n.running, *c.Size)
 	t := &a.totals[c.Account]
-	add(&t.Allocated, c.Size)
+	add(&t.Allocated, *c.Size)
 	t.Containers++
 	if c.AM {
-		add(&t.AM, c.Size)
+		add(&t.AM, *c.Size)
 	}
 	if c.Ganged {
-		add(&t.Ganged, c.Size)
+		add(&t.Ganged, *c.Size)
 	}
 	if c.Preempting {
-		add(&t.Preempting, c.Size)
+		add(&t.Preempting, *c.Size)
 	}
 	if c.Preempting && !c.Stopping {
-		add(&t.Warned, c.Size)
+		add(&t.Warned, *c.Size)
 	}
 	if c.Preempting || c.Stopping {
-		add(&t.Leaving, c.Size)
+		add(&t.Leaving, *c.Size)
 	}
 	reservation := a.victimOf[c.ID]
 	if reservation != 0 {
-		add(&t.Doomed, c.Size)
+		add(&t.Doomed, *c.Size)
 	}
 	switch {
 	case reservation != c.VictimOf:

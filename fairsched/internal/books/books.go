@@ -40,9 +40,10 @@ type Node struct {
 type Container struct {
 	ID   yarnid.Container
 	Node string
-	// Account is an index into Books.Accounts, or -1 if that no longer exists.
-	Account                          int
-	Size                             resource.Vector
+	// Account is an index into Books.Accounts.
+	Account int
+	// Size points at a vector that nobody changes.
+	Size                             *resource.Vector
 	AM, Preempting, Stopping, Ganged bool
 	// VictimOf is the reservation that the container believes it is in, or 0.
 	VictimOf uint64

@@ -63,9 +63,9 @@ func (a *auditor) countPreemption(r *Reservation) {
 		a.victimOf[v.Container] = r.ID
 		c := a.containers[v.Container]
 		if c != nil {
-			add(&draining, c.Size)
+			add(&draining, *c.Size)
 		}
-		if state := stateOf(c); state != v.State || c != nil && (c.Size != v.Size || c.Node != r.Node || !c.Preempting) {
+		if state := stateOf(c); state != v.State || c != nil && (*c.Size != v.Size || c.Node != r.Node || !c.Preempting) {
 			a.report(Exact, "reservation %d lists %s as %s with %s on %s, which is not how it stands", r.ID, v.Container, v.State, a.show(v.Size), r.Node)
 		}
 	}

@@ -19,7 +19,7 @@ type Entry[T, S any] struct {
 
 // Tree holds items of type T with summaries of type S. An item's sort key must
 // not change while it is in the tree.
-type Tree[T, S any] struct {
+type Tree[T any, S comparable] struct {
 	Less func(a, b T) bool
 	// Merge widens into so that it covers from as well.
 	Merge func(into, from *S)
@@ -52,7 +52,9 @@ func (t *Tree[T, S]) Insert(e *Entry[T, S], item T, summary S) {
 	slot := &t.root
 	for *slot != nil {
 		e.parent = *slot
-		t.Merge(&e.parent.subtree, &e.own)
+		if e.parent.subtree != e.own {
+			t.Merge(&e.parent.subtree, &e.own)
+		}
 		if t.Less(item, e.parent.Item) {
 			slot = &e.parent.child[0]
 		} else {
@@ -83,7 +85,10 @@ func (t *Tree[T, S]) Remove(e *Entry[T, S]) {
 	}
 	t.replace(e, heir)
 	for above := e.parent; above != nil; above = above.parent {
-		t.summarise(above)
+		before := above.subtree
+		if t.summarise(above); above.subtree == before {
+			break
+		}
 	}
 	*e = Entry[T, S]{}
 }
