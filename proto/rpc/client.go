@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/kerberos"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -26,6 +27,14 @@ type ClientOptions struct {
 	RealUser string
 	// Token is presented to a server that asks for one.
 	Token *yarnpb.Token
+	// Kerberos proves the client to a server that asks for a ticket and is Server.
+	// User is then whom to impersonate if RealUser is set, and is otherwise ignored.
+	Kerberos *kerberos.Identity
+	Server   kerberos.Server
+	// Protection lists the levels that will do, best liked first. Default Authentication.
+	Protection []Protection
+	// RefuseSimple keeps the client from going on with a server that wants no proof, and so gives none.
+	RefuseSimple bool
 	// Timeout bounds each call, connecting included. Default two minutes.
 	Timeout time.Duration
 	// PingInterval is how often the server is reminded of a waiting call, so
@@ -53,6 +62,7 @@ type Client struct {
 func NewClient(address string, options ClientOptions) *Client {
 	options.Timeout = cmp.Or(options.Timeout, 2*time.Minute)
 	options.PingInterval = cmp.Or(options.PingInterval, time.Minute)
+	options.Protection = orAuthentication(options.Protection)
 	c := &Client{address: address, options: options, dialing: make(chan struct{}, 1)}
 	c.closed, c.close = context.WithCancel(context.Background())
 	_, _ = rand.Read(c.id[:]) // Never fails.

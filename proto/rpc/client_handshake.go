@@ -4,20 +4,23 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/subtle"
-	"errors"
-	"fmt"
 	"net"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/fairisle/fairisle/proto/internal/digest"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 func (c *Client) dial(ctx context.Context, protocol string) (*clientConn, error) {
+	conn, err := c.open(ctx, protocol)
+	if err == nil {
+		conn.start()
+	}
+	return conn, err
+}
+
+func (c *Client) open(ctx context.Context, protocol string) (*clientConn, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
 	if err != nil {
 		return nil, err
@@ -32,94 +35,54 @@ func (c *Client) dial(ctx context.Context, protocol string) (*clientConn, error)
 		_ = socket.Close()
 		return nil, cmp.Or(err, ctx.Err())
 	}
-	conn.start()
 	return conn, nil
 }
 
+// Connect returns a connection that is past its handshake, for a caller that
+// writes frames of its own. Any signing or encryption happens inside it.
+func Connect(ctx context.Context, address, protocol string, options ClientOptions) (net.Conn, error) {
+	c := NewClient(address, options)
+	defer c.Close()
+	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
+	defer cancel()
+	conn, err := c.open(ctx, protocol)
+	if err != nil {
+		return nil, err
+	}
+	return &bufferedConn{conn.socket, conn.in}, nil
+}
+
+type bufferedConn struct {
+	net.Conn
+	in *bufio.Reader
+}
+
+func (c *bufferedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+
 func (c *clientConn) handshake(protocol string, token *yarnpb.Token) error {
+	options, method := &c.client.options, Simple
 	auth := byte(authNone)
-	if token != nil {
+	if token != nil || options.Kerberos != nil || options.RefuseSimple {
 		auth = authSASL
 	}
 	_, err := c.socket.Write(append([]byte(magic), version, 0, auth))
-	proved := false
-	if err == nil && token != nil {
-		proved, err = c.negotiate(token)
+	if err == nil && auth == authSASL {
+		method, err = c.negotiate(token)
 	}
 	if err != nil {
 		return err
 	}
 	context := &rpcpb.IpcConnectionContext{Protocol: &protocol}
-	if options := &c.client.options; !proved {
+	switch {
+	case method == Token:
+	case options.RealUser == "" && method == Kerberos:
+		context.UserInfo = &rpcpb.UserInformation{EffectiveUser: new(options.Kerberos.Principal())}
+	case options.RealUser == "" || method == Kerberos:
 		context.UserInfo = &rpcpb.UserInformation{EffectiveUser: &options.User}
-		if options.RealUser != "" {
-			context.UserInfo.RealUser = &options.RealUser
-		}
+	default:
+		context.UserInfo = &rpcpb.UserInformation{EffectiveUser: &options.User, RealUser: &options.RealUser}
 	}
 	return c.send(callContext, context)
-}
-
-// negotiate runs the SASL exchange, and reports whether the server took the
-// token rather than fall back to SIMPLE.
-func (c *clientConn) negotiate(token *yarnpb.Token) (proved bool, err error) {
-	offer, err := c.exchange(&rpcpb.RpcSasl{State: rpcpb.RpcSasl_NEGOTIATE.Enum()})
-	if err != nil || offer.GetState() == rpcpb.RpcSasl_SUCCESS {
-		return false, err
-	}
-	var offered []string
-	for _, auth := range offer.Auths {
-		// A port that takes SIMPLE too wants delegation tokens, not ours.
-		if auth.GetMethod() == methodSimple {
-			return false, c.send(callSASL, initiate(auth, nil))
-		}
-		offered = append(offered, auth.GetMethod()+"/"+auth.GetMechanism())
-	}
-	i := slices.Index(offered, methodToken+"/"+mechanismDigest)
-	if i < 0 {
-		return false, AccessControl.Errorf("the server accepts only %v, which this client does not support", offered)
-	}
-	return true, c.proveToken(offer.Auths[i], token)
-}
-
-func (c *clientConn) proveToken(auth *rpcpb.RpcSasl_SaslAuth, token *yarnpb.Token) error {
-	response, proof, err := digest.Respond(auth.Challenge, token.Identifier, token.Password)
-	if err != nil {
-		return err
-	}
-	outcome, err := c.exchange(initiate(auth, response))
-	if err != nil {
-		return err
-	}
-	if outcome.GetState() != rpcpb.RpcSasl_SUCCESS || subtle.ConstantTimeCompare(outcome.Token, proof) != 1 {
-		return errors.New("the server could not prove that it knows the token")
-	}
-	return nil
-}
-
-// initiate chooses a method. A Java server compares the entry with the one that
-// it offered, field by field, so it goes back unchanged but for its challenge.
-func initiate(auth *rpcpb.RpcSasl_SaslAuth, response []byte) *rpcpb.RpcSasl {
-	auth.Challenge = nil
-	return &rpcpb.RpcSasl{State: rpcpb.RpcSasl_INITIATE.Enum(), Token: response, Auths: []*rpcpb.RpcSasl_SaslAuth{auth}}
-}
-
-func (c *clientConn) exchange(m *rpcpb.RpcSasl) (*rpcpb.RpcSasl, error) {
-	if err := c.send(callSASL, m); err != nil {
-		return nil, err
-	}
-	frame, r, err := c.readReply(maxHandshakeFrame)
-	if err != nil {
-		return nil, err
-	}
-	defer frame.release()
-	if r.refusal != nil {
-		return nil, r.refusal
-	}
-	var next rpcpb.RpcSasl
-	if _, err := decodeNext(r.body, &next); err != nil {
-		return nil, fmt.Errorf("bad SASL message: %w", err)
-	}
-	return &next, nil
 }
 
 func (c *clientConn) send(id int32, m proto.Message) error {

@@ -17,6 +17,8 @@ import (
 
 // method is either served or refused.
 type method struct {
+	// protocol is empty for a call that names no method of ours.
+	protocol string
 	// serve appends the encoded response to reply.
 	serve func(ctx context.Context, caller *Caller, request, reply []byte) ([]byte, error)
 	// inline calls are served by their connection, which reads nothing meanwhile.
@@ -77,6 +79,7 @@ func (s *Server) register(protocol, name string, m method) {
 	if _, taken := s.protocols[protocol][name]; taken {
 		panic(fmt.Sprintf("rpc: %s of %s is registered twice", name, protocol))
 	}
+	m.protocol = protocol
 	s.protocols[protocol][name] = &m
 }
 

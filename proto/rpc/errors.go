@@ -22,6 +22,7 @@ const (
 	Standby     Class = "org.apache.hadoop.ipc.StandbyException"
 
 	serverException Class = "org.apache.hadoop.ipc.RpcServerException"
+	saslException   Class = "javax.security.sasl.SaslException"
 	versionMismatch Class = "org.apache.hadoop.ipc.RPC$VersionMismatch"
 )
 

@@ -10,32 +10,27 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/kerberos"
+	"github.com/fairisle/fairisle/internal/principal"
 )
-
-// Caller is who is at the other end of a connection. All of the connection's
-// calls share it, so it must not be changed.
-type Caller struct {
-	// User is the name that the client gave, less any realm, or, with a token, that the token proves.
-	User string
-	// RealUser is who logged in, if that is somebody other than User.
-	RealUser string
-	// TokenIdentifier is that of the token that the client proved to hold, or nil.
-	TokenIdentifier []byte
-	Addr            net.Addr
-}
-
-// TokenVerifier returns the password that belongs to a token's identifier, and
-// the user that the token stands for. The identifier is not yet proved: the
-// verifier must not act on it. An error refuses the connection, as InvalidToken
-// unless it has a class.
-type TokenVerifier func(identifier []byte) (password []byte, user string, err error)
 
 // ServerOptions configures a Server. The zero value serves everyone.
 type ServerOptions struct {
 	Logger hclog.Logger
-	// Tokens makes the server accept only clients that hold a token. Without it,
-	// clients are believed about their names.
+	// Tokens makes the server accept only clients that hold a token.
 	Tokens TokenVerifier
+	// Kerberos makes any other server demand a ticket for its first name. Without
+	// it, clients are believed about their names.
+	Kerberos *kerberos.Acceptor
+	// Delegation lets a token stand in for the ticket or the name.
+	Delegation DelegationVerifier
+	// Protection lists the levels that a ticket or a token may be used at. Default Authentication.
+	Protection []Protection
+	// ShortName maps a principal to a user. By default it drops the host and the realm.
+	ShortName func(principal string) (string, error)
+	// Permit may refuse a connection the first time that it uses a protocol.
+	Permit func(caller *Caller, protocol string) error
 	// Authorize may refuse a connection once its caller is known, as
 	// AccessControl unless the error has a class.
 	Authorize func(*Caller) error
@@ -49,8 +44,15 @@ type ServerOptions struct {
 	// MaxCallsPerConnection is how many calls of one connection run at a time.
 	// Further ones are not read until one ends. Default 8.
 	MaxCallsPerConnection int
-	// StallTimeout is how long a client may take over its handshake, over sending
-	// a frame that it has begun, or over taking a reply. Default one minute.
+	// MaxConnections is how many clients are served at a time. Default 65,536.
+	MaxConnections int
+	// MaxHandshakes is how many may be on their way in. Beyond that the one that
+	// has taken longest is dropped. Default 16,384.
+	MaxHandshakes int
+	// HandshakeTimeout is how long that may take. Default StallTimeout.
+	HandshakeTimeout time.Duration
+	// StallTimeout is how long a client may take over sending a frame that it has
+	// begun, or over taking a reply. Default one minute.
 	StallTimeout time.Duration
 }
 
@@ -69,6 +71,7 @@ type Server struct {
 	stop    context.CancelFunc
 	calls   chan call
 	idle    atomic.Int32
+	gate    gate
 	stacks  stacks
 	mu      sync.Mutex // orders Serve's joining of running with Close's wait
 	running sync.WaitGroup
@@ -82,6 +85,13 @@ func NewServer(options ServerOptions) *Server {
 	options.MaxFrame = cmp.Or(options.MaxFrame, defaultMaxFrame)
 	options.MaxCallsPerConnection = cmp.Or(options.MaxCallsPerConnection, 8)
 	options.StallTimeout = cmp.Or(options.StallTimeout, time.Minute)
+	options.HandshakeTimeout = cmp.Or(options.HandshakeTimeout, options.StallTimeout)
+	options.MaxConnections = cmp.Or(options.MaxConnections, 1<<16)
+	options.MaxHandshakes = cmp.Or(options.MaxHandshakes, 1<<14)
+	options.Protection = orAuthentication(options.Protection)
+	if options.ShortName == nil {
+		options.ShortName = func(name string) (string, error) { return principal.ShortName(name), nil }
+	}
 	s := &Server{options: options, protocols: map[string]map[string]*method{}, calls: make(chan call), stacks: newStacks()}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s

@@ -28,8 +28,11 @@ type serverConn struct {
 	ctx    context.Context
 	hangUp context.CancelFunc // ends ctx, which closes the socket
 	caller Caller
-	slots  chan struct{} // one for each call that a worker has
-	pace   pace
+	pass   pass
+	// permitted lists the protocols that Permit has allowed.
+	permitted []string
+	slots     chan struct{} // one for each call that a worker has
+	pace      pace
 	// current is the inline call in progress.
 	current call
 
@@ -67,6 +70,7 @@ func (s *Server) serveConn(socket net.Conn) {
 			s.options.Logger.Error("a handshake panicked", "from", c.caller.Addr, "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
+	defer s.gate.leave(&c.pass)
 	err := c.handshake()
 	for err == nil {
 		err = c.readCall()
@@ -105,6 +109,10 @@ func (c *serverConn) readCall() error {
 // buffered are not served for nobody.
 func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
 	m, request := c.server.find(rest)
+	if err := c.permit(m.protocol); err != nil {
+		frame.release()
+		return err
+	}
 	next := call{conn: c, id: id, method: m, frame: frame, request: request}
 	if !m.inline {
 		c.slots <- struct{}{}
@@ -163,9 +171,9 @@ func (c *serverConn) explain(err error) {
 		return // The client has gone.
 	}
 	c.server.options.Logger.Warn("refused a connection", "from", c.caller.Addr, "port", c.socket.LocalAddr(), "reason", err)
-	if tcp, ok := c.socket.(*net.TCPConn); ok {
+	if tcp, ok := c.pass.socket.(*net.TCPConn); ok {
 		_ = tcp.CloseWrite()
 	}
 	_ = c.socket.SetReadDeadline(time.Now().Add(lingerTime))
-	_, _ = io.Copy(io.Discard, c.in)
+	_, _ = io.Copy(io.Discard, c.pass.socket)
 }

@@ -9,39 +9,50 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/fairisle/fairisle/internal/principal"
-	"github.com/fairisle/fairisle/proto/internal/digest"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
-)
-
-// SASL methods, as a server lists them.
-const (
-	methodSimple    = "SIMPLE"
-	methodToken     = "TOKEN"
-	mechanismDigest = "DIGEST-MD5"
 )
 
 const httpRefusal = "HTTP/1.1 404 Not Found\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n" +
 	"This port speaks Hadoop RPC, not HTTP. The web pages and the REST API are on another port.\r\n"
 
-var (
-	errHTTP        = errors.New("an HTTP request came to an RPC port")
-	errTokenNeeded = errors.New("SIMPLE authentication is not enabled on this port: it needs a token")
-)
+var errHTTP = errors.New("an HTTP request came to an RPC port")
 
-// handshake reads all that comes before the first call, and fills in the caller.
+// handshake reads all that comes before the first call, within the limits on
+// time and connections, and fills in the caller.
 func (c *serverConn) handshake() error {
-	_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.StallTimeout))
+	options, gate := &c.server.options, &c.server.gate
+	deadline := time.Now().Add(options.HandshakeTimeout)
+	_ = c.socket.SetReadDeadline(deadline)
 	defer c.clearReadDeadline()
+	gate.arrive(&c.pass, c.socket, options.MaxHandshakes)
+	err := c.identify()
+	switch inTime := gate.endHandshake(&c.pass); {
+	case !inTime:
+		return busy("more than %d clients are connecting to this port, and this one has taken longest", options.MaxHandshakes)
+	case err != nil && time.Now().After(deadline):
+		return badHeader("the client has not said who it is within %s", options.HandshakeTimeout)
+	case err != nil:
+		return err
+	case !gate.admit(&c.pass, options.MaxConnections):
+		return busy("this port has its limit of %d connections: see ipc.server.max.connections", options.MaxConnections)
+	}
+	return nil
+}
+
+func busy(format string, limit int) error {
+	return &fatalError{rpcpb.RpcResponseHeader_FATAL_UNKNOWN, Retriable, fmt.Errorf(format, limit)}
+}
+
+func (c *serverConn) identify() error {
 	auth, err := c.readPreamble()
 	switch {
 	case err != nil:
 	case auth == authSASL:
 		err = c.negotiate()
-	case auth != authNone:
+	case auth == authNone:
+		err = c.choose(Simple)
+	default:
 		err = badHeader("unknown authentication protocol %d", auth)
-	case c.server.options.Tokens != nil:
-		err = unauthorized(AccessControl, errTokenNeeded)
 	}
 	if err != nil {
 		return err
@@ -66,77 +77,66 @@ func (c *serverConn) readPreamble() (auth byte, err error) {
 	return preamble[6], nil
 }
 
-// negotiate runs the SASL exchange. Clients open one whenever they hold any
-// token at all, so a port without tokens has to answer it too.
-func (c *serverConn) negotiate() error {
-	var opening rpcpb.RpcSasl
-	if err := c.expect(callSASL, &opening); err != nil {
-		return err
-	}
-	if opening.GetState() != rpcpb.RpcSasl_NEGOTIATE {
-		return badHeader("a SASL exchange begins with NEGOTIATE, not %s", opening.GetState())
-	}
-	if c.server.options.Tokens == nil {
-		// Success without an exchange tells the client to fall back to SIMPLE.
-		return c.sendSASL(&rpcpb.RpcSasl{State: rpcpb.RpcSasl_SUCCESS.Enum()})
-	}
-	challenge := digest.NewChallenge()
-	err := c.sendSASL(&rpcpb.RpcSasl{State: rpcpb.RpcSasl_NEGOTIATE.Enum(), Auths: []*rpcpb.RpcSasl_SaslAuth{{
-		Method: new(methodToken), Mechanism: new(mechanismDigest),
-		Protocol: new(""), ServerId: new(digest.Realm), Challenge: challenge.Bytes(),
-	}}})
-	if err != nil {
-		return err
-	}
-	var choice rpcpb.RpcSasl
-	if err := c.expect(callSASL, &choice); err != nil {
-		return err
-	}
-	if choice.GetState() != rpcpb.RpcSasl_INITIATE || len(choice.Auths) != 1 {
-		return badHeader("expected SASL INITIATE with one method, not %s with %d", choice.GetState(), len(choice.Auths))
-	}
-	if method := choice.Auths[0].GetMethod(); method != methodToken {
-		return unauthorized(AccessControl, fmt.Errorf("%.40q authentication is not enabled on this port: it needs a token", method))
-	}
-	return c.verifyToken(challenge, choice.Token)
-}
-
-func (c *serverConn) verifyToken(challenge digest.Challenge, response []byte) error {
-	proof, err := challenge.Verify(response, func(identifier []byte) (password []byte, err error) {
-		c.caller.TokenIdentifier = identifier
-		password, c.caller.User, err = c.server.options.Tokens(identifier)
-		return password, err
-	})
-	if err != nil {
-		return unauthorized(InvalidToken, fmt.Errorf("token refused: %w", err))
-	}
-	return c.sendSASL(&rpcpb.RpcSasl{State: rpcpb.RpcSasl_SUCCESS.Enum(), Token: proof})
-}
-
 func (c *serverConn) readContext() error {
 	var context rpcpb.IpcConnectionContext
 	if err := c.expect(callContext, &context); err != nil {
 		return err
 	}
-	user, realUser := context.GetUserInfo().GetEffectiveUser(), context.GetUserInfo().GetRealUser()
-	switch {
-	case c.server.options.Tokens != nil:
-		if user != "" && user != c.caller.User {
-			return unauthorized(AccessControl, fmt.Errorf("the token is that of %s, but the client claims to be %.200q", c.caller.User, user))
-		}
-	case user == "":
-		return unauthorized(AccessControl, errors.New("the client did not name its user"))
+	options := &c.server.options
+	err := c.caller.takeClaim(context.GetUserInfo())
+	if err == nil {
+		err = c.caller.shorten(options)
+	}
+	if err == nil && options.Authorize != nil {
+		err = options.Authorize(&c.caller)
+	}
+	if err != nil {
+		return unauthorized(AccessControl, err)
+	}
+	return c.permit(context.GetProtocol())
+}
+
+// takeClaim sets whom the client says it acts as beside what it has proved.
+func (c *Caller) takeClaim(claim *rpcpb.UserInformation) error {
+	switch user := claim.GetEffectiveUser(); {
+	case c.Method == Simple && user == "":
+		return errors.New("the client did not name its user")
+	case c.Method == Simple:
+		c.Principal, c.RealPrincipal = user, claim.GetRealUser()
+	case user == "" || user == c.Principal:
+	case c.Method == Token:
+		return fmt.Errorf("the token is that of %s, but the client claims to be %.200q", c.Principal, user)
 	default:
-		c.caller.User = principal.ShortName(user)
-		if realUser != user {
-			c.caller.RealUser = principal.ShortName(realUser)
-		}
+		c.Principal, c.RealPrincipal = user, c.Principal
 	}
-	if authorize := c.server.options.Authorize; authorize != nil {
-		if err := authorize(&c.caller); err != nil {
-			return unauthorized(AccessControl, err)
-		}
+	if c.RealPrincipal == c.Principal {
+		c.RealPrincipal = ""
 	}
+	return nil
+}
+
+func (c *Caller) shorten(options *ServerOptions) (err error) {
+	if options.Tokens != nil {
+		c.User = c.Principal // Such a token stands for an attempt, not for a principal.
+		return nil
+	}
+	if c.User, err = options.ShortName(c.Principal); err == nil && c.RealPrincipal != "" {
+		c.RealUser, err = options.ShortName(c.RealPrincipal)
+	}
+	return err
+}
+
+// permit is asked about each call, since a call may name another protocol than
+// its connection did. Hadoop checks only the latter.
+func (c *serverConn) permit(protocol string) error {
+	permit := c.server.options.Permit
+	if permit == nil || protocol == "" || slices.Contains(c.permitted, protocol) {
+		return nil
+	}
+	if err := permit(&c.caller, protocol); err != nil {
+		return unauthorized(AccessControl, err)
+	}
+	c.permitted = append(c.permitted, protocol)
 	return nil
 }
 
@@ -154,16 +154,5 @@ func (c *serverConn) expect(want int32, m proto.Message) error {
 	if _, err := decodeNext(rest, m); err != nil {
 		return badHeader("cannot decode %s: %w", name, err)
 	}
-	return nil
-}
-
-func (c *serverConn) sendSASL(m *rpcpb.RpcSasl) error {
-	frame := newBuffer()
-	defer frame.release()
-	frame.beginSuccess(callSASL)
-	if err := frame.add(m); err != nil {
-		return err
-	}
-	c.write(frame)
 	return nil
 }
