@@ -28,14 +28,13 @@ func TestAuthoritiesResolveToNameNodes(t *testing.T) {
 		"other":     {"other:8020"},
 		"other:1":   {"other:1"},
 	} {
-		options, err := ClientOptions(conf, authority, "ann")
+		found, err := Find(conf, authority)
 		require.NoError(t, err)
-		assert.Equal(t, want, options.Addresses, authority)
-		assert.Equal(t, "ann", options.User)
+		assert.Equal(t, want, found.NameNodes, authority)
 	}
-	_, err := ClientOptions(conf, "broken", "")
+	_, err := Find(conf, "broken")
 	assert.ErrorContains(t, err, "dfs.namenode.rpc-address.broken.a is not set")
-	_, err = ClientOptions(siteconf.FromMap(nil), "", "")
+	_, err = Find(siteconf.FromMap(nil), "")
 	assert.ErrorContains(t, err, "must name its NameNode")
 }
 

@@ -1,6 +1,7 @@
 package logarchive
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func Open(site *siteconf.Conf) (*Archive, error) {
 	case "file":
 		return &Archive{place, readLocalDir, func(name string) (file, error) { return os.Open(name) }, func() error { return nil }}, nil
 	case "hdfs":
-		client, err := hadoopfs.Dial(site, place.Location.Authority, "")
+		client, err := hadoopfs.Connect(context.Background(), site, place.Location.Authority, hadoopfs.Identity{})
 		if err != nil {
 			return nil, err
 		}

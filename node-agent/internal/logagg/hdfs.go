@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"net"
 	"os"
 	"os/user"
 	"path"
@@ -28,7 +27,6 @@ const (
 type hdfsStore struct {
 	client *hdfs.Client
 	root   string
-	cancel context.CancelFunc
 }
 
 func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
@@ -45,28 +43,9 @@ func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
 	return remote, nil
 }
 
-// dialHDFS ties the client's connections to ctx, since its calls take none.
 func (a *Aggregator) dialHDFS(ctx context.Context, user string) (*hdfsStore, error) {
-	options, err := hadoopfs.ClientOptions(a.site, a.Location.Authority, user)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	dial := options.NamenodeDialFunc
-	options.NamenodeDialFunc = func(_ context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(ctx, network, address)
-		if err == nil {
-			context.AfterFunc(ctx, func() { conn.Close() })
-		}
-		return conn, err
-	}
-	options.DatanodeDialFunc = options.NamenodeDialFunc
-	client, err := hdfs.NewClient(options)
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	return &hdfsStore{client, a.Location.Path, cancel}, nil
+	client, err := hadoopfs.Connect(ctx, a.site, a.Location.Authority, hadoopfs.Identity{User: user})
+	return &hdfsStore{client, a.Location.Path}, err
 }
 
 // createHDFSRoot acts as the agent's own user, so that no application's user
@@ -112,10 +91,7 @@ func (h *hdfsStore) Rename(from, to string) error {
 
 func (h *hdfsStore) Remove(name string) error { return h.client.Remove(path.Join(h.root, name)) }
 
-func (h *hdfsStore) Close() error {
-	defer h.cancel()
-	return h.client.Close()
-}
+func (h *hdfsStore) Close() error { return h.client.Close() }
 
 type hdfsFile struct{ file *hdfs.FileWriter }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/records"
@@ -107,6 +108,11 @@ func (s *service) appReport(user string, app *cluster.App) *yarnpb.ApplicationRe
 		return report
 	}
 	report.LogAggregationStatus = new(yarnpb.LogAggregationStatus(yarnpb.LogAggregationStatus_value["LOG_"+string(app.LogAggregation)]))
+	if !app.Attempt.State.Ended() {
+		if key := s.cluster.ClientKey(app.Attempt.ID); key != nil {
+			report.ClientToAmToken = token.SignClient(key, report.CurrentApplicationAttemptId, user)
+		}
+	}
 	if app.Unmanaged && app.Attempt.State == cluster.AttemptLaunched && user == app.User {
 		report.AmRmToken = s.issuer.Master(app.Attempt.ID)
 	}

@@ -137,7 +137,7 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 			}
 		}
 	}
-	return nil
+	return c.checkAskLimit(a, call)
 }
 
 func (c *Cluster) news(a *app, nodeKey int32) *Allocation {

@@ -47,6 +47,7 @@ type app struct {
 	counted column
 	meter   meter
 	logs    logProgress
+	tokens  heldTokens
 
 	// submission is pruned when the application is retired.
 	submission *yarnpb.ApplicationSubmissionContext
@@ -74,6 +75,8 @@ type live struct {
 	// shows that the sent ones have arrived.
 	unsent, sent  []completion
 	resized, late []*container
+	// askBound is what the limit on asks is checked against.
+	askBound int
 	// inherited is nil unless the application was recovered. It holds the
 	// containers from before that have been accounted for since.
 	inherited map[yarnid.Container]struct{}
@@ -121,6 +124,7 @@ func (c *Cluster) retire(a *app) {
 	}
 	a.live, a.failures, a.submission = nil, nil, store.Prune(a.submission)
 	c.awaitLogs(a)
+	c.reviewTokens(a)
 
 	c.history = append(c.history, a)
 	c.trimHistory()

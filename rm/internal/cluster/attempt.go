@@ -33,6 +33,8 @@ type attempt struct {
 	// secrets and unread are written back with its record.
 	secrets, unread []byte
 	erased          bool
+	// clientKey is among the secrets, if security is on.
+	clientKey []byte
 	// session is nil unless the master is registered.
 	session *session
 }
@@ -48,6 +50,7 @@ func (at *attempt) placeMaster(ct *Container) {
 func (c *Cluster) startAttempt(a *app, number int32) {
 	at := newAttempt(yarnid.Attempt{App: a.id, Number: number}, c.now)
 	at.Avoided, at.before = a.avoid, a.meter.read(c.now)
+	c.giveClientKey(at)
 	if len(a.attempts) >= maxKeptAttempts {
 		c.eraseAttempt(a.attempts[0])
 		a.attempts = slices.Delete(a.attempts, 0, 1)

@@ -23,6 +23,8 @@ type Report struct {
 	// Survivors describes those of Running, in a registration.
 	Survivors []Survivor
 	Logs      []LogReport
+	// Uploading are ended applications whose tokens the node still needs.
+	Uploading []yarnid.App
 	// Labels counts only if HasLabels: a node sends them when they change.
 	Labels    []string
 	HasLabels bool
@@ -127,6 +129,7 @@ func (c *Cluster) applyReport(n *node, r *Report) (labelRefusal string) {
 	for _, report := range r.Logs {
 		c.reportedLogs(n, report)
 	}
+	c.keepTokensAlive(r.Uploading)
 	return labelRefusal
 }
 

@@ -46,6 +46,7 @@ type marks struct {
 	labels   bool
 	keys     *token.Keys
 	deleted  []store.Key
+	encoded  map[store.Key][]byte
 	// launches wait for their attempts' records. Otherwise a restart could start
 	// a second master for the same attempt.
 	launches []Issued
@@ -145,7 +146,7 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	number, m := j.batch, j.marked
 	j.batch, j.marked = j.batch+1, newMarks()
 
-	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
+	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Encoded: m.encoded, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
 	for a := range m.apps {
 		if !a.erased {
 			b.Apps = append(b.Apps, a.record())
@@ -203,6 +204,10 @@ func (m *marks) add(older *marks) {
 	m.labels = m.labels || older.labels
 	if m.keys == nil {
 		m.keys = older.keys
+	}
+	if older.encoded != nil {
+		maps.Copy(older.encoded, m.encoded)
+		m.encoded = older.encoded
 	}
 	m.deleted = append(older.deleted, m.deleted...)
 	m.launches = append(older.launches, m.launches...)

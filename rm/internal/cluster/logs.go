@@ -50,6 +50,7 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 			c.deadlines.clear(&p.timeout)
 		}
 	}
+	c.reviewTokens(a)
 }
 
 func (c *Cluster) logStatus(a *app) LogStatus {

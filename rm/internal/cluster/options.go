@@ -15,6 +15,7 @@ import (
 type Settings struct {
 	Scheduler fairsched.Settings
 	Policy    Policy
+	Limits
 	ClusterID string
 
 	// A node or a master that is silent for this long is given up, and so is a
@@ -37,6 +38,9 @@ type Settings struct {
 	Labels, NodesReportLabels bool
 	// PushGrowth tells nodes of grown containers without waiting for the master to.
 	PushGrowth bool
+
+	// ClientTokens gives each master a key by which to know its clients.
+	ClientTokens bool
 
 	LogAggregation bool
 	// LogTimeout is how long after an application's end its nodes may take to
@@ -73,5 +77,7 @@ type Options struct {
 	// Launch starts a master, and later calls Launched or LaunchFailed. It is
 	// called outside the lock and must not block.
 	Launch func(Issued)
-	Log    hclog.Logger
+	// Renewer is nil if security is off.
+	Renewer Renewer
+	Log     hclog.Logger
 }

@@ -108,6 +108,7 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	a := c.rebuild(stored)
 	a.inherited = map[yarnid.Container]struct{}{}
+	c.resumeTokens(a)
 	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label}
 	var gangErr, askErr error
 	if spec.Gang, gangErr = gangtag.Parse(a.tags, c.info.Types); gangErr != nil {
@@ -168,6 +169,9 @@ func (c *Cluster) resumeMaster(a *app) bool {
 		return true
 	}
 	at.Avoided = a.avoid
+	if c.giveClientKey(at) {
+		c.saveAttempt(a, at)
+	}
 	c.watchMaster(a)
 	if at.Node != "" {
 		c.recovery.masters[at.Node] = append(c.recovery.masters[at.Node], at.ID)

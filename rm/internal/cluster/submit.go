@@ -30,7 +30,7 @@ func (c *Cluster) NewApp() yarnid.App {
 func (c *Cluster) Submit(user string, ctx *yarnpb.ApplicationSubmissionContext) error {
 	a, spec, err := c.readSubmission(user, ctx)
 	if err == nil {
-		err = c.admit(a, spec)
+		err = c.admitWithTokens(a, func() error { return c.admit(a, spec) })
 	}
 	if err != nil {
 		c.log.Warn("refused application", "app", yarnconv.App(ctx.GetApplicationId()), "user", user, "cause", err)
@@ -82,7 +82,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		}
 		return earlier, earlier.ticket, nil
 	}
-	if err := cmp.Or(c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
+	if err := cmp.Or(c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
 	spec.Priority = min(spec.Priority, c.policy.MaxPriority)

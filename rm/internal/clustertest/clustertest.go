@@ -33,6 +33,9 @@ type Options struct {
 	Queues string
 	Hosts  cluster.HostRules
 	Groups map[string][]string
+	// Renewer and ClientTokens are what Kerberos would turn on.
+	Renewer      cluster.Renewer
+	ClientTokens bool
 	// Log, if set, receives the log.
 	Log io.Writer
 	// Unaudited is for benchmarks.
@@ -80,6 +83,7 @@ func (r *Rig) begin(options Options) {
 	site, err := settings.Read(siteconf.FromMap(options.Site))
 	require.NoError(r.t, err)
 	site.Cluster.Policy.Operator, r.unaudited = "yarn", options.Unaudited
+	site.Cluster.ClientTokens = options.ClientTokens
 	log := hclog.NewNullLogger()
 	if options.Log != nil {
 		log = hclog.New(&hclog.LoggerOptions{Output: options.Log})
@@ -97,6 +101,7 @@ func (r *Rig) begin(options Options) {
 		Now:       r.Now,
 		Groups:    func(user string) []string { return options.Groups[user] },
 		Launch:    func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
+		Renewer:   options.Renewer,
 		Log:       log,
 	})
 	require.NoError(r.t, err)
@@ -208,7 +213,7 @@ func (n *Node) Register() error {
 func (n *Node) takeReport() cluster.Report {
 	report := n.Next
 	report.Running = slices.SortedFunc(maps.Keys(n.Running), yarnid.Container.Compare)
-	n.Next.Completed, n.Next.Logs, n.Next.HasLabels = nil, nil, false
+	n.Next.Completed, n.Next.Logs, n.Next.Uploading, n.Next.HasLabels = nil, nil, nil, false
 	return report
 }
 

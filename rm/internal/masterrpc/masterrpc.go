@@ -68,6 +68,7 @@ func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.Re
 	kept, err := s.issuer.Containers(welcome.Kept)
 	return &yarnpb.RegisterApplicationMasterResponse{
 		MaximumCapability:              yarnconv.ResourcePB(s.types, welcome.MaxAllocation),
+		ClientToAmTokenMasterKey:       s.cluster.ClientKey(attempt),
 		ApplicationAcls:                welcome.Submission.GetAmContainerSpec().GetApplicationAcls(),
 		ContainersFromPreviousAttempts: kept,
 		Queue:                          &welcome.Queue,

@@ -13,7 +13,9 @@ import (
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/delegation"
 	"github.com/fairisle/fairisle/rm/internal/ha"
+	"github.com/fairisle/fairisle/rm/internal/renewer"
 	"github.com/fairisle/fairisle/rm/internal/tokens"
 	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 )
@@ -34,6 +36,9 @@ type Settings struct {
 	Cluster cluster.Settings
 	Tokens  tokens.Settings
 	Nodes   trackerrpc.Settings
+
+	Delegation delegation.Settings
+	Renewal    renewer.Settings
 
 	// StateDir is empty if the site has turned recovery off.
 	StateDir string
@@ -62,6 +67,8 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		MaxFrame:      r.atLeast("ipc.maximum.data.length", 1),
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),
+		Delegation:    r.delegation(),
+		Renewal:       r.renewal(),
 		StateDir:      stateDir(conf),
 		HA:            r.zooKeeper(id),
 		Peers:         r.peers(id),
@@ -112,6 +119,8 @@ const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"
 func (r reader) cluster() cluster.Settings {
 	s := cluster.Settings{
 		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: principal.ShortName(siteconf.UserName()), MaxPriority: MaxPriority(r.Reader)},
+		Limits:            r.limits(),
+		ClientTokens:      strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos"),
 		ClusterID:         r.Get(rm + "cluster-id"),
 		NodeExpiry:        r.positive(nodeExpiryKey, time.Millisecond),
 		MasterExpiry:      r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),

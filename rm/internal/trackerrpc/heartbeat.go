@@ -97,6 +97,9 @@ func readStatus(r *cluster.Report, status *yarnpb.NodeStatus, labels *yarnpb.Nod
 	for _, label := range labels.GetNodeLabels() {
 		r.Labels = append(r.Labels, label.GetName())
 	}
+	for _, id := range status.GetKeepAliveApplications() {
+		r.Uploading = append(r.Uploading, yarnconv.App(id))
+	}
 	for _, log := range logs {
 		r.Logs = append(r.Logs, cluster.LogReport{
 			App:    yarnconv.App(log.GetApplicationId()),

@@ -1,0 +1,103 @@
+package hadoopfs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/proto/credentials"
+)
+
+const (
+	dialTimeout = 20 * time.Second
+	// callTimeout bounds one NameNode call, and the whole of a ReadFile.
+	callTimeout = time.Minute
+)
+
+// Identity is as whom to act on HDFS.
+type Identity struct {
+	// User counts where security is off. If it is empty, that is
+	// $HADOOP_USER_NAME or the process's own.
+	User string
+	// Tokens count where it is on, and must include one for the file system.
+	Tokens *credentials.Credentials
+}
+
+// Connect connects to the HDFS that a URI's authority names; an empty one stands
+// for fs.defaultFS. The client's calls take no context, so its connections are
+// closed when ctx ends. The caller closes the client.
+func Connect(ctx context.Context, conf *siteconf.Conf, authority string, who Identity) (*hdfs.Client, error) {
+	fs, err := Find(conf, authority)
+	if err != nil {
+		return nil, err
+	}
+	options := hdfs.ClientOptionsFromConf(hadoopconf.HadoopConf{
+		"dfs.data.transfer.protection": strings.Join(conf.List("dfs.data.transfer.protection"), ","),
+		"dfs.encrypt.data.transfer":    conf.Get("dfs.encrypt.data.transfer"),
+	})
+	options.Addresses = fs.NameNodes
+	options.User = cmp.Or(who.User, os.Getenv("HADOOP_USER_NAME"), siteconf.UserName())
+	options.UseDatanodeHostname = conf.Bool("dfs.client.use.datanode.hostname")
+	options.DatanodeRecovery = true
+	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = callTimeout, callTimeout
+	options.DatanodeDialFunc = within(ctx, dialTCP)
+	dialNameNode, err := fs.dialer(ctx, conf, who)
+	if err != nil {
+		return nil, err
+	}
+	options.NamenodeDialFunc = within(ctx, dialNameNode)
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to HDFS at %s: %w", strings.Join(fs.NameNodes, ", "), err)
+	}
+	return client, nil
+}
+
+type dialer func(ctx context.Context, address string) (net.Conn, error)
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address)
+}
+
+func (fs *FileSystem) dialer(_ context.Context, conf *siteconf.Conf, _ Identity) (dialer, error) {
+	if key := "hadoop.security.authentication"; !strings.EqualFold(conf.Get(key), "simple") {
+		return nil, conf.Errorf(key, "HDFS can be reached with simple authentication only")
+	}
+	return dialTCP, nil
+}
+
+// within ties connections to ctx, in place of the one that the library passes.
+func within(ctx context.Context, dial dialer) func(context.Context, string, string) (net.Conn, error) {
+	return func(_ context.Context, _, address string) (net.Conn, error) {
+		dialing, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		conn, err := dial(dialing, address)
+		if err != nil {
+			return nil, err
+		}
+		return tiedConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
+	}
+}
+
+type tiedConn struct {
+	net.Conn
+	untie func() bool
+}
+
+func (c tiedConn) Close() error {
+	c.untie()
+	return c.Conn.Close()
+}
+
+// Dial is Connect for a user's name alone.
+func Dial(conf *siteconf.Conf, authority, user string) (*hdfs.Client, error) {
+	return Connect(context.Background(), conf, authority, Identity{User: user})
+}

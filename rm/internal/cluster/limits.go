@@ -1,0 +1,50 @@
+package cluster
+
+import "fmt"
+
+// Limits keep one user from filling the ResourceManager's memory and its store.
+type Limits struct {
+	// AppsPerUser bounds a user's applications that have not ended.
+	AppsPerUser int
+	// AsksPerApp bounds an application's rows of asks and names on its blacklist.
+	AsksPerApp int
+}
+
+// checkAppLimit counts submissions that are being stored too.
+func (c *Cluster) checkAppLimit(user string) error {
+	count := 0
+	if root := c.tallies["root"]; root != nil {
+		count = root.unfinished[user]
+	}
+	if count+len(c.saving) >= c.opts.AppsPerUser {
+		for _, a := range c.saving {
+			if a.user == user {
+				count++
+			}
+		}
+	}
+	if count >= c.opts.AppsPerUser {
+		return fmt.Errorf("user %s has %d applications that have not ended, which is all that fairisle.limits.applications-per-user allows", user, count)
+	}
+	return nil
+}
+
+// checkAskLimit takes every row that wants something for a new one. That gives a
+// bound which costs nothing to keep, and the scheduler is asked for the true
+// count only when the bound is passed.
+func (c *Cluster) checkAskLimit(a *app, call *AllocateCall) error {
+	added := len(call.Blacklist)
+	for i := range call.Asks {
+		if call.Asks[i].Count > 0 {
+			added++
+		}
+	}
+	if added > 0 && a.askBound+added > c.opts.AsksPerApp {
+		if a.askBound = len(c.sched.Asks(a.id)) + len(c.sched.Blacklist(a.id)); a.askBound+added > c.opts.AsksPerApp {
+			return refuse(ErrInvalidAsk, "Invalid resource request: the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d",
+				a.askBound, added, c.opts.AsksPerApp)
+		}
+	}
+	a.askBound += added
+	return nil
+}

@@ -1,0 +1,32 @@
+package settings
+
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/delegation"
+	"github.com/fairisle/fairisle/rm/internal/renewer"
+)
+
+func (r reader) delegation() delegation.Settings {
+	return delegation.Settings{
+		KeyInterval:   r.positive(rm+"delegation.key.update-interval", time.Millisecond),
+		RenewInterval: r.positive(rm+"delegation.token.renew-interval", time.Millisecond),
+		MaxLifetime:   r.positive(rm+"delegation.token.max-lifetime", time.Millisecond),
+		PerUser:       r.atLeast("fairisle.limits.delegation-tokens-per-user", 1),
+	}
+}
+
+func (r reader) renewal() renewer.Settings {
+	return renewer.Settings{
+		Timeout:      r.positive(rm+"delegation-token-renewer.thread-timeout", time.Millisecond),
+		AlwaysCancel: r.Bool(rm + "delegation-token.always-cancel"),
+	}
+}
+
+func (r reader) limits() cluster.Limits {
+	return cluster.Limits{
+		AppsPerUser: r.atLeast("fairisle.limits.applications-per-user", 1),
+		AsksPerApp:  r.atLeast("fairisle.limits.asks-per-application", 1),
+	}
+}
