@@ -67,8 +67,10 @@ func TestAuditCatchesEachCorruption(t *testing.T) {
 			for id := range r.apps {
 				r.RemoveApp(AppID{Cluster: 1, Seq: id + 1})
 			}
-			for c := range r.nodes["n1"].containers.All() {
-				r.Exited(c.id)
+			for _, n := range r.nodes {
+				for c := range n.containers.All() {
+					r.Exited(c.id)
+				}
 			}
 			r.step()
 			r.partitions[0].root.Preempting = gb(1)
