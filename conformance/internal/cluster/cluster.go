@@ -36,7 +36,9 @@ type Cluster struct {
 	// RMs has RM, or both of a pair.
 	RMs       []*ResourceManager
 	ZooKeeper *ZooKeeper
-	Nodes     []*Node
+	// KDC is nil unless the cluster is secure.
+	KDC   *KDC
+	Nodes []*Node
 	// Processes runs commands that belong to the cluster.
 	Processes *proc.Group
 
@@ -49,6 +51,9 @@ type Cluster struct {
 func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	c := New(t, options)
+	if c.KDC != nil {
+		c.KDC.Start(t)
+	}
 	if c.hdfs != nil {
 		c.hdfs.launch(t)
 	}
@@ -83,6 +88,9 @@ func New(t testing.TB, options Options) *Cluster {
 	c := &Cluster{Dir: dir, Conf: filepath.Join(dir, "conf"), FS: "file:///", owner: t, options: options}
 	t.Cleanup(func() { c.removeOrKeep(t) })
 	c.Processes = proc.NewGroup(t, dir)
+	if options.Secure {
+		c.makeSecure(t)
+	}
 
 	c.RM = newResourceManager(t, c, options.RM.resolve(t, rmVariable))
 	c.RMs = []*ResourceManager{c.RM}
@@ -143,6 +151,9 @@ func (c *Cluster) Await(t testing.TB, what string, done func() bool) {
 
 func (c *Cluster) daemons() []*daemon {
 	var all []*daemon
+	if c.KDC != nil {
+		all = append(all, &c.KDC.daemon)
+	}
 	for _, rm := range c.RMs {
 		all = append(all, &rm.daemon)
 	}

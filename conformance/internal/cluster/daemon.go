@@ -56,6 +56,9 @@ func (d *daemon) run(t testing.TB, command proc.Command) {
 	command.Name = d.name
 	// In a binary built with -race, a data race then ends the daemon, which fails the test.
 	command.Env = append(command.Env, "GORACE=halt_on_error=1")
+	if kdc := d.cluster.KDC; kdc != nil {
+		command.Env = append(command.Env, kdc.NoTicket()) // A daemon has only its keytab.
+	}
 	d.process.Store(d.cluster.Processes.Start(t, command))
 	d.wanted.Store(true)
 }

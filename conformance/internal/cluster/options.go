@@ -34,6 +34,8 @@ type Options struct {
 	ZooKeeper bool
 	// HDFS starts a NameNode and a DataNode and makes them the default file system.
 	HDFS bool
+	// Secure starts a KDC, and turns on Kerberos and service-level authorisation.
+	Secure bool
 	// Allocations is the text of fair-scheduler.xml.
 	Allocations string
 	// These go on top of the harness's settings. The value Unset removes one of those.

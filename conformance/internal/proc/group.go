@@ -21,6 +21,9 @@ import (
 // may outlive it, so a member is known by its environment: it has inherited the group's mark, or a
 // node has given it log directories inside the group's directory.
 type Group struct {
+	// Env holds KEY=value settings for every command, under the command's own.
+	Env []string
+
 	dir   string
 	marks []string
 
@@ -69,7 +72,7 @@ func (g *Group) Start(t testing.TB, c Command) *Process {
 
 	p.cmd = exec.Command(c.Args[0], c.Args[1:]...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = g.dir, stdout, stderr
-	p.cmd.Env = slices.Concat(os.Environ(), c.Env, g.marks[:1])
+	p.cmd.Env = slices.Concat(os.Environ(), g.Env, c.Env, g.marks[:1])
 	if c.Stdin != "" {
 		p.cmd.Stdin = strings.NewReader(c.Stdin)
 	}
