@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 // filesHolding lists the files of the agent, logs aside, that hold some text.
@@ -99,18 +97,11 @@ func TestTheKernelHoldsAContainerToItsSize(t *testing.T) {
 }
 
 func TestLogsAreAggregatedReportedAndThenDeleted(t *testing.T) {
-	n := startNode(t, props{"yarn.log-aggregation-enable": "true", nm + "remote-app-log-dir": "file://${hadoop.tmp.dir}/remote"})
+	n := startNode(t, aggregating)
 	id := n.start(n.script(`echo the answer is $((6*7))`))
 	n.rm.outcome(id)
-	n.endApp()
-	n.rm.await("the report", func(s *rmState) bool { return slices.Contains(s.logReports, yarnpb.LogAggregationStatus_LOG_SUCCEEDED) })
 
-	uploads, err := filepath.Glob(filepath.Join(n.dir, "remote/alice/bucket-logs-tfile/0001", app.String(), "*"))
-	require.NoError(t, err)
-	require.Len(t, uploads, 1)
-	data, err := os.ReadFile(uploads[0])
-	require.NoError(t, err)
-	assert.Contains(t, string(data), "the answer is 42")
+	assert.Contains(t, n.aggregated(), "the answer is 42")
 	eventually(t, "the local logs to go", missing(filepath.Join(n.dir, "logs", app.String())))
 	status, _ := n.get("/ws/v1/fairisle/containers/" + id.String() + "/logs/stdout")
 	assert.Equal(t, http.StatusNotFound, status)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/groups"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/cmservice"
@@ -31,6 +32,13 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	aggregator, err := logagg.New(conf, a.log)
 	if err != nil {
 		return err
+	}
+	members, err := groups.New(conf, a.log)
+	if err != nil {
+		return err
+	}
+	if s.Access != nil {
+		s.Access.Groups = members.Groups
 	}
 	if a.store, err = state.Open(s.StateDir, s.LocalDirs, a.log); err != nil {
 		return fmt.Errorf("opening the agent's state: %w", err)
@@ -99,6 +107,7 @@ func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys
 	pages := &web.Node{
 		ID: a.node, Version: tracker.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
 		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
+		Caller: web.SimpleCaller(s.StaticUser), Access: s.Access,
 	}
 	a.http = &http.Server{
 		Handler: pages.Handler(), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute,

@@ -112,6 +112,9 @@ func (m *Manager) admitApp(caller *yarnpb.NMTokenIdentifier, grant *yarnpb.Conta
 	app, known := m.apps[attempt.App]
 	if !known {
 		app = &application{id: attempt.App, App: newAppRecord(grant, spec)}
+		if policy := logPolicy(grant); m.Aggregator != nil && !policy.Known() {
+			m.Log.Warn("the log aggregation policy is not one of Hadoop's own; using the site's", "application", app.id, "class", policy.Class)
+		}
 	}
 	if !app.Ended.IsZero() {
 		return fmt.Errorf("application %s has ended", app.id)
@@ -129,6 +132,9 @@ func (m *Manager) admitApp(caller *yarnpb.NMTokenIdentifier, grant *yarnpb.Conta
 		next.Keys = map[int32]*state.Key{}
 		maps.Copy(next.Keys, app.Keys)
 		next.Keys[attempt.Number], changed = key, true
+	}
+	if tokens := m.tokensForLogs(next.Tokens, spec.GetTokens()); !slices.Equal(tokens, next.Tokens) {
+		next.Tokens, changed = tokens, true
 	}
 	if changed {
 		if err := m.Store.SaveApp(app.id, next); err != nil {

@@ -1,17 +1,14 @@
 package containers
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/layout"
-	"github.com/fairisle/fairisle/node-agent/internal/logagg"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 // EndApp stops what is left of an application, deletes its files and
@@ -27,6 +24,7 @@ func (m *Manager) EndApp(id yarnid.App) {
 	}
 	if app.Ended.IsZero() && m.alive.Err() == nil {
 		app.Ended, app.ShuffleSecret, app.Keys = m.Now(), nil, nil
+		app.Tokens = m.tokensForLogs(app.Tokens, m.systemTokens[id])
 		m.saveApp(app)
 		m.beginCleanUp(app)
 	}
@@ -61,7 +59,7 @@ func (m *Manager) cleanUp(app *application) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	app.Cleaned, app.LogsKept = true, keepLogs
+	app.Cleaned, app.LogsKept, app.Tokens, app.SkippedLogs = true, keepLogs, nil, nil
 	m.saveApp(app)
 	m.announce()
 }
@@ -75,30 +73,6 @@ func (m *Manager) deleteFiles(app *application) {
 
 func (m *Manager) logDirs(app *application) []string {
 	return layout.Under(m.LogDirs.All(), app.id.String())
-}
-
-// upload aggregates the application's logs, and queues word of the result.
-func (m *Manager) upload(ctx context.Context, app *application) bool {
-	m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_RUNNING, "")
-	err := m.Aggregator.Upload(ctx, logagg.App{
-		ID: app.id, User: app.User, Node: yarnconv.Node(m.Node), LogDirs: m.LogDirs.All(),
-		ACLs: app.ACLs, Include: app.IncludeLogs, Exclude: app.ExcludeLogs,
-	})
-	if err != nil {
-		m.Log.Error("cannot aggregate logs; they stay on the node", "application", app.id, "error", err)
-		m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_FAILED, err.Error())
-		return false
-	}
-	m.reportLogs(app.id, yarnpb.LogAggregationStatus_LOG_SUCCEEDED, "")
-	return true
-}
-
-func (m *Manager) reportLogs(id yarnid.App, status yarnpb.LogAggregationStatus, diagnostics string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.logReports = append(m.logReports, &yarnpb.LogAggregationReport{
-		ApplicationId: yarnconv.AppPB(id), LogAggregationStatus: &status, Diagnostics: &diagnostics,
-	})
 }
 
 // discard deletes working files, now or once KeepFiles has passed.

@@ -85,12 +85,13 @@ type Manager struct {
 	letGo   context.CancelFunc
 	workers sync.WaitGroup
 
-	mu         sync.Mutex
-	containers map[yarnid.Container]*container
-	apps       map[yarnid.App]*application
-	logReports []*yarnpb.LogAggregationReport
-	usage      limits.Usage
-	draining   bool
+	mu           sync.Mutex
+	containers   map[yarnid.Container]*container
+	apps         map[yarnid.App]*application
+	logReports   []*yarnpb.LogAggregationReport
+	systemTokens map[yarnid.App][]byte
+	usage        limits.Usage
+	draining     bool
 }
 
 // container's fields are guarded by the manager's lock. Its messages are

@@ -43,7 +43,7 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	began := r.Now()
-	links, err := r.localise(ctx, localcache.Requester{User: r.user, Account: as, Tokens: tokens})
+	links, err := r.localise(ctx, localcache.Requester{User: r.user, Account: as, Tokens: r.freshest(r.c.id.Attempt.App, r.spec.GetTokens())})
 	if err != nil {
 		return err
 	}

@@ -185,6 +185,7 @@ func (r *run) finish(outcome state.Outcome) {
 	r.Log.Info("a container ended", "container", c.id, "status", outcome.Status)
 	r.mu.Lock()
 	c.Outcome, c.Ended, c.Launch, c.Stop = &outcome, r.Now(), nil, nil
+	r.applyLogPolicy(c)
 	r.save(c)
 	close(c.done)
 	r.mu.Unlock()

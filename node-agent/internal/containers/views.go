@@ -91,6 +91,22 @@ type AppView struct {
 	ID    yarnid.App
 	User  string
 	Ended bool
+	// Viewers is the ACL of who else may read its logs.
+	Viewers string
+}
+
+func (app *application) view() AppView {
+	return AppView{app.id, app.User, !app.Ended.IsZero(), app.ACLs["VIEW_APP"]}
+}
+
+// App returns one application, if the node has a record of it.
+func (m *Manager) App(id yarnid.App) (AppView, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if app := m.apps[id]; app != nil {
+		return app.view(), true
+	}
+	return AppView{}, false
 }
 
 // Apps lists, in order, the applications that run or still have files here.
@@ -100,7 +116,7 @@ func (m *Manager) Apps() []AppView {
 	var views []AppView
 	for _, app := range m.apps {
 		if !app.Cleaned || app.LogsKept {
-			views = append(views, AppView{app.id, app.User, !app.Ended.IsZero()})
+			views = append(views, app.view())
 		}
 	}
 	slices.SortFunc(views, func(a, b AppView) int { return a.ID.Compare(b.ID) })
@@ -114,7 +130,9 @@ type Report struct {
 	// Grown holds those whose increase is news.
 	Grown []View
 	Logs  []*yarnpb.LogAggregationReport
-	Usage limits.Usage
+	// Uploading holds the applications whose tokens the node needs for their logs.
+	Uploading []yarnid.App
+	Usage     limits.Usage
 }
 
 // Report returns the same news again until Delivered is called.
@@ -128,6 +146,11 @@ func (m *Manager) Report() Report {
 		}
 		if c.grown {
 			report.Grown = append(report.Grown, c.view())
+		}
+	}
+	for id, app := range m.apps {
+		if app.Tokens != nil && !app.Ended.IsZero() {
+			report.Uploading = append(report.Uploading, id)
 		}
 	}
 	return report

@@ -37,7 +37,7 @@ func findLogs(app App) ([]containerLogs, error) {
 		}
 		for _, dir := range dirs {
 			id, err := yarnid.ParseContainer(dir.Name())
-			if err != nil || id.Attempt.App != app.ID || !dir.IsDir() {
+			if err != nil || id.Attempt.App != app.ID || !dir.IsDir() || slices.Contains(app.Skipped, dir.Name()) {
 				continue
 			}
 			files, err := nofollow.ReadDir(root, app.ID.String(), dir.Name())
@@ -45,7 +45,7 @@ func findLogs(app App) ([]containerLogs, error) {
 				return nil, err
 			}
 			for _, file := range files {
-				if file.Type().IsRegular() && wanted(file.Name()) {
+				if file.Type().IsRegular() && wanted(file.Name()) && !refused(root, id, file.Name()) {
 					found[id] = append(found[id], logFile{root, file.Name()})
 				}
 			}
@@ -57,6 +57,16 @@ func findLogs(app App) ([]containerLogs, error) {
 		containers = append(containers, containerLogs{id, found[id]})
 	}
 	return containers, nil
+}
+
+// refused is true of a hard link to another user's file. It must not cost the
+// application its other logs.
+func refused(root string, id yarnid.Container, name string) bool {
+	file, err := nofollow.Open(root, id.Attempt.App.String(), id.String(), name)
+	if err == nil {
+		_ = file.Close()
+	}
+	return errors.Is(err, nofollow.ErrRefused)
 }
 
 // nameFilter applies a submission's patterns, which match anywhere in a name.

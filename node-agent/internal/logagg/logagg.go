@@ -23,6 +23,8 @@ import (
 	"github.com/fairisle/fairisle/internal/logarchive"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/account"
+	"github.com/fairisle/fairisle/proto/credentials"
 )
 
 // Hadoop's modes: any user may make a directory in the root, and the root's
@@ -47,6 +49,11 @@ type App struct {
 	// Include and Exclude are regular expressions for file names; empty ones
 	// filter nothing.
 	Include, Exclude string
+	// Skipped lists the containers that the aggregation policy leaves out.
+	Skipped []string
+	// Account writes to a mounted directory, and Tokens open a secure HDFS.
+	Account *account.Account
+	Tokens  *credentials.Credentials
 }
 
 // Aggregator uploads logs. It is safe for concurrent use.
@@ -118,11 +125,15 @@ func (a *Aggregator) try(ctx context.Context, app App, containers []containerLog
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	remote, err := a.open(ctx, app.User)
+	remote, err := a.open(ctx, app)
 	if err != nil {
 		return err
 	}
 	defer remote.Close()
+	return app.Account.Do(func() error { return a.write(ctx, remote, app, containers) })
+}
+
+func (a *Aggregator) write(ctx context.Context, remote store, app App, containers []containerLogs) error {
 	dir := a.Dir(app.User, app.ID)
 	if err := makeDirs(remote, dir); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -21,6 +20,7 @@ const (
 	compressionKey = "yarn.nodemanager.log-aggregation.compression-type"
 	rollingKey     = "yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds"
 	policyKey      = "yarn.nodemanager.log-aggregation.policy.class"
+	parametersKey  = "yarn.nodemanager.log-aggregation.policy.parameters"
 )
 
 type settings struct {
@@ -28,6 +28,7 @@ type settings struct {
 	site        *siteconf.Conf
 	group       string
 	compression tfile.Compression
+	policy      Policy
 }
 
 func readSettings(site *siteconf.Conf, logger hclog.Logger) (settings, error) {
@@ -54,19 +55,20 @@ func readSettings(site *siteconf.Conf, logger hclog.Logger) (settings, error) {
 	if r.Duration(rollingKey, time.Second) > 0 {
 		logger.Warn("rolling aggregation is not supported; logs are uploaded when their application ends", "key", rollingKey)
 	}
-	if policy := r.Get(policyKey); policy != "" && !strings.HasSuffix(policy, ".AllContainerLogAggregationPolicy") {
-		logger.Warn("aggregation policies are not supported; every container's logs are uploaded", "key", policyKey)
+	if s.policy = (Policy{r.Get(policyKey), r.Get(parametersKey)}); !s.policy.Known() {
+		logger.Warn("this policy is not one of Hadoop's own; every container's logs are uploaded", policyKey, s.policy.Class)
+		s.policy.Class = ""
 	}
 	return s, r.Err()
 }
 
 // open reaches the log root, creating it if need be, on behalf of a user.
-func (a *Aggregator) open(ctx context.Context, user string) (store, error) {
+func (a *Aggregator) open(ctx context.Context, app App) (store, error) {
 	switch a.Location.Scheme {
 	case "file":
-		return openDir(a.Location.Path, a.group)
+		return openDir(a.Location.Path, a.group, app.Account)
 	case "hdfs":
-		return a.openHDFS(ctx, user)
+		return a.openHDFS(ctx, app.User)
 	default:
 		return nil, fmt.Errorf("the file system %s: %w", a.Location.Scheme, errors.ErrUnsupported)
 	}

@@ -1,12 +1,17 @@
 package logagg
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strconv"
+
+	"github.com/fairisle/fairisle/node-agent/internal/account"
+	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )
 
 // store is the remote file system. Names are relative to the log root, and
@@ -24,19 +29,34 @@ type store interface {
 
 // dirStore is a mounted directory. Every user may write to the root, so links
 // are not followed out of it.
-type dirStore struct{ *os.Root }
+type dirStore struct {
+	*os.Root
+	// mask takes bits from every mode. A user's files get the user's own group
+	// here, and not the root's, and other users may be in that.
+	mask fs.FileMode
+}
 
-func openDir(root, group string) (store, error) {
+func openDir(root, group string, as *account.Account) (store, error) {
 	if _, err := os.Stat(root); errors.Is(err, fs.ErrNotExist) {
-		if err := createRootDir(root, group); err != nil {
+		if err := createRootDir(filepath.Clean(root), group, as != nil); err != nil {
 			return nil, err
 		}
 	}
-	dir, err := os.OpenRoot(root)
-	return dirStore{dir}, err
+	var dir dirStore
+	if as != nil {
+		dir.mask = 0o077
+	}
+	err := as.Do(func() (err error) {
+		dir.Root, err = os.OpenRoot(root)
+		return err
+	})
+	return dir, err
 }
 
-func createRootDir(root, group string) error {
+// createRootDir sets the modes under another name, so that no upload sees the
+// directory without them. A wary agent is root, and makes nothing on a path that
+// a user could redirect.
+func createRootDir(root, group string, wary bool) error {
 	gid := os.Getgid()
 	if group != "" {
 		found, err := user.LookupGroup(group)
@@ -47,21 +67,43 @@ func createRootDir(root, group string) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(root, 0o755); err != nil {
+	check := func() (err error) {
+		if wary {
+			_, err = userdirs.CheckTrusted(root)
+		}
 		return err
 	}
-	return errors.Join(os.Chmod(root, rootMode), os.Chown(root, -1, gid))
+	if err := check(); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(root), 0o755), check()); err != nil {
+		return err
+	}
+	temp, err := os.MkdirTemp(filepath.Dir(root), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	if err := errors.Join(os.Chmod(temp, rootMode), os.Chown(temp, -1, gid)); err != nil {
+		return err
+	}
+	if err := os.Rename(temp, root); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 func (d dirStore) Mkdir(name string, mode fs.FileMode) error {
-	if err := d.Root.Mkdir(name, mode); err != nil {
+	if err := d.Root.Mkdir(name, mode&^d.mask); err != nil {
 		return err
 	}
 	return d.Chmod(name, mode)
 }
 
+func (d dirStore) Chmod(name string, mode fs.FileMode) error { return d.Root.Chmod(name, mode&^d.mask) }
+
 func (d dirStore) Create(name string) (io.WriteCloser, error) {
-	file, err := d.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	file, err := d.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode&^d.mask)
 	return syncedFile{file}, err
 }
 

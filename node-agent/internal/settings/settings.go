@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
+	"github.com/fairisle/fairisle/node-agent/internal/web"
 )
 
 // nm begins most keys.
@@ -57,7 +58,11 @@ type Settings struct {
 
 	// LogServer is where a browser finds logs that have left the node.
 	LogServer string
-	Warnings  []string
+	// Access is nil where ACLs are off. StaticUser is a web caller who gives no name.
+	Access     *web.Access
+	StaticUser string
+
+	Warnings []string
 }
 
 // reader adds the agent's kinds of value to a siteconf.Reader.
@@ -84,6 +89,8 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 		DrainTimeout:   r.Duration("fairisle.agent.drain-timeout", time.Second),
 		KillWait:       r.Duration(nm+"process-kill-wait.ms", time.Millisecond),
 		LogServer:      r.Get("yarn.log.server.url"),
+		Access:         r.access(),
+		StaticUser:     r.Get("hadoop.http.staticuser.user"),
 	}
 	s.Host, _, _ = net.SplitHostPort(r.Address(nm + "address"))
 	link, linkErr := r.link()

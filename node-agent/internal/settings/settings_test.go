@@ -80,7 +80,7 @@ func TestWhatTheAgentLacksGetsAWarning(t *testing.T) {
 		nm + "health-checker.script.path": "/no/such/script", nm + "linux-container-executor.cgroups.hierarchy": "/none",
 	})
 	assert.NotNil(t, s.Shuffle)
-	for _, says := range []string{"lacks the auxiliary service spark_shuffle", `provider "script"`, "ACLs on logs", "/no/such/script", "no writable cgroup /none"} {
+	for _, says := range []string{"lacks the auxiliary service spark_shuffle", `provider "script"`, "everyone is an administrator", "/no/such/script", "no writable cgroup /none"} {
 		assert.Contains(t, strings.Join(s.Warnings, "\n"), says)
 	}
 }

@@ -10,7 +10,6 @@ func (r *reader) checkUnsupported() {
 		r.Failf(sandbox, "the agent has no Java sandbox, and will not start with less protection than is configured")
 	}
 	for _, unsupported := range []struct{ key, feature string }{
-		{"yarn.acl.enable", "ACLs on logs: whoever reaches its HTTP port can read them"},
 		{nm + "aux-services.manifest.enabled", "a manifest of auxiliary services"},
 		{nm + "resource-plugins", "resource plugins: custom resources are counted, but not discovered or isolated"},
 		{nm + "node-attributes.provider", "node attributes"},

@@ -51,6 +51,10 @@ type App struct {
 	// IncludeLogs and ExcludeLogs pick the files to aggregate.
 	IncludeLogs string `json:"includeLogs,omitempty"`
 	ExcludeLogs string `json:"excludeLogs,omitempty"`
+	// SkippedLogs lists the containers that the aggregation policy leaves out.
+	SkippedLogs []string `json:"skippedLogs,omitempty"`
+	// Tokens holds its HDFS tokens, until its logs have been offered for aggregation.
+	Tokens []byte `json:"tokens,omitempty"`
 
 	// ShuffleSecret and Keys, the node-token key of each attempt, are dropped
 	// when the application ends.

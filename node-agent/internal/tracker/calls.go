@@ -77,6 +77,9 @@ func (t *Tracker) status(report containers.Report) *yarnpb.NodeStatus {
 	for _, view := range report.Containers {
 		status.ContainersStatuses = append(status.ContainersStatuses, view.Status())
 	}
+	for _, id := range report.Uploading {
+		status.KeepAliveApplications = append(status.KeepAliveApplications, yarnconv.AppPB(id))
+	}
 	for _, view := range report.Grown {
 		status.IncreasedContainers = append(status.IncreasedContainers,
 			&yarnpb.Container{Id: yarnconv.ContainerPB(view.ID), Resource: view.Token.GetResource()})
@@ -142,6 +145,8 @@ func (t *Tracker) obey(reply *yarnpb.NodeHeartbeatResponse) {
 	t.mu.Lock()
 	t.Capacity = cmp.Or(reply.GetResource(), t.Capacity)
 	t.mu.Unlock()
+
+	t.Containers.SetSystemTokens(reply.GetSystemCredentialsForApps())
 
 	// An order may name a container that never came, or has gone.
 	skipped := func(err error) {

@@ -74,7 +74,7 @@ func (f logFile) part(start, end int64) *io.SectionReader {
 	return io.NewSectionReader(f, clamp(start), max(clamp(end)-clamp(start), 0))
 }
 
-func number(r *http.Request, name string, absent int64) (int64, error) {
+func number(r request, name string, absent int64) (int64, error) {
 	text := r.FormValue(name)
 	if text == "" {
 		return absent, nil
@@ -97,8 +97,8 @@ type logInfo struct {
 	Modified string `json:"lastModifiedTime" xml:"lastModifiedTime"`
 }
 
-func (n *Node) logList(w http.ResponseWriter, r *http.Request) error {
-	id, err := yarnid.ParseContainer(r.PathValue("container"))
+func (n *Node) logList(w http.ResponseWriter, r request) error {
+	id, err := n.logsOf(r)
 	if err != nil {
 		return err
 	}
@@ -120,8 +120,8 @@ func (n *Node) logList(w http.ResponseWriter, r *http.Request) error {
 }
 
 // framedLog sends a log between the header and footer that `yarn logs` prints.
-func (n *Node) framedLog(w http.ResponseWriter, r *http.Request) error {
-	id, idErr := yarnid.ParseContainer(r.PathValue("container"))
+func (n *Node) framedLog(w http.ResponseWriter, r request) error {
+	id, idErr := n.logsOf(r)
 	size, sizeErr := number(r, "size", math.MaxInt64)
 	if err := cmp.Or(idErr, sizeErr); err != nil {
 		return err
@@ -153,8 +153,8 @@ func (n *Node) framedLog(w http.ResponseWriter, r *http.Request) error {
 }
 
 // rawLog sends a log's bytes and honours Range, so that a client can follow it.
-func (n *Node) rawLog(w http.ResponseWriter, r *http.Request) error {
-	id, err := yarnid.ParseContainer(r.PathValue("container"))
+func (n *Node) rawLog(w http.ResponseWriter, r request) error {
+	id, err := n.logsOf(r)
 	if err != nil {
 		return err
 	}
@@ -170,6 +170,6 @@ func (n *Node) rawLog(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer file.Close()
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	http.ServeContent(w, r, "", time.Time{}, file.part(0, math.MaxInt64))
+	http.ServeContent(w, r.Request, "", time.Time{}, file.part(0, math.MaxInt64))
 	return nil
 }

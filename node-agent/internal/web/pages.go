@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	_ "embed"
+	"errors"
 	"html/template"
 	"io"
 	"math"
@@ -24,7 +25,7 @@ func render[Data any](w http.ResponseWriter, name string, data Data) {
 	_ = pages.ExecuteTemplate(w, name, data) // fails only when the client has gone
 }
 
-func (n *Node) nodePage(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) nodePage(w http.ResponseWriter, r request) error {
 	render(w, "node", struct {
 		Node       nodeInfo
 		Containers []containerInfo
@@ -45,16 +46,21 @@ type logLink struct {
 	Size int64
 }
 
-func (n *Node) logsPage(w http.ResponseWriter, r *http.Request) error {
-	id, idErr := yarnid.ParseContainer(r.PathValue("container"))
+func (n *Node) logsPage(w http.ResponseWriter, r request) error {
+	id, idErr := n.logsOf(r)
 	start, startErr := number(r, "start", -4096)
 	end, endErr := number(r, "end", math.MaxInt64)
+	if _, known := n.Containers.App(id.Attempt.App); errors.Is(idErr, errForbidden) && !known && n.LogServer != "" {
+		// The ACL has left the node with the logs, and their server applies it.
+		http.Redirect(w, r.Request, n.logServerURL(id, r), http.StatusFound)
+		return nil
+	}
 	if err := cmp.Or(idErr, startErr, endErr); err != nil {
 		return err
 	}
 	files, err := n.logFiles(id)
 	if len(files) == 0 && !n.isLive(id) && n.LogServer != "" {
-		http.Redirect(w, r, n.logServerURL(id, r), http.StatusFound)
+		http.Redirect(w, r.Request, n.logServerURL(id, r), http.StatusFound)
 		return nil
 	}
 	if err != nil {
@@ -83,7 +89,7 @@ func (n *Node) logsPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // logServerURL is the history server's page for the same log.
-func (n *Node) logServerURL(id yarnid.Container, r *http.Request) string {
+func (n *Node) logServerURL(id yarnid.Container, r request) string {
 	parts := []string{strings.TrimSuffix(n.LogServer, "/"), yarnconv.Node(n.ID), id.String(), id.String(), url.PathEscape(r.PathValue("user"))}
 	if file := r.PathValue("file"); file != "" {
 		parts = append(parts, url.PathEscape(file))

@@ -40,7 +40,7 @@ func (n *Node) nodeInfo() nodeInfo {
 	}
 }
 
-func (n *Node) info(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) info(w http.ResponseWriter, r request) error {
 	reply(w, r, http.StatusOK, "nodeInfo", n.nodeInfo())
 	return nil
 }
@@ -52,13 +52,16 @@ type appInfo struct {
 	Containers []string `json:"containerids,omitempty" xml:"containerids"`
 }
 
-func (n *Node) appInfos() []appInfo {
+func (n *Node) appInfos(r request) []appInfo {
 	members := map[yarnid.App][]string{}
 	for _, c := range n.Containers.Containers() {
 		members[c.ID.Attempt.App] = append(members[c.ID.Attempt.App], c.ID.String())
 	}
 	var infos []appInfo
 	for _, app := range n.Containers.Apps() {
+		if !n.lists(r, app.ID) {
+			continue
+		}
 		state := "RUNNING"
 		if app.Ended {
 			state = "FINISHED"
@@ -68,12 +71,12 @@ func (n *Node) appInfos() []appInfo {
 	return infos
 }
 
-func (n *Node) apps(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) apps(w http.ResponseWriter, r request) error {
 	var list struct {
 		Apps []appInfo `json:"app,omitempty" xml:"app"`
 	}
 	state, user := r.FormValue("state"), r.FormValue("user")
-	for _, app := range n.appInfos() {
+	for _, app := range n.appInfos(r) {
 		if (state == "" || strings.EqualFold(state, app.State)) && (user == "" || user == app.User) {
 			list.Apps = append(list.Apps, app)
 		}
@@ -82,12 +85,12 @@ func (n *Node) apps(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (n *Node) app(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) app(w http.ResponseWriter, r request) error {
 	id, err := yarnid.ParseApp(r.PathValue("app"))
 	if err != nil {
 		return err
 	}
-	for _, app := range n.appInfos() {
+	for _, app := range n.appInfos(r) {
 		if app.ID == id.String() {
 			reply(w, r, http.StatusOK, "app", app)
 			return nil
@@ -114,13 +117,17 @@ func logsPath(id yarnid.Container, user string) string {
 	return "/node/containerlogs/" + id.String() + "/" + url.PathEscape(user)
 }
 
-func (n *Node) containerInfo(r *http.Request, c containers.View) containerInfo {
+func (n *Node) containerInfo(r request, c containers.View) containerInfo {
 	user, size := c.Token.GetAppSubmitter(), c.Token.GetResource()
 	info := containerInfo{
-		ID: c.ID.String(), State: string(c.Phase), ExitCode: c.ExitStatus, Diagnostics: c.Diagnostics, User: user,
+		ID: c.ID.String(), State: string(c.Phase), ExitCode: c.ExitStatus, User: user,
 		MemoryMB: size.GetMemory(), VCores: size.GetVirtualCores(), ExecutionType: c.Token.GetExecutionType().String(),
 		LogsLink: "http://" + r.Host + logsPath(c.ID, user), Node: yarnconv.Node(n.ID),
 	}
+	if !n.mayView(r, c.ID.Attempt.App) {
+		return info
+	}
+	info.Diagnostics = c.Diagnostics // these quote its logs
 	files, _ := n.logFiles(c.ID)
 	for _, file := range files {
 		info.LogFiles = append(info.LogFiles, file.Name())
@@ -128,28 +135,30 @@ func (n *Node) containerInfo(r *http.Request, c containers.View) containerInfo {
 	return info
 }
 
-func (n *Node) containerInfos(r *http.Request) []containerInfo {
+func (n *Node) containerInfos(r request) []containerInfo {
 	var infos []containerInfo
 	for _, c := range n.Containers.Containers() {
-		infos = append(infos, n.containerInfo(r, c))
+		if n.lists(r, c.ID.Attempt.App) {
+			infos = append(infos, n.containerInfo(r, c))
+		}
 	}
 	return infos
 }
 
-func (n *Node) containers(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) containers(w http.ResponseWriter, r request) error {
 	reply(w, r, http.StatusOK, "containers", struct {
 		Containers []containerInfo `json:"container,omitempty" xml:"container"`
 	}{n.containerInfos(r)})
 	return nil
 }
 
-func (n *Node) container(w http.ResponseWriter, r *http.Request) error {
+func (n *Node) container(w http.ResponseWriter, r request) error {
 	id, err := yarnid.ParseContainer(r.PathValue("container"))
 	if err != nil {
 		return err
 	}
 	c, err := n.Containers.Container(id)
-	if err != nil {
+	if err != nil || !n.lists(r, id.Attempt.App) {
 		return notFound("container %s", id)
 	}
 	reply(w, r, http.StatusOK, "container", n.containerInfo(r, c))

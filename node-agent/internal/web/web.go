@@ -23,6 +23,7 @@ import (
 type Containers interface {
 	Container(yarnid.Container) (containers.View, error)
 	Containers() []containers.View
+	App(yarnid.App) (containers.AppView, bool)
 	Apps() []containers.AppView
 }
 
@@ -38,12 +39,15 @@ type Node struct {
 	LogDirs    []string
 	// LogServer, if set, is where browsers are sent for logs that have gone.
 	LogServer string
+	// Caller names the user who makes a request.
+	Caller func(http.ResponseWriter, *http.Request) string
+	Access *Access
 }
 
 // Handler serves every route.
 func (n *Node) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for pattern, handler := range map[string]func(http.ResponseWriter, *http.Request) error{
+	for pattern, handler := range map[string]func(http.ResponseWriter, request) error{
 		"/ws/v1/node":                                        n.info,
 		"/ws/v1/node/info":                                   n.info,
 		"/ws/v1/node/apps":                                   n.apps,
@@ -59,7 +63,8 @@ func (n *Node) Handler() http.Handler {
 		"/node/containerlogs/{container}/{user}":        n.logsPage,
 		"/node/containerlogs/{container}/{user}/{file}": n.logsPage,
 	} {
-		serve := func(w http.ResponseWriter, r *http.Request) {
+		serve := func(w http.ResponseWriter, raw *http.Request) {
+			r := request{raw, n.Caller(w, raw)}
 			// Logs are users' text, and must never be run as a page.
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
@@ -69,7 +74,7 @@ func (n *Node) Handler() http.Handler {
 		}
 		mux.HandleFunc("GET "+pattern, serve)
 		mux.HandleFunc("GET "+pattern+"/{$}", serve)
-		mux.HandleFunc("OPTIONS "+pattern, options)
+		mux.HandleFunc("OPTIONS "+pattern, n.options)
 	}
 	mux.Handle("GET /{$}", http.RedirectHandler("/node", http.StatusFound))
 	return mux
@@ -77,7 +82,8 @@ func (n *Node) Handler() http.Handler {
 
 // options answers the probe that Hadoop's clients, such as `yarn logs`, send
 // before each request. They take any status but 200 for a failed login.
-func options(w http.ResponseWriter, _ *http.Request) {
+func (n *Node) options(w http.ResponseWriter, r *http.Request) {
+	n.Caller(w, r)
 	w.Header().Set("Allow", "GET, HEAD, OPTIONS")
 }
 
@@ -88,10 +94,12 @@ func notFound(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), errNotFound)
 }
 
-func fail(w http.ResponseWriter, r *http.Request, err error) {
+func fail(w http.ResponseWriter, r request, err error) {
 	status, name := http.StatusBadRequest, "BadRequestException"
 	if errors.Is(err, errNotFound) {
 		status, name = http.StatusNotFound, "NotFoundException"
+	} else if errors.Is(err, errForbidden) {
+		status, name = http.StatusForbidden, "ForbiddenException"
 	}
 	if !strings.HasPrefix(r.URL.Path, "/ws/") {
 		http.Error(w, err.Error(), status)
@@ -103,7 +111,7 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 // reply sends body under a root name, as JSON unless the client asks only for XML.
-func reply[Body any](w http.ResponseWriter, r *http.Request, status int, root string, body Body) {
+func reply[Body any](w http.ResponseWriter, r request, status int, root string, body Body) {
 	if accept := r.Header.Get("Accept"); strings.Contains(accept, "xml") && !strings.Contains(accept, "json") {
 		w.Header().Set("Content-Type", "application/xml; charset=utf-8")
 		w.WriteHeader(status)

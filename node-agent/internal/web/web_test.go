@@ -28,11 +28,21 @@ const (
 )
 
 // oneContainer is a node's only container.
-type oneContainer struct{ containers.View }
+type oneContainer struct {
+	containers.View
+	viewers string
+}
 
 func (o *oneContainer) Containers() []containers.View { return []containers.View{o.View} }
 func (o *oneContainer) Apps() []containers.AppView {
-	return []containers.AppView{{ID: o.ID.Attempt.App, User: o.Token.GetAppSubmitter()}}
+	return []containers.AppView{{ID: o.ID.Attempt.App, User: o.Token.GetAppSubmitter(), Viewers: o.viewers}}
+}
+
+func (o *oneContainer) App(id yarnid.App) (containers.AppView, bool) {
+	if id != o.ID.Attempt.App {
+		return containers.AppView{}, false
+	}
+	return o.Apps()[0], true
 }
 
 func (o *oneContainer) Container(id yarnid.Container) (containers.View, error) {
@@ -52,12 +62,12 @@ func newBench(t *testing.T) bench {
 	id, err := yarnid.ParseContainer(name)
 	require.NoError(t, err)
 	size := &yarnpb.Resource{Memory: new(int64(512)), VirtualCores: new(int32(2))}
-	b := bench{container: &oneContainer{containers.View{
+	b := bench{container: &oneContainer{View: containers.View{
 		ID: id, Phase: containers.Running, ExitStatus: -1000, Token: &yarnpb.ContainerTokenIdentifier{AppSubmitter: new("<b>ob"), Resource: size},
 	}}}
 	b.Node = &Node{
 		ID: yarnconv.NodePB("node", 7), Capacity: func() *yarnpb.Resource { return size }, Health: health.Checks{},
-		Containers: b.container, LogDirs: []string{t.TempDir(), t.TempDir()},
+		Containers: b.container, LogDirs: []string{t.TempDir(), t.TempDir()}, Caller: SimpleCaller("dr.who"),
 	}
 	b.logs = filepath.Join(b.LogDirs[1], layout.Logs(id))
 	require.NoError(t, os.MkdirAll(b.logs, 0o700))

@@ -1,0 +1,28 @@
+package settings
+
+import (
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/node-agent/internal/web"
+)
+
+// access returns nil where ACLs are off. The caller fills in the groups.
+func (r *reader) access() *web.Access {
+	const enable, admins, filter = "yarn.acl.enable", "yarn.admin.acl", "yarn.webapp.filter-entity-list-by-user"
+	var access *web.Access
+	if r.Bool(enable) {
+		access = &web.Access{Admins: acl.Parse(r.Untrimmed(admins)), OwnAppsOnly: r.Get(filter) != "" && r.Bool(filter)}
+	}
+	const authentication = "hadoop.http.authentication.type"
+	switch {
+	case access != nil && access.Admins.IsEveryone():
+		r.warnf(admins, "everyone is an administrator, and so may read every container's logs")
+	case !r.secure():
+	case access == nil:
+		r.warnf(enable, "it is off, so whoever reaches the HTTP port can read every container's logs")
+	case r.Get(authentication) == "" || strings.EqualFold(r.Get(authentication), "simple"):
+		r.warnf(authentication, "web callers' names are taken on trust, so whoever reaches the HTTP port can read every container's logs")
+	}
+	return access
+}

@@ -1,0 +1,75 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/yarnid"
+)
+
+// errForbidden is the cause of a 403.
+var errForbidden = errors.New("not authorized")
+
+// Access says who may read an application's logs and diagnostics. With a nil
+// Access, everyone may.
+type Access struct {
+	Admins acl.List
+	Groups func(user string) []string
+	// OwnAppsOnly also leaves out of lists what the caller may not view.
+	OwnAppsOnly bool
+}
+
+// SimpleCaller takes names on trust, as Hadoop's simple authentication does. Its
+// clients name themselves once, and then send only a cookie.
+func SimpleCaller(staticUser string) func(http.ResponseWriter, *http.Request) string {
+	const cookieName = "hadoop.auth"
+	return func(w http.ResponseWriter, r *http.Request) string {
+		name := r.URL.Query().Get(restapi.UserParam)
+		if name != "" {
+			value := "u=" + url.QueryEscape(name) + "&t=simple"
+			http.SetCookie(w, &http.Cookie{Name: cookieName, Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		} else if cookie, err := r.Cookie(cookieName); err == nil {
+			fields, _ := url.ParseQuery(cookie.Value)
+			name = fields.Get("u")
+		}
+		return cmp.Or(principal.ShortName(name), staticUser)
+	}
+}
+
+// request is a request whose caller is known.
+type request struct {
+	*http.Request
+	user string
+}
+
+// mayView leaves an application that the node has no record of to administrators.
+func (n *Node) mayView(r request, id yarnid.App) bool {
+	if n.Access == nil {
+		return true
+	}
+	app, known := n.Containers.App(id)
+	if known && app.User != "" && app.User == r.user {
+		return true
+	}
+	groups := n.Access.Groups(r.user)
+	return n.Access.Admins.Allows(r.user, groups) || acl.Parse(app.Viewers).Allows(r.user, groups)
+}
+
+func (n *Node) lists(r request, id yarnid.App) bool {
+	return n.Access == nil || !n.Access.OwnAppsOnly || n.mayView(r, id)
+}
+
+// logsOf returns the container that a request names, if its caller may read the logs.
+func (n *Node) logsOf(r request) (yarnid.Container, error) {
+	id, err := yarnid.ParseContainer(r.PathValue("container"))
+	if err == nil && !n.mayView(r, id.Attempt.App) {
+		err = fmt.Errorf("User [%s] is %w to view the logs for application %s", r.user, errForbidden, id.Attempt.App)
+	}
+	return id, err
+}
