@@ -2,7 +2,7 @@ GO ?= go
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test conformance conformance-full soak lint generate
+.PHONY: build demo test conformance conformance-full soak bench bench-limits lint generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
@@ -28,6 +28,15 @@ conformance-full:
 soak:
 	$(GO) test ./fairsched/sim -run Simulation -v -count 1 -timeout 90m -seeds 20000 -events 500
 	FAIRISLE_CONFORMANCE=full $(GO) test -tags conformance ./conformance/restart -run KillsAtRandom -v -count 1 -timeout 60m
+
+# Both want the machine to themselves.
+BENCH = FAIRISLE_BINARY="$(CURDIR)/bin/fairisle" $(GO) test -tags conformance ./conformance/load/bench -run '^$$' -benchtime 1x -timeout 0
+
+bench: build
+	$(BENCH) -bench Compare $(BENCH_FLAGS)
+
+bench-limits: build
+	$(BENCH) -bench Limits $(BENCH_FLAGS)
 
 lint: $(LINT)
 	$(GO) vet -tags conformance ./...

@@ -33,7 +33,7 @@ func (g *Generator) startMaster(ctx context.Context, i int) (*master, error) {
 		return nil, err
 	}
 	m := &master{g: g, account: account{app: yarnconv.App(id), granted: idSet{}, completed: idSet{}}}
-	m.scheduler.Client = rpc.NewClient(g.addresses.Scheduler, rpc.ClientOptions{Token: token})
+	m.scheduler.Client = rpc.NewClient(g.addresses.Scheduler, rpc.ClientOptions{User: user, Token: token})
 	_, err = m.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
 		Host: new("localhost"), RpcPort: new(int32(-1)), TrackingUrl: new(""),
 	})
@@ -51,7 +51,7 @@ func (g *Generator) submit(ctx context.Context, queue string) (*yarnpb.Applicati
 	}
 	_, err = g.client.SubmitApplication(ctx, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: &yarnpb.ApplicationSubmissionContext{
 		ApplicationId: fresh.ApplicationId, ApplicationName: new("load"), Queue: &queue, Priority: yarnconv.PriorityPB(0),
-		AmContainerSpec: &yarnpb.ContainerLaunchContext{}, UnmanagedAm: new(true),
+		AmContainerSpec: &yarnpb.ContainerLaunchContext{}, UnmanagedAm: new(true), MaxAppAttempts: new(int32(1)),
 	}})
 	return fresh.ApplicationId, err
 }

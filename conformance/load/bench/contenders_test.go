@@ -23,12 +23,14 @@ type contender struct {
 	name      string
 	kind      cluster.Kind
 	scheduler string
+	// asynchronous has CapacityScheduler place from threads of its own, not at heartbeats.
+	asynchronous bool
 }
 
 var (
-	fair     = contender{"FairScheduler", cluster.Hadoop, fairClass}
-	capacity = contender{"CapacityScheduler", cluster.Hadoop, capacityClass}
-	fairisle = contender{"Fairisle", cluster.Fairisle, fairClass}
+	fair     = contender{name: "FairScheduler", kind: cluster.Hadoop, scheduler: fairClass}
+	capacity = contender{name: "CapacityScheduler", kind: cluster.Hadoop, scheduler: capacityClass}
+	fairisle = contender{name: "Fairisle", kind: cluster.Fairisle, scheduler: fairClass}
 
 	contenders = []contender{fair, capacity, fairisle}
 )
@@ -37,7 +39,7 @@ var (
 // the small heap the JVM is free to take less; out of memory, it ends at once.
 var (
 	jvmFlags  = []string{"-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError", "-Djava.net.preferIPv4Stack=true", "--add-opens=java.base/java.lang=ALL-UNNAMED"}
-	ampleHeap = []string{"-Xms6g", "-Xmx6g"}
+	ampleHeap = []string{"-Xms6g", "-Xmx6g", "-XX:+UseTransparentHugePages"}
 	smallHeap = []string{"-Xmx1g"}
 )
 
@@ -47,8 +49,8 @@ log4j.appender.console.target=System.err
 log4j.appender.console.layout=org.apache.log4j.SimpleLayout
 `
 
-// options is the one configuration of all contenders, which differ only in the
-// scheduler's class. Whatever it tunes, it tunes for Hadoop: Fairisle ignores those keys.
+// options is the one configuration of all contenders, which differ only in the choice
+// of scheduler. Whatever it tunes, it tunes for Hadoop: Fairisle ignores those keys.
 func (c contender) options(w load.Workload) cluster.Options {
 	yarn := cluster.Site{
 		"yarn.resourcemanager.scheduler.class":                    c.scheduler,
@@ -64,6 +66,8 @@ func (c contender) options(w load.Workload) cluster.Options {
 		"yarn.scheduler.capacity.per-node-heartbeat.maximum-container-assignments": "-1",
 		"yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments": strconv.Itoa(w.Slots),
 		"yarn.scheduler.capacity.node-locality-delay":                              "0",
+
+		"yarn.scheduler.capacity.schedule-asynchronously.enable": strconv.FormatBool(c.asynchronous),
 
 		"yarn.scheduler.capacity.maximum-applications":        "1000000",
 		"yarn.scheduler.capacity.maximum-am-resource-percent": "1",

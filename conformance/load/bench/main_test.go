@@ -8,13 +8,40 @@ import (
 	"runtime/debug"
 	"testing"
 	"time"
+
+	"github.com/fairisle/fairisle/conformance/load"
 )
 
-var patience = flag.Duration("patience", 3*time.Minute, "how long a ResourceManager may take to start, to register all players or to drain")
+var (
+	scale    = flag.Float64("scale", 1, "multiplies the nodes and applications of the fixed workloads, for a quick trial")
+	warmUp   = flag.Duration("warm-up", 0, "time under load that is not counted; each benchmark has its own default")
+	length   = flag.Duration("length", 0, "time that is measured; each benchmark has its own default")
+	patience = flag.Duration("patience", 3*time.Minute, "how long a ResourceManager may take to start, to register all players or to drain")
+)
 
 func TestMain(m *testing.M) {
 	// The generator trades memory for the CPU that it shares with what it measures.
 	// Unlike GOGC, this does not reach the daemons.
 	debug.SetGCPercent(400)
 	os.Exit(m.Run())
+}
+
+func scaled(count int) int { return max(1, int(float64(count)**scale)) }
+
+// sized returns the base workload with other counts.
+func sized(nodes, apps, ask int) load.Workload {
+	w := load.Base()
+	w.Nodes, w.Apps, w.Ask = scaled(nodes), scaled(apps), ask
+	return w
+}
+
+func base() load.Workload { return sized(load.Base().Nodes, load.Base().Apps, load.Base().Ask) }
+
+// part runs a part of a benchmark, whose daemons end with it.
+func part(b *testing.B, name string, work func(b *testing.B)) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			work(b)
+		}
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // get copies the body of a reply with status 200, and returns its length.
@@ -45,4 +46,18 @@ func (r *rig) saveProfile(query, dir, name string) error {
 	}
 	defer file.Close()
 	return r.readProfile(query, file)
+}
+
+// liveHeapMB returns the size of Fairisle's heap straight after a collection.
+func (r *rig) liveHeapMB() (float64, error) {
+	var text strings.Builder
+	if err := r.readProfile("heap?gc=1&debug=1", &text); err != nil {
+		return 0, err
+	}
+	_, figure, _ := strings.Cut(text.String(), "# HeapAlloc = ")
+	var bytes float64
+	if _, err := fmt.Sscan(figure, &bytes); err != nil {
+		return 0, fmt.Errorf("reading HeapAlloc from the heap profile: %w", err)
+	}
+	return bytes / (1 << 20), nil
 }

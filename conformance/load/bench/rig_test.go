@@ -49,13 +49,17 @@ func launch(t testing.TB, s setup) *rig {
 	}
 	r.cluster = cluster.New(t, options)
 	rm, command := r.cluster.RM, s.command(t, r.cluster)
-	r.Generator = load.New(load.Addresses{Client: rm.ClientAddress, Scheduler: rm.SchedulerAddress, Tracker: rm.TrackerAddress}, s.workload)
+	r.Generator = load.New(addresses(rm), s.workload)
 	t.Cleanup(r.Close)
 	r.launched = time.Now()
 	rm.LaunchAs(t, command)
 	rm.MayExit()
 	r.ctx = whileRunning(t.Context(), rm.Process())
 	return r
+}
+
+func addresses(rm *cluster.ResourceManager) load.Addresses {
+	return load.Addresses{Client: rm.ClientAddress, Scheduler: rm.SchedulerAddress, Tracker: rm.TrackerAddress}
 }
 
 func (s setup) command(t testing.TB, c *cluster.Cluster) proc.Command {
@@ -108,52 +112,3 @@ func (r *rig) steps(steps ...func(context.Context) error) error {
 }
 
 func (r *rig) pid() int { return r.cluster.RM.Process().PID() }
-
-// window is what was served in a stretch of time, and what that cost.
-type window struct {
-	load.Sample
-	// cpu is the ResourceManager's, and generatorCPU this process's.
-	cpu, generatorCPU time.Duration
-}
-
-// watch lets the load run on for a time.
-func (r *rig) watch(length time.Duration) (window, error) {
-	return r.during(func() error { return load.Pause(r.ctx, length) })
-}
-
-// during measures for as long as the work takes.
-func (r *rig) during(work func() error) (window, error) {
-	r.Take()
-	before, errBefore := cpuTime(r.pid())
-	own := ownCPUTime()
-	if err := work(); err != nil {
-		return window{}, err
-	}
-	after, errAfter := cpuTime(r.pid())
-	own = ownCPUTime() - own
-	return window{r.Take(), after - before, own}, errors.Join(errBefore, errAfter)
-}
-
-// warmThenWatch is watch, after a warm-up that is not counted.
-func (r *rig) warmThenWatch(warmUp, length time.Duration) (window, error) {
-	if err := load.Pause(r.ctx, warmUp); err != nil {
-		return window{}, err
-	}
-	return r.watch(length)
-}
-
-func per(count int, d time.Duration) float64 { return float64(count) / d.Seconds() }
-
-func (w window) String() string {
-	cores := func(cpu time.Duration) float64 { return cpu.Seconds() / w.Elapsed.Seconds() }
-	text := fmt.Sprintf("  %.1f s; the ResourceManager used %.2f cores and the generator %.2f\n", w.Elapsed.Seconds(), cores(w.cpu), cores(w.generatorCPU))
-	line := func(what string, count int, more string) {
-		if count > 0 {
-			text += fmt.Sprintf("  %s: %.0f a second, %.0f a CPU second%s\n", what, per(count, w.Elapsed), per(count, w.cpu), more)
-		}
-	}
-	line("containers", w.Containers, "")
-	line("heartbeats", len(w.Heartbeats), "; "+w.Heartbeats.String())
-	line("allocates", len(w.Allocates), "; "+w.Allocates.String())
-	return text
-}

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"slices"
@@ -26,9 +27,8 @@ var scenario = func() *scenarioFlags {
 	flag.IntVar(&w.Queues, "queues", w.Queues, "queues")
 	flag.IntVar(&w.Ask, "ask", w.Ask, "containers in an ask")
 	flag.DurationVar(&w.Interval, "interval", w.Interval, "time between a master's calls")
+	flag.BoolVar(&s.asynchronous, "asynchronous", false, "CapacityScheduler places from threads of its own")
 	flag.BoolVar(&s.race, "back-to-back", false, "nodes heartbeat without a pause")
-	flag.DurationVar(&s.warmUp, "warm-up", 3*time.Second, "time under load that is not counted")
-	flag.DurationVar(&s.length, "length", 10*time.Second, "time that is measured")
 	flag.StringVar(&s.profiles, "profiles", "", "absolute path of a directory for Fairisle's cpu.pprof, heap.pprof and mutex.pprof")
 	return s
 }()
@@ -36,8 +36,7 @@ var scenario = func() *scenarioFlags {
 type scenarioFlags struct {
 	contender, profiles string
 	workload            load.Workload
-	race                bool
-	warmUp, length      time.Duration
+	race, asynchronous  bool
 }
 
 // BenchmarkScenario runs one workload, as the flags describe it, against one ResourceManager.
@@ -52,13 +51,16 @@ func (s *scenarioFlags) play(b *testing.B) {
 	require.GreaterOrEqual(b, i, 0, "-rm is %q; use Fairisle, FairScheduler or CapacityScheduler", s.contender)
 	require.True(b, s.profiles == "" || contenders[i] == fairisle, "only Fairisle has -profiles")
 	require.NoError(b, s.workload.Check())
-	r := launch(b, setup{contender: contenders[i], workload: s.workload, profile: s.profiles != ""})
+	chosen := contenders[i]
+	chosen.asynchronous = s.asynchronous
+	r := launch(b, setup{contender: chosen, workload: s.workload, profile: s.profiles != ""})
 	require.NoError(b, r.within(r.AwaitServing))
 	fmt.Printf("%s: %s\n  serving after %.3f s\n", s.contender, s.workload, time.Since(r.launched).Seconds())
 	require.NoError(b, r.steps(r.StartNodes, r.StartMasters))
 	r.Race(s.race)
-	require.NoError(b, load.Pause(r.ctx, s.warmUp))
-	w, err := r.during(func() error { return s.pass(r) })
+	require.NoError(b, load.Pause(r.ctx, cmp.Or(*warmUp, 3*time.Second)))
+	length := cmp.Or(*length, 10*time.Second)
+	w, err := r.during(func() error { return s.pass(r, length) })
 	require.NoError(b, err)
 	r.Race(false)
 	peak, err := peakResidentMB(r.pid())
@@ -69,16 +71,16 @@ func (s *scenarioFlags) play(b *testing.B) {
 		require.NoError(b, r.saveProfile("mutex", s.profiles, "mutex.pprof"))
 	}
 	require.NoError(b, r.within(r.Drain))
-	times, err := r.TimeAsks(r.ctx, s.length/5)
+	times, err := r.TimeAsks(r.ctx, length/5)
 	require.NoError(b, err)
 	fmt.Printf("  from ask to container when idle, %d times: %s\n", len(times), times)
 	require.NoError(b, r.Err())
 }
 
 // pass lets the measured time go by, taking a CPU profile of it if one is wanted.
-func (s *scenarioFlags) pass(r *rig) error {
+func (s *scenarioFlags) pass(r *rig, length time.Duration) error {
 	if s.profiles == "" {
-		return load.Pause(r.ctx, s.length)
+		return load.Pause(r.ctx, length)
 	}
-	return r.saveProfile(fmt.Sprintf("profile?seconds=%.0f", max(1, s.length.Seconds())), s.profiles, "cpu.pprof")
+	return r.saveProfile(fmt.Sprintf("profile?seconds=%.0f", max(1, length.Seconds())), s.profiles, "cpu.pprof")
 }

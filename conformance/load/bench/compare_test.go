@@ -1,0 +1,201 @@
+//go:build conformance
+
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// BenchmarkCompare measures each contender in turn, and prints one table.
+func BenchmarkCompare(b *testing.B) {
+	machine := describeMachine(b)
+	var columns []*column
+	for _, c := range contenders {
+		t := newTrial(c)
+		t.runAll(b)
+		columns = append(columns, &t.column)
+	}
+	fmt.Printf("\n%s\n%s\n\n", table(columns), method(machine, columns))
+}
+
+func large() load.Workload { return sized(5000, 1000, 20) }
+
+func measuredLength() time.Duration { return cmp.Or(*length, 15*time.Second) }
+
+// warmUpOf gives a JVM the time to compile. Fairisle needs only to fill the cluster.
+func warmUpOf(c contender) time.Duration {
+	full := cmp.Or(*warmUp, 45*time.Second)
+	if c == fairisle {
+		return full / 3
+	}
+	return full
+}
+
+// trial gathers one contender's figures, from several processes.
+type trial struct {
+	column
+	contender contender
+	starts    load.Latencies
+}
+
+func newTrial(c contender) *trial {
+	return &trial{column: column{name: c.name, figures: map[measure]float64{}}, contender: c}
+}
+
+func (t *trial) runAll(b *testing.B) {
+	ran := t.run(b, "base", setup{workload: base()}, t.base)
+	if t.contender == capacity {
+		t.tryAsynchronous(b)
+	}
+	if _, measured := t.figures[askTime]; ran && !measured {
+		// What broke down under load may yet do well without.
+		t.run(b, "idle", setup{workload: base()}, t.idle)
+	}
+	t.run(b, "large", setup{workload: large()}, func(r *rig) error {
+		if err := t.busy(r, largeCPU, largeWall); err != nil {
+			return err
+		}
+		return t.drainOurs(r)
+	})
+	t.run(b, "memory", setup{workload: base(), heap: smallHeap}, t.memory)
+	if len(t.starts) > 0 {
+		slices.Sort(t.starts)
+		t.figures[startTime] = t.starts.Percentile(50).Seconds()
+	}
+}
+
+// tryAsynchronous gives CapacityScheduler its other mode too. Each row keeps the better
+// figure, and the mode that made more of its CPU time stays for the later runs.
+func (t *trial) tryAsynchronous(b *testing.B) {
+	before := t.figures[baseCPU]
+	t.contender.asynchronous = true
+	t.run(b, "asynchronous", setup{workload: base()}, t.base)
+	t.contender.asynchronous = t.figures[baseCPU] > before
+	t.notes = append(t.notes, fmt.Sprintf("- %s's large and memory runs had `schedule-asynchronously.enable` set to %t.\n", t.name, t.contender.asynchronous))
+}
+
+// run does some work on a fresh ResourceManager that has its nodes, and reports whether -bench
+// selected it. Trouble becomes a note under the table; only Fairisle's fails the benchmark.
+func (t *trial) run(b *testing.B, name string, s setup, work func(*rig) error) (ran bool) {
+	s.contender = t.contender
+	part(b, t.name+"/"+name, func(b *testing.B) {
+		ran = true
+		fmt.Printf("%s, %s: %s\n", t.name, name, s.workload)
+		r := launch(b, s)
+		err := r.within(r.AwaitServing)
+		if err == nil {
+			t.starts = append(t.starts, time.Since(r.launched))
+			err = r.within(r.StartNodes)
+		}
+		if err == nil {
+			err = work(r)
+		}
+		if err = cmp.Or(err, r.Err()); err != nil {
+			t.note(name, err)
+			fmt.Printf("  %v\n%s", err, r.cluster.RM.Process().Tail())
+		}
+		if t.contender == fairisle {
+			assert.NoError(b, err)
+		}
+	})
+	return ran
+}
+
+// watch measures after a warm-up, and hands the window to keep. While a JVM is still
+// busy compiling, it gets further windows.
+func (t *trial) watch(r *rig, warmUp, length time.Duration, keep func(window)) error {
+	const tries, coldShare = 3, 0.05
+	for try := 1; ; try, warmUp = try+1, 0 {
+		w, err := r.warmThenWatch(warmUp, length)
+		if err != nil {
+			return err
+		}
+		fmt.Print(w)
+		keep(w)
+		if try == tries || w.cpu.compiling() < coldShare {
+			t.windows = append(t.windows, w)
+			return nil
+		}
+	}
+}
+
+func (t *trial) base(r *rig) error {
+	if err := t.busy(r, baseCPU, baseWall); err != nil {
+		return err
+	}
+	if err := r.within(r.Drain); err != nil {
+		return err
+	}
+	return t.idle(r)
+}
+
+func (t *trial) busy(r *rig, perCPU, perWall measure) error {
+	if err := r.within(r.StartMasters); err != nil {
+		return err
+	}
+	return t.watch(r, warmUpOf(t.contender), measuredLength(), func(w window) {
+		t.record(perCPU, per(w.Containers, w.cpu.rm))
+		t.record(perWall, per(w.Containers, w.Elapsed))
+	})
+}
+
+// idle measures a cluster without applications. The race comes first, to warm the quiet path.
+func (t *trial) idle(r *rig) error {
+	short := measuredLength() / 3
+	heartbeats := func(m measure) error {
+		return t.watch(r, short, short, func(w window) { t.record(m, per(len(w.Heartbeats), w.cpu.rm)) })
+	}
+	r.Race(true)
+	err := heartbeats(racingBeats)
+	r.Race(false)
+	if err == nil {
+		err = heartbeats(quietBeats)
+	}
+	if err != nil {
+		return err
+	}
+	return r.within(func(ctx context.Context) error {
+		times, err := r.TimeAsks(ctx, short)
+		if err == nil {
+			fmt.Printf("  from ask to container, %d times: %s\n", len(times), times)
+			t.record(askTime, times.Percentile(50).Seconds()*1000)
+		}
+		return err
+	})
+}
+
+func memoryLength() time.Duration { return 2 * measuredLength() }
+
+// memory keeps the last peak that it could read, so that running out of heap still gives a figure.
+func (t *trial) memory(r *rig) error {
+	const readings = 30
+	err := r.within(r.StartMasters)
+	for i := 0; i < readings && err == nil; i++ {
+		err = load.Pause(r.ctx, memoryLength()/readings)
+		if peak, unread := peakResidentMB(r.pid()); unread == nil {
+			t.figures[peakMemory] = peak
+		}
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Printf("  peak resident memory: %.0f MB\n", t.figures[peakMemory])
+	return t.drainOurs(r)
+}
+
+// drainOurs has Fairisle show that it served every ask. Hadoop would take long, and does so once.
+func (t *trial) drainOurs(r *rig) error {
+	if t.contender != fairisle {
+		return nil
+	}
+	return r.within(r.Drain)
+}

@@ -1,0 +1,53 @@
+//go:build conformance
+
+package bench
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/conformance/internal/proc"
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// The harness starts the daemons here, at its usual version of Hadoop and with
+// its quick JVM, since nothing is timed. The configuration is the benchmarks'.
+func TestTheGeneratorPassesItsChecksOnEveryContender(t *testing.T) {
+	w := load.Workload{Nodes: 8, Slots: 4, Heartbeat: 100 * time.Millisecond, Apps: 4, Queues: 2, Ask: 10, Interval: 50 * time.Millisecond}
+	for _, c := range contenders {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			daemons := cluster.Start(t, c.options(w))
+			g := load.New(addresses(daemons.RM), w)
+			defer g.Close()
+			ctx, cancel := context.WithDeadline(t.Context(), proc.Deadline(t))
+			defer cancel()
+			require.NoError(t, g.AwaitServing(ctx))
+			require.NoError(t, g.StartNodes(ctx))
+			daemons.Await(t, "the scheduler to know the nodes", func() bool { return daemons.Metrics(t).TotalVirtualCores == w.Nodes*w.Slots })
+
+			require.NoError(t, g.StartMasters(ctx))
+			granted := 0
+			daemons.Await(t, "every slot to be used a few times", func() bool {
+				require.NoError(t, g.Err())
+				granted += g.Take().Containers
+				return granted >= 3*w.Nodes*w.Slots
+			})
+			require.NoError(t, g.Drain(ctx))
+			assert.Zero(t, (granted+g.Take().Containers)%w.Ask, "whole asks")
+
+			require.NoError(t, g.RunJobs(ctx, 3))
+			assert.Equal(t, 3*w.Ask, g.Take().Containers)
+			times, err := g.TimeAsks(ctx, 0)
+			require.NoError(t, err)
+			assert.Len(t, times, 1)
+			require.NoError(t, g.Err())
+			daemons.AwaitIdle(t)
+		})
+	}
+}

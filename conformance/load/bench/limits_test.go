@@ -1,0 +1,133 @@
+//go:build conformance
+
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// BenchmarkLimits prints how Fairisle does at sizes, and beside clients, that the comparison leaves out.
+func BenchmarkLimits(b *testing.B) {
+	part(b, "nodes", manyNodes)
+	part(b, "polling", polling)
+	part(b, "soak", soak)
+	part(b, "clients", rudeClients)
+}
+
+// startFairisle returns once the nodes have registered.
+func startFairisle(b *testing.B, title string, w load.Workload) *rig {
+	fmt.Printf("\n%s\n", title)
+	r := launch(b, setup{contender: fairisle, workload: w, profile: true})
+	require.NoError(b, r.steps(r.AwaitServing, r.StartNodes))
+	return r
+}
+
+func manyNodes(b *testing.B) {
+	w := base()
+	w.Nodes = scaled(10000)
+	r := startFairisle(b, w.String(), w)
+	fmt.Printf("All nodes had registered %.1f s after the start.\n", time.Since(r.launched).Seconds())
+	length := cmp.Or(*length, 15*time.Second)
+	quiet, err := r.warmThenWatch(w.Heartbeat, length/3)
+	require.NoError(b, err)
+	fmt.Printf("Without applications:\n%s", quiet)
+	require.NoError(b, r.within(r.StartMasters))
+	busy, err := r.warmThenWatch(cmp.Or(*warmUp, 5*time.Second), length)
+	require.NoError(b, err)
+	peak, err := peakResidentMB(r.pid())
+	require.NoError(b, err)
+	fmt.Printf("With them:\n%s  peak resident memory: %.0f MB\n", busy, peak)
+	require.NoError(b, r.within(r.Drain))
+}
+
+// polling compares allocate's latency with and without a reader of all applications.
+// The cases take turns, so that a drift of the machine touches all alike.
+func polling(b *testing.B) {
+	const rounds = 3
+	w := sized(2000, 10000, 1)
+	w.Interval = 5 * time.Second
+	r := startFairisle(b, "Polling /ws/v1/cluster/apps: "+w.String(), w)
+	require.NoError(b, r.within(r.StartMasters))
+	require.NoError(b, load.Pause(r.ctx, cmp.Or(*warmUp, w.Interval)))
+	pollers := []*poller{{name: "Nobody", absent: true}, {name: "Once a second", every: time.Second}, {name: "Back to back"}}
+	for range rounds {
+		for _, p := range pollers {
+			window, err := r.during(func() error { return p.poll(r, cmp.Or(*length, 15*time.Second)/rounds) })
+			require.NoError(b, err)
+			p.allocates = append(p.allocates, window.Allocates...)
+		}
+	}
+	fmt.Print("\n| Polling | Polls | Median poll | Reply | `allocate`, median | p99 | p99 against no polling |\n|---|--:|--:|--:|--:|--:|--:|\n")
+	for _, p := range pollers {
+		slices.Sort(p.allocates)
+		slices.Sort(p.polls)
+		p99 := p.allocates.Percentile(99)
+		fmt.Printf("| %s | %d | %s | %.1f MB | %s | %s | %.2f |\n", p.name, len(p.polls), ms(p.polls.Percentile(50)), float64(p.replySize)/(1<<20),
+			ms(p.allocates.Percentile(50)), ms(p99), p99.Seconds()/pollers[0].allocates.Percentile(99).Seconds())
+	}
+	require.NoError(b, r.within(r.Drain))
+}
+
+type poller struct {
+	name   string
+	absent bool
+	every  time.Duration
+
+	replySize        int64
+	polls, allocates load.Latencies
+}
+
+func (p *poller) poll(r *rig, length time.Duration) (err error) {
+	if p.absent {
+		return load.Pause(r.ctx, length)
+	}
+	for end := time.Now().Add(length); err == nil && time.Now().Before(end); {
+		start := time.Now()
+		if p.replySize, err = get(r.ctx, r.cluster.URL("/ws/v1/cluster/apps"), io.Discard); err == nil {
+			p.polls = append(p.polls, time.Since(start))
+			err = load.Pause(r.ctx, p.every-time.Since(start))
+		}
+	}
+	return err
+}
+
+// soak runs a million containers in 50,000 applications. It reads the memory between
+// batches, when nothing runs, so that all that is live is what has been kept.
+func soak(b *testing.B) {
+	const batches = 10
+	w := sized(500, 500, 20)
+	w.Heartbeat, w.Interval = 200*time.Millisecond, 200*time.Millisecond
+	batch := scaled(50000 / batches)
+	r := startFairisle(b, fmt.Sprintf("Soak: %d nodes, reporting every %s; applications of %d containers, %d at a time", w.Nodes, w.Heartbeat, w.Ask, w.Apps), w)
+	fmt.Print("\n| Applications | Containers | Time | Live heap | Resident |\n|--:|--:|--:|--:|--:|\n")
+	containers := 0
+	for done := 0; done <= batches; done++ {
+		if done > 0 {
+			require.NoError(b, r.within(func(ctx context.Context) error { return r.RunJobs(ctx, batch) }))
+		}
+		containers += r.Take().Containers
+		fmt.Printf("| %d | %d | %.0f s | %s |\n", done*batch, containers, time.Since(r.launched).Seconds(), r.memoryCells(b))
+	}
+	require.NoError(b, r.Err())
+}
+
+// memoryCells returns the live heap and the resident memory.
+func (r *rig) memoryCells(t testing.TB) string {
+	resident, err := residentMB(r.pid())
+	require.NoError(t, err)
+	live, err := r.liveHeapMB()
+	require.NoError(t, err)
+	return fmt.Sprintf("%.1f MB | %.0f MB", live, resident)
+}
+
+func ms(d time.Duration) string { return number(d.Seconds()*1000) + " ms" }

@@ -1,0 +1,62 @@
+//go:build conformance
+
+package bench
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/conformance/load"
+)
+
+// window is what was served in a stretch of time, and what that cost.
+type window struct {
+	load.Sample
+	cpu spending
+}
+
+// watch lets the load run on for a time.
+func (r *rig) watch(length time.Duration) (window, error) {
+	return r.during(func() error { return load.Pause(r.ctx, length) })
+}
+
+// warmThenWatch is watch, after a warm-up that is not counted.
+func (r *rig) warmThenWatch(warmUp, length time.Duration) (window, error) {
+	if err := load.Pause(r.ctx, warmUp); err != nil {
+		return window{}, err
+	}
+	return r.watch(length)
+}
+
+// during measures for as long as the work takes.
+func (r *rig) during(work func() error) (window, error) {
+	r.Take()
+	before, err := spent(r.pid())
+	if err == nil {
+		err = work()
+	}
+	if err != nil {
+		return window{}, err
+	}
+	sample := r.Take()
+	after, err := spent(r.pid())
+	return window{sample, after.minus(before)}, err
+}
+
+func per(count int, d time.Duration) float64 { return float64(count) / d.Seconds() }
+
+func (w window) cores(cpu time.Duration) float64 { return cpu.Seconds() / w.Elapsed.Seconds() }
+
+func (w window) String() string {
+	text := fmt.Sprintf("  %.1f s; cores in use: ResourceManager %.2f (its compilers %.2f), generator %.2f, all else %.2f\n",
+		w.Elapsed.Seconds(), w.cores(w.cpu.rm), w.cores(w.cpu.compilers), w.cores(w.cpu.generator), w.cores(w.cpu.others()))
+	line := func(what string, count int, more string) {
+		if count > 0 {
+			text += fmt.Sprintf("  %s: %.0f a second, %.0f a CPU second%s\n", what, per(count, w.Elapsed), per(count, w.cpu.rm), more)
+		}
+	}
+	line("containers", w.Containers, "")
+	line("heartbeats", len(w.Heartbeats), "; "+w.Heartbeats.String())
+	line("allocates", len(w.Allocates), "; "+w.Allocates.String())
+	return text
+}
