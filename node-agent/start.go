@@ -110,7 +110,7 @@ func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys
 		Caller: web.SimpleCaller(s.StaticUser), Access: s.Access,
 	}
 	a.http = &http.Server{
-		Handler: pages.Handler(), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute,
+		Handler: a.withProbes(checks, pages.Handler()), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute,
 		ErrorLog: a.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	for listener, serve := range map[net.Listener]func(net.Listener) error{ports.rpc: a.rpc.Serve, ports.http: a.http.Serve} {

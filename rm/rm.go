@@ -25,8 +25,10 @@ import (
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/adminrpc"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/ha"
+	"github.com/fairisle/fairisle/rm/internal/metrics"
 	"github.com/fairisle/fairisle/rm/internal/reload"
 	"github.com/fairisle/fairisle/rm/internal/settings"
 	"github.com/fairisle/fairisle/rm/internal/store"
@@ -40,6 +42,8 @@ type ResourceManager struct {
 	site     *reload.Site
 	topology *racks.Resolver
 	log      hclog.Logger
+	audit    *auditlog.Log
+	metrics  *metrics.Metrics
 
 	// mu guards addresses, which the first term completes.
 	mu        sync.Mutex
@@ -118,9 +122,12 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, log); err != nil {
 		return nil, err
 	}
+	if err := r.prepareObservers(); err != nil {
+		return nil, err
+	}
 	r.admin = adminrpc.NewServer(r.serverOptions("admin"), r.activeCluster, r.site)
 	r.web = &http.Server{
-		Handler:           http.HandlerFunc(r.serveHTTP),
+		Handler:           r.monitored(http.HandlerFunc(r.serveHTTP)),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -138,7 +145,7 @@ func (r *ResourceManager) openStore() (store.Store, error) {
 }
 
 func (r *ResourceManager) serverOptions(name string) rpc.ServerOptions {
-	return rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: r.settings.MaxFrame, Authorize: r.site.Authorize}
+	return r.observed(name, rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: r.settings.MaxFrame, Authorize: r.site.Authorize})
 }
 
 func (r *ResourceManager) activeCluster() (*cluster.Cluster, error) {

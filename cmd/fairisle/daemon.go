@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -23,12 +24,26 @@ func (l *levelValue) Set(text string) error {
 	return nil
 }
 
-// logFlag adds --log-level, and returns what makes the logger once flags are read.
+// formatValue is a flag that holds a log format.
+type formatValue string
+
+func (f *formatValue) Type() string   { return "FORMAT" }
+func (f *formatValue) String() string { return string(*f) }
+
+func (f *formatValue) Set(text string) error {
+	if *f = formatValue(strings.ToLower(text)); *f != "text" && *f != "json" {
+		return errors.New("expected text or json")
+	}
+	return nil
+}
+
+// logFlag adds --log-level and --log-format, and returns what makes the logger once flags are read.
 func logFlag(cmd *cobra.Command, level hclog.Level) func(name string) hclog.Logger {
-	value := &levelValue{level}
+	value, format := &levelValue{level}, formatValue("text")
 	cmd.Flags().Var(value, "log-level", "trace, debug, info, warn or error")
+	cmd.Flags().Var(&format, "log-format", "text or json")
 	return func(name string) hclog.Logger {
-		return hclog.New(&hclog.LoggerOptions{Name: name, Level: value.Level, Output: cmd.ErrOrStderr()})
+		return hclog.New(&hclog.LoggerOptions{Name: name, Level: value.Level, JSONFormat: format == "json", Output: cmd.ErrOrStderr()})
 	}
 }
 
@@ -36,12 +51,11 @@ func logFlag(cmd *cobra.Command, level hclog.Level) func(name string) hclog.Logg
 func daemon(cmd *cobra.Command, profilerKey string, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
 	dir, logger := confFlag(cmd, "Hadoop's defaults"), logFlag(cmd, hclog.Info)
 	cmd.Args = takes()
-	cmd.RunE = func(*cobra.Command, []string) error {
+	run := func(log hclog.Logger) error {
 		conf, err := siteconf.Load(*dir)
 		if err != nil {
 			return err
 		}
-		log := logger(cmd.Name())
 		log.Info("starting", "version", version(), "conf", conf.Dir())
 		for _, warning := range conf.Warnings() {
 			log.Warn(warning)
@@ -57,6 +71,16 @@ func daemon(cmd *cobra.Command, profilerKey string, serve func(context.Context, 
 		}
 		log.Info("stopped")
 		return nil
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		log := logger(cmd.Name())
+		err := run(log)
+		// Whatever reads a log as JSON would drop the one line that matters most.
+		if err != nil && cmd.Flag("log-format").Value.String() == "json" {
+			log.Error("failed", "cause", err)
+			return errReported
+		}
+		return err
 	}
 	return cmd
 }

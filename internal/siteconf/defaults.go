@@ -187,6 +187,7 @@ var defaults = map[string]string{
 	"fairisle.reservation.wait-timeout": "5m",
 	"fairisle.reservation.kill-timeout": "60s",
 	"fairisle.placement.pack":           "false",
+	"fairisle.audit-log.file": "",
 	"fairisle.audit.interval":           "5m",
 	"fairisle.allocation.poll-interval": "2s",
 	"fairisle.master.launch-timeout":    "30s",

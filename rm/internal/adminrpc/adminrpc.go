@@ -5,10 +5,8 @@ package adminrpc
 import (
 	"context"
 	"fmt"
-	"path"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fairisle/fairisle/internal/yarnconv"
@@ -34,12 +32,11 @@ type service struct {
 	server *rpc.Server
 	active Active
 	site   *reload.Site
-	log    hclog.Logger
 }
 
 // NewServer returns a server of the protocol.
 func NewServer(options rpc.ServerOptions, active Active, site *reload.Site) *rpc.Server {
-	s := &service{rpc.NewServer(options), active, site, options.Logger}
+	s := &service{rpc.NewServer(options), active, site}
 	refresh(s, yarn.AdminRefreshQueues, site.RefreshQueues)
 	refresh(s, yarn.AdminRefreshAdminAcls, site.RefreshAdmins)
 	refresh(s, yarn.AdminRefreshClusterMaxPriority, site.RefreshMaxPriority)
@@ -71,7 +68,7 @@ func (s *service) admit(caller *rpc.Caller) (admin, error) {
 }
 
 // command serves a call that only administrators may make, and whose reply is
-// empty. It logs who made it.
+// empty.
 func command[Request, Response proto.Message](s *service, method rpc.Method[Request, Response], run func(admin, Request) error) {
 	rpc.Handle(s.server, method, func(_ context.Context, caller *rpc.Caller, req Request) (reply Response, err error) {
 		a, err := s.admit(caller)
@@ -79,10 +76,8 @@ func command[Request, Response proto.Message](s *service, method rpc.Method[Requ
 			err = run(a, req)
 		}
 		if err != nil {
-			s.log.Warn("administrative call failed", "call", path.Base(string(method)), "user", caller.User, "cause", err)
 			return reply, err
 		}
-		s.log.Info("administrative call", "call", path.Base(string(method)), "user", caller.User)
 		return reply.ProtoReflect().New().Interface().(Response), nil
 	})
 }

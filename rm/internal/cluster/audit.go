@@ -12,7 +12,25 @@ func (c *Cluster) Audit() []string {
 	snapshot := c.sched.Snapshot()
 	violations := append([]string{}, c.faults...)
 	c.mu.Unlock()
-	return append(violations, snapshot.Audit()...)
+	violations = append(violations, snapshot.Audit()...)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.audits.Run, c.audits.Violations = c.audits.Run+1, len(violations)
+	if len(violations) > 0 {
+		c.audits.Failed++
+	}
+	return violations
+}
+
+// Audits counts the audits so far, and the violations that the last one found.
+type Audits struct{ Run, Failed, Violations int }
+
+// Audits returns what audits have found, without running one.
+func (c *Cluster) Audits() Audits {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.audits
 }
 
 func (c *Cluster) auditPeriodically(ctx context.Context) {

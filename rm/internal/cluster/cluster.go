@@ -37,6 +37,7 @@ type Cluster struct {
 	outbox    outbox
 	// faults are transitions that the state tables forbid.
 	faults []string
+	audits Audits
 
 	journal  journal
 	recovery recovery

@@ -131,11 +131,18 @@ func (s *Site) Poll(c *cluster.Cluster) {
 	default:
 		err = s.apply(source, data, func(queues *alloc.Config) error {
 			c.Reload(queues)
+			s.OnPoll(source.URI, nil)
 			return nil
 		})
 	}
 	if err != nil && err.Error() != q.complaint {
 		q.complaint = err.Error()
 		s.log.Error("the allocation file was not reloaded, and the queues stay as they were", "cause", err)
+		s.OnPoll(source.URI, err)
 	}
+	s.stale.Store(q.complaint != "")
 }
+
+// QueuesStale reports whether the last poll left an earlier allocation file in
+// force, because the present one is bad or gone.
+func (s *Site) QueuesStale() bool { return s.stale.Load() }

@@ -24,6 +24,10 @@ import (
 
 // Site is the configuration in force. It is safe for concurrent use.
 type Site struct {
+	// OnPoll hears of each change to the allocation file that polling applies or
+	// refuses. It may be replaced before Watch is called.
+	OnPoll func(file string, err error)
+
 	// conf is as it was at start-up. Each refresh reads the files afresh, and
 	// takes from them only what it is about.
 	conf  *siteconf.Conf
@@ -37,6 +41,7 @@ type Site struct {
 	// refreshing keeps an older reading from being applied after a newer one.
 	refreshing sync.Mutex
 	queues     queueFile
+	stale      atomic.Bool
 }
 
 // Initial is what a cluster starts with.
@@ -47,7 +52,7 @@ type Initial struct {
 
 // Load reads what is needed to know who is calling.
 func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
-	s := &Site{conf: conf, types: types, log: log}
+	s := &Site{OnPoll: func(string, error) {}, conf: conf, types: types, log: log}
 	s.proxyUsers.Store(conf)
 	return s, s.loadGroups(conf)
 }

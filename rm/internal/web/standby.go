@@ -36,9 +36,6 @@ func NewStandby(standby Standby, conf *siteconf.Conf) (http.Handler, error) {
 	mux.Handle("GET /cluster/cluster", text(http.StatusOK, "This ResourceManager is standing by."))
 	mux.Handle("GET "+hadoop.Prefix+"/info", hadoop.StandbyInfo(standby.Standing))
 	// A collector that polls both must not be handed the other's figures a second time.
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	})
 	mux.HandleFunc("GET /jmx", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json; charset=utf8")
 		fmt.Fprint(w, "{\n  \"beans\" : [ ]\n}")

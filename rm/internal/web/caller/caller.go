@@ -13,6 +13,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/principal"
 	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
@@ -52,6 +53,7 @@ func Identify(staticUser string, next http.Handler) http.Handler {
 			refusal.Write(w, r, err)
 			return
 		}
+		auditlog.Of(r).User = id.name
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), identityKey{}, id)))
 	})
 }

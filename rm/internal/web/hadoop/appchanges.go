@@ -2,8 +2,10 @@ package hadoop
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -59,8 +61,10 @@ func (a *api) setState(r *http.Request) (reply, error) {
 	return change(a, r, stateRoot, a.state, func(user string, app *cluster.App, target *body) error {
 		switch target.State {
 		case app.State:
+			auditlog.Of(r).Action = "" // Nothing was asked for.
 			return nil
 		case cluster.AppKilled:
+			auditlog.Of(r).Detail = target.Diagnostics
 			return a.cluster.Kill(user, app.ID, target.Diagnostics)
 		}
 		return refusal.BadRequest.Errorf("Only 'KILLED' is allowed as a target state.")
@@ -76,6 +80,7 @@ func (a *api) setQueue(r *http.Request) (reply, error) {
 		Queue string `xml:"queue"`
 	}
 	return change(a, r, queueRoot, a.queue, func(user string, app *cluster.App, target *body) error {
+		auditlog.Of(r).Detail = target.Queue
 		switch target.Queue {
 		case "":
 			return missing("queue")
@@ -98,6 +103,7 @@ func (a *api) setPriority(r *http.Request) (reply, error) {
 		if target.Priority == nil {
 			return missing("priority")
 		}
+		auditlog.Of(r).Detail = strconv.Itoa(int(*target.Priority))
 		_, err := a.cluster.SetPriority(user, app.ID, *target.Priority)
 		return err
 	})
@@ -130,6 +136,7 @@ func (a *api) setTimeout(r *http.Request) (reply, error) {
 		if err := checkTimeoutType(target.Type); err != nil {
 			return err
 		}
+		auditlog.Of(r).Detail = target.Expiry
 		at, err := cluster.ParseExpiry(target.Expiry)
 		if err != nil {
 			return err

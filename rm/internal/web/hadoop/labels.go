@@ -11,6 +11,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -141,11 +142,14 @@ func (a *api) addLabels(r *http.Request) (reply, error) {
 		}
 		names = append(names, label.Name)
 	}
+	auditlog.Of(r).Target = strings.Join(names, ",")
 	return done(a.cluster.AddLabels(caller.Name(r), names))
 }
 
 func (a *api) removeLabels(r *http.Request) (reply, error) {
-	return done(a.cluster.RemoveLabels(caller.Name(r), listed(r.URL.Query(), "labels")))
+	names := listed(r.URL.Query(), "labels")
+	auditlog.Of(r).Target = strings.Join(names, ",")
+	return done(a.cluster.RemoveLabels(caller.Name(r), names))
 }
 
 // assignment gives a node its label, or with none takes it away.
@@ -180,5 +184,6 @@ func (a *api) relabel(r *http.Request, assignments ...assignment) (reply, error)
 		}
 		labelsOf[id] = as.Labels
 	}
+	auditlog.Of(r).Detail = auditlog.Assignments(labelsOf)
 	return done(a.cluster.AssignLabels(caller.Name(r), labelsOf, false))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -127,6 +128,7 @@ func (a *api) resizeNode(r *http.Request) (reply, error) {
 	capacity := n.Capacity
 	capacity[resource.Memory], capacity[resource.VCores] = option.Resource.Memory, int64(option.Resource.VCores)
 	timeout := time.Duration(option.OverCommitTimeout) * time.Millisecond
+	auditlog.Of(r).Detail = auditlog.Size(capacity[resource.Memory], capacity[resource.VCores])
 	if err := a.cluster.ResizeNode(caller.Name(r), n.ID, capacity, timeout); err != nil {
 		return reply{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -46,6 +47,8 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	entry := auditlog.Of(r)
+	entry.Target, entry.Detail = yarnconv.App(ctx.ApplicationId).String(), auditlog.Submission(ctx)
 	if err := a.cluster.Submit(caller.Name(r), ctx); err != nil {
 		return reply{}, err
 	}

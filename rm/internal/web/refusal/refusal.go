@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
@@ -77,6 +78,7 @@ func Of(err error) *Error {
 // Write answers a request with the refusal that err stands for.
 func Write(w http.ResponseWriter, r *http.Request, err error) {
 	e := Of(err)
+	auditlog.Of(r).Err = err
 	jersey.Reply(w, r, e.Status, jersey.Wrapped, "RemoteException", func(doc *jersey.Writer) {
 		doc.Text("exception", e.Class[strings.LastIndexByte(e.Class, '.')+1:])
 		doc.Text("message", e.Message)

@@ -1,0 +1,41 @@
+package metrics
+
+import (
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+)
+
+func (s *scrape) cluster(c *cluster.Cluster) {
+	m := c.Metrics()
+	s.gauge("ready", "1 once containers can be scheduled.", oneIf(c.Ready()))
+	s.resources("cluster_capacity", "What the nodes offer.", m.Capacity)
+	s.resources("cluster_free", "What is neither running nor held.", m.Free)
+	for _, state := range []cluster.NodeState{
+		cluster.NodeNew, cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning,
+		cluster.NodeDecommissioned, cluster.NodeLost, cluster.NodeRebooted, cluster.NodeShutdown,
+	} {
+		s.gauge("nodes", "Nodes by state.", float64(m.NodesIn[state]), "state", strings.ToLower(string(state)))
+	}
+	audits := c.Audits()
+	s.counter("audits_total", "Audits of the scheduler's books.", float64(audits.Run))
+	s.counter("audits_failed_total", "Audits that found a violation.", float64(audits.Failed))
+	s.gauge("audit_violations", "Violations that the last audit found.", float64(audits.Violations))
+}
+
+func (s *scrape) ledger(reservations []fairsched.ReservationView) {
+	for _, kind := range []fairsched.ReservationKind{fairsched.Wait, fairsched.Preemption, fairsched.Placeholder} {
+		var count float64
+		var size, held resource.Vector
+		for i := range reservations {
+			if r := &reservations[i]; r.Kind == kind {
+				count, size, held = count+1, size.Plus(r.Size), held.Plus(r.Held)
+			}
+		}
+		s.gauge("reservations", "Records in the ledger.", count, "kind", string(kind))
+		s.resources("reservations_size", "The sum of their sizes.", size, "kind", string(kind))
+		s.resources("reservations_held", "The node space that they hold.", held, "kind", string(kind))
+	}
+}

@@ -1,0 +1,67 @@
+package rm
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/metrics"
+)
+
+// prepareObservers sets up the metrics and the audit log, which outlast terms.
+func (r *ResourceManager) prepareObservers() (err error) {
+	if r.audit, err = auditlog.Open(r.conf, r.log); err != nil {
+		return err
+	}
+	r.site.OnPoll = func(file string, err error) {
+		r.audit.Record(auditlog.Entry{Action: auditlog.ReloadQueues, Via: "file", Target: file, Err: err})
+	}
+	r.metrics = metrics.New(metrics.Sources{QueuesStale: r.site.QueuesStale, Cluster: func() *cluster.Cluster {
+		c, _ := r.activeCluster()
+		return c
+	}})
+	return nil
+}
+
+// observed has a port's calls counted, and its changes and refusals recorded.
+func (r *ResourceManager) observed(port string, options rpc.ServerOptions) rpc.ServerOptions {
+	authorize := options.Authorize
+	options.Authorize = func(caller *rpc.Caller) error {
+		err := authorize(caller)
+		if err != nil {
+			r.audit.Refused(caller, port, err)
+		}
+		return err
+	}
+	options.Observe = func(_, method string) func(rpc.Handled) {
+		count, record := r.metrics.Method(port, method), r.audit.Method(method)
+		if record == nil {
+			return count
+		}
+		return func(call rpc.Handled) {
+			count(call)
+			record(call)
+		}
+	}
+	return options
+}
+
+// monitored adds what an active daemon and a standby both answer, to any caller.
+func (r *ResourceManager) monitored(next http.Handler) http.Handler {
+	next = r.audit.Requests(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		switch reads := request.Method == http.MethodGet || request.Method == http.MethodHead; {
+		case reads && request.URL.Path == "/metrics":
+			r.metrics.ServeHTTP(w, request)
+		case reads && request.URL.Path == "/healthz":
+			if t := r.activeTerm(); t != nil {
+				t.cluster.Ready() // A daemon that is stuck in its lock must not answer.
+			}
+			fmt.Fprintln(w, "ok")
+		default:
+			next.ServeHTTP(w, request)
+		}
+	})
+}
