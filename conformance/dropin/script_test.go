@@ -54,6 +54,7 @@ func (s script) submit(t *testing.T, c *cluster.Cluster) *scriptApp {
 	app.wireID, app.id = created.ApplicationId, yarnconv.App(created.ApplicationId).String()
 	app.signals = filepath.Join(c.Dir, "signals", app.id)
 	require.NoError(t, os.MkdirAll(app.signals, 0o755))
+	require.NoError(t, os.Chmod(app.signals, 0o777)) // The script may run as another user.
 
 	launch := &yarnpb.ContainerLaunchContext{
 		Command:     []string{"bash script.sh 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr"},
