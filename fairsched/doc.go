@@ -24,4 +24,6 @@
 //
 // [Scheduler.Audit] hands a copy of the state to a checker that recomputes
 // every total from the containers and reservations themselves.
+// [Scheduler.Explain] says why an application waits, and [Scheduler.Forecast]
+// what a reload would do.
 package fairsched

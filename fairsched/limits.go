@@ -108,10 +108,8 @@ func (a *account) readmitAMs() {
 
 // unbarSlot forgets what was barred under a slot that has gained a new shape.
 func (p *partition) unbarSlot(slot int) {
-	var only shapeSet
-	only.add(slot)
 	for leaf := range p.amBarred.All() {
-		if leaf.barredAMs.meets(&only) {
+		if leaf.barredAMs.has(slot) {
 			leaf.readmitAMs()
 		}
 	}

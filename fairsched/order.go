@@ -59,10 +59,13 @@ func (s *Scheduler) refreshOrder(a *account) {
 	if a.parent == nil {
 		return
 	}
-	a.parent.ready.Remove(&a.entry)
-	if shapes := s.placeable(a); !shapes.empty() {
-		a.rank = a.currentRank()
-		a.parent.ready.Insert(&a.entry, a, shapes)
+	siblings, shapes := &a.parent.ready, s.placeable(a)
+	if shapes.empty() {
+		siblings.Remove(&a.entry)
+	} else if rank := a.currentRank(); rank != a.rank || !siblings.Update(&a.entry, shapes) {
+		siblings.Remove(&a.entry)
+		a.rank = rank
+		siblings.Insert(&a.entry, a, shapes)
 	}
 }
 

@@ -34,10 +34,6 @@ func (m *shapeSet) merge(other *shapeSet) {
 	m[0], m[1], m[2], m[3] = m[0]|other[0], m[1]|other[1], m[2]|other[2], m[3]|other[3]
 }
 
-func (m *shapeSet) meets(other *shapeSet) bool {
-	return m[0]&other[0]|m[1]&other[1]|m[2]&other[2]|m[3]&other[3] != 0
-}
-
 func (m shapeSet) minus(other shapeSet) shapeSet {
 	return shapeSet{m[0] &^ other[0], m[1] &^ other[1], m[2] &^ other[2], m[3] &^ other[3]}
 }

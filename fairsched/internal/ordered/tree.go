@@ -84,13 +84,27 @@ func (t *Tree[T, S]) Remove(e *Entry[T, S]) {
 		heir = e.child[1]
 	}
 	t.replace(e, heir)
-	for above := e.parent; above != nil; above = above.parent {
-		before := above.subtree
-		if t.summarise(above); above.subtree == before {
-			break
+	t.summariseUpFrom(e.parent)
+	*e = Entry[T, S]{}
+}
+
+// Update changes the summary of an entry that keeps its place, and reports whether
+// it is in the tree at all.
+func (t *Tree[T, S]) Update(e *Entry[T, S], summary S) bool {
+	if e.linked && e.own != summary {
+		e.own = summary
+		t.summariseUpFrom(e)
+	}
+	return e.linked
+}
+
+func (t *Tree[T, S]) summariseUpFrom(e *Entry[T, S]) {
+	for ; e != nil; e = e.parent {
+		before := e.subtree
+		if t.summarise(e); e.subtree == before {
+			return
 		}
 	}
-	*e = Entry[T, S]{}
 }
 
 // Search calls visit, in order, for each item whose summary matches, until

@@ -19,6 +19,11 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 			flags[i] = 1 << random.IntN(8)
 			tree.Insert(&entries[i], i, flags[i])
 		}
+		i = random.IntN(len(entries))
+		flag := uint8(1) << random.IntN(8)
+		if require.Equal(t, flags[i] != 0, tree.Update(&entries[i], flag)); flags[i] != 0 {
+			flags[i] = flag
+		}
 
 		wanted, direction := uint8(1)<<random.IntN(8), Direction(random.IntN(2))
 		var want, got []int
