@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -11,6 +13,10 @@ import (
 	"github.com/fairisle/fairisle/rm"
 )
 
+// gcPercent is half of Go's default. The ResourceManager makes little garbage, so
+// collecting twice as often costs little and saves a quarter of the heap.
+const gcPercent = 50
+
 func rmCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rm",
@@ -18,6 +24,9 @@ func rmCommand() *cobra.Command {
 		Example: "  fairisle rm --conf /etc/hadoop/conf",
 	}
 	return daemon(cmd, profiler.ResourceManagerKey, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(gcPercent)
+		}
 		manager, err := rm.Start(ctx, conf, log)
 		if err != nil {
 			return err

@@ -84,7 +84,7 @@ func readAttempt(message []byte, id *yarnid.Attempt) error {
 	for r.Next() {
 		switch r.Tag {
 		case 1<<pbwire.Field | pbwire.Bytes:
-			r.Err = readApp(r.Text, &id.App)
+			r.Err = ReadApp(r.Text, &id.App)
 		case 2<<pbwire.Field | pbwire.Varint:
 			id.Number = int32(r.Number)
 		}
@@ -92,7 +92,8 @@ func readAttempt(message []byte, id *yarnid.Attempt) error {
 	return r.Err
 }
 
-func readApp(message []byte, id *yarnid.App) error {
+// ReadApp reads an encoded ApplicationId into id.
+func ReadApp(message []byte, id *yarnid.App) error {
 	r := pbwire.Read(message)
 	for r.Next() {
 		switch r.Tag {

@@ -61,8 +61,9 @@ func (s *Server) serveConn(socket net.Conn) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = socket.Close() })
 	defer socket.Close()
+	stream := direct(socket)
 	c := &serverConn{
-		server: s, socket: socket, in: bufio.NewReaderSize(socket, readBufferSize), ctx: ctx, hangUp: cancel,
+		server: s, socket: stream, in: bufio.NewReaderSize(stream, readBufferSize), ctx: ctx, hangUp: cancel,
 		caller: Caller{Addr: socket.RemoteAddr()}, slots: make(chan struct{}, s.options.MaxCallsPerConnection),
 	}
 	defer func() {
@@ -171,7 +172,7 @@ func (c *serverConn) explain(err error) {
 		return // The client has gone.
 	}
 	c.server.options.Logger.Warn("refused a connection", "from", c.caller.Addr, "port", c.socket.LocalAddr(), "reason", err)
-	if tcp, ok := c.pass.socket.(*net.TCPConn); ok {
+	if tcp, ok := c.pass.socket.(interface{ CloseWrite() error }); ok {
 		_ = tcp.CloseWrite()
 	}
 	_ = c.socket.SetReadDeadline(time.Now().Add(lingerTime))

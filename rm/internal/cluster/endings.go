@@ -51,6 +51,8 @@ type recent[T any] struct {
 
 func (r *recent[T]) add(value T, limit int) {
 	if len(r.values) < limit {
+		// All the room is taken at once: growing to it would make five times as much garbage.
+		r.values = slices.Grow(r.values, limit-len(r.values))
 		r.values, r.newest = append(r.values, value), len(r.values)
 		return
 	}

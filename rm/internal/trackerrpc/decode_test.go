@@ -17,12 +17,14 @@ func encodedHeartbeat(t testing.TB, statuses ...*yarnpb.ContainerStatus) []byte 
 	b, err := proto.Marshal(&yarnpb.NodeHeartbeatRequest{
 		NodeStatus: &yarnpb.NodeStatus{
 			NodeId: yarnconv.NodePB("n1", 8041), ResponseId: new(int32(300)), ContainersStatuses: statuses,
+			KeepAliveApplications: []*yarnpb.ApplicationId{someContainer.GetAppAttemptId().GetApplicationId()},
 			NodeHealthStatus:      &yarnpb.NodeHealthStatus{IsNodeHealthy: new(true), HealthReport: new("fine"), LastHealthReportTime: new(int64(1700000000000))},
 			ContainersUtilization: &yarnpb.ResourceUtilization{Pmem: new(int32(5)), Vmem: new(int32(6)), Cpu: new(float32(0.5))},
 			NodeUtilization:       &yarnpb.ResourceUtilization{Pmem: new(int32(7000)), Vmem: new(int32(8000)), Cpu: new(float32(1.5))},
 		},
-		LastKnownNmTokenMasterKey: &yarnpb.MasterKey{KeyId: new(int32(-9)), Bytes: []byte("key")},
-		NodeLabels:                &yarnpb.NodeLabels{NodeLabels: []*yarnpb.NodeLabel{{Name: new("gpu")}}},
+		LastKnownNmTokenMasterKey:        &yarnpb.MasterKey{KeyId: new(int32(-9)), Bytes: []byte("key")},
+		LastKnownContainerTokenMasterKey: &yarnpb.MasterKey{KeyId: new(int32(4))},
+		NodeLabels:                       &yarnpb.NodeLabels{NodeLabels: []*yarnpb.NodeLabel{{Name: new("gpu")}}},
 	})
 	require.NoError(t, err)
 	return b
@@ -39,7 +41,7 @@ func FuzzAHeartbeatReadsAsInTheGeneratedCode(f *testing.F) {
 		&yarnpb.ContainerStatus{State: complete},
 		&yarnpb.ContainerStatus{},
 	)
-	for _, seed := range [][]byte{nil, encodedHeartbeat(f), full, append(encodedHeartbeat(f), full...)} {
+	for _, seed := range [][]byte{nil, []byte("\x0a\x02\x22\x00"), encodedHeartbeat(f), full, append(encodedHeartbeat(f), full...)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, request []byte) {
@@ -52,15 +54,20 @@ func FuzzAHeartbeatReadsAsInTheGeneratedCode(f *testing.F) {
 		}
 		require.NoError(t, err)
 		report := cluster.Report{Running: []yarnid.Container{}, Completed: []cluster.Completion{}}
-		readStatus(&report, want.GetNodeStatus(), want.GetNodeLabels(), want.GetLogAggregationReportsForApps())
-		if status := want.GetNodeStatus(); status != nil {
-			for _, ct := range status.GetContainersStatuses() {
-				addContainer(&report, ct.GetContainerId(), ct.GetState(), ct.GetExitStatus(), ct.GetDiagnostics())
-			}
-			status.ContainersStatuses = nil
+		status := want.GetNodeStatus()
+		readStatus(&report, status)
+		readLabelsAndLogs(&report, want.GetNodeLabels(), want.GetLogAggregationReportsForApps())
+		for _, ct := range status.GetContainersStatuses() {
+			addContainer(&report, ct.GetContainerId(), ct.GetState(), ct.GetExitStatus(), ct.GetDiagnostics())
 		}
 		assert.Equal(t, report, b.report)
-		assert.True(t, proto.Equal(&want, &b.request))
+		assert.Equal(t, yarnconv.Node(status.GetNodeId()), b.node())
+		assert.Equal(t, status.GetResponseId(), b.responseID)
+		known := func(key *yarnpb.MasterKey) knownKey { return knownKey{key.GetKeyId(), key != nil} }
+		assert.Equal(t, known(want.GetLastKnownContainerTokenMasterKey()), b.containerKey)
+		assert.Equal(t, known(want.GetLastKnownNmTokenMasterKey()), b.nodeKey)
+		want.NodeStatus, want.LastKnownContainerTokenMasterKey, want.LastKnownNmTokenMasterKey = nil, nil, nil
+		assert.True(t, proto.Equal(&want, &b.rest))
 	})
 }
 

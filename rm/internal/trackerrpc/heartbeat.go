@@ -32,15 +32,14 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 	if err := b.decode(request); err != nil {
 		return nil, err
 	}
-	status := b.request.GetNodeStatus()
-	orders := s.Cluster.Heartbeat(yarnconv.Node(status.GetNodeId()), status.GetResponseId(), &b.report)
+	orders := s.Cluster.Heartbeat(b.node(), b.responseID, &b.report)
 	for _, id := range orders.Stop {
 		reply = yarnconv.AppendContainer(reply, fieldStop, id)
 	}
 	for _, id := range orders.Forget {
 		reply = yarnconv.AppendContainer(reply, fieldForget, id)
 	}
-	rest, err := s.respond(&b.request, &orders)
+	rest, err := s.respond(b, &orders)
 	if err != nil {
 		return nil, err
 	}
@@ -48,19 +47,19 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 }
 
 // respond returns the reply without its lists of containers.
-func (s *service) respond(req *yarnpb.NodeHeartbeatRequest, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
+func (s *service) respond(b *beat, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
 	reply := &yarnpb.NodeHeartbeatResponse{
 		ResponseId:            new(orders.ResponseID),
 		NodeAction:            &actions[orders.Action],
 		NextHeartBeatInterval: &s.interval,
-		DiagnosticsMessage:    diagnostics(orders.Diagnostics, req.GetNodeAttributes()),
+		DiagnosticsMessage:    diagnostics(orders.Diagnostics, b.rest.GetNodeAttributes()),
 	}
 	if orders.Action != cluster.CarryOn {
 		return reply, nil
 	}
-	reply.ContainerTokenMasterKey = newerKey(s.Issuer.ContainerKeys, req.GetLastKnownContainerTokenMasterKey())
-	reply.NmTokenMasterKey = newerKey(s.Issuer.NodeKeys, req.GetLastKnownNmTokenMasterKey())
-	if req.GetNodeLabels() != nil {
+	reply.ContainerTokenMasterKey = newerKey(s.Issuer.ContainerKeys, b.containerKey)
+	reply.NmTokenMasterKey = newerKey(s.Issuer.NodeKeys, b.nodeKey)
+	if b.report.HasLabels {
 		reply.AreNodeLabelsAcceptedByRm = new(orders.Diagnostics == "")
 	}
 	return reply, s.writeOrders(reply, orders)
@@ -84,21 +83,29 @@ func (s *service) writeOrders(reply *yarnpb.NodeHeartbeatResponse, orders *clust
 
 // readStatus reads all but the containers, which a registration lists in
 // another form. A node that says nothing of its health is healthy.
-func readStatus(r *cluster.Report, status *yarnpb.NodeStatus, labels *yarnpb.NodeLabels, logs []*yarnpb.LogAggregationReport) {
+func readStatus(r *cluster.Report, status *yarnpb.NodeStatus) {
 	if health := status.GetNodeHealthStatus(); health != nil {
 		r.Unhealthy, r.HealthReport = !health.GetIsNodeHealthy(), health.GetHealthReport()
-		if at := health.GetLastHealthReportTime(); at > 0 {
-			r.HealthUpdated = time.UnixMilli(at)
-		}
+		r.HealthUpdated = healthTime(health.GetLastHealthReportTime())
 	}
 	r.NodeUtilization = readUtilization(status.GetNodeUtilization())
 	r.ContainersUtilization = readUtilization(status.GetContainersUtilization())
+	for _, id := range status.GetKeepAliveApplications() {
+		r.Uploading = append(r.Uploading, yarnconv.App(id))
+	}
+}
+
+func healthTime(millis int64) time.Time {
+	if millis <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}
+
+func readLabelsAndLogs(r *cluster.Report, labels *yarnpb.NodeLabels, logs []*yarnpb.LogAggregationReport) {
 	r.HasLabels = labels != nil
 	for _, label := range labels.GetNodeLabels() {
 		r.Labels = append(r.Labels, label.GetName())
-	}
-	for _, id := range status.GetKeepAliveApplications() {
-		r.Uploading = append(r.Uploading, yarnconv.App(id))
 	}
 	for _, log := range logs {
 		r.Logs = append(r.Logs, cluster.LogReport{
@@ -109,12 +116,15 @@ func readStatus(r *cluster.Report, status *yarnpb.NodeStatus, labels *yarnpb.Nod
 }
 
 func readUtilization(u *yarnpb.ResourceUtilization) cluster.Utilization {
-	cpu := float64(u.GetCpu())
-	if math.IsNaN(cpu) || math.IsInf(cpu, 0) {
-		// One such figure would spoil the cluster's total for good.
-		cpu = 0
+	return cluster.Utilization{PhysicalMB: int64(u.GetPmem()), VirtualMB: int64(u.GetVmem()), CPU: finite(u.GetCpu())}
+}
+
+// finite drops a figure that would spoil the cluster's total for good.
+func finite(cpu float32) float64 {
+	if math.IsNaN(float64(cpu)) || math.IsInf(float64(cpu), 0) {
+		return 0
 	}
-	return cluster.Utilization{PhysicalMB: int64(u.GetPmem()), VirtualMB: int64(u.GetVmem()), CPU: cpu}
+	return float64(cpu)
 }
 
 func addContainer(r *cluster.Report, id *yarnpb.ContainerId, state yarnpb.ContainerState, exit int32, diagnostics string) {

@@ -131,7 +131,8 @@ func (s *service) readRegistration(ctx context.Context, req *yarnpb.RegisterNode
 	for _, id := range req.GetRunningApplications() {
 		r.Apps = append(r.Apps, yarnconv.App(id))
 	}
-	readStatus(&r.Report, req.GetNodeStatus(), req.GetNodeLabels(), req.GetLogAggregationReportsForApps())
+	readStatus(&r.Report, req.GetNodeStatus())
+	readLabelsAndLogs(&r.Report, req.GetNodeLabels(), req.GetLogAggregationReportsForApps())
 	for _, ct := range req.GetContainerStatuses() {
 		addContainer(&r.Report, ct.GetContainerId(), ct.GetContainerState(), ct.GetContainerExitStatus(), ct.GetDiagnostics())
 		// One whose size makes no sense is not adopted, and so is stopped.
@@ -186,8 +187,8 @@ func diagnostics(message string, attributes *yarnpb.NodeAttributes) *string {
 }
 
 // newerKey returns the key that a node lacks, or nil.
-func newerKey(keys *token.Keyring, known *yarnpb.MasterKey) *yarnpb.MasterKey {
-	if newest := keys.Newest(); known == nil || known.GetKeyId() != newest.GetKeyId() {
+func newerKey(keys *token.Keyring, known knownKey) *yarnpb.MasterKey {
+	if newest := keys.Newest(); !known.any || known.id != newest.GetKeyId() {
 		return newest
 	}
 	return nil

@@ -1,0 +1,7 @@
+//go:build !linux || race
+
+package rpc
+
+import "net"
+
+func direct(socket net.Conn) net.Conn { return socket }
