@@ -40,7 +40,7 @@ func (c *Cluster) checkAskLimit(a *app, call *AllocateCall) error {
 		}
 	}
 	if added > 0 && a.askBound+added > c.opts.AsksPerApp {
-		if a.askBound = len(c.sched.Asks(a.id)) + len(c.sched.Blacklist(a.id)); a.askBound+added > c.opts.AsksPerApp {
+		if a.askBound = c.sched.AskRows(a.id); a.askBound+added > c.opts.AsksPerApp {
 			return refuse(ErrInvalidAsk, "Invalid resource request: the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d",
 				a.askBound, added, c.opts.AsksPerApp)
 		}

@@ -46,5 +46,14 @@ func TestAnApplicationHasOnlySoManyAsks(t *testing.T) {
 	assert.ErrorIs(t, send(cluster.AllocateCall{Blacklist: []string{"host"}}), cluster.ErrInvalidAsk)
 
 	require.NoError(t, send(asks(0, 3, 0)))
-	assert.NoError(t, send(asks(10, 13, 1)))
+	require.NoError(t, send(asks(10, 11, 1)))
+
+	// Preferences are kept even if their total never comes.
+	err = nil
+	for id := 20; id < 30 && err == nil; id++ {
+		call := asks(id, id+1, 1)
+		call.Asks[0].Location = "host"
+		err = send(call)
+	}
+	assert.ErrorIs(t, err, cluster.ErrInvalidAsk)
 }

@@ -73,7 +73,7 @@ func (e *elector) awaitLock() error {
 	if err := e.conn.Await(e.running); err != nil {
 		return err
 	}
-	if err := e.conn.MakePath(e.settings.Election); err != nil {
+	if err := e.makeFolder(); err != nil {
 		return fmt.Errorf("%s: %w", e.settings.Election, err)
 	}
 	for {
@@ -90,6 +90,17 @@ func (e *elector) awaitLock() error {
 			return fmt.Errorf("%s: %w", e.lock, err)
 		}
 	}
+}
+
+// makeFolder makes the lock's parent, whose ACL says who may take or break the lock.
+func (e *elector) makeFolder() error {
+	if err := e.conn.MakePath(e.settings.Election); err != nil {
+		return err
+	}
+	if exposed, err := e.conn.Exposed(e.settings.Election); !exposed {
+		return err
+	}
+	return e.conn.Protect(e.settings.Election)
 }
 
 func (e *elector) awaitRelease() error {

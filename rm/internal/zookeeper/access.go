@@ -117,12 +117,28 @@ func IsOpen(acl []zk.ACL) bool {
 // ACL is that of every node which the connection makes.
 func (c *Conn) ACL() []zk.ACL { return c.ensemble.ACL }
 
+// Exposed reports whether anyone can read a node although the site's ACL says
+// otherwise, as happens if the node is older than the ACL.
+func (c *Conn) Exposed(node string) (bool, error) {
+	if IsOpen(c.ACL()) {
+		return false, nil
+	}
+	acl, _, err := c.GetACL(node)
+	return IsOpen(acl), err
+}
+
+// Protect gives a node the site's ACL.
+func (c *Conn) Protect(node string) error {
+	_, err := c.SetACL(node, c.ACL(), AnyVersion)
+	return err
+}
+
 // authenticate proves the credentials, once. The library proves them again
 // whenever it reconnects.
 func (c *Conn) authenticate() error {
 	for ; len(c.unproved) > 0; c.unproved = c.unproved[1:] {
 		if err := c.AddAuth(c.unproved[0].scheme, []byte(c.unproved[0].secret)); err != nil {
-			return fmt.Errorf("%s did not accept hadoop.zk.auth: %w", c.ensemble, err)
+			return fmt.Errorf("%s: proving hadoop.zk.auth: %w", c.ensemble, err)
 		}
 	}
 	return nil

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/go-zookeeper/zk"
-
-	"github.com/fairisle/fairisle/rm/internal/zookeeper"
 )
 
 // fencedACL is the site's ACL for the root, in which only one identity may create
@@ -26,11 +24,7 @@ func fencedACL(site []zk.ACL, user, password string) []zk.ACL {
 // is not inherited, so the keys in it would otherwise stay readable for good.
 // Their node goes last, and so shows whether this is still to do.
 func (s *Store) protect() error {
-	if zookeeper.IsOpen(s.conn.ACL()) {
-		return nil
-	}
-	acl, _, err := s.conn.GetACL(s.masterKeys())
-	if err != nil || !zookeeper.IsOpen(acl) {
+	if exposed, err := s.conn.Exposed(s.masterKeys()); !exposed {
 		return err
 	}
 	s.log.Warn("the store was readable by anyone, and is being given hadoop.zk.acl", "store", s.String())
@@ -51,15 +45,14 @@ func (s *Store) protect() error {
 		}
 		level = next
 	}
-	_, err = s.conn.SetACL(s.masterKeys(), s.conn.ACL(), zookeeper.AnyVersion)
-	return err
+	return s.conn.Protect(s.masterKeys())
 }
 
 // protectNode returns the node's children.
 func (s *Store) protectNode(node string) ([]string, error) {
 	children, _, err := s.conn.Children(node)
 	if err == nil && node != s.root && node != s.masterKeys() {
-		_, err = s.conn.SetACL(node, s.conn.ACL(), zookeeper.AnyVersion)
+		err = s.conn.Protect(node)
 	}
 	if err != nil && !errors.Is(err, zk.ErrNoNode) {
 		return nil, fmt.Errorf("%s: %w", node, err)
