@@ -103,7 +103,7 @@ func (c *Config) library() *config.Config {
 		switch {
 		case key.section == "domain_realm":
 			lib.DomainRealm[strings.ToLower(key.name)] = values[0]
-		case key.section == "realms" && key.name == "kdc":
+		case key.section == "realms" && key.name == "kdc" && !strings.Contains(key.group, " "):
 			realm := config.Realm{Realm: key.group}
 			for _, kdc := range values {
 				realm.KDC = append(realm.KDC, kdcAddress(kdc))
