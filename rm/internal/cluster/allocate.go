@@ -142,7 +142,8 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 
 func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 	s := a.current().session
-	grants := c.sched.Collect(a.id)
+	c.collected = c.sched.AppendCollected(c.collected[:0], a.id)
+	grants := c.collected
 	reply := &Allocation{
 		User:         a.user,
 		Priority:     a.priority,

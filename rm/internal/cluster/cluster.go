@@ -34,6 +34,7 @@ type Cluster struct {
 	alarm     time.Time
 	deadlines deadlineHeap
 	decisions []fairsched.Decision
+	collected []fairsched.Grant
 	outbox    outbox
 	// faults are transitions that the state tables forbid.
 	faults []string
