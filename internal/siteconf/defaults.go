@@ -165,6 +165,7 @@ var defaults = map[string]string{
 	"yarn.log-aggregation.enable-local-cleanup":                                      "true",
 	"yarn.resourcemanager.work-preserving-recovery.enabled":                          "true",
 	"fairisle.agent.archive-link-targets":                                            "/usr/bin,/usr/local/bin",
+	"fairisle.agent.container-executor-cfg":                                          "",
 	"fairisle.agent.drain-timeout":                                                   "0s",
 
 	// Shuffle and log aggregation.
@@ -187,7 +188,7 @@ var defaults = map[string]string{
 	"fairisle.reservation.wait-timeout": "5m",
 	"fairisle.reservation.kill-timeout": "60s",
 	"fairisle.placement.pack":           "false",
-	"fairisle.audit-log.file": "",
+	"fairisle.audit-log.file":           "",
 	"fairisle.audit.interval":           "5m",
 	"fairisle.allocation.poll-interval": "2s",
 	"fairisle.master.launch-timeout":    "30s",

@@ -46,7 +46,7 @@ func Sources(conf *siteconf.Conf) Opener {
 		case "file", "":
 			return localSource{who.Account}, nil
 		case "hdfs":
-			client, err := hadoopfs.Dial(conf, key.Authority, who.User)
+			client, err := hadoopfs.Connect(ctx, conf, key.Authority, hadoopfs.Identity{User: who.User, Tokens: who.Tokens})
 			return hdfsSource{client}, err
 		}
 		return nil, fmt.Errorf("the Fairisle agent does not support the file system %q, only file and hdfs", scheme)

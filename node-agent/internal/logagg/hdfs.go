@@ -29,8 +29,8 @@ type hdfsStore struct {
 	root   string
 }
 
-func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
-	remote, err := a.dialHDFS(ctx, user)
+func (a *Aggregator) openHDFS(ctx context.Context, app App) (store, error) {
+	remote, err := a.dialHDFS(ctx, hadoopfs.Identity{User: app.User, Tokens: app.Tokens})
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +43,15 @@ func (a *Aggregator) openHDFS(ctx context.Context, user string) (store, error) {
 	return remote, nil
 }
 
-func (a *Aggregator) dialHDFS(ctx context.Context, user string) (*hdfsStore, error) {
-	client, err := hadoopfs.Connect(ctx, a.site, a.Location.Authority, hadoopfs.Identity{User: user})
+func (a *Aggregator) dialHDFS(ctx context.Context, who hadoopfs.Identity) (*hdfsStore, error) {
+	client, err := hadoopfs.Connect(ctx, a.site, a.Location.Authority, who)
 	return &hdfsStore{client, a.Location.Path}, err
 }
 
 // createHDFSRoot acts as the agent's own user, so that no application's user
 // comes to own the directory that all share.
 func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
-	own, err := a.dialHDFS(ctx, "")
+	own, err := a.dialHDFS(ctx, hadoopfs.Identity{})
 	if err != nil {
 		return err
 	}

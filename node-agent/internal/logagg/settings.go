@@ -68,7 +68,7 @@ func (a *Aggregator) open(ctx context.Context, app App) (store, error) {
 	case "file":
 		return openDir(a.Location.Path, a.group, app.Account)
 	case "hdfs":
-		return a.openHDFS(ctx, app.User)
+		return a.openHDFS(ctx, app)
 	default:
 		return nil, fmt.Errorf("the file system %s: %w", a.Location.Scheme, errors.ErrUnsupported)
 	}
