@@ -1,108 +1,94 @@
-// Package pages serves plain HTML summaries of the cluster and of an
-// application, at the addresses that Hadoop's clients probe and print.
+// Package pages is the web UI. Each page is drawn whole on the server, from copies
+// that the cluster hands to the calling user, and works without scripts. One
+// script, assets/ui.js, fetches the page again every few seconds and patches in
+// what differs.
+//
+// The Content-Security-Policy forbids inline styles, so whatever has a computed
+// size, such as a bar or a chart, is SVG.
 package pages
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"html/template"
 	"net/http"
-	"slices"
-	"strconv"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-//go:embed pages.html
-var source string
-
-// shownApps bounds the front page, which clients fetch only to see its status.
-const shownApps = 100
+//go:embed templates assets
+var files embed.FS
 
 type site struct {
 	cluster      *cluster.Cluster
+	types        resource.Types
 	onlyViewable bool
 	templates    *template.Template
+	assets       assets
 }
 
-// Mount adds the pages. With onlyViewable, the front page leaves out the
-// applications that its reader may not view.
+// Mount adds the pages. With onlyViewable, lists leave out the applications that
+// their reader may not view.
 func Mount(router *refusal.Router, c *cluster.Cluster, onlyViewable bool) {
-	s := &site{c, onlyViewable, template.Must(template.New("").Funcs(template.FuncMap{
-		"size": c.Info().Types.Format,
-		"percent": func(fraction float32) string {
-			return strconv.Itoa(int(fraction*100)) + "%"
-		},
-		"when": func(t time.Time) string {
-			if t.IsZero() {
-				return ""
-			}
-			return t.UTC().Format("2006-01-02 15:04:05 MST")
-		},
-	}).Parse(source))}
-	for _, path := range []string{"/cluster", "/cluster/apps", "/cluster/cluster", "/cluster/scheduler"} {
-		router.Handle(http.MethodGet, path, s.overview)
+	s := &site{cluster: c, types: c.Info().Types, onlyViewable: onlyViewable, assets: mountAssets(router)}
+	s.templates = template.Must(template.New("").Funcs(s.functions()).ParseFS(files, "templates/*.html"))
+	for path, handler := range map[string]refusal.Handler{
+		"":                       page(s, "overview", "overview", s.overview),
+		"/cluster":               page(s, "overview", "overview", s.overview),
+		"/scheduler":             page(s, "queues", "queues", s.queues),
+		"/queue/{name}":          page(s, "queues", "queue", s.queue),
+		"/apps":                  page(s, "apps", "apps", s.apps),
+		"/apps/{state}":          page(s, "apps", "apps", s.apps),
+		"/app/{id}":              page(s, "apps", "app", s.app),
+		"/nodes":                 page(s, "nodes", "nodes", s.nodes),
+		"/nodes/{state}":         page(s, "nodes", "nodes", s.nodes),
+		"/node/{id}":             page(s, "nodes", "node", s.node),
+		"/preemption":            page(s, "preemption", "preemption", s.preemption),
+		"/appattempt/{attempt}":  s.toApp,
+		"/container/{container}": s.toApp,
+	} {
+		router.Handle(http.MethodGet, "/cluster"+path, handler)
 	}
-	router.Handle(http.MethodGet, "/cluster/app/{id}", s.app)
 }
 
-func (s *site) overview(w http.ResponseWriter, r *http.Request) error {
-	var filter cluster.Filter
-	if s.onlyViewable {
-		filter.Viewer = caller.Name(r)
-	}
-	apps := s.cluster.Apps(caller.Name(r), filter)
-	newest := apps[max(len(apps)-shownApps, 0):]
-	slices.Reverse(newest)
-	return render(s, w, http.StatusOK, "overview", struct {
-		Metrics cluster.Metrics
-		Root    *fairsched.QueueView
-		Apps    []cluster.App
-		Total   int
-	}{s.cluster.Metrics(), s.cluster.Queues(), newest, len(apps)})
+// frame is what every page shows around its Data.
+type frame[Data any] struct {
+	Section, User, ClusterID string
+	Now                      time.Time
+	Ready                    bool
+	Assets                   assets
+	Data                     Data
 }
 
-type appPage struct {
-	App      cluster.App
-	Attempts []cluster.Attempt
-	Reasons  []fairsched.Reason
+// page returns a handler that draws the named template with what read returns.
+func page[Data any](s *site, section, name string, read func(*http.Request) (Data, error)) refusal.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		data, err := read(r)
+		if err != nil {
+			return s.fail(w, r, section, err)
+		}
+		return render(s, w, r, http.StatusOK, section, name, data)
+	}
 }
 
-func (s *site) app(w http.ResponseWriter, r *http.Request) error {
-	page, err := s.readApp(caller.Name(r), r.PathValue("id"))
-	if err != nil {
-		return render(s, w, refusal.Of(err).Status, "failure", err.Error())
-	}
-	return render(s, w, http.StatusOK, "app", page)
+func (s *site) fail(w http.ResponseWriter, r *http.Request, section string, err error) error {
+	refused := refusal.Of(err)
+	return render(s, w, r, refused.Status, section, "failure", struct{ Title, Message string }{http.StatusText(refused.Status), refused.Message})
 }
 
-func (s *site) readApp(user, idText string) (page appPage, err error) {
-	id, err := yarnid.ParseApp(idText)
-	if err != nil {
-		return page, err
-	}
-	if page.App, err = s.cluster.App(user, id); err != nil {
-		return page, err
-	}
-	if page.Attempts, err = s.cluster.Attempts(user, id); err != nil {
-		return page, err
-	}
-	page.Reasons, err = s.cluster.Why(user, id)
-	return page, err
-}
-
-func render[Data any](s *site, w http.ResponseWriter, status int, name string, data Data) error {
+func render[Data any](s *site, w http.ResponseWriter, r *http.Request, status int, section, name string, data Data) error {
 	var page bytes.Buffer
-	if err := s.templates.ExecuteTemplate(&page, name, data); err != nil {
+	whole := frame[Data]{section, caller.Name(r), s.cluster.Info().ClusterID, s.cluster.Now(), s.cluster.Ready(), s.assets, data}
+	if err := s.templates.ExecuteTemplate(&page, name, whole); err != nil {
 		return refusal.Internal.Errorf("cannot draw the page: %v", err)
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'")
+	w.Header().Set("Content-Security-Policy", s.assets.policy())
+	w.Header().Set("Referrer-Policy", "same-origin")
 	w.WriteHeader(status)
 	_, _ = page.WriteTo(w) // The client has gone.
 	return nil

@@ -1,0 +1,97 @@
+package pages
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+)
+
+type appPage struct {
+	App     cluster.App
+	Reasons []fairsched.Explanation
+	Names   names
+	// Attempts has the latest first.
+	Attempts   []cluster.Attempt
+	Containers containerTable
+	// Consumed is the memory and the vcores that it has held, times hours.
+	Consumed string
+}
+
+func (s *site) app(r *http.Request) (p appPage, err error) {
+	user := caller.Name(r)
+	id, err := yarnid.ParseApp(r.PathValue("id"))
+	if err != nil {
+		return p, err
+	}
+	if p.Attempts, err = s.cluster.Attempts(user, id); err != nil {
+		return p, err
+	}
+	slices.Reverse(p.Attempts)
+	p.Names = names{s.cluster, user}
+	if p.App, err = s.cluster.App(user, id); err != nil {
+		return p, err
+	}
+	if p.Reasons, err = s.explain(user, id); err != nil {
+		return p, err
+	}
+	containers, err := s.cluster.Containers(user, p.App.Attempt.ID)
+	if err != nil {
+		return p, err
+	}
+	ended, err := s.cluster.Endings(user, id)
+	if err != nil {
+		return p, err
+	}
+	p.Consumed = fmt.Sprintf("%s GB-hours, %.1f vcore-hours", gigabyteHours(p.App.Seconds), float64(p.App.Seconds[resource.VCores])/3600)
+	p.Containers, err = readContainerTable(r, containers, ended)
+	return p, err
+}
+
+// names looks up, as a page's reader, the applications that it mentions.
+type names struct {
+	cluster *cluster.Cluster
+	user    string
+}
+
+type mention struct {
+	ID    yarnid.App
+	Title string
+}
+
+// Of gives only the id of one that is forgotten, or that the reader may not view.
+func (n names) Of(id yarnid.App) mention {
+	app, err := n.cluster.App(n.user, id)
+	if err != nil || app.Hidden {
+		return mention{id, id.String()}
+	}
+	return mention{id, title(app.Name, id)}
+}
+
+// toApp answers Hadoop's addresses of an attempt and of a container.
+func (s *site) toApp(w http.ResponseWriter, r *http.Request) error {
+	attempt, err := yarnid.ParseAttempt(r.PathValue("attempt"))
+	if text := r.PathValue("container"); text != "" {
+		var container yarnid.Container
+		container, err = yarnid.ParseContainer(text)
+		attempt = container.Attempt
+	}
+	if err != nil {
+		return s.fail(w, r, "apps", err)
+	}
+	http.Redirect(w, r, "/cluster/app/"+attempt.App.String(), http.StatusFound)
+	return nil
+}
+
+func (s *site) explain(user string, id yarnid.App) (explanations []fairsched.Explanation, err error) {
+	reasons, err := s.cluster.Why(user, id)
+	for _, reason := range reasons {
+		explanations = append(explanations, fairsched.Explanation{Reason: reason})
+	}
+	return explanations, err
+}

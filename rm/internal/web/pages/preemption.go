@@ -1,0 +1,82 @@
+package pages
+
+import (
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+)
+
+// ledgerTable is a page of reservations.
+type ledgerTable struct {
+	List  *listing
+	Rows  []ledgerRow
+	Names names
+}
+
+type ledgerRow struct {
+	*fairsched.ReservationView
+	// Bar shows how much of its space it has got.
+	Bar bar
+}
+
+// readLedgerTable pages by a parameter of its own, beside the page's other table.
+func (s *site) readLedgerTable(r *http.Request, all []*fairsched.ReservationView) (t ledgerTable, err error) {
+	if t.List, err = readListingPagedBy(r, "ledger"); err != nil {
+		return t, err
+	}
+	t.Names = names{s.cluster, caller.Name(r)}
+	for _, v := range pageOf(t.List, search(t.List, all, ledgerTexts)) {
+		whole := v.Size.Plus(v.TopUp)[resource.Memory]
+		t.Rows = append(t.Rows, ledgerRow{v, stack(float64(whole),
+			part{"used", float64(v.Served[resource.Memory])}, part{"held", float64(v.Held[resource.Memory])})})
+	}
+	return t, nil
+}
+
+func ledgerTexts(v *fairsched.ReservationView) []string {
+	texts := []string{string(v.Kind), v.Node}
+	for _, claim := range v.Claims {
+		texts = append(texts, claim.App.String())
+	}
+	for _, victim := range v.Victims {
+		texts = append(texts, victim.Container.String(), victim.Container.Attempt.App.String())
+	}
+	return texts
+}
+
+type preemptionPage struct {
+	Metrics cluster.Metrics
+	// Held is the space of all reservations, and Lost the work of all victims.
+	Held   resource.Vector
+	Lost   string
+	Ledger ledgerTable
+	List   *listing
+	Recent []*cluster.Preemption
+}
+
+func (s *site) preemption(r *http.Request) (p preemptionPage, err error) {
+	if p.List, err = readListing(r); err != nil {
+		return p, err
+	}
+	// A large gang's placeholders must not push preemptions off the first page.
+	kinds := []fairsched.ReservationKind{fairsched.Preemption, fairsched.Wait, fairsched.Placeholder}
+	rows := pointers(s.cluster.Reservations())
+	slices.SortStableFunc(rows, func(a, b *fairsched.ReservationView) int {
+		return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind)
+	})
+	if p.Ledger, err = s.readLedgerTable(r, rows); err != nil {
+		return p, err
+	}
+	m := s.cluster.Metrics()
+	p.Metrics, p.Held, p.Lost = m, m.Capacity.Beyond(m.Allocated.Plus(m.Free)), gigabyteHours(m.PreemptedSeconds)
+	recent := pointers(s.cluster.Preemptions(caller.Name(r), nil, math.MaxInt))
+	p.Recent = pageOf(p.List, search(p.List, recent, func(k *cluster.Preemption) []string {
+		return []string{k.ID.String(), k.ID.Attempt.App.String(), k.AppName, k.User, k.Queue, k.Node, k.Message}
+	}))
+	return p, nil
+}

@@ -1,0 +1,153 @@
+package pages
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+const rootQueue = "root"
+
+// queueRow is a queue's standing in one resource type.
+type queueRow struct {
+	*fairsched.QueueView
+	Name, URL string
+	// Label is the name to show, after Depth indents.
+	Label string
+	Depth int
+	Idle  bool
+
+	UsedText, ShareText, MaxText, PendingText, OfShare string
+	Bar                                                bar
+	Spark                                              chart
+}
+
+func (s *site) queueRow(q *fairsched.QueueView, v lens) queueRow {
+	i, name := v.Resource, q.Settings.Name
+	used, share := q.Used()[i], q.Share[i]
+	row := queueRow{
+		QueueView: q, Name: name, Label: name, URL: address("/cluster/queue/"+url.PathEscape(name), v.params),
+		Idle:     q.ActiveApps+q.PendingApps == 0 && used == 0,
+		UsedText: s.amount(i, used), ShareText: s.amount(i, share), MaxText: s.amount(i, q.Max[i]), PendingText: s.amount(i, q.Pending[i]),
+		OfShare: percent(float64(used), float64(share)), Bar: shareBar(used, share, q.Pending[i]),
+	}
+	if share == 0 && i != resource.Memory && !q.Share.IsZero() {
+		// The policy does not share this type out, so no use of it is over a share.
+		row.ShareText, row.Bar = "–", bar{}
+	}
+	return row
+}
+
+// flatten appends a queue and all below it, in the order of a printed tree.
+func flatten(list []*fairsched.QueueView, q *fairsched.QueueView) []*fairsched.QueueView {
+	list = append(list, q)
+	for _, child := range q.Children {
+		list = flatten(list, child)
+	}
+	return list
+}
+
+// queueTable is a page of a tree of queues.
+type queueTable struct {
+	List *listing
+	Lens lens
+	Rows []queueRow
+}
+
+func (s *site) readQueueTable(r *http.Request, queues []*fairsched.QueueView) (t queueTable, err error) {
+	if t.List, err = readListing(r, resourceParam, spanParam); err != nil {
+		return t, err
+	}
+	if t.Lens, err = s.readLens(t.List); err != nil {
+		return t, err
+	}
+	queues = search(t.List, queues, func(q *fairsched.QueueView) []string { return []string{q.Settings.Name} })
+	depths := map[string]int{}
+	for _, q := range pageOf(t.List, queues) {
+		row := s.queueRow(q, t.Lens)
+		row.Spark = s.plotOf(q, t.Lens).shapes()
+		// A queue whose parent is not on the page keeps its full name.
+		dot := strings.LastIndexByte(row.Name, '.')
+		if depth, shown := depths[row.Name[:max(dot, 0)]]; shown {
+			row.Label, row.Depth = row.Name[dot+1:], depth+1
+		}
+		depths[row.Name] = row.Depth
+		t.Rows = append(t.Rows, row)
+	}
+	return t, nil
+}
+
+func (s *site) queues(r *http.Request) (queueTable, error) {
+	return s.readQueueTable(r, flatten(nil, s.cluster.Queues()))
+}
+
+type queuePage struct {
+	Queue queueRow
+	// Path holds the queue's ancestors.
+	Path     []tab
+	Chart    chart
+	Below    queueTable
+	Waiting  waiting
+	Settings []fact
+}
+
+type fact struct{ Name, Value string }
+
+func (s *site) queue(r *http.Request) (p queuePage, err error) {
+	q, ok := s.cluster.Queue(r.PathValue("name"))
+	if !ok {
+		return p, refusal.NotFound.Errorf("there is no queue %q; one that was made at run time goes when it is empty", r.PathValue("name"))
+	}
+	if p.Below, err = s.readQueueTable(r, flatten(nil, q)[1:]); err != nil {
+		return p, err
+	}
+	v := p.Below.Lens
+	p.Queue, p.Chart, p.Waiting, p.Settings = s.queueRow(q, v), s.chartOf(q, v), s.waitingIn(r, q.Settings.Name), s.settingsOf(q)
+	parts := strings.Split(q.Settings.Name, ".")
+	for i, name := range parts[:len(parts)-1] {
+		p.Path = append(p.Path, tab{Label: name, URL: address("/cluster/queue/"+url.PathEscape(strings.Join(parts[:i+1], ".")), v.params)})
+	}
+	return p, nil
+}
+
+func (s *site) settingsOf(q *fairsched.QueueView) []fact {
+	set := q.Settings
+	timeout := func(d time.Duration, below string) string {
+		if d == alloc.Never {
+			return ""
+		}
+		return fmt.Sprintf("after %s below %s", display.Duration(d), below)
+	}
+	when := func(shown bool, text string) string {
+		if !shown {
+			return ""
+		}
+		return text
+	}
+	return slices.DeleteFunc([]fact{
+		{"Policy", set.Policy.String()},
+		{"Weight", strconv.FormatFloat(set.Weight, 'g', -1, 64)},
+		{"Steady share", s.size(q.SteadyShare)},
+		{"Minimum", s.size(q.Min)},
+		{"Maximum", s.size(q.Max)},
+		{"Largest container", s.size(q.MaxContainer)},
+		{"Running at once", when(set.MaxApps != alloc.UnlimitedApps, "at most "+count(set.MaxApps, "application"))},
+		{"Masters use", when(!q.Parent, s.size(q.AM))},
+		{"Masters may use", when(!q.Parent && set.MaxAMShare >= 0, s.size(q.AMLimit))},
+		{"Preempts for share", timeout(set.FairShareTimeout, percent(set.FairShareThreshold, 1)+" of it")},
+		{"Preempts for minimum", timeout(set.MinShareTimeout, "it")},
+		{"Can be preempted", map[bool]string{true: "yes", false: "no"}[set.Preemptable]},
+		{"Labels", when(!slices.Contains(set.Labels, alloc.AllLabels), strings.Join(set.Labels, ", "))},
+		{"Made at run time", when(q.Dynamic, "yes")},
+	}, func(f fact) bool { return f.Value == "" })
+}
