@@ -37,7 +37,7 @@ func (s *site) app(r *http.Request) (p appPage, err error) {
 	if p.App, err = s.cluster.App(user, id); err != nil {
 		return p, err
 	}
-	if p.Reasons, err = s.explain(user, id); err != nil {
+	if p.Reasons, err = s.cluster.Explain(user, id); err != nil {
 		return p, err
 	}
 	containers, err := s.cluster.Containers(user, p.App.Attempt.ID)
@@ -86,12 +86,4 @@ func (s *site) toApp(w http.ResponseWriter, r *http.Request) error {
 	}
 	http.Redirect(w, r, "/cluster/app/"+attempt.App.String(), http.StatusFound)
 	return nil
-}
-
-func (s *site) explain(user string, id yarnid.App) (explanations []fairsched.Explanation, err error) {
-	reasons, err := s.cluster.Why(user, id)
-	for _, reason := range reasons {
-		explanations = append(explanations, fairsched.Explanation{Reason: reason})
-	}
-	return explanations, err
 }

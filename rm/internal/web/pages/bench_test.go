@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
@@ -64,6 +66,12 @@ func BenchmarkPages(b *testing.B) {
 	b.Run("lock/tree", func(b *testing.B) {
 		for b.Loop() {
 			s.Queues()
+		}
+	})
+	b.Run("lock/explain", func(b *testing.B) {
+		for b.Loop() {
+			_, err := s.Explain(clustertest.Owner, waiting.ID)
+			require.NoError(b, err)
 		}
 	})
 	b.Run("lock/ledger", func(b *testing.B) {

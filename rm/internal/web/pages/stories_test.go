@@ -20,14 +20,24 @@ func TestAPreemptionIsFollowedFromTheLedgerToTheRecord(t *testing.T) {
 	assert.Len(t, rows(s, "/cluster/preemption?q="+hog.ID.String()), len(s.Reservations()))
 	assert.Empty(t, rows(s, "/cluster/preemption?q=placeholder"))
 
+	assert.Contains(t, text(s, "/cluster/app/"+starved.ID.String()), "Why it waits for more containers")
+
 	s.Pass(20 * time.Second)
 	starved.Poll()
 	after := text(s, "/cluster/preemption")
 	assert.Contains(t, after, "No space is reserved.")
 	assert.Contains(t, after, "Containers preempted 2 2 GB in all")
-	assert.Contains(t, after, "Preempted for "+starved.ID.String())
+	assert.Regexp(t, "Preempted for "+starved.ID.String()+`.* Why this one \w`, after)
 	assert.Contains(t, text(s, "/cluster/app/"+hog.ID.String()), "Containers 2 running, 2 ended")
 	assert.Len(t, rows(s, "/cluster/app/"+hog.ID.String()+"?q=preempted"), 2)
+}
+
+func TestAWaitIsExplainedWithWhoHasTheSpace(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{Queues: `<queue name="a"><maxResources>2048 mb, 8 vcores</maxResources></queue>`})
+	s.AddNode("n1", 8)
+	s.Start(clustertest.InQueue("a"), named("holder")).Run(1)
+	page := text(s, "/cluster/app/"+s.Accept(clustertest.InQueue("a")).ID.String())
+	assert.Regexp(t, `Why it waits queue root.a is at its maximum: 2 of 2 GB.* Who has it holder of alice uses 2 GB, 2 vcores .*What would change it .*maxResources`, page)
 }
 
 func TestAnApplicationsPageKeepsItsAttemptsAndLogs(t *testing.T) {
