@@ -19,6 +19,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
@@ -41,6 +43,8 @@ const (
 type Agent struct {
 	settings *settings.Settings
 	log      hclog.Logger
+	login    *security.Login
+	policy   *servicepolicy.Policy
 	node     *yarnpb.NodeId
 	httpPort int
 

@@ -23,6 +23,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 	"github.com/fairisle/fairisle/node-agent/internal/web"
+	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
 )
 
@@ -35,6 +36,9 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	}
 	members, err := groups.New(conf, a.log)
 	if err != nil {
+		return err
+	}
+	if err := a.logIn(conf, members); err != nil {
 		return err
 	}
 	if s.Access != nil {
@@ -68,7 +72,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 		}),
 	}, apps)
 	a.tracker = tracker.New(tracker.Config{
-		Link: s.Link, Node: a.node, HTTPPort: a.httpPort, Containers: a.containers, Health: checks, Keys: keys, Store: a.store, Log: a.log,
+		Link: s.Link, Login: a.login, Node: a.node, HTTPPort: a.httpPort, Containers: a.containers, Health: checks, Keys: keys, Store: a.store, Log: a.log,
 	})
 
 	running, stop := context.WithCancel(context.Background())
@@ -103,6 +107,7 @@ func (a *Agent) keepUsersApart() (*account.Directory, *userdirs.Guard) {
 func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check) {
 	s := a.settings
 	service := &cmservice.Service{Node: a.node, Keys: keys, Containers: a.containers, Registration: a.tracker.Registration, Log: a.log}
+	service.Options = a.login.Server(rpc.ServerOptions{Permit: a.policy.Permit})
 	a.rpc = service.NewServer(ctx)
 	pages := &web.Node{
 		ID: a.node, Version: tracker.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,

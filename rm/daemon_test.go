@@ -107,7 +107,7 @@ func TestStartUpRefusesWhatItCannotHonour(t *testing.T) {
 	busy := rig.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer busy.Close()
 	for cause, c := range map[string]struct{ props, files props }{
-		"does not support Kerberos":          {props: props{"hadoop.security.authentication": "kerberos"}},
+		"is not simple or kerberos":          {props: props{"hadoop.security.authentication": "ldap"}},
 		"yarn.resourcemanager.admin.address": {props: props{"yarn.resourcemanager.admin.address": busy.Addr().String()}},
 		"nodes.exclude-path":                 {props: props{"yarn.resourcemanager.nodes.exclude-path": "missing"}},
 		"fair-scheduler.xml:2":               {files: props{"fair-scheduler.xml": "<allocations>\n<queue/></allocations>"}},

@@ -22,6 +22,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/racks"
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/adminrpc"
@@ -39,6 +40,7 @@ import (
 type ResourceManager struct {
 	conf     *siteconf.Conf
 	settings *settings.Settings
+	login    *security.Login
 	site     *reload.Site
 	topology *racks.Resolver
 	log      hclog.Logger
@@ -80,6 +82,7 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	}
 	admin, web := ports[0], ports[1]
 	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(r.settings.Web, web)
+	r.warnOfOpenPorts()
 	if r.paired() {
 		// It can say why it stands by while it waits for ZooKeeper.
 		r.serve(&r.serving, admin, r.admin.Serve)
@@ -112,16 +115,20 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range settings.Warnings(conf) {
+	for _, warning := range append(settings.Warnings(conf), security.Warnings(conf)...) {
 		log.Warn(warning)
 	}
 	r := &ResourceManager{conf: conf, settings: s, log: log}
+	if r.login, err = security.AsResourceManager(conf, s.Client.Host, log); err != nil {
+		return nil, err
+	}
 	if r.topology, err = racks.New(conf, log); err != nil {
 		return nil, err
 	}
 	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, log); err != nil {
 		return nil, err
 	}
+	s.Cluster.Policy.Operator, r.site.Operator = r.login.User(), r.login.User()
 	if err := r.prepareObservers(); err != nil {
 		return nil, err
 	}
@@ -145,7 +152,7 @@ func (r *ResourceManager) openStore() (store.Store, error) {
 }
 
 func (r *ResourceManager) serverOptions(name string) rpc.ServerOptions {
-	return r.observed(name, rpc.ServerOptions{Logger: r.log.Named(name), MaxFrame: r.settings.MaxFrame, Authorize: r.site.Authorize})
+	return r.observed(name, r.login.Server(rpc.ServerOptions{Logger: r.log.Named(name), Authorize: r.site.Authorize, Permit: r.site.Services.Permit}))
 }
 
 func (r *ResourceManager) activeCluster() (*cluster.Cluster, error) {

@@ -111,6 +111,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		return err
 	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
+	t.launcher.Login = r.login
 	t.web, err = web.New(t.cluster, r.conf, r.standing, r.log.Named("web"))
 	return err
 }

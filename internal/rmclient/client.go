@@ -3,15 +3,14 @@
 package rmclient
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"sync/atomic"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
@@ -31,6 +30,8 @@ const (
 type Client struct {
 	// User is whom the client acts as.
 	User string
+	// Login is who it has proved to be, and how it protects its connections.
+	Login *security.Login
 	// NodeExpiry is how long a node may be away before it counts as lost.
 	NodeExpiry time.Duration
 	// Conf is the configuration that names the cluster.
@@ -43,11 +44,16 @@ type Client struct {
 }
 
 // New returns a client that connects when it is first used. Like Hadoop's own,
-// it acts as $HADOOP_USER_NAME if that is set.
+// it acts as whoever ran kinit or, without Kerberos, as $HADOOP_USER_NAME if that is set.
 func New(conf *siteconf.Conf) (*Client, error) {
+	login, err := security.AsUser(conf)
+	if err != nil {
+		return nil, err
+	}
 	r := conf.Reader()
 	c := &Client{
-		User:       cmp.Or(os.Getenv("HADOOP_USER_NAME"), siteconf.UserName()),
+		User:       login.User(),
+		Login:      login,
 		NodeExpiry: r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
 		http:       newHTTPClient(),
 		Conf:       conf,
@@ -68,7 +74,7 @@ func New(conf *siteconf.Conf) (*Client, error) {
 }
 
 func (c *Client) port(key, address string, fault error) port {
-	return port{key, address, rpc.NewClient(address, rpc.ClientOptions{User: c.User, Timeout: Timeout}), fault}
+	return port{key, address, rpc.NewClient(address, c.Login.Client(rpc.ClientOptions{Timeout: Timeout})), fault}
 }
 
 // Close ends the client's connections.

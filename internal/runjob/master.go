@@ -104,7 +104,7 @@ func (m *master) run(ctx context.Context) error {
 }
 
 func (m *master) dial(address string, token *yarnpb.Token) *rpc.Client {
-	return rpc.NewClient(address, rpc.ClientOptions{User: m.cluster.User, Token: token, Timeout: rmclient.Timeout})
+	return rpc.NewClient(address, m.cluster.Login.Client(rpc.ClientOptions{Token: token, Timeout: rmclient.Timeout}))
 }
 
 // close does not wait for the workers, which may be stuck writing to a reader

@@ -1,6 +1,9 @@
-// Package security keeps a daemon from starting on a configuration that asks
-// for protection which Fairisle does not give. Ignoring such a setting would
-// leave open a cluster that its operator believes to be closed.
+// Package security turns a site's security settings into a [Login]: who a process
+// is, and the options of its RPC servers and clients.
+//
+// It also keeps a daemon from starting on a configuration that asks for protection
+// which Fairisle does not give. Ignoring such a setting would leave open a cluster
+// that its operator believes to be closed.
 package security
 
 import (
@@ -19,9 +22,8 @@ type rule struct {
 }
 
 var rules = []rule{
-	{"hadoop.security.authentication", []string{"simple"}, "Kerberos"},
-	{"hadoop.security.authorization", []string{"false"}, "service-level authorisation"},
-	{"hadoop.rpc.protection", []string{"authentication"}, "signed or encrypted RPC"},
+	{"hadoop.security.saslproperties.resolver.class", []string{"org.apache.hadoop.security.SaslPropertiesResolver"}, "protection that depends on the peer's address or port"},
+	{"hadoop.security.impersonation.provider.class", []string{"org.apache.hadoop.security.authorize.DefaultImpersonationProvider"}, "another way to decide on proxy users"},
 	{"hadoop.security.sasl.mechanism", []string{"DIGEST-MD5"}, "another SASL mechanism"},
 	{"hadoop.security.secret-manager.key-generator.algorithm", []string{"HmacSHA1"}, "another token algorithm"},
 	{"hadoop.http.authentication.type", []string{"simple"}, "authentication of web users"},
@@ -35,9 +37,7 @@ var rules = []rule{
 func Check(conf *siteconf.Conf) error {
 	var errs []error
 	for _, r := range rules {
-		// A list, as hadoop.rpc.protection may be, offers the peer a choice.
-		values := conf.List(r.key)
-		if len(values) > 0 && !slices.ContainsFunc(values, r.allows) {
+		if value := conf.Get(r.key); value != "" && !r.allows(value) {
 			errs = append(errs, conf.Errorf(r.key, "Fairisle does not support %s, and will not start with less protection than is configured; the supported value is %s",
 				r.feature, r.allowed[0]))
 		}

@@ -12,18 +12,17 @@ import (
 func TestSupportedSettingsPass(t *testing.T) {
 	assert.NoError(t, security.Check(siteconf.FromMap(nil)))
 	assert.NoError(t, security.Check(siteconf.FromMap(map[string]string{
-		"hadoop.security.authentication": " SIMPLE ",
-		"hadoop.rpc.protection":          "privacy, authentication",
+		"hadoop.security.authentication": "kerberos",
+		"hadoop.security.sasl.mechanism": " digest-md5 ",
 	})))
 }
 
 func TestEveryUnsupportedSettingIsNamed(t *testing.T) {
 	settings := map[string]string{
-		"hadoop.security.authentication":  "kerberos",
-		"hadoop.security.authorization":   "TRUE",
-		"hadoop.rpc.protection":           "privacy",
-		"hadoop.http.authentication.type": "kerberos",
-		"yarn.http.policy":                "HTTP_AND_HTTPS",
+		"hadoop.security.saslproperties.resolver.class": "org.apache.hadoop.security.WhitelistBasedResolver",
+		"hadoop.security.sasl.mechanism":                "SCRAM-SHA-256",
+		"hadoop.http.authentication.type":               "kerberos",
+		"yarn.http.policy":                              "HTTP_AND_HTTPS",
 	}
 	err := security.Check(siteconf.FromMap(settings))
 	for key := range settings {

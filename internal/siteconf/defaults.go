@@ -15,6 +15,8 @@ var defaults = map[string]string{
 	"hadoop.security.groups.negative-cache.secs": "30",
 	"hadoop.user.group.static.mapping.overrides": "dr.who=;",
 	"net.topology.script.number.args":            "100",
+	"ipc.server.max.connections":                 "0",
+	"ipc.client.fallback-to-simple-auth-allowed": "false",
 	"ipc.maximum.data.length":                    "134217728",
 	"ipc.client.connection.maxidletime":          "10000",
 
@@ -61,6 +63,8 @@ var defaults = map[string]string{
 	"yarn.resourcemanager.delegation-token.always-cancel":          "false",
 	"yarn.resourcemanager.delegation-token-renewer.thread-timeout": "60s",
 	"yarn.resourcemanager.zk-delegation-token-node.split-index":    "0",
+	"fairisle.rpc.max-handshakes":                                  "16384",
+	"fairisle.rpc.handshake-timeout":                               "30s",
 	"fairisle.token-renewal.namenodes":                             "",
 	"fairisle.limits.applications-per-user":                        "25000",
 	"fairisle.limits.asks-per-application":                         "200000",

@@ -125,4 +125,4 @@ func (k *KDC) Kinit(t testing.TB, user string) string {
 }
 
 // NoTicket is like Kinit for somebody who has not logged in.
-func (k *KDC) NoTicket() string { return "KRB5CCNAME=" + k.cache("nobody") }
+func (k *KDC) NoTicket() string { return "KRB5CCNAME=" + filepath.Join(k.dir, "no-ticket") }

@@ -29,15 +29,18 @@ type Service struct {
 	Containers *containers.Manager
 	// Registration waits for the identifier of the node's ResourceManager.
 	Registration func(context.Context) (int64, error)
-	Log          hclog.Logger
+	// Options has the site's protection, limits and policy.
+	Options rpc.ServerOptions
+	Log     hclog.Logger
 }
 
 // NewServer returns a server that admits only holders of a token for this node.
 // Waits for a registration end with ctx.
 func (s *Service) NewServer(ctx context.Context) *rpc.Server {
-	server := rpc.NewServer(rpc.ServerOptions{Logger: s.Log, Tokens: func(identifier []byte) ([]byte, string, error) {
-		return s.verify(ctx, identifier)
-	}})
+	options := s.Options
+	options.Logger = s.Log
+	options.Tokens = func(identifier []byte) ([]byte, string, error) { return s.verify(ctx, identifier) }
+	server := rpc.NewServer(options)
 	handle(server, yarn.ContainersStartContainers, s.start)
 	handle(server, yarn.ContainersStopContainers, s.stop)
 	handle(server, yarn.ContainersGetContainerStatuses, s.statuses)

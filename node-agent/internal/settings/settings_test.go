@@ -59,8 +59,7 @@ func TestValuesAsSitesWriteThem(t *testing.T) {
 
 func TestABadOrUnsupportedSecuritySettingStopsStartUpByName(t *testing.T) {
 	for key, value := range (props{
-		"hadoop.security.authentication":     "kerberos",
-		"hadoop.rpc.protection":              "privacy",
+		"hadoop.security.sasl.mechanism":     "SCRAM-SHA-256",
 		"yarn.http.policy":                   "HTTPS_ONLY",
 		nm + "container-executor.class":      "org.apache.hadoop.yarn.server.nodemanager.WindowsSecureContainerExecutor",
 		nm + "runtime.linux.sandbox-mode":    "enforcing",

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/limits"
@@ -54,6 +54,7 @@ type Link struct {
 // Config is what a Tracker works with.
 type Config struct {
 	Link
+	Login      *security.Login
 	Node       *yarnpb.NodeId
 	HTTPPort   int
 	Containers *containers.Manager
@@ -98,7 +99,7 @@ func (t *Tracker) connect() {
 	if len(t.Addresses) > 1 {
 		timeout = pairTimeout
 	}
-	t.client = yarn.TrackerClient{Client: rpc.NewClient(t.address(), rpc.ClientOptions{User: siteconf.UserName(), Timeout: timeout})}
+	t.client = yarn.TrackerClient{Client: rpc.NewClient(t.address(), t.Login.Client(rpc.ClientOptions{Timeout: timeout}))}
 }
 
 // Close drops the connection.

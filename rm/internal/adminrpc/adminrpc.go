@@ -43,6 +43,7 @@ func NewServer(options rpc.ServerOptions, active Active, site *reload.Site) *rpc
 	refresh(s, yarn.AdminRefreshNodesResources, site.RefreshNodeSizes)
 	refresh(s, yarn.AdminRefreshUserToGroupsMappings, func(*cluster.Cluster) error { return site.RefreshGroups() })
 	refresh(s, yarn.AdminRefreshSuperUserGroupsConfiguration, func(*cluster.Cluster) error { return site.RefreshProxyUsers() })
+	refresh(s, yarn.AdminRefreshServiceAcls, func(*cluster.Cluster) error { return site.Services.Refresh() })
 	command(s, yarn.AdminRefreshNodes, s.refreshNodes)
 	command(s, yarn.AdminUpdateNodeResource, admin.resizeNodes)
 	command(s, yarn.AdminAddToClusterNodeLabels, admin.addLabels)
@@ -51,7 +52,6 @@ func NewServer(options rpc.ServerOptions, active Active, site *reload.Site) *rpc
 	rpc.Handle(s.server, yarn.AdminCheckForDecommissioningNodes, s.decommissioning)
 	rpc.Handle(s.server, yarn.AdminGetGroupsForUser, s.groups)
 
-	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle has no service-level authorisation", "refreshServiceAcls")
 	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle has no node attributes", "mapAttributesToNodes")
 	records.Refuse(s.server, yarn.AdminProtocol, rpc.YarnException, "Fairisle does not take part in a federation",
 		"deregisterSubCluster", "saveFederationQueuePolicy", "batchSaveFederationQueuePolicies", "listFederationQueuePolicies",

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -37,6 +38,9 @@ type Outcomes interface {
 // Launcher runs each launch on its own goroutine, so that a node which does not
 // answer delays no other.
 type Launcher struct {
+	// Login has the protection that nodes are called with. It may be set before the first launch.
+	Login *security.Login
+
 	issuer   *tokens.Issuer
 	outcomes Outcomes
 	timeout  time.Duration
@@ -71,9 +75,9 @@ func (l *Launcher) start(ctx context.Context, master *cluster.Issued) error {
 	if err != nil {
 		return err
 	}
-	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(master.Node), rpc.ClientOptions{
+	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(master.Node), l.Login.Client(rpc.ClientOptions{
 		User: attempt.String(), Token: l.issuer.Node(attempt, master.User, master.Node).GetToken(),
-	})}
+	}))}
 	defer node.Close()
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()

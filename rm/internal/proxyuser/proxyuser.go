@@ -4,10 +4,10 @@ package proxyuser
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 
+	"github.com/fairisle/fairisle/internal/machines"
 	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
@@ -22,18 +22,8 @@ func Check(conf *siteconf.Conf, realUser, user string, groups []string, from net
 		!lists("groups", func(entry string) bool { return slices.Contains(groups, entry) }) {
 		return fmt.Errorf("user %s is not allowed to impersonate %s: see %susers and %sgroups", realUser, user, prefix, prefix)
 	}
-	if !lists("hosts", func(entry string) bool { return covers(entry, from.Unmap()) }) {
+	if !machines.List(conf.List(prefix + "hosts")).Includes(from) {
 		return fmt.Errorf("unauthorized connection for super-user %s from IP %s: see %shosts", realUser, from.Unmap(), prefix)
 	}
 	return nil
-}
-
-// covers reports whether a range, an address or a host name stands for address.
-func covers(entry string, address netip.Addr) bool {
-	if prefix, err := netip.ParsePrefix(entry); err == nil {
-		return prefix.Contains(address)
-	}
-	// A name that does not resolve stands for nothing.
-	found, _ := net.LookupHost(entry)
-	return slices.Contains(found, address.String())
 }

@@ -6,7 +6,6 @@ package reload
 import (
 	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/groups"
+	"github.com/fairisle/fairisle/internal/machines"
+	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -27,6 +28,10 @@ type Site struct {
 	// OnPoll hears of each change to the allocation file that polling applies or
 	// refuses. It may be replaced before Watch is called.
 	OnPoll func(file string, err error)
+	// Operator is the daemon's own user. It may be replaced before any call is served.
+	Operator string
+	// Services says who may use which protocol.
+	Services *servicepolicy.Policy
 
 	// conf is as it was at start-up. Each refresh reads the files afresh, and
 	// takes from them only what it is about.
@@ -52,9 +57,11 @@ type Initial struct {
 
 // Load reads what is needed to know who is calling.
 func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
-	s := &Site{OnPoll: func(string, error) {}, conf: conf, types: types, log: log}
+	s := &Site{OnPoll: func(string, error) {}, Operator: siteconf.UserName(), conf: conf, types: types, log: log}
 	s.proxyUsers.Store(conf)
-	return s, s.loadGroups(conf)
+	var err error
+	s.Services, err = servicepolicy.Load(conf, s.Groups)
+	return s, errors.Join(err, s.loadGroups(conf))
 }
 
 // Initial reads the files that a cluster starts from, as they are now.
@@ -104,11 +111,11 @@ func (s *Site) RefreshGroups() error { return s.refresh(s.loadGroups) }
 
 // Authorize refuses a caller who acts as another user without the right to.
 func (s *Site) Authorize(caller *rpc.Caller) error {
-	if caller.RealUser == "" {
+	// Whoever got a token in another's name was checked then.
+	if caller.RealUser == "" || caller.Method == rpc.Token {
 		return nil
 	}
-	from, _ := caller.Addr.(*net.TCPAddr)
-	return proxyuser.Check(s.proxyUsers.Load(), caller.RealUser, caller.User, s.Groups(caller.User), from.AddrPort().Addr())
+	return proxyuser.Check(s.proxyUsers.Load(), caller.RealUser, caller.User, s.Groups(caller.User), machines.Address(caller.Addr))
 }
 
 // RefreshProxyUsers reads again who may act as whom.
@@ -130,7 +137,7 @@ func (s *Site) RefreshAdmins(c *cluster.Cluster) error {
 
 // MayAdminister goes by the files as they are now, for calls that a standby serves.
 func (s *Site) MayAdminister(user string) error {
-	if user == siteconf.UserName() {
+	if user == s.Operator {
 		return nil
 	}
 	conf, err := s.conf.Reload()
@@ -143,7 +150,11 @@ func (s *Site) MayAdminister(user string) error {
 // RefreshAccess reads again who may do what. A standby cannot be told to, so it
 // does when it takes over.
 func (s *Site) RefreshAccess(c *cluster.Cluster) error {
-	return errors.Join(s.RefreshGroups(), s.RefreshProxyUsers(), s.RefreshAdmins(c), s.RefreshMaxPriority(c))
+	var services error
+	if s.Services.Enabled() {
+		services = s.Services.Refresh()
+	}
+	return errors.Join(services, s.RefreshGroups(), s.RefreshProxyUsers(), s.RefreshAdmins(c), s.RefreshMaxPriority(c))
 }
 
 // RefreshMaxPriority reads the cap again. It binds submissions and changes from

@@ -30,8 +30,7 @@ const (
 type Settings struct {
 	Client, Scheduler, Tracker, Admin, Web Endpoint
 	// Proxy is the host:port of a separate web proxy, if the site has one.
-	Proxy    string
-	MaxFrame int
+	Proxy string
 
 	Cluster cluster.Settings
 	Tokens  tokens.Settings
@@ -64,7 +63,6 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		Admin:         r.endpoint("admin.address", id),
 		Web:           r.endpoint("webapp.address", id),
 		Proxy:         r.Get("yarn.web-proxy.address"),
-		MaxFrame:      r.atLeast("ipc.maximum.data.length", 1),
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),
 		Delegation:    r.delegation(),

@@ -85,7 +85,7 @@ func TestEveryBadValueIsNamed(t *testing.T) {
 		fair + "preemption.cluster-utilization-threshold": "80%",
 		"fairisle.reservation.kill-timeout":               "soon",
 		"yarn.scheduler.minimum-allocation-mb":            "lots",
-		"hadoop.security.authorization":                   "true",
+		"hadoop.security.sasl.mechanism":                  "PLAIN",
 	}
 	_, err := settings.Read(siteconf.FromMap(bad))
 	for key := range bad {

@@ -38,7 +38,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, standing func() hadoop.Standin
 	if err != nil {
 		return nil, err
 	}
-	s.rest.Standing = standing
+	s.rest.Standing, s.rest.LoginUser = standing, c.Operator()
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)
