@@ -1,11 +1,25 @@
 GO ?= go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+ARCHES ?= amd64 arm64
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test conformance conformance-full soak bench bench-limits lint generate
+.PHONY: build dist demo test conformance conformance-full soak bench bench-limits lint generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
+
+dist:
+	rm -rf dist
+	set -e; for arch in $(ARCHES); do \
+		name="fairisle-$(VERSION)-linux-$$arch"; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch $(GO) build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' \
+			-o "dist/$$name/fairisle" ./cmd/fairisle; \
+		cp -R README.md $(wildcard LICENSE*) docs examples "dist/$$name"; \
+		tar -C dist --owner=0 --group=0 --numeric-owner -czf "dist/$$name.tar.gz" "$$name"; \
+		rm -r "dist/$$name"; \
+	done
+	cd dist && sha256sum *.tar.gz > SHA256SUMS
 
 demo: build
 	$(GO) run ./internal/demo bin/fairisle

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -17,11 +18,14 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version is the tag or commit that the Go toolchain recorded at build time.
+// release is set by the linker in `make dist`.
+var release string
+
+// version is that, or else the tag or commit that the Go toolchain recorded at build time.
 func version() string {
 	module := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", cmp.Or(release, module), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
