@@ -10,6 +10,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -54,7 +55,7 @@ type Settings struct {
 // Read returns an error that names every bad or unsafe setting.
 func Read(conf *siteconf.Conf) (*Settings, error) {
 	r := reader{conf.Reader()}
-	scheduler, err := r.scheduler()
+	scheduler, err := schedconf.Read(r.Reader)
 	id := r.ownID()
 	s := &Settings{
 		Client:        r.endpoint("address", id),
@@ -105,11 +106,7 @@ func (r reader) atLeast(key string, least int) int {
 }
 
 func (r reader) positive(key string, unit time.Duration) time.Duration {
-	d := r.Duration(key, unit)
-	if d <= 0 {
-		r.Failf(key, "must be positive")
-	}
-	return d
+	return r.PositiveDuration(key, unit)
 }
 
 const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"

@@ -29,7 +29,7 @@ var unsupportedSettings = []unsupported{
 	{"yarn.nodemanager.distributed-scheduling.enabled", "false", "every container is guaranteed"},
 	{rm + "placement-constraints.handler", "disabled", "placement constraints are refused"},
 	{rm + "resource-profiles.enabled", "false", "resource profiles are refused"},
-	{rm + "scheduler.monitor.enable", "false", "scheduling monitors are not run; see " + fair + "preemption"},
+	{rm + "scheduler.monitor.enable", "false", "scheduling monitors are not run; see yarn.scheduler.fair.preemption"},
 	{rm + "application-tag-based-placement.enable", "false", "a userid= tag does not change placement"},
 	{rm + "submission-preprocessor.enabled", "false", "submissions are not rewritten"},
 	{rm + "application-master-service.processors", "", "Java classes cannot be loaded"},

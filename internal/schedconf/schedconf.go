@@ -1,4 +1,6 @@
-package settings
+// Package schedconf reads the scheduler's part of a site's configuration, so that
+// the ResourceManager and a simulation schedule alike.
+package schedconf
 
 import (
 	"strings"
@@ -6,11 +8,13 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/restypes"
+	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
 const fair = "yarn.scheduler.fair."
 
-func (r reader) scheduler() (fairsched.Settings, error) {
+// Read returns the error in the resource types, if any. Others are left in r.
+func Read(r *siteconf.Reader) (fairsched.Settings, error) {
 	s := fairsched.DefaultSettings()
 	sizes, err := restypes.Load(r.Conf)
 	s.Types, s.MinAllocation, s.Increment, s.MaxAllocation = sizes.Types, sizes.Minimum, sizes.Increment, sizes.Maximum
@@ -18,27 +22,27 @@ func (r reader) scheduler() (fairsched.Settings, error) {
 	if interval := r.Duration(fair+"update-interval-ms", time.Millisecond); interval > 0 {
 		s.UpdateInterval = interval
 	}
-	s.HeartbeatInterval = r.positive(rm+"nodemanagers.heartbeat-interval-ms", time.Millisecond)
+	s.HeartbeatInterval = r.PositiveDuration("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", time.Millisecond)
 	s.SkipNodeMultiplier = r.Float("yarn.scheduler.skip.node.multiplier")
-	s.NodeLocalityDelay, s.RackLocalityDelay = r.localityDelays(s.HeartbeatInterval)
+	s.NodeLocalityDelay, s.RackLocalityDelay = localityDelays(r, s.HeartbeatInterval)
 	s.Pack = r.Bool("fairisle.placement.pack")
 	s.SizeBasedWeight = r.Bool(fair + "sizebasedweight")
 
 	s.ReservableNodes = r.Float(fair + "reservable-nodes")
 	s.ReservationThreshold = r.Float("yarn.scheduler.reservation-threshold.increment-multiple")
-	s.WaitTimeout = r.positive("fairisle.reservation.wait-timeout", time.Millisecond)
+	s.WaitTimeout = r.PositiveDuration("fairisle.reservation.wait-timeout", time.Millisecond)
 
 	s.Preemption = r.Bool(fair + "preemption")
 	s.UtilizationThreshold = r.Float(fair + "preemption.cluster-utilization-threshold")
 	s.GracePeriod = max(r.Duration(fair+"waitTimeBeforeKill", time.Millisecond), 0)
-	s.KillTimeout = r.positive("fairisle.reservation.kill-timeout", time.Millisecond)
-	s.PreemptAMs, s.PreemptAMsIn = r.Bool(fair+"am.preemption"), r.masterPreemptionByQueue()
+	s.KillTimeout = r.PositiveDuration("fairisle.reservation.kill-timeout", time.Millisecond)
+	s.PreemptAMs, s.PreemptAMsIn = r.Bool(fair+"am.preemption"), masterPreemptionByQueue(r)
 	return s, err
 }
 
 // localityDelays turns Hadoop's fractions of the cluster's heartbeats into the
 // time that so many heartbeats take.
-func (r reader) localityDelays(heartbeat time.Duration) (node, rack time.Duration) {
+func localityDelays(r *siteconf.Reader, heartbeat time.Duration) (node, rack time.Duration) {
 	delay := func(level string) time.Duration {
 		if r.Bool(fair + "continuous-scheduling-enabled") {
 			return r.Duration(fair+"locality-delay-"+level+"-ms", time.Millisecond)
@@ -51,7 +55,7 @@ func (r reader) localityDelays(heartbeat time.Duration) (node, rack time.Duratio
 	return node, rack
 }
 
-func (r reader) masterPreemptionByQueue() map[string]bool {
+func masterPreemptionByQueue(r *siteconf.Reader) map[string]bool {
 	const prefix = fair + "am.preemption."
 	byQueue := map[string]bool{}
 	for _, key := range r.Keys(prefix) {
