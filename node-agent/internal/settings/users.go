@@ -92,15 +92,13 @@ func (r *reader) addNonsecureMode(policy *account.Policy) {
 func (r *reader) checkPaths(s *Settings) {
 	for key, dirs := range map[string][]string{nm + "local-dirs": s.LocalDirs, nm + "log-dirs": s.LogDirs} {
 		for _, dir := range dirs {
-			// Made first, so that nobody else can make it once it has passed. The disk
-			// checker reports one that cannot be.
-			_ = os.MkdirAll(dir, 0o755)
+			reserve(dir, 0o755)
 			if closed := r.trusted(key, dir).Closed; closed != "" {
 				r.Failf(key, "containers cannot reach %s, because not everyone may enter %s", dir, closed)
 			}
 		}
 	}
-	_ = os.MkdirAll(s.StateDir, 0o700) // opening the state reports a failure
+	reserve(s.StateDir, 0o700)
 	r.trusted("fairisle.state-dir", s.StateDir)
 	for _, script := range s.Scripts {
 		r.trusted(nm+"health-checker.scripts", script.Path)
@@ -112,6 +110,14 @@ func (r *reader) checkPaths(s *Settings) {
 		} else if info.Mode()&0o040 != 0 {
 			r.warnf(keytab, "containers whose users are in the group of %s can read it", r.Get(keytab))
 		}
+	}
+}
+
+// reserve makes a directory before it is judged, so that nobody else can make it
+// once it has passed. Those who use the directory report one that cannot be made.
+func reserve(dir string, mode fs.FileMode) {
+	if _, err := userdirs.CheckTrusted(dir); err == nil {
+		_ = os.MkdirAll(dir, mode)
 	}
 }
 

@@ -1,7 +1,6 @@
 package userdirs
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -26,10 +25,8 @@ func CheckTrusted(path string) (Way, error) {
 		step := filepath.Join(at, names[0])
 		names = names[1:]
 		info, err := os.Lstat(step)
-		if errors.Is(err, fs.ErrNotExist) {
-			return way, nil
-		} else if err != nil {
-			return way, err
+		if err != nil {
+			break // it is still to be made, or its disk has failed
 		}
 		if err := way.judge(step, info, len(names) == 0); err != nil {
 			return way, err
