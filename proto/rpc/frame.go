@@ -38,7 +38,7 @@ const (
 	// readBufferSize is all the buffer that an idle connection holds. It takes
 	// a usual call in one read; the rest of a larger one bypasses it.
 	readBufferSize = 1 << 10
-	minBufferSize  = 4 << 10
+	minBufferSize  = 1 << 10
 	maxPooledSize  = 256 << 10
 )
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -64,7 +65,7 @@ type app struct {
 type live struct {
 	// containers are those that the application takes to be alive.
 	containers containerSet
-	lastTerms  *terms
+	lastTerms  *Terms
 	// unused expires the containers that are never started.
 	unused deadline
 	// nodes have run one of its containers, and keep its files until it ends.
@@ -138,10 +139,29 @@ func (c *Cluster) trimHistory() {
 	}
 }
 
+// remember makes an application visible, until forget.
+func (c *Cluster) remember(a *app) {
+	c.apps[a.id], c.ordered = a, slices.Insert(c.ordered, c.placeInOrder(a), a)
+}
+
+func (c *Cluster) placeInOrder(a *app) int {
+	i, _ := slices.BinarySearchFunc(c.ordered, a.id, func(other *app, id yarnid.App) int { return other.id.Compare(id) })
+	return i
+}
+
+// appsInOrder takes the lock.
+func (c *Cluster) appsInOrder() []*app {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.ordered)
+}
+
 func (c *Cluster) forget(a *app) {
 	c.deadlines.clear(&a.logs.timeout)
 	c.releaseTally(a.tally)
 	delete(c.apps, a.id)
+	i := c.placeInOrder(a)
+	c.ordered = slices.Delete(c.ordered, i, i+1)
 	c.eraseApp(a)
 }
 

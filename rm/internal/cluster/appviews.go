@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -13,18 +14,54 @@ import (
 // Apps lists applications, oldest first. Those that the user may not view are
 // listed without their details.
 func (c *Cluster) Apps(user string, f Filter) []App {
-	who, viewer := c.caller(user), caller{}
+	most, each := c.listApps(user, f)
+	apps := make([]App, 0, most)
+	for app := range each {
+		apps = append(apps, *app)
+	}
+	return apps
+}
+
+// EachApp is Apps for a reader that keeps none: a view is valid only until the
+// next. Ten thousand of them at once would take over 10 MB.
+func (c *Cluster) EachApp(user string, f Filter) iter.Seq[*App] {
+	_, each := c.listApps(user, f)
+	return each
+}
+
+func (c *Cluster) listApps(user string, f Filter) (most int, each iter.Seq[*App]) {
+	who, matches := c.caller(user), c.matchApps(user, &f)
+	return len(matches), func(yield func(*App) bool) {
+		views, shares := make([]App, 0, min(len(matches), batchSize)), memoryShares{}
+		for batch := range paced(c, matches) {
+			var outcomes ticket
+			views = views[:0]
+			now := c.opts.Now()
+			inBatches(c, batch, func(a *app) bool {
+				if f.matchesState(a) {
+					views, outcomes = append(views, c.appView(who, a, now, shares)), max(outcomes, c.outcomeTicket(a))
+				}
+				return true
+			})
+			c.awaitIfPossible(outcomes)
+			for i := range views {
+				if !yield(&views[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c *Cluster) matchApps(user string, f *Filter) []*app {
+	var viewer caller
 	if c.opts.ListViewableOnly {
 		f.Viewer = user
 	}
 	if f.Viewer != "" {
 		viewer = c.caller(f.Viewer)
 	}
-	all := slices.DeleteFunc(pointersOf(c, c.apps), func(a *app) bool { return !f.matchesSubmission(a) })
-	slices.SortFunc(all, func(a, b *app) int { return a.id.Compare(b.id) })
-
-	// The matches are found first so that the large views are allocated once,
-	// and outside the lock.
+	all := slices.DeleteFunc(c.appsInOrder(), func(a *app) bool { return !f.matchesSubmission(a) })
 	matches := all[:0]
 	inBatches(c, all, func(a *app) bool {
 		if f.matchesState(a) && (f.Viewer == "" || c.may(viewer, view, a)) {
@@ -32,16 +69,7 @@ func (c *Cluster) Apps(user string, f Filter) []App {
 		}
 		return f.Limit <= 0 || len(matches) < f.Limit
 	})
-	var outcomes ticket
-	apps, now := make([]App, 0, len(matches)), c.opts.Now()
-	inBatches(c, matches, func(a *app) bool {
-		if f.matchesState(a) {
-			apps, outcomes = append(apps, c.appView(who, a, now)), max(outcomes, c.outcomeTicket(a))
-		}
-		return true
-	})
-	c.awaitIfPossible(outcomes)
-	return apps
+	return matches
 }
 
 // matchesSubmission reads only fields that never change, so it needs no lock.
@@ -91,7 +119,7 @@ func (c *Cluster) App(user string, id yarnid.App) (App, error) {
 		return App{}, noApp(id)
 	}
 	outcome = c.outcomeTicket(a)
-	return c.appView(who, a, c.opts.Now()), nil
+	return c.appView(who, a, c.opts.Now(), memoryShares{}), nil
 }
 
 // outcomeTicket is what a reader waits for, so that nobody is told of an end
@@ -103,7 +131,20 @@ func (c *Cluster) outcomeTicket(a *app) ticket {
 	return 0
 }
 
-func (c *Cluster) appView(who caller, a *app, now time.Time) App {
+// memoryShares remembers queues' fair shares for the length of one listing, since
+// the scheduler's view of a queue costs more than that of an application.
+type memoryShares map[string]int64
+
+func (c *Cluster) memoryShare(queue string, known memoryShares) int64 {
+	if _, found := known[queue]; !found {
+		if q, ok := c.sched.Queue(queue); ok {
+			known[queue] = q.Share[resource.Memory]
+		}
+	}
+	return known[queue]
+}
+
+func (c *Cluster) appView(who caller, a *app, now time.Time, shares memoryShares) App {
 	v := App{
 		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
 		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel, LabelGiven: a.labelGiven,
@@ -124,9 +165,7 @@ func (c *Cluster) appView(who caller, a *app, now time.Time) App {
 	v.Usage = scheduled.Usage
 	if used := v.Usage.Allocated[resource.Memory]; used > 0 {
 		v.ClusterPercent = percent(used, c.sched.Cluster().Capacity[resource.Memory])
-		if q, ok := c.sched.Queue(a.queue); ok {
-			v.QueuePercent = percent(used, q.Share[resource.Memory])
-		}
+		v.QueuePercent = percent(used, c.memoryShare(a.queue, shares))
 	}
 	return v
 }

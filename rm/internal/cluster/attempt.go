@@ -43,7 +43,7 @@ func newAttempt(id yarnid.Attempt, started time.Time) *attempt {
 	return &attempt{Attempt: Attempt{ID: id, State: AttemptNew, Started: started, Host: "N/A", RPCPort: -1}, exit: yarn.ExitInvalid}
 }
 
-func (at *attempt) placeMaster(ct *Container) {
+func (at *attempt) placeMaster(ct *Issued) {
 	at.Container, at.Node, at.NodeHTTP, at.LogURL, at.size = ct.ID, ct.Node, ct.NodeHTTP, ct.LogURL(), ct.Size
 }
 
@@ -79,7 +79,7 @@ func (c *Cluster) launchMaster(a *app) {
 	for _, grant := range c.sched.Collect(a.id) {
 		ct := c.track(a, &grant, c.now)
 		issued := c.issue(ct)
-		at.placeMaster(&issued.Container)
+		at.placeMaster(&issued)
 		c.setAttemptState(a, AttemptAllocated)
 		m := c.mark()
 		m.launches = append(m.launches, issued)

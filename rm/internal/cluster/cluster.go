@@ -21,7 +21,9 @@ type Cluster struct {
 	info Info
 	log  hclog.Logger
 	// rearm tells Run that the next deadline has moved closer.
-	rearm    chan struct{}
+	rearm chan struct{}
+	// readers is held during the pause of a long listing. Its waiters are served in order.
+	readers  chan struct{}
 	timeline *timeline.Timeline
 
 	mu     sync.Mutex
@@ -45,8 +47,10 @@ type Cluster struct {
 
 	lastApp int32
 	// saving holds submissions that are not yet durable, and so not yet visible.
-	saving   map[yarnid.App]*app
-	apps     map[yarnid.App]*app
+	saving map[yarnid.App]*app
+	apps   map[yarnid.App]*app
+	// ordered holds the same as apps, by id.
+	ordered  []*app
 	history  []*app
 	appSlots slots[app]
 	tallies  map[string]*tally
@@ -81,6 +85,7 @@ func New(opts Options) (*Cluster, error) {
 		},
 		log:        opts.Log,
 		rearm:      make(chan struct{}, 1),
+		readers:    make(chan struct{}, 1),
 		timeline:   timeline.New(len(opts.Scheduler.Types)),
 		sched:      sched,
 		policy:     opts.Policy,

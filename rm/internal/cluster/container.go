@@ -21,7 +21,7 @@ type container struct {
 	// app is nil once the application takes the container to have ended.
 	app  *app
 	node *node
-	*terms
+	*Terms
 	next [chains]*container
 	// listed is the number of the last heartbeat that named the container.
 	listed uint64
@@ -35,23 +35,30 @@ type container struct {
 	version int32
 }
 
-// terms are shared by containers that were handed over together, and so are
-// replaced rather than changed.
-type terms struct {
-	size    resource.Vector
-	key     fairsched.AskKey
-	label   string
-	created time.Time
+// Terms are shared by containers that were handed over together, and so must not
+// be changed.
+type Terms struct {
+	Size    resource.Vector
+	Key     fairsched.AskKey
+	Label   string
+	Created time.Time
+
+	// User owns the application, which was accepted at Submitted.
+	User       string
+	Submission *yarnpb.ApplicationSubmissionContext
+	Submitted  time.Time
 }
 
 // Issued is a container with what its token needs.
 type Issued struct {
-	Container
-	// Submission is shared and must not be changed.
-	Submission *yarnpb.ApplicationSubmissionContext
-	// Submitted is when the application was accepted. At is when the record was
-	// made, from which its token's life runs.
-	Submitted, At time.Time
+	ID yarnid.Container
+	// Node and NodeHTTP are host:port.
+	Node, NodeHTTP string
+	*Terms
+	AM      bool
+	Version int32
+	// At is when the record was made, from which its token's life runs.
+	At time.Time
 }
 
 // Completion tells a master how a container ended.
@@ -71,27 +78,32 @@ func (ct Container) LogURL() string {
 	return fmt.Sprintf("http://%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
 }
 
+// LogURL is Container.LogURL.
+func (ct Issued) LogURL() string {
+	return Container{ID: ct.ID, NodeHTTP: ct.NodeHTTP, User: ct.User}.LogURL()
+}
+
 func (ct *container) view() Container {
 	return Container{
-		ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Size: ct.size, Key: ct.key, Label: ct.label,
-		AM: ct.am, Version: ct.version, Created: ct.created, State: ct.state, User: ct.app.user,
+		ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Size: ct.Size, Key: ct.Key, Label: ct.Label,
+		AM: ct.am, Version: ct.version, Created: ct.Created, State: ct.state, User: ct.app.user,
 	}
 }
 
 func (c *Cluster) issue(ct *container) Issued {
-	return Issued{ct.view(), ct.app.submission, ct.app.started, c.now}
+	return Issued{ct.id, ct.node.ID, ct.node.HTTPAddress, ct.Terms, ct.am, ct.version, c.now}
 }
 
 // track takes over a container from the scheduler.
 func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *container {
-	if t := (terms{grant.Size, grant.Key, grant.Label, created}); a.lastTerms == nil || t != *a.lastTerms {
+	if t := (Terms{grant.Size, grant.Key, grant.Label, created, a.user, a.submission, a.started}); a.lastTerms == nil || t != *a.lastTerms {
 		a.lastTerms = new(t)
 	}
-	ct := &container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], terms: a.lastTerms, am: grant.AM}
+	ct := &container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	c.awaitStart(a)
-	a.meter.add(c.now, ct.size)
+	a.meter.add(c.now, ct.Size)
 	c.grants.add(c.now)
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersAllocated++
@@ -117,7 +129,7 @@ func (c *Cluster) disown(ct *container) *app {
 	a := ct.app
 	ct.app = nil
 	a.containers.remove(ct)
-	a.meter.add(c.now, resource.Vector{}.Minus(ct.size))
+	a.meter.add(c.now, resource.Vector{}.Minus(ct.Size))
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersReleased++
 	}
@@ -184,7 +196,7 @@ func (c *Cluster) preempt(ct *container, why string) {
 	lost := a.meter.preempted(ct, c.now)
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersPreempted++
-		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.size), t.PreemptedSeconds.Plus(lost)
+		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.Size), t.PreemptedSeconds.Plus(lost)
 	}
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
 	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)

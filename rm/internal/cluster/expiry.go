@@ -25,13 +25,13 @@ func (c *Cluster) expireUnusedAt(a *app, at time.Time) {
 
 func (c *Cluster) expireUnused(a *app) {
 	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != ContainerAcquired })
-	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.created.Compare(y.created), x.id.Compare(y.id)) })
+	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.Created.Compare(y.Created), x.id.Compare(y.id)) })
 	for _, ct := range unused {
 		// The end of a master takes its attempt's other containers with it.
 		if ct.app == nil {
 			continue
 		}
-		if due := ct.created.Add(c.opts.ContainerExpiry); due.After(c.now) {
+		if due := ct.Created.Add(c.opts.ContainerExpiry); due.After(c.now) {
 			c.expireUnusedAt(a, c.now.Add(max(due.Sub(c.now), expiryPause)))
 			return
 		}

@@ -88,7 +88,8 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 		c.deactivate(n, NodeDecommissioned)
 		return c.turnAway(id, n)
 	}
-	n.last, n.orders = n.orders, Orders{}
+	// A node forgets about as many containers as end on it.
+	n.last, n.orders = n.orders, Orders{Forget: slices.Grow([]yarnid.Container(nil), len(report.Completed))}
 	slices.SortFunc(n.last.Stop, yarnid.Container.Compare)
 	n.last.Stop = slices.Compact(n.last.Stop)
 	n.last.ResponseID, n.last.Diagnostics = nextResponseID(responseID), labelRefusal

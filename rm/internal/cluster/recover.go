@@ -63,7 +63,7 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 		at.exit, at.secrets, at.unread = r.Exit, r.Secrets, r.Unread
 		at.before, at.used = a.meter.read(c.now), Totals{Seconds: r.Seconds, PreemptedSeconds: r.PreemptedSeconds}
 		if r.Node != "" {
-			at.placeMaster(&Container{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Size: r.Size, User: a.user})
+			at.placeMaster(&Issued{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Terms: &Terms{Size: r.Size, User: a.user}})
 		}
 		switch {
 		case at.State == AttemptFinished:
@@ -78,7 +78,7 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 		a.meter.credit(&at.used)
 		a.attempts = append(a.attempts, at)
 	}
-	c.apps[a.id] = a
+	c.remember(a)
 	return a
 }
 

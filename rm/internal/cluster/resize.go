@@ -47,7 +47,7 @@ func (c *Cluster) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) 
 			refusals = append(refusals, ResizeRefusal{i, "INCORRECT_CONTAINER_VERSION_ERROR", ct.version})
 		case seen[ct.id]:
 			refusals = append(refusals, ResizeRefusal{i, "UPDATE_OUTSTANDING_ERROR", ct.version})
-		case wish.Impossible || !wish.goesAsSaid(ct.size) || c.sched.Resize(ct.id, wish.Size) != nil:
+		case wish.Impossible || !wish.goesAsSaid(ct.Size) || c.sched.Resize(ct.id, wish.Size) != nil:
 			refusals = append(refusals, ResizeRefusal{i, "RESOURCE_OUTSIDE_ALLOWED_RANGE", ct.version})
 		default:
 			seen[ct.id], ct.growing = true, wish.Grow
@@ -68,8 +68,9 @@ func (r *Resize) goesAsSaid(from resource.Vector) bool {
 // from the master, which shows it the new token.
 func (c *Cluster) resized(ct *container, size resource.Vector) {
 	a := ct.app
-	a.meter.add(c.now, size.Minus(ct.size))
-	ct.terms = &terms{size, ct.key, ct.label, ct.created}
+	a.meter.add(c.now, size.Minus(ct.Size))
+	ct.Terms = new(*ct.Terms)
+	ct.Size = size
 	ct.version++
 	if !slices.Contains(a.resized, ct) {
 		a.resized = append(a.resized, ct)

@@ -34,7 +34,7 @@ func (c *Cluster) AppSummaries(user string, f Filter) []AppSummary {
 	if cmp.Or(f.Viewer, user) != user {
 		viewer = c.caller(f.Viewer)
 	}
-	all := slices.DeleteFunc(pointersOf(c, c.apps), func(a *app) bool { return !f.matchesSubmission(a) })
+	all := slices.DeleteFunc(c.appsInOrder(), func(a *app) bool { return !f.matchesSubmission(a) })
 	summaries := make([]AppSummary, 0, len(all))
 	var outcomes ticket
 	inBatches(c, all, func(a *app) bool {

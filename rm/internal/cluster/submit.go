@@ -61,7 +61,7 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 		c.eraseApp(a)
 		return err
 	}
-	c.apps[a.id] = a
+	c.remember(a)
 	c.enterQueue(a, a.queue)
 	if !a.expires.IsZero() {
 		c.limitLifetime(a, a.expires)

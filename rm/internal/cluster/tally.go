@@ -157,8 +157,8 @@ func (m *meter) credit(used *Totals) {
 
 // backdate counts an adopted container from when it was made.
 func (m *meter) backdate(ct *container, now time.Time) {
-	for i, amount := range ct.size {
-		m.seconds[i] += float64(amount) * now.Sub(ct.created).Seconds()
+	for i, amount := range ct.Size {
+		m.seconds[i] += float64(amount) * now.Sub(ct.Created).Seconds()
 	}
 }
 
@@ -169,10 +169,10 @@ func (t Totals) since(earlier *Totals) Totals {
 
 // preempted returns the work that is lost with the container.
 func (m *meter) preempted(ct *container, now time.Time) (seconds resource.Vector) {
-	for i, amount := range ct.size {
-		seconds[i] = int64(float64(amount) * now.Sub(ct.created).Seconds())
+	for i, amount := range ct.Size {
+		seconds[i] = int64(float64(amount) * now.Sub(ct.Created).Seconds())
 	}
-	m.totals.Preempted, m.totals.PreemptedSeconds = m.totals.Preempted.Plus(ct.size), m.totals.PreemptedSeconds.Plus(seconds)
+	m.totals.Preempted, m.totals.PreemptedSeconds = m.totals.Preempted.Plus(ct.Size), m.totals.PreemptedSeconds.Plus(seconds)
 	if ct.am {
 		m.totals.PreemptedAMs++
 	} else {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"maps"
 	"runtime"
 	"slices"
@@ -16,15 +17,38 @@ const batchSize = 64
 
 // inBatches calls visit under the lock for each item, until it returns false.
 func inBatches[T any](c *Cluster, items []T, visit func(T) bool) {
-	for batch := range slices.Chunk(items, batchSize) {
+	for start := 0; start < len(items); start += batchSize {
+		if start > 0 {
+			// The mutex is not fair: without this we would take it straight back.
+			runtime.Gosched()
+		}
 		c.mu.Lock()
-		stopped := slices.ContainsFunc(batch, func(item T) bool { return !visit(item) })
+		stopped := slices.ContainsFunc(items[start:min(start+batchSize, len(items))], func(item T) bool { return !visit(item) })
 		c.mu.Unlock()
 		if stopped {
 			return
 		}
-		// The mutex is not fair: without this we would take it straight back.
-		runtime.Gosched()
+	}
+}
+
+// readerPause is the least time between two batches of long lists, whoever reads
+// them. A batch takes less than half of it to copy and to encode, so readers leave
+// most of a core to nodes and masters however hard they poll.
+const readerPause = time.Millisecond
+
+// paced cuts a list into batches, and waits for a turn before each but the first.
+func paced[T any](c *Cluster, items []T) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for start := 0; start < len(items); start += batchSize {
+			if start > 0 {
+				c.readers <- struct{}{}
+				time.Sleep(readerPause)
+				<-c.readers
+			}
+			if !yield(items[start:min(start+batchSize, len(items))]) {
+				return
+			}
+		}
 	}
 }
 
@@ -106,12 +130,14 @@ func (c *Cluster) Nodes(states ...NodeState) []Node {
 	all := pointersOf(c, c.nodes)
 	slices.SortFunc(all, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
 	nodes := make([]Node, 0, len(all))
-	inBatches(c, all, func(n *node) bool {
-		if len(states) == 0 || slices.Contains(states, n.State) {
-			nodes = append(nodes, c.nodeView(n))
-		}
-		return true
-	})
+	for batch := range paced(c, all) {
+		inBatches(c, batch, func(n *node) bool {
+			if len(states) == 0 || slices.Contains(states, n.State) {
+				nodes = append(nodes, c.nodeView(n))
+			}
+			return true
+		})
+	}
 	return nodes
 }
 

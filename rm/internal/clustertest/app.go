@@ -49,7 +49,7 @@ type App struct {
 	ID      yarnid.App
 	Attempt yarnid.Attempt
 	// Master is the master's own container.
-	Master  cluster.Container
+	Master  cluster.Issued
 	Welcome *cluster.Welcome
 
 	rig        *Rig
@@ -88,7 +88,7 @@ func (a *App) TakeLaunch() {
 	r.audit()
 	i := slices.IndexFunc(r.Launches, func(l cluster.Issued) bool { return l.ID.Attempt.App == a.ID })
 	require.GreaterOrEqual(r.t, i, 0, "no master of %s is to be launched", a.ID)
-	a.Master, a.Attempt = r.Launches[i].Container, r.Launches[i].ID.Attempt
+	a.Master, a.Attempt = r.Launches[i], r.Launches[i].ID.Attempt
 	r.granted[a.Master.ID] = a.Master
 	r.Launches = slices.Delete(r.Launches, i, i+1)
 }
@@ -115,7 +115,7 @@ func (a *App) Try(call cluster.AllocateCall) (*cluster.Allocation, error) {
 	if err == nil {
 		a.responseID = reply.ResponseID
 		for _, ct := range reply.Granted {
-			a.rig.granted[ct.ID] = ct.Container
+			a.rig.granted[ct.ID] = ct
 		}
 	}
 	a.rig.audit()

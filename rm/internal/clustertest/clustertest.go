@@ -3,6 +3,7 @@
 package clustertest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -54,7 +55,7 @@ type Rig struct {
 	unaudited bool
 	nodes     []*Node
 	// granted describes the containers that masters were given, for their nodes.
-	granted map[yarnid.Container]cluster.Container
+	granted map[yarnid.Container]cluster.Issued
 	clock   sync.Mutex
 	now     time.Time
 }
@@ -62,7 +63,7 @@ type Rig struct {
 // New returns a rig. Applications go to the queue default unless they name
 // another, and masters may use the whole of a queue's share.
 func New(t testing.TB, options Options) *Rig {
-	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]cluster.Container{}}
+	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]cluster.Issued{}}
 	r.begin(options)
 	t.Cleanup(r.audit)
 	return r
@@ -202,7 +203,7 @@ func (n *Node) ID() string { return n.Registration.ID }
 func (n *Node) Register() error {
 	n.Registration.Report, n.responseID = n.takeReport(), 0
 	for _, id := range n.Registration.Running {
-		ct := n.rig.granted[id]
+		ct := cmp.Or(n.rig.granted[id].Terms, &cluster.Terms{})
 		n.Registration.Survivors = append(n.Registration.Survivors, cluster.Survivor{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
 	}
 	_, err := n.rig.RegisterNode(&n.Registration)

@@ -31,12 +31,13 @@ func TestAppendedRecordsAreThoseOfTheGeneratedCode(t *testing.T) {
 			var want yarnpb.AllocateResponse
 			for n, node := range nodes {
 				list = append(list, cluster.Issued{
-					Container: cluster.Container{
-						ID: yarnid.Container{Attempt: attempt, ID: int64(n)<<yarnid.EpochShift | 5}, Node: node, NodeHTTP: "web:8042",
+					ID: yarnid.Container{Attempt: attempt, ID: int64(n)<<yarnid.EpochShift | 5}, Node: node, NodeHTTP: "web:8042",
+					AM: n == 1, Version: int32(3 * n), At: now,
+					Terms: &cluster.Terms{
 						Size: resource.Vector{1024, 3 << (16 * n), int64(n)}, Key: fairsched.AskKey{Priority: int32(1 - n), RequestID: int64(n - 1)},
-						Label: strings.Repeat("gpu", n), AM: n == 1, Version: int32(3 * n), Created: now.Add(-time.Hour), User: "zoë",
+						Label: strings.Repeat("gpu", n), Created: now.Add(-time.Hour), User: "zoë",
+						Submission: &yarnpb.ApplicationSubmissionContext{LogAggregationContext: logs},
 					},
-					Submission: &yarnpb.ApplicationSubmissionContext{LogAggregationContext: logs}, At: now,
 				})
 				want.NmTokens = append(want.NmTokens, i.Node(attempt, "zoë", node))
 			}

@@ -25,9 +25,9 @@ func (a *api) apps(r *http.Request) (reply, error) {
 	if a.OnlyViewable {
 		filter.Viewer = user
 	}
-	apps := a.cluster.Apps(user, filter)
+	apps := a.cluster.EachApp(user, filter)
 	return document(jersey.Wrapped, "apps", func(w *jersey.Writer) {
-		jersey.List(w, "app", apps, func(app *cluster.App) { a.writeApp(w, user, app, unwanted) })
+		jersey.Stream(w, "app", apps, func(app *cluster.App) { a.writeApp(w, user, app, unwanted) })
 	})
 }
 
@@ -84,7 +84,7 @@ func (a *api) appStatistics(r *http.Request) (reply, error) {
 			}
 		}
 	}
-	for _, app := range a.cluster.Apps(caller.Name(r), cluster.Filter{States: states}) {
+	for app := range a.cluster.EachApp(caller.Name(r), cluster.Filter{States: states}) {
 		counts[item{app.State, anyType}]++
 		if appType := strings.ToLower(strings.TrimSpace(app.Type)); appType != anyType {
 			counts[item{app.State, appType}]++

@@ -6,6 +6,7 @@ package jersey
 
 import (
 	"io"
+	"iter"
 	"strconv"
 )
 
@@ -118,12 +119,14 @@ func (w *Writer) Count(name string, value int) { w.Int(name, int64(value)) }
 
 // Bool writes an element that holds true or false.
 func (w *Writer) Bool(name string, value bool) {
-	w.literal(name, strconv.AppendBool(nil, value))
+	var letters [5]byte
+	w.literal(name, strconv.AppendBool(letters[:0], value))
 }
 
 // Float writes an element that holds a Java float.
 func (w *Writer) Float(name string, value float32) {
-	w.literal(name, appendDecimal(nil, float64(value), 32))
+	var digits [24]byte
+	w.literal(name, appendDecimal(digits[:0], float64(value), 32))
 }
 
 // Double writes an element that holds a Java double.
@@ -135,34 +138,76 @@ func (w *Writer) Double(name string, value float64) {
 // nothing if there are no items. A long list is sent as it is written, and given
 // up once the reader has gone.
 func List[T any](w *Writer, name string, items []T, body func(*T)) {
-	w.repeat(name, len(items), func(i int) { w.children(func() { body(&items[i]) }) })
+	l := w.beginList(name, len(items) > 1)
+	for i := 0; i < len(items) && l.next(); i++ {
+		w.children(func() { body(&items[i]) })
+		l.endItem()
+	}
+	l.end()
+}
+
+// Stream is List for items that are made as they are sent. It cannot know whether
+// there is only one, so it is not for the notation Mapped.
+func Stream[T any](w *Writer, name string, items iter.Seq[*T], body func(*T)) {
+	l := w.beginList(name, true)
+	for item := range items {
+		if !l.next() {
+			break
+		}
+		w.children(func() { body(item) })
+		l.endItem()
+	}
+	l.end()
 }
 
 // Texts writes a list of strings.
 func (w *Writer) Texts(name string, values []string) {
-	w.repeat(name, len(values), func(i int) { w.text(values[i]) })
+	l := w.beginList(name, len(values) > 1)
+	for i := 0; i < len(values) && l.next(); i++ {
+		w.text(values[i])
+		l.endItem()
+	}
+	l.end()
 }
 
-func (w *Writer) repeat(name string, count int, content func(i int)) {
-	array := count > 1 && w.notation == Mapped || count > 0 && (w.notation == Wrapped || w.notation == Bare)
-	if array {
-		w.open(name)
-		w.raw("[")
+// list is a repeated element that is being written.
+type list struct {
+	*Writer
+	name         string
+	array, begun bool
+}
+
+func (w *Writer) beginList(name string, several bool) list {
+	return list{Writer: w, name: name, array: w.notation == Wrapped || w.notation == Bare || w.notation == Mapped && several}
+}
+
+// next begins an item, unless the reader has gone.
+func (l *list) next() bool {
+	switch {
+	case l.err != nil:
+		return false
+	case !l.array:
+		l.open(l.name)
+	case l.begun:
+		l.raw(",")
+	default:
+		l.open(l.name)
+		l.raw("[")
 	}
-	for i := 0; i < count && w.err == nil; i++ {
-		if !array {
-			w.open(name)
-		} else if i > 0 {
-			w.raw(",")
-		}
-		content(i)
-		w.close(name)
-		if len(w.buf) >= flushSize {
-			w.flush()
-		}
+	l.begun = true
+	return true
+}
+
+func (l *list) endItem() {
+	l.close(l.name)
+	if len(l.buf) >= flushSize {
+		l.flush()
 	}
-	if array {
-		w.raw("]")
+}
+
+func (l *list) end() {
+	if l.array && l.begun {
+		l.raw("]")
 	}
 }
 
@@ -174,7 +219,7 @@ func (w *Writer) open(name string) {
 	if !w.empty {
 		w.raw(",")
 	}
-	w.raw(`"`, name, `":`)
+	w.buf = append(append(append(w.buf, '"'), name...), '"', ':')
 }
 
 func (w *Writer) close(name string) {

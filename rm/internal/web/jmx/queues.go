@@ -46,7 +46,7 @@ func (b *Beans) queues() []bean {
 func (b *Beans) figures() *figures {
 	f := &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
 	now := b.Cluster.Now()
-	for _, app := range b.Cluster.Apps(b.Operator, cluster.Filter{States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}}) {
+	for app := range b.Cluster.EachApp(b.Operator, cluster.Filter{States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}}) {
 		if app.Usage.PendingContainers > 0 {
 			f.askers[app.User]++
 		}
