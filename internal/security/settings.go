@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 const (
 	authenticationKey = "hadoop.security.authentication"
+	authorizationKey  = "hadoop.security.authorization"
 	protectionKey     = "hadoop.rpc.protection"
 	rulesKey          = "hadoop.security.auth_to_local"
 	mechanismKey      = rulesKey + ".mechanism"
@@ -56,6 +58,10 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 	}
 	if value := conf.Get(authenticationKey); value != "" && !Enabled(conf) && !strings.EqualFold(value, "simple") {
 		r.Failf(authenticationKey, "%q is not simple or kerberos", value)
+	}
+	// Hadoop would take a misspelt value for false, and enforce nothing.
+	if value := conf.Get(authorizationKey); value != "" && !strings.EqualFold(value, strconv.FormatBool(conf.Bool(authorizationKey))) {
+		r.Failf(authorizationKey, "%q is not true or false", value)
 	}
 	if Enabled(conf) {
 		s.config, err = kerberos.LoadConfig()

@@ -45,7 +45,7 @@ func Warnings(conf *siteconf.Conf) (warnings []string) {
 	switch levels := readProtection(conf.Reader()); {
 	case !Enabled(conf) && len(levels) > 0 && !slices.Contains(levels, rpc.Authentication):
 		warnings = append(warnings, conf.Errorf(protectionKey, "without Kerberos it covers only the connections that are made with a token, which are those of application masters and to nodes").Error())
-	case Enabled(conf) && (!conf.Bool("hadoop.security.authorization") || conf.Get(nodePrefix+"principal") == ""):
+	case Enabled(conf) && (!conf.Bool(authorizationKey) || conf.Get(nodePrefix+"principal") == ""):
 		warnings = append(warnings, "any Kerberos principal can register as a node, and so learn the keys that sign containers' tokens; to prevent that set hadoop.security.authorization to true, and "+nodePrefix+"principal")
 	}
 	return warnings
