@@ -42,7 +42,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 		return err
 	}
 	if s.Access != nil {
-		s.Access.Groups = members.Groups
+		s.Access.Operator, s.Access.Groups = a.login.User(), members.Groups
 	}
 	if a.store, err = state.Open(s.StateDir, s.LocalDirs, a.log); err != nil {
 		return fmt.Errorf("opening the agent's state: %w", err)

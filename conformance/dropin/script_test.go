@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
@@ -26,8 +27,11 @@ const pause = 50 * time.Millisecond
 // JVM. It never registers, so it ends as FAILED, with the container's exit status in its diagnostics.
 type script struct {
 	// text may call "started", which submit's caller can wait for, and "hold", which returns on release.
-	text      string
-	user      string
+	text string
+	user string
+	// login, on a secure cluster, submits it with these tokens.
+	login     *security.Login
+	tokens    []byte
 	resources map[string]*yarnpb.LocalResource
 	logs      *yarnpb.LogAggregationContext
 }
@@ -46,7 +50,7 @@ type scriptApp struct {
 
 func (s script) submit(t *testing.T, c *cluster.Cluster) *scriptApp {
 	t.Helper()
-	conn := rpc.NewClient(c.RM.ClientAddress, rpc.ClientOptions{User: cmp.Or(s.user, "alice")})
+	conn := rpc.NewClient(c.RM.ClientAddress, s.login.Client(rpc.ClientOptions{User: cmp.Or(s.user, "alice")}))
 	t.Cleanup(func() { conn.Close() })
 	app := &scriptApp{c: c, client: yarn.ApplicationClient{Client: conn}}
 	created, err := app.client.GetNewApplication(t.Context(), &yarnpb.GetNewApplicationRequest{})
@@ -58,6 +62,7 @@ func (s script) submit(t *testing.T, c *cluster.Cluster) *scriptApp {
 
 	launch := &yarnpb.ContainerLaunchContext{
 		Command:     []string{"bash script.sh 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr"},
+		Tokens:      s.tokens,
 		Environment: []*yarnpb.StringStringMap{{Key: new("SIGNALS"), Value: &app.signals}},
 		LocalResources: []*yarnpb.StringLocalResourceMap{{
 			Key:   new("script.sh"),

@@ -16,14 +16,14 @@ func guardedBench(t *testing.T) bench {
 	b := newBench(t)
 	b.container.Token.AppSubmitter, b.container.viewers, b.container.Diagnostics = new("owner"), "friend readers", "from stderr"
 	groups := map[string][]string{"reader": {"readers"}, "operator": {"ops"}}
-	b.Access = &Access{Admins: acl.Parse("admin ops"), Groups: func(user string) []string { return groups[user] }}
+	b.Access = &Access{Admins: acl.Parse("admin ops"), Operator: "yarn", Groups: func(user string) []string { return groups[user] }}
 	return b
 }
 
 func TestLogsAreForTheOwnerViewersAndAdministrators(t *testing.T) {
 	b := guardedBench(t)
 	for user, allowed := range map[string]bool{
-		"owner": true, "owner@EXAMPLE.COM": true, "friend": true, "reader": true, "admin": true, "operator": true, "other": false, "": false,
+		"owner": true, "owner@EXAMPLE.COM": true, "friend": true, "reader": true, "admin": true, "operator": true, "yarn": true, "other": false, "": false,
 	} {
 		for _, route := range []string{
 			"/ws/v1/node/containers/ID/logs", "/ws/v1/node/containers/ID/logs/stdout", "/ws/v1/node/containerlogs/ID/stdout",
