@@ -41,6 +41,9 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	if err := a.logIn(conf, members); err != nil {
 		return err
 	}
+	if aggregator != nil {
+		aggregator.Login = a.login
+	}
 	if s.Access != nil {
 		s.Access.Operator, s.Access.Groups = a.login.User(), members.Groups
 	}

@@ -129,6 +129,7 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 		return nil, err
 	}
 	s.Cluster.Policy.Operator, r.site.Operator = r.login.User(), r.login.User()
+	r.site.Reader.Login = r.login
 	if err := r.prepareObservers(); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/clientrpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/launcher"
 	"github.com/fairisle/fairisle/rm/internal/masterrpc"
@@ -25,6 +24,7 @@ type term struct {
 	cluster  *cluster.Cluster
 	issuer   *tokens.Issuer
 	launcher *launcher.Launcher
+	secure   secureParts
 	web      http.Handler
 	servers  []*rpc.Server
 
@@ -45,6 +45,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	t := &term{store: st, stop: stop}
 	if err := r.restore(running, t); err != nil {
 		stop()
+		t.secure.close()
 		closeAll(ports)
 		return errors.Join(err, st.Close())
 	}
@@ -57,7 +58,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	}
 	r.mu.Unlock()
 	t.servers = []*rpc.Server{
-		clientrpc.NewServer(r.termOptions("client"), t.cluster, t.issuer),
+		t.clientServer(r.termOptions("client")),
 		masterrpc.NewServer(r.termOptions("scheduler"), t.cluster, t.issuer),
 		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
 			Settings: s.Nodes, Cluster: t.cluster, Issuer: t.issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
@@ -68,6 +69,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	}
 	t.tasks.Go(func() { t.cluster.Run(running) })
 	t.tasks.Go(func() { t.issuer.Run(running) })
+	t.tasks.Go(func() { t.secure.run(running) })
 	if s.PollInterval > 0 {
 		t.tasks.Go(func() { r.site.Watch(running, t.cluster, s.PollInterval) })
 	}
@@ -97,6 +99,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		Now:       time.Now,
 		Groups:    r.site.Groups,
 		Launch:    func(master cluster.Issued) { t.launcher.Launch(running, &master) },
+		Renewer:   r.restoreDelegation(t, &recovered.Delegation),
 		Log:       r.log,
 	})
 	if err != nil {
@@ -122,6 +125,7 @@ func (r *ResourceManager) endTerm() error {
 	if t == nil {
 		return nil
 	}
+	t.secure.close()
 	for _, server := range t.servers {
 		server.Close()
 	}

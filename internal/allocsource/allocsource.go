@@ -25,6 +25,8 @@ type Source struct {
 	// URI is a local path, or a file: or hdfs: URI. It is empty if the site has
 	// no allocation file.
 	URI string
+	// As is who reads it from HDFS.
+	As hadoopfs.Identity
 
 	conf    *siteconf.Conf
 	options allocfile.Options
@@ -63,7 +65,7 @@ func (s Source) Read() ([]byte, error) {
 	if s.URI == "" {
 		return nil, nil
 	}
-	data, err := hadoopfs.ReadFile(s.conf, s.URI, allocfile.MaxSize+1)
+	data, err := hadoopfs.ReadFile(s.conf, s.As, s.URI, allocfile.MaxSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("reading the allocation file: %w", err)
 	}

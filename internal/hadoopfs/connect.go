@@ -12,6 +12,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 )
@@ -29,6 +30,9 @@ type Identity struct {
 	User string
 	// Tokens count where it is on, and must include one for the file system.
 	Tokens *credentials.Credentials
+	// Login counts there instead if neither of those is set. If it is nil too, that
+	// is whoever has run kinit.
+	Login *security.Login
 }
 
 // Connect connects to the HDFS that a URI's authority names; an empty one stands
@@ -67,13 +71,6 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", address)
 }
 
-func (fs *FileSystem) dialer(_ context.Context, conf *siteconf.Conf, _ Identity) (dialer, error) {
-	if key := "hadoop.security.authentication"; !strings.EqualFold(conf.Get(key), "simple") {
-		return nil, conf.Errorf(key, "HDFS can be reached with simple authentication only")
-	}
-	return dialTCP, nil
-}
-
 // within ties connections to ctx, in place of the one that the library passes.
 func within(ctx context.Context, dial dialer) func(context.Context, string, string) (net.Conn, error) {
 	return func(_ context.Context, _, address string) (net.Conn, error) {
@@ -95,9 +92,4 @@ type tiedConn struct {
 func (c tiedConn) Close() error {
 	c.untie()
 	return c.Conn.Close()
-}
-
-// Dial is Connect for a user's name alone.
-func Dial(conf *siteconf.Conf, authority, user string) (*hdfs.Client, error) {
-	return Connect(context.Background(), conf, authority, Identity{User: user})
 }

@@ -38,7 +38,7 @@ func Parse(uri string) Location {
 
 // ReadFile returns up to limit bytes of a file. A plain path is on local disk.
 // A missing file gives an error that matches fs.ErrNotExist.
-func ReadFile(conf *siteconf.Conf, uri string, limit int64) ([]byte, error) {
+func ReadFile(conf *siteconf.Conf, who Identity, uri string, limit int64) ([]byte, error) {
 	switch l := Parse(uri); l.Scheme {
 	case "", "file":
 		file, err := os.Open(l.Path)
@@ -48,16 +48,16 @@ func ReadFile(conf *siteconf.Conf, uri string, limit int64) ([]byte, error) {
 		defer file.Close()
 		return io.ReadAll(io.LimitReader(file, limit))
 	case "hdfs":
-		return readHDFS(conf, l, limit)
+		return readHDFS(conf, who, l, limit)
 	default:
 		return nil, fmt.Errorf("cannot read %s: the file system %s: is not supported, only file: and hdfs: are", uri, l.Scheme)
 	}
 }
 
-func readHDFS(conf *siteconf.Conf, l Location, limit int64) ([]byte, error) {
+func readHDFS(conf *siteconf.Conf, who Identity, l Location, limit int64) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	client, err := Connect(ctx, conf, l.Authority, Identity{})
+	client, err := Connect(ctx, conf, l.Authority, who)
 	if err != nil {
 		return nil, err
 	}

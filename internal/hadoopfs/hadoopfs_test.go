@@ -43,12 +43,12 @@ func TestReadFileTakesLocalNamesLiterally(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a %20:#b")
 	require.NoError(t, os.WriteFile(path, []byte("abcdef"), 0o600))
 	for _, uri := range []string{path, "file:" + path, "FILE://" + path} {
-		data, err := ReadFile(conf, uri, 4)
+		data, err := ReadFile(conf, Identity{}, uri, 4)
 		require.NoError(t, err)
 		assert.Equal(t, "abcd", string(data))
 	}
-	_, err := ReadFile(conf, path+"x", 4)
+	_, err := ReadFile(conf, Identity{}, path+"x", 4)
 	assert.ErrorIs(t, err, fs.ErrNotExist)
-	_, err = ReadFile(conf, "s3a://bucket/x", 4)
+	_, err = ReadFile(conf, Identity{}, "s3a://bucket/x", 4)
 	assert.ErrorContains(t, err, "s3a: is not supported")
 }

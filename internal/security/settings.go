@@ -72,6 +72,13 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 	return s, errors.Join(err, r.Err())
 }
 
+// Protection returns the levels that hadoop.rpc.protection allows.
+func Protection(conf *siteconf.Conf) ([]rpc.Protection, error) {
+	r := conf.Reader()
+	levels := readProtection(r)
+	return levels, r.Err()
+}
+
 func readProtection(r *siteconf.Reader) (levels []rpc.Protection) {
 	all := []rpc.Protection{rpc.Authentication, rpc.Integrity, rpc.Privacy}
 	for _, name := range r.List(protectionKey) {

@@ -81,6 +81,20 @@ func (n *NodeKeys) Restore(attempt *yarnpb.ApplicationAttemptId, key *yarnpb.Mas
 	n.kept[attemptOf(attempt)] = key
 }
 
+// Superseded reports whether a later attempt of the same application has started a
+// container here, which shows that this one has ended.
+func (n *NodeKeys) Superseded(id *yarnpb.NMTokenIdentifier) bool {
+	attempt := attemptOf(id.AppAttemptId)
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	for other := range n.kept {
+		if other.App == attempt.App && other.Number > attempt.Number {
+			return true
+		}
+	}
+	return false
+}
+
 // Forget drops the keys kept for an application that has ended.
 func (n *NodeKeys) Forget(app *yarnpb.ApplicationId) {
 	n.mu.Lock()

@@ -132,6 +132,11 @@ func (c *Cluster) Fairisle(t testing.TB, command string, args ...string) *proc.P
 	})
 }
 
+func (c *Cluster) daemonArgs(t testing.TB, command, conf string) []string {
+	t.Helper()
+	return []string{product.Fairisle(t), command, "--conf", conf, "--log-level", cmp.Or(c.options.LogLevel, "info")}
+}
+
 // Await polls until done returns true. It gives up at once if a daemon has died.
 func (c *Cluster) Await(t testing.TB, what string, done func() bool) {
 	t.Helper()

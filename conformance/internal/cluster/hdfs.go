@@ -22,7 +22,29 @@ type hdfs struct {
 
 func newHDFS(t testing.TB, c *Cluster) *hdfs {
 	t.Helper()
+	if c.KDC != nil {
+		c.options.HDFSSite = Merge(secureHDFS(t, c.KDC), c.options.HDFSSite)
+	}
 	return &hdfs{daemon: daemon{cluster: c, name: "hdfs"}, address: loopback(FreePort(t))}
+}
+
+// secureHDFS gives both daemons one principal, since they share a JVM and so a login.
+func secureHDFS(t testing.TB, kdc *KDC) Site {
+	t.Helper()
+	const principal, web = "nn/localhost", "HTTP/localhost"
+	keytab := kdc.Keytab(t, principal, web)
+	return Site{
+		"dfs.namenode.kerberos.principal":           principal + "@" + Realm,
+		"dfs.namenode.keytab.file":                  keytab,
+		"dfs.datanode.kerberos.principal":           principal + "@" + Realm,
+		"dfs.datanode.keytab.file":                  keytab,
+		"dfs.web.authentication.kerberos.principal": web + "@" + Realm,
+		"dfs.web.authentication.kerberos.keytab":    keytab,
+		"dfs.block.access.token.enable":             "true",
+		"dfs.data.transfer.protection":              "authentication",
+		// Otherwise a DataNode insists on HTTPS, or on ports below 1024.
+		"ignore.secure.ports.for.testing": "true",
+	}
 }
 
 func (c *Cluster) hdfsSite() Site {

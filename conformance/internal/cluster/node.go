@@ -95,7 +95,7 @@ func (n *Node) launch(t testing.TB) {
 	if product.HasJava() {
 		env = append(env, "JAVA_HOME="+product.JavaHome(t))
 	}
-	n.run(t, proc.Command{Args: []string{product.Fairisle(t), "agent", "--conf", n.Conf}, Env: env})
+	n.run(t, proc.Command{Args: n.cluster.daemonArgs(t, "agent", n.Conf), Env: env})
 }
 
 func (n *Node) await(t testing.TB) {

@@ -36,6 +36,8 @@ type Options struct {
 	HDFS bool
 	// Secure starts a KDC, and turns on Kerberos and service-level authorisation.
 	Secure bool
+	// LogLevel is that of Fairisle's daemons; info by default.
+	LogLevel string
 	// Allocations is the text of fair-scheduler.xml.
 	Allocations string
 	// These go on top of the harness's settings. The value Unset removes one of those.

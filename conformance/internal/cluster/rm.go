@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/fairisle/fairisle/conformance/internal/proc"
-	"github.com/fairisle/fairisle/conformance/internal/product"
 )
 
 // ResourceManager is a cluster's ResourceManager.
@@ -42,7 +41,7 @@ func (rm *ResourceManager) Launch(t testing.TB) {
 		c.writeConf(t, conf, Site{rmPrefix + "ha.id": rm.ID}, nil)
 	}
 	if rm.Kind == Fairisle {
-		rm.run(t, proc.Command{Args: []string{product.Fairisle(t), "rm", "--conf", conf}})
+		rm.run(t, proc.Command{Args: c.daemonArgs(t, "rm", conf)})
 	} else {
 		rm.run(t, c.Java(t, conf, nil, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
 	}

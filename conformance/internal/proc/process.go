@@ -58,6 +58,9 @@ type Result struct {
 	Stdout, Stderr string
 }
 
+// Name is that of its Command.
+func (p *Process) Name() string { return p.name }
+
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 

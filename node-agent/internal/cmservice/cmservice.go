@@ -106,15 +106,18 @@ func (s *Service) checkGrant(from caller, presented *yarnpb.Token, rmID int64) (
 	if grant.GetRmIdentifier() != rmID {
 		return nil, yarn.InvalidContainer.Errorf("Container %s rejected as it is allocated by a previous RM", id)
 	}
-	return grant, checkOwner(from, grant.GetContainerId())
+	return grant, s.checkOwner(from, grant.GetContainerId())
 }
 
-// checkOwner compares applications and not attempts, because containers can be
-// kept from one attempt to the next.
-func checkOwner(from caller, container *yarnpb.ContainerId) error {
+// checkOwner lets an attempt act on its predecessors' containers, which can be kept
+// for it, but not on its successors', nor on any once it is known to have one.
+func (s *Service) checkOwner(from caller, container *yarnpb.ContainerId) error {
 	attempt, id := yarnconv.Attempt(from.GetAppAttemptId()), yarnconv.Container(container)
-	if attempt.App != id.Attempt.App {
+	switch {
+	case attempt.App != id.Attempt.App:
 		return fmt.Errorf("unauthorized request: the NMToken is for %s, and %s belongs to another application", attempt, id)
+	case attempt.Number < id.Attempt.Number || s.Keys.Superseded(from):
+		return fmt.Errorf("unauthorized request: the NMToken is for %s, which has ended", attempt)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func (s *Service) increase(ctx context.Context, from caller, request *yarnpb.Inc
 func (s *Service) stop(_ context.Context, from caller, request *yarnpb.StopContainersRequest) (*yarnpb.StopContainersResponse, error) {
 	var r results
 	for _, id := range request.GetContainerId() {
-		err := checkOwner(from, id)
+		err := s.checkOwner(from, id)
 		if err == nil {
 			err = s.Containers.Stop(yarnconv.Container(id), yarn.ExitKilledByMaster, "Container killed by the ApplicationMaster.")
 		}
@@ -98,7 +98,7 @@ func (s *Service) statuses(_ context.Context, from caller, request *yarnpb.GetCo
 	var r results
 	response := &yarnpb.GetContainerStatusesResponse{}
 	for _, id := range request.GetContainerId() {
-		if err := checkOwner(from, id); err != nil {
+		if err := s.checkOwner(from, id); err != nil {
 			r.add(id, err)
 		} else if view, err := s.Containers.Container(yarnconv.Container(id)); err != nil {
 			r.add(id, err)
@@ -111,7 +111,7 @@ func (s *Service) statuses(_ context.Context, from caller, request *yarnpb.GetCo
 }
 
 func (s *Service) signal(_ context.Context, from caller, request *yarnpb.SignalContainerRequest) (*yarnpb.SignalContainerResponse, error) {
-	if err := checkOwner(from, request.GetContainerId()); err != nil {
+	if err := s.checkOwner(from, request.GetContainerId()); err != nil {
 		return nil, err
 	}
 	return &yarnpb.SignalContainerResponse{}, s.Containers.Signal(yarnconv.Container(request.GetContainerId()), request.GetCommand())

@@ -51,7 +51,7 @@ func (a *Aggregator) dialHDFS(ctx context.Context, who hadoopfs.Identity) (*hdfs
 // createHDFSRoot acts as the agent's own user, so that no application's user
 // comes to own the directory that all share.
 func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
-	own, err := a.dialHDFS(ctx, hadoopfs.Identity{})
+	own, err := a.dialHDFS(ctx, hadoopfs.Identity{Login: a.Login})
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/logarchive"
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
@@ -58,6 +59,9 @@ type App struct {
 
 // Aggregator uploads logs. It is safe for concurrent use.
 type Aggregator struct {
+	// Login is the agent's own, with which it makes the directory that all users share.
+	Login *security.Login
+
 	settings
 	logger hclog.Logger
 	slots  chan struct{}

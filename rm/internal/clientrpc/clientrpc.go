@@ -59,8 +59,6 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 		"getClusterNodeAttributes", "getAttributesToNodes", "getNodesToAttributes")
 	records.Refuse(server, yarn.ClientProtocol, rpc.YarnException, "Fairisle has no reservation system",
 		"getNewReservation", "submitReservation", "updateReservation", "deleteReservation", "listReservations")
-	records.Refuse(server, yarn.ClientProtocol, rpc.YarnException, "delegation tokens need Kerberos",
-		"getDelegationToken", "renewDelegationToken", "cancelDelegationToken")
 	return server
 }
 

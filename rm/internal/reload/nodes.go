@@ -14,15 +14,15 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/hostfile"
 )
 
-func readHostRules(conf *siteconf.Conf) (cluster.HostRules, error) {
-	include, includeErr := readHosts(conf, "yarn.resourcemanager.nodes.include-path")
-	exclude, excludeErr := readHosts(conf, "yarn.resourcemanager.nodes.exclude-path")
+func (s *Site) readHostRules(conf *siteconf.Conf) (cluster.HostRules, error) {
+	include, includeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.include-path")
+	exclude, excludeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.exclude-path")
 	return cluster.HostRules{Include: include, Exclude: exclude}, errors.Join(includeErr, excludeErr)
 }
 
 // readHosts takes a missing file for an error: to go on without it would admit
 // every node.
-func readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
+func (s *Site) readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
 	path := conf.Get(key)
 	if path == "" {
 		return nil, nil
@@ -30,7 +30,7 @@ func readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
 	if hadoopfs.Parse(path).Scheme == "" && !filepath.IsAbs(path) {
 		path = filepath.Join(conf.Dir(), path)
 	}
-	data, err := hadoopfs.ReadFile(conf, path, xmldoc.MaxSize+1)
+	data, err := hadoopfs.ReadFile(conf, s.Reader, path, xmldoc.MaxSize+1)
 	if err != nil {
 		return nil, conf.Errorf(key, "%v", err)
 	}
@@ -45,7 +45,7 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 		if timeout == nil {
 			timeout = new(r.Duration("yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs", time.Second))
 		}
-		rules, err := readHostRules(conf)
+		rules, err := s.readHostRules(conf)
 		if err := errors.Join(r.Err(), err); err != nil {
 			return err
 		}

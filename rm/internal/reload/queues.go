@@ -26,8 +26,14 @@ type queueFile struct {
 	complaint string
 }
 
-func (s *Site) loadQueues() error {
+func (s *Site) findQueues() (allocsource.Source, error) {
 	source, err := allocsource.Find(s.conf)
+	source.As = s.Reader
+	return source, err
+}
+
+func (s *Site) loadQueues() error {
+	source, err := s.findQueues()
 	if err != nil {
 		return err
 	}
@@ -84,7 +90,7 @@ func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 // error, and no reason to go back to the defaults.
 func (s *Site) read(source allocsource.Source) (_ allocsource.Source, data []byte, err error) {
 	if source.URI == "" {
-		if source, err = allocsource.Find(s.conf); err != nil {
+		if source, err = s.findQueues(); err != nil {
 			return source, nil, err
 		}
 	}

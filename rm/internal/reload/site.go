@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/groups"
+	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/machines"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -30,6 +31,8 @@ type Site struct {
 	OnPoll func(file string, err error)
 	// Operator is the daemon's own user. It may be replaced before any call is served.
 	Operator string
+	// Reader is who reads files from HDFS. It may be replaced before Initial is called.
+	Reader hadoopfs.Identity
 	// Services says who may use which protocol.
 	Services *servicepolicy.Policy
 
@@ -71,7 +74,7 @@ func (s *Site) Initial() (*Initial, error) {
 		if _, err = s.loadNodeSizes(); err != nil {
 			return err
 		}
-		if initial.Hosts, err = readHostRules(conf); err != nil {
+		if initial.Hosts, err = s.readHostRules(conf); err != nil {
 			return err
 		}
 		// A bad edit must not keep a standby from taking over.

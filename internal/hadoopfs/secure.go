@@ -1,0 +1,85 @@
+package hadoopfs
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/proto/rpc"
+)
+
+// PrincipalKey names the principal that a NameNode must prove.
+const PrincipalKey = "dfs.namenode.kerberos.principal"
+
+// dialer returns the way to a NameNode.
+//
+// On a secure cluster the handshake is ours, and the library is left to believe
+// that it speaks to an open one. Its own handshake fails with a token, and with
+// Kerberos neither signs nor encrypts what it sends.
+func (fs *FileSystem) dialer(ctx context.Context, conf *siteconf.Conf, who Identity) (dialer, error) {
+	if !security.Enabled(conf) {
+		return dialTCP, nil
+	}
+	options, err := fs.proof(ctx, conf, who)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, address string) (net.Conn, error) {
+		conn, err := rpc.Connect(ctx, address, Protocol, options)
+		if err != nil {
+			return nil, err
+		}
+		return &greeted{Conn: conn}, nil
+	}, nil
+}
+
+// proof never lets a user's work fall back on the process's own principal.
+func (fs *FileSystem) proof(ctx context.Context, conf *siteconf.Conf, who Identity) (options rpc.ClientOptions, err error) {
+	if who.User == "" && who.Tokens == nil {
+		if who.Login == nil {
+			who.Login, err = security.AsUser(conf)
+		}
+		return who.Login.ClientOf(PrincipalKey, options), err
+	}
+	if who.Tokens != nil {
+		options.Token, err = fs.token(ctx, who.Tokens)
+	}
+	if options.Token == nil {
+		return options, errors.Join(fmt.Errorf("the credentials of %s hold no %s for %s", who.User, TokenKind, fs.Name), err)
+	}
+	options.User, options.RefuseSimple = who.User, !conf.Bool("ipc.client.fallback-to-simple-auth-allowed")
+	options.Protection, err = security.Protection(conf)
+	return options, err
+}
+
+// The library's greeting is a preamble, and one frame after its length.
+const (
+	preambleSize = 7
+	lengthSize   = 4
+)
+
+// greeted is a connection that is past its handshake, and so drops the library's.
+type greeted struct {
+	net.Conn
+	greeting []byte
+	over     bool
+}
+
+func (g *greeted) Write(p []byte) (int, error) {
+	if g.over {
+		return g.Conn.Write(p)
+	}
+	if g.greeting = append(g.greeting, p...); len(g.greeting) < preambleSize+lengthSize {
+		return len(p), nil
+	}
+	end := preambleSize + lengthSize + int(binary.BigEndian.Uint32(g.greeting[preambleSize:]))
+	if g.over = len(g.greeting) >= end; len(g.greeting) <= end {
+		return len(p), nil
+	}
+	_, err := g.Conn.Write(g.greeting[end:])
+	return len(p), err
+}
