@@ -132,3 +132,20 @@ func TestAContainerInheritsNoOpenFile(t *testing.T) {
 	p, _ := start(t, 0, fmt.Sprintf(`>ready; [ ! -e /proc/$$/fd/%d -a ! -e /proc/$PPID/fd/%[1]d -a ! -e /proc/$$/fd/4 ]`, leaked))
 	assertExit(t, p, 0)
 }
+
+func TestTheScriptRunsOnlyOnceItIsInItsCgroups(t *testing.T) {
+	dir := t.TempDir()
+	spec := Spec{Script: dir + "/script", WorkDir: dir, Join: []string{dir + "/memory", dir + "/cpu"}}
+	require.NoError(t, os.WriteFile(spec.Script, []byte(`>ran; [ "$(<memory) $(<cpu)" = "$$ $$" -a ! -e /proc/$$/fd/3 ]`), 0o600))
+	p, err := Start(dir+"/handle", spec)
+	require.NoError(t, err)
+	assertExit(t, p, 0)
+
+	require.NoError(t, os.Remove(dir+"/ran"))
+	spec.Join = []string{dir + "/absent/cgroup.procs"}
+	p, err = Start(dir+"/handle", spec)
+	require.NoError(t, err)
+	exit, _ := p.Wait()
+	assert.Contains(t, exit.Problem, "absent/cgroup.procs")
+	assert.NoFileExists(t, dir+"/ran")
+}
