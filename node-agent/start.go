@@ -42,7 +42,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 		return err
 	}
 	if aggregator != nil {
-		aggregator.Login = a.login
+		aggregator.Login, aggregator.Groups = a.login, members.Groups
 	}
 	if s.Access != nil {
 		s.Access.Operator, s.Access.Groups = a.login.User(), members.Groups

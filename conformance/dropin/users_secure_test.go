@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -86,6 +87,11 @@ func TestUsersReadTheirOwnLogsWithYarnLogs(t *testing.T) {
 func TestUsersRunMapReduce(t *testing.T) {
 	cluster.SkipUnlessFull(t)
 	needUsers(t)
+	for dir := product.HadoopAt(t, product.HadoopVersion); dir != "/"; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+			t.Skip("other users cannot reach Hadoop's jars in " + dir + ": set FAIRISLE_CACHE")
+		}
+	}
 	c := cluster.Start(t, cluster.Options{HDFS: true, Nodes: cluster.Nodes(1, cluster.Fairisle), Yarn: cluster.Merge(
 		stock.ShuffleSite(), aggregation, cluster.Site{"yarn.nodemanager.container-executor.class": linuxExecutor})})
 	job := startWordCount(t, c, "")

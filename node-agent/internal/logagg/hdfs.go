@@ -5,10 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
-	"os/user"
 	"path"
-	"strconv"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -63,8 +60,9 @@ func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
 		return err
 	}
 	group := a.group
-	if primary, err := user.LookupGroupId(strconv.Itoa(os.Getgid())); group == "" && err == nil {
-		group = primary.Name
+	// Not the process's group: an agent that is root logs in as another user.
+	if groups := a.Groups(a.Login.User()); group == "" && len(groups) > 0 {
+		group = groups[0]
 	}
 	if err := own.client.Chown(own.root, "", group); err != nil {
 		a.logger.Warn("cannot set the log root's group, so a history server may be unable to read it", "error", err)

@@ -61,6 +61,8 @@ type App struct {
 type Aggregator struct {
 	// Login is the agent's own, with which it makes the directory that all users share.
 	Login *security.Login
+	// Groups lists a user's groups, the primary one first.
+	Groups func(user string) []string
 
 	settings
 	logger hclog.Logger

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/fuzzcheck"
 )
 
 var badQueries = []string{
@@ -33,7 +35,9 @@ func FuzzParseFetch(f *testing.F) {
 		f.Add(query)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		got, err := parseFetch(query)
+		var got fetch
+		var err error
+		fuzzcheck.Bounded(t, len(query), 256, func() { got, err = parseFetch(query) })
 		if err != nil {
 			return
 		}
