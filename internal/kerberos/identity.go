@@ -74,6 +74,9 @@ func wireName(name principal.Name) types.PrincipalName {
 // Principal returns the identity's full name.
 func (id *Identity) Principal() string { return id.name.String() }
 
+// HasKeytab reports whether the identity can log in without a person's help.
+func (id *Identity) HasKeytab() bool { return id.keytab != "" }
+
 // Client returns a gokrb5 client for the caller alone. It holds a current
 // ticket-granting ticket, and is of no use once that has ended.
 func (id *Identity) Client() (*client.Client, error) {

@@ -29,6 +29,7 @@ var mapped = []struct{ rules, name, want string }{
 	{"RULE:[1:$1@$0](.*@AD)s/@.*///L", "Ann@AD", "ann"},
 	{`RULE:[1:$1]s/(\w+)\.(?<last>\w+)/${last}_$1x\$/`, "ann.lee@AD", "lee_annx$"},
 	{"RULE:[1:$1]s/(a)/$10/g", "anna@AD", "a0nna0"},
+	{`RULE:[1:$1](\p{Alpha}+[\]\P{Alpha}].*)s/[^\p{Lower}]/_/g`, "Ann.7@AD", "_nn__"},
 	{"RULE:[1:$1]s/.*/x/g", "ann@AD", "xx"},
 }
 
@@ -50,6 +51,7 @@ func TestRefusals(t *testing.T) {
 		{"RULE:[1:$2]", "ann@HOME", "$2 is not one of"},
 		{"RULE:[1:$1]s/a/$1/", "ann@HOME", "group"},
 		{"DEFAULT\nRULES", "", `"RULES" is not`},
+		{"RULE:[1:$1]s/(?U).*//", "", "flag U"},
 		{"RULE:[:$1]", "", "number of components"},
 		{"RULE:[1:$1]s/(?!root)//", "", "look-around"},
 		{"RULE:[1:$1]([a-z&&[^r]]*)", "", "character classes"},

@@ -8,23 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// compile reads a Java regular expression, between a prefix and a suffix. What
-// Go would read differently is refused, since a rule decides who somebody is.
-func compile(prefix, pattern, suffix string) (*regexp.Regexp, error) {
-	if javaOnlyClass.MatchString(escaped.ReplaceAllString(pattern, "e")) {
-		return nil, fmt.Errorf("%q nests or intersects character classes, which is not supported", pattern)
-	}
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, fmt.Errorf("%w (look-around, back-references and possessive quantifiers are not supported)", err)
-	}
-	return regexp.Compile(prefix + "(?:" + pattern + ")" + suffix)
-}
-
-var (
-	escaped       = regexp.MustCompile(`\\.`)
-	javaOnlyClass = regexp.MustCompile(`\[[^\]]*(\[|&&)`)
-)
-
 // substitution is s/from/to/ with the meaning of Java's Matcher.replaceAll.
 type substitution struct {
 	from *regexp.Regexp

@@ -125,7 +125,9 @@ func (m *master) awaitToken(ctx context.Context) (token *yarnpb.Token, err error
 			err = errors.New("the application ended before it began")
 		}
 		m.showReason(ctx, false)
-		token = app.MasterToken
+		if token = app.MasterToken; token == nil && err == nil {
+			err = m.cluster.CheckTokenComes(ctx, m.id)
+		}
 		return token != nil, err
 	})
 	return token, err

@@ -7,7 +7,6 @@ import (
 	"net"
 	"slices"
 
-	"github.com/fairisle/fairisle/internal/kerberos"
 	"github.com/fairisle/fairisle/proto/internal/digest"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 	"github.com/fairisle/fairisle/proto/internal/sasl"
@@ -52,9 +51,6 @@ func (c *clientConn) negotiate(token *yarnpb.Token) (AuthMethod, error) {
 
 // cannotProve makes a failure on our own side final, as a server's refusal is.
 func (c *clientConn) cannotProve(err error) error {
-	if errors.Is(err, kerberos.ErrNoKDC) {
-		return err
-	}
 	return AccessControl.Errorf("cannot authenticate to %s: %v", c.client.address, err)
 }
 
@@ -82,7 +78,9 @@ func (c *clientConn) proveTicket(auth *authOffer) error {
 		return c.cannotProve(err)
 	}
 	attempt, err := options.Kerberos.Initiate(service)
-	if err != nil {
+	if err != nil && options.Kerberos.HasKeytab() {
+		return err // A daemon should try again: the KDC may come back, or new keys arrive.
+	} else if err != nil {
 		return c.cannotProve(err)
 	}
 	var lost error

@@ -17,6 +17,9 @@ import (
 // Realm is a secure cluster's Kerberos realm.
 const Realm = "FAIRISLE.TEST"
 
+// PartnerRealm is where KinitPartner's users are.
+const PartnerRealm = "PARTNER.TEST"
+
 // krb5Conf serves clients and the KDC alike. All of them use TCP. The KDC's UDP socket has to go
 // somewhere, and on 127.0.0.1 that number is held by FreePort.
 const krb5Conf = `[libdefaults]
@@ -38,8 +41,13 @@ const krb5Conf = `[libdefaults]
     default_principal_flags = +preauth
     supported_enctypes = aes256-cts-hmac-sha1-96:normal aes128-cts-hmac-sha1-96:normal
   }
+  @PARTNER@ = {
+    kdc = 127.0.0.1:@PORT@
+    database_name = @DIR@/kdc/partner-principals
+    key_stash_file = @DIR@/kdc/partner-stash
+  }
 [logging]
-  default = STDERR
+  kdc = STDERR
 `
 
 // KDC is MIT's, on loopback.
@@ -58,7 +66,7 @@ func newKDC(t testing.TB, c *Cluster) *KDC {
 	t.Helper()
 	dir, port := filepath.Join(c.Dir, "kdc"), FreePort(t)
 	k := &KDC{daemon: daemon{cluster: c, name: "kdc"}, Config: filepath.Join(dir, "krb5.conf"), dir: dir, address: loopback(port), known: map[string]bool{}}
-	c.write(t, k.Config, strings.NewReplacer("@REALM@", Realm, "@PORT@", fmt.Sprint(port)).Replace(krb5Conf))
+	c.write(t, k.Config, strings.NewReplacer("@REALM@", Realm, "@PARTNER@", PartnerRealm, "@PORT@", fmt.Sprint(port)).Replace(krb5Conf))
 	c.Processes.Env = []string{
 		"KRB5_CONFIG=" + k.Config, "KRB5_KDC_PROFILE=" + k.Config, "KRB5CCNAME=" + k.cache(DefaultUser),
 		"JAVA_TOOL_OPTIONS=-Djava.security.krb5.conf=" + k.Config,
@@ -80,9 +88,14 @@ func mitCommand(t testing.TB, name string, args ...string) proc.Command {
 // Start starts the KDC, and gives DefaultUser a ticket.
 func (k *KDC) Start(t testing.TB) {
 	t.Helper()
-	k.run(t, mitCommand(t, "krb5kdc", "-n"))
-	k.cluster.Await(t, "the KDC", func() bool { return listening(k.address) })
+	k.launch(t)
 	k.Kinit(t, DefaultUser)
+}
+
+func (k *KDC) launch(t testing.TB, args ...string) {
+	t.Helper()
+	k.run(t, mitCommand(t, "krb5kdc", append(args, "-n")...))
+	k.cluster.Await(t, "the KDC", func() bool { return listening(k.address) })
 }
 
 // Admin runs one command of kadmin, such as "modprinc -maxlife 5s alice".
@@ -120,8 +133,29 @@ func (k *KDC) cache(user string) string { return "FILE:" + k.file(user, ".cache"
 // Kinit logs a user in, and returns the KRB5CCNAME=... that makes a command theirs.
 func (k *KDC) Kinit(t testing.TB, user string) string {
 	t.Helper()
-	k.cluster.Processes.Start(t, mitCommand(t, "kinit", "-k", "-t", k.Keytab(t, user), "-c", k.cache(user), user)).Succeed(t)
+	return k.kinit(t, user, k.Keytab(t, user))
+}
+
+func (k *KDC) kinit(t testing.TB, user, keytab string) string {
+	t.Helper()
+	k.cluster.Processes.Start(t, mitCommand(t, "kinit", "-k", "-t", keytab, "-c", k.cache(user), user)).Succeed(t)
 	return "KRB5CCNAME=" + k.cache(user)
+}
+
+// KinitPartner is Kinit for a user of a second realm, which the cluster's trusts. It makes that
+// realm and restarts the KDC, and so works once.
+func (k *KDC) KinitPartner(t testing.TB, user string) string {
+	t.Helper()
+	user += "@" + PartnerRealm
+	keytab, trust := k.file(user, ".keytab"), "addprinc -pw not-a-secret krbtgt/"+Realm+"@"+PartnerRealm
+	k.cluster.Processes.Start(t, mitCommand(t, "kdb5_util", "-r", PartnerRealm, "create", "-s", "-P", "not-a-secret")).Succeed(t)
+	k.Admin(t, trust)
+	for _, command := range []string{trust, "addprinc -randkey " + user, "ktadd -k " + keytab + " " + user} {
+		k.Admin(t, "-r "+PartnerRealm+" "+command)
+	}
+	k.Stop(t)
+	k.launch(t, "-r", Realm, "-r", PartnerRealm)
+	return k.kinit(t, user, keytab)
 }
 
 // NoTicket is like Kinit for somebody who has not logged in.
