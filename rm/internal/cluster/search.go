@@ -52,7 +52,8 @@ func (c *Cluster) summary(who caller, a *app) AppSummary {
 		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
 		State: a.state, Started: a.started, Finished: a.finished, Waiting: a.state == AppAccepted,
 	}
-	if !a.state.Ended() && c.may(who, view, a) {
+	// A backlog of applications that have nothing yet need not trouble the scheduler.
+	if !a.state.Ended() && (!s.Waiting || !a.meter.held.IsZero()) && c.may(who, view, a) {
 		scheduled, _ := c.sched.App(a.id)
 		s.MemoryMB, s.Waiting = scheduled.Allocated[resource.Memory], s.Waiting || scheduled.PendingContainers > 0
 	}

@@ -2,11 +2,15 @@ package pages_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
@@ -14,13 +18,19 @@ import (
 
 // large returns 5,000 full nodes and 10,000 unfinished applications in 200 queues.
 // Half of the applications run eight containers, and half wait for their masters.
+// Another has had 2,000 containers preempted for it, and 1,000 more are warned.
 func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 	const nodes, apps, queues = 5000, 10000, 200
 	var tree strings.Builder
+	tree.WriteString(`<queue name="urgent"><weight>200</weight><fairSharePreemptionTimeout>0</fairSharePreemptionTimeout></queue>`)
 	for i := range queues {
 		fmt.Fprintf(&tree, `<queue name="q%d"/>`, i)
 	}
-	s = webtest.New(b, clustertest.Options{Unaudited: true, Queues: tree.String()})
+	s = webtest.New(b, clustertest.Options{Unaudited: true, Queues: tree.String(), Site: map[string]string{
+		"yarn.scheduler.fair.preemption": "true",
+		// The masters here make one call, and start nothing.
+		"yarn.am.liveness-monitor.expiry-interval-ms": "3600000", "yarn.resourcemanager.rm.container-allocation.expiry-interval-ms": "3600000",
+	}})
 	for i := range nodes {
 		s.AddNode(fmt.Sprintf("worker-%04d", i), 8)
 	}
@@ -37,6 +47,14 @@ func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 		s.SampleQueues()
 		s.Beat()
 	}
+	urgent := s.Start(clustertest.Unmanaged, clustertest.InQueue("urgent"))
+	urgent.Call(clustertest.Ask(2000))
+	s.Pass(20 * time.Second)
+	require.Len(b, urgent.Poll().Granted, 2000)
+	urgent.Call(clustertest.Ask(1000))
+	s.Pass(2 * time.Second)
+	require.Equal(b, clustertest.GB(1000), s.Metrics().Preempting)
+	require.Equal(b, cluster.AttemptScheduled, last.View().Attempt.State)
 	return s, last
 }
 
@@ -54,29 +72,27 @@ func BenchmarkPages(b *testing.B) {
 		{"node", "/node/worker-0007:1"},
 		{"preemption", "/preemption"},
 	} {
-		b.Run(page.name, func(b *testing.B) {
-			size := 0
-			for b.Loop() {
-				size = len(s.OK("GET", "/cluster"+page.path, ""))
-			}
-			b.ReportMetric(float64(size)/1024, "KB/page")
-		})
+		measure(b, page.name, func() { s.OK("GET", "/cluster"+page.path, "") })
 	}
-	// Lists are copied 64 records at a time. These are what a page does in one hold of the lock.
-	b.Run("lock/tree", func(b *testing.B) {
+	// Applications and nodes are copied a few at a time. These are the most that a page does in one hold of the lock.
+	measure(b, "lock/tree", func() { s.Queues() })
+	measure(b, "lock/ledger", func() { s.Reservations() })
+	measure(b, "lock/preemptions", func() { s.Preemptions(clustertest.Owner, nil, math.MaxInt) })
+	measure(b, "lock/explain", func() { _, _ = s.Explain(clustertest.Owner, waiting.ID) }) // The page has shown that it succeeds.
+}
+
+// measure also reports processor time, which a busy machine does not stretch.
+func measure(b *testing.B, name string, work func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	b.Run(name, func(b *testing.B) {
+		before := used()
 		for b.Loop() {
-			s.Queues()
+			work()
 		}
-	})
-	b.Run("lock/explain", func(b *testing.B) {
-		for b.Loop() {
-			_, err := s.Explain(clustertest.Owner, waiting.ID)
-			require.NoError(b, err)
-		}
-	})
-	b.Run("lock/ledger", func(b *testing.B) {
-		for b.Loop() {
-			s.Reservations()
-		}
+		b.ReportMetric((used()-before)/float64(b.N), "cpu-ms/op")
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	pageSize = 50
+	usualPageSize = 50
 	// maxSearchWords bounds the work of a search, which tries each on every row.
 	maxSearchWords = 16
 )
@@ -25,6 +25,7 @@ type listing struct {
 	params    url.Values
 	words     []string
 	page      int
+	pageSize  int
 	pageParam string
 	// sort is a column's key, after a minus sign if the largest come first.
 	sort string
@@ -37,7 +38,7 @@ func readListing(r *http.Request, kept ...string) (*listing, error) {
 
 func readListingPagedBy(r *http.Request, pageParam string, kept ...string) (*listing, error) {
 	query := r.URL.Query()
-	l := &listing{Path: r.URL.EscapedPath(), params: url.Values{}, page: 1, pageParam: pageParam, sort: query.Get("sort")}
+	l := &listing{Path: r.URL.EscapedPath(), params: url.Values{}, page: 1, pageSize: usualPageSize, pageParam: pageParam, sort: query.Get("sort")}
 	for _, key := range append(kept, "q", "sort") {
 		if value := query.Get(key); value != "" {
 			l.params.Set(key, value)
@@ -109,9 +110,9 @@ func pointers[Row any](rows []Row) []*Row {
 // pageOf returns the rows to show. A list may shrink while it is watched, so a page
 // past its end is its last.
 func pageOf[Row any](l *listing, rows []Row) []Row {
-	l.page = min(l.page, max(len(rows)-1, 0)/pageSize+1)
-	start := (l.page - 1) * pageSize
-	l.First, l.Last, l.Total = start+1, min(start+pageSize, len(rows)), len(rows)
+	l.page = min(l.page, max(len(rows)-1, 0)/l.pageSize+1)
+	start := (l.page - 1) * l.pageSize
+	l.First, l.Last, l.Total = start+1, min(start+l.pageSize, len(rows)), len(rows)
 	return rows[start:l.Last]
 }
 

@@ -11,6 +11,9 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
+// ledgerPageSize leaves the table below the ledger within reach.
+const ledgerPageSize = 10
+
 // ledgerTable is a page of reservations.
 type ledgerTable struct {
 	List  *listing
@@ -29,6 +32,7 @@ func (s *site) readLedgerTable(r *http.Request, all []*fairsched.ReservationView
 	if t.List, err = readListingPagedBy(r, "ledger"); err != nil {
 		return t, err
 	}
+	t.List.pageSize = ledgerPageSize
 	t.Names = names{s.cluster, caller.Name(r)}
 	for _, v := range pageOf(t.List, search(t.List, all, ledgerTexts)) {
 		whole := v.Size.Plus(v.TopUp)[resource.Memory]

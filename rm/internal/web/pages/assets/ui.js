@@ -152,6 +152,11 @@ function moveByRow(step) {
   rows[at < 0 ? 0 : at + step]?.querySelector("a[href]").focus();
 }
 
+// turn pages the table that has the focus, or else the first that can be.
+function turn(rel) {
+  (document.activeElement.closest(".card") ?? document).querySelector(`a[rel=${rel}]`)?.click();
+}
+
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const inSearch = {
@@ -162,8 +167,8 @@ function onKey(event) {
     "/": () => { byId("q")?.focus(); byId("q")?.select(); },
     j: () => moveByRow(1),
     k: () => moveByRow(-1),
-    n: () => document.querySelector("a[rel=next]")?.click(),
-    p: () => document.querySelector("a[rel=prev]")?.click(),
+    n: () => turn("next"),
+    p: () => turn("prev"),
   };
   [...byId("pages").children].forEach((link, i) => { elsewhere[i + 1] = () => link.click(); });
   const action = (event.target.id === "q" ? inSearch : elsewhere)[event.key];
