@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -47,9 +48,12 @@ func (p *Preemption) Ending() Ending {
 type recent[T any] struct {
 	values []T
 	newest int
+	// added counts all values ever. Number n, while it is kept, is at n % len(values).
+	added int
 }
 
 func (r *recent[T]) add(value T, limit int) {
+	r.added++
 	if len(r.values) < limit {
 		// All the room is taken at once: growing to it would make five times as much garbage.
 		r.values = slices.Grow(r.values, limit-len(r.values))
@@ -69,6 +73,31 @@ func (r *recent[T]) matching(limit int, match func(*T) bool) (found []T) {
 	}
 	return found
 }
+
+// recall is matching for a caller without the lock, which it takes for one batch at
+// a time. It leaves out what is added, or pushed out, meanwhile.
+func recall[T any](c *Cluster, r *recent[T], limit int, match func(*T) bool) (found []T) {
+	c.mu.Lock()
+	next := r.added - 1
+	c.mu.Unlock()
+	batch := make([]T, 0, batchSize)
+	for more := true; more && len(found) < limit; runtime.Gosched() {
+		c.mu.Lock()
+		oldest := r.added - len(r.values)
+		for last := max(oldest, next-recallStride+1); next >= last && len(batch) < batchSize; next-- {
+			if value := &r.values[next%len(r.values)]; match(value) {
+				batch = append(batch, *value)
+			}
+		}
+		more = next >= oldest
+		c.mu.Unlock()
+		found, batch = append(found, batch[:min(len(batch), limit-len(found))]...), batch[:0]
+	}
+	return found
+}
+
+// recallStride bounds the values that recall looks at in one batch.
+const recallStride = 16 * batchSize
 
 // endings is what is remembered of containers that are gone.
 type endings struct {
@@ -106,9 +135,7 @@ func (c *Cluster) notePreemption(ct *container, d *fairsched.Decision) {
 // application if one is given. It leaves out what the user may not view.
 func (c *Cluster) Preemptions(user string, app *yarnid.App, limit int) []Preemption {
 	who := c.caller(user)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.endings.preempted.matching(limit, func(p *Preemption) bool {
+	return recall(c, &c.endings.preempted, limit, func(p *Preemption) bool {
 		return (app == nil || *app == p.ID.Attempt.App) && c.mayRecall(who, &p.Container)
 	})
 }
@@ -124,19 +151,22 @@ func (c *Cluster) mayRecall(who caller, ct *Container) bool {
 // Endings lists, by id, the containers of an application that are gone and still
 // remembered. Its masters always are, though perhaps without their exit status.
 func (c *Cluster) Endings(user string, id yarnid.App) ([]Ending, error) {
-	ended, err := c.copyEndings(c.caller(user), id)
+	masters, err := c.endedMasters(c.caller(user), id)
+	if err != nil {
+		return nil, err
+	}
+	ended := append(recall(c, &c.endings.all, maxEndings, func(e *Ending) bool { return e.ID.Attempt.App == id }), masters...)
 	slices.SortStableFunc(ended, func(a, b Ending) int { return a.ID.Compare(b.ID) })
-	return slices.CompactFunc(ended, func(a, b Ending) bool { return a.ID == b.ID }), err
+	return slices.CompactFunc(ended, func(a, b Ending) bool { return a.ID == b.ID }), nil
 }
 
-func (c *Cluster) copyEndings(who caller, id yarnid.App) ([]Ending, error) {
+func (c *Cluster) endedMasters(who caller, id yarnid.App) (ended []Ending, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, err := c.find(who, view, id)
 	if err != nil {
 		return nil, err
 	}
-	ended := c.endings.all.matching(maxEndings, func(e *Ending) bool { return e.ID.Attempt.App == id })
 	for _, at := range a.attempts {
 		if at.Node != "" && at.State.Ended() {
 			ended = append(ended, Ending{Ended: at.Finished, Exit: at.exit, Container: Container{

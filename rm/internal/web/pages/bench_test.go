@@ -2,7 +2,6 @@ package pages_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"syscall"
 	"testing"
@@ -74,10 +73,9 @@ func BenchmarkPages(b *testing.B) {
 	} {
 		measure(b, page.name, func() { s.OK("GET", "/cluster"+page.path, "") })
 	}
-	// Applications and nodes are copied a few at a time. These are the most that a page does in one hold of the lock.
+	// Long lists are copied a few records at a time. These are the most that a page does in one hold of the lock.
 	measure(b, "lock/tree", func() { s.Queues() })
 	measure(b, "lock/ledger", func() { s.Reservations() })
-	measure(b, "lock/preemptions", func() { s.Preemptions(clustertest.Owner, nil, math.MaxInt) })
 	measure(b, "lock/explain", func() { _, _ = s.Explain(clustertest.Owner, waiting.ID) }) // The page has shown that it succeeds.
 }
 
