@@ -81,7 +81,7 @@ func rootCommand() *cobra.Command {
 	}
 	group("daemons", "Daemons:", devCommand(), rmCommand(), agentCommand())
 	group("jobs", "Jobs:", runCommand(), appsCommand(), killCommand(), gangCommand())
-	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand())
+	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand(), simulateCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

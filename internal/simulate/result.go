@@ -1,0 +1,161 @@
+package simulate
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/restapi"
+)
+
+// Seconds is a time that JSON has as a number of seconds.
+type Seconds time.Duration
+
+// MarshalJSON implements json.Marshaler.
+func (s Seconds) MarshalJSON() ([]byte, error) { return json.Marshal(time.Duration(s).Seconds()) }
+
+// Outcome is how a job ended.
+type Outcome string
+
+// A refused job was never accepted. A stuck one still waited when nothing more could happen.
+const (
+	Finished Outcome = "finished"
+	Refused  Outcome = "refused"
+	Failed   Outcome = "failed"
+	Stuck    Outcome = "stuck"
+)
+
+// Result is what a simulation found.
+type Result struct {
+	Nodes    int               `json:"nodes"`
+	Capacity restapi.Resources `json:"capacity"`
+	// Start is the first submission, and End the last thing that happened.
+	Start Seconds `json:"start"`
+	End   Seconds `json:"end"`
+	// Queues are those that had a job, parents first. Root is always there.
+	Queues []QueueResult `json:"queues"`
+	Jobs   []JobResult   `json:"jobs"`
+}
+
+// JobResult is one job's fate.
+type JobResult struct {
+	Name string `json:"name"`
+	Line int    `json:"line"`
+	User string `json:"user"`
+	// Queue is empty if the job was refused.
+	Queue   string  `json:"queue"`
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitempty"`
+	Submit  Seconds `json:"submit"`
+	// Wait runs from the submission to the first task, and Elapsed to the finish.
+	// Each is nil if that never came.
+	Wait      *Seconds `json:"wait"`
+	Elapsed   *Seconds `json:"elapsed"`
+	Preempted int      `json:"preempted"`
+
+	lost work
+}
+
+// Spread sums up a set of times.
+type Spread struct {
+	Median Seconds `json:"median"`
+	P95    Seconds `json:"p95"`
+	Max    Seconds `json:"max"`
+}
+
+// QueueResult covers a queue and all below it.
+type QueueResult struct {
+	Name     string `json:"name"`
+	Parent   bool   `json:"parent"`
+	Jobs     int    `json:"jobs"`
+	Finished int    `json:"finished"`
+	// Wait and Elapsed are nil if no job has one.
+	Wait    *Spread `json:"wait"`
+	Elapsed *Spread `json:"elapsed"`
+	// Busy is how long it held or wanted anything. Used and Share are means over that time.
+	Busy  Seconds           `json:"busy"`
+	Used  restapi.Resources `json:"used"`
+	Share restapi.Resources `json:"fairShare"`
+	// Work is the size times the seconds of all that it held, and WorkLost the part
+	// that preemption threw away.
+	Work      restapi.Resources `json:"work"`
+	WorkLost  restapi.Resources `json:"workLost"`
+	Preempted int               `json:"preempted"`
+
+	Timeline []Point `json:"-"`
+}
+
+func (w *world) result() *Result {
+	r := &Result{
+		Nodes: w.Nodes, Capacity: restapi.ResourcesOf(w.Settings.Types, w.NodeSize.Times(w.Nodes)),
+		Start: Seconds(w.Jobs[0].Submit), End: Seconds(w.changed),
+	}
+	jobsIn := map[string][]*JobResult{"root": nil}
+	for _, j := range w.jobs {
+		if !j.ended {
+			j.report.Outcome, j.report.Reason = Stuck, j.why()
+		}
+		r.Jobs = append(r.Jobs, j.report)
+		for name := j.report.Queue; name != ""; name = name[:max(strings.LastIndexByte(name, '.'), 0)] {
+			jobsIn[name] = append(jobsIn[name], &j.report)
+		}
+	}
+	byPath := func(a, b string) int { return slices.Compare(strings.Split(a, "."), strings.Split(b, ".")) }
+	for _, name := range slices.SortedFunc(maps.Keys(jobsIn), byPath) {
+		r.Queues = append(r.Queues, w.queueResult(name, jobsIn[name]))
+	}
+	return r
+}
+
+func (w *world) queueResult(name string, jobs []*JobResult) QueueResult {
+	q := QueueResult{Name: name, Jobs: len(jobs)}
+	// A queue that came and went in one instant was never sampled.
+	if history := w.queues[name]; history != nil {
+		q.Parent, q.Timeline = history.parent, history.points
+	}
+	var waits, elapsed []Seconds
+	var used, share, lost work
+	for _, j := range jobs {
+		if j.Wait != nil {
+			waits = append(waits, *j.Wait)
+		}
+		if j.Elapsed != nil {
+			elapsed = append(elapsed, *j.Elapsed)
+		}
+		q.Preempted += j.Preempted
+		for i := range lost {
+			lost[i] += j.lost[i]
+		}
+	}
+	Spans(q.Timeline, w.changed, func(from, to time.Duration, level *Level) {
+		if !level.Used.IsZero() || !level.Pending.IsZero() {
+			q.Busy, used, share = q.Busy+Seconds(to-from), used.plus(level.Used, to-from), share.plus(level.Share, to-from)
+		}
+	})
+	busy := max(time.Duration(q.Busy), 1).Seconds()
+	q.Finished, q.Wait, q.Elapsed = len(elapsed), spread(waits), spread(elapsed)
+	q.Used, q.Share, q.Work, q.WorkLost = w.named(used, busy), w.named(share, busy), w.named(used, 1), w.named(lost, 1)
+	return q
+}
+
+func (w *world) named(total work, divisor float64) restapi.Resources {
+	var v resource.Vector
+	for i := range v {
+		v[i] = int64(math.Round(total[i] / divisor))
+	}
+	return restapi.ResourcesOf(w.Settings.Types, v)
+}
+
+// spread takes percentiles by nearest rank, so each is a time that a job had.
+func spread(times []Seconds) *Spread {
+	if len(times) == 0 {
+		return nil
+	}
+	slices.Sort(times)
+	rank := func(percent int) Seconds { return times[(len(times)*percent+99)/100-1] }
+	return &Spread{Median: rank(50), P95: rank(95), Max: rank(100)}
+}

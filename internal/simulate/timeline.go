@@ -1,0 +1,68 @@
+package simulate
+
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Point is a queue's state from its time until the next point's.
+type Point struct {
+	At time.Duration
+	Level
+}
+
+// Level is what a queue has, is owed and waits for.
+type Level struct{ Used, Share, Pending resource.Vector }
+
+// queue gathers a queue's history. It outlives one that the scheduler drops.
+type queue struct {
+	parent bool
+	points []Point
+	// sampled is the last instant at which the scheduler had the queue.
+	sampled time.Duration
+}
+
+// sample notes the queues whose level has changed.
+func (w *world) sample() {
+	if seen := w.sampleTree(w.sched.Queues()); seen == len(w.queues) {
+		return
+	}
+	for _, q := range w.queues {
+		if q.sampled != w.now {
+			q.note(w.now, Level{})
+		}
+	}
+}
+
+func (w *world) sampleTree(view *fairsched.QueueView) (seen int) {
+	q := w.queues[view.Settings.Name]
+	if q == nil {
+		q = &queue{}
+		w.queues[view.Settings.Name] = q
+	}
+	q.parent, q.sampled = view.Parent, w.now
+	q.note(w.now, Level{Used: view.Used(), Share: view.Share, Pending: view.Pending})
+	for _, child := range view.Children {
+		seen += w.sampleTree(child)
+	}
+	return seen + 1
+}
+
+func (q *queue) note(now time.Duration, level Level) {
+	if n := len(q.points); n == 0 || q.points[n-1].Level != level {
+		q.points = append(q.points, Point{now, level})
+	}
+}
+
+// Spans calls visit for each stretch of a timeline, up to end.
+func Spans(points []Point, end time.Duration, visit func(from, to time.Duration, level *Level)) {
+	for i := range points {
+		to := end
+		if i+1 < len(points) {
+			to = points[i+1].At
+		}
+		visit(points[i].At, to, &points[i].Level)
+	}
+}
