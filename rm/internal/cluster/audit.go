@@ -2,15 +2,37 @@ package cluster
 
 import (
 	"context"
+	"sync"
 	"time"
 )
+
+// auditTurn lets one audit run at a time, and spaces them out. Anyone may ask for
+// one, and the copy of 200,000 containers holds the lock for some 20 ms.
+type auditTurn struct {
+	sync.Mutex
+	// The last copy was made between these.
+	began, copied time.Time
+}
+
+// rest is how long the next audit waits, so that copies hold the lock for a
+// twentieth of the time at most.
+func (t *auditTurn) rest(now time.Time) time.Duration {
+	const share, longest = 20, 2 * time.Second
+	return max(t.began.Add(min(share*t.copied.Sub(t.began), longest)).Sub(now), 0)
+}
 
 // Audit checks the scheduler's books and returns the violations, with any
 // forbidden transition so far. Only the copy is made under the lock.
 func (c *Cluster) Audit() []string {
+	c.auditing.Lock()
+	defer c.auditing.Unlock()
+	time.Sleep(c.auditing.rest(c.opts.Now()))
+
 	c.mu.Lock()
+	c.auditing.began = c.opts.Now()
 	snapshot := c.sched.Snapshot()
 	violations := append([]string{}, c.faults...)
+	c.auditing.copied = c.opts.Now()
 	c.mu.Unlock()
 	violations = append(violations, snapshot.Audit()...)
 

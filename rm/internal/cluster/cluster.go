@@ -25,6 +25,7 @@ type Cluster struct {
 	// readers is held during the pause of a long listing. Its waiters are served in order.
 	readers  chan struct{}
 	timeline *timeline.Timeline
+	auditing auditTurn
 
 	mu     sync.Mutex
 	sched  *fairsched.Scheduler

@@ -10,3 +10,6 @@ func (c *Cluster) TrackedContainers() (n int) {
 
 // Deadlines counts the deadlines that are set.
 func (c *Cluster) Deadlines() int { return len(c.deadlines) }
+
+// Snapshot does the part of an audit that holds the lock.
+func (c *Cluster) Snapshot() { c.sched.Snapshot() }

@@ -30,6 +30,8 @@ type beat struct {
 	// rest lacks the fields above.
 	rest        yarnpb.NodeHeartbeatRequest
 	encodedRest []byte
+	// reply is here so that it is used again too.
+	reply yarnpb.NodeHeartbeatResponse
 }
 
 type knownKey struct {

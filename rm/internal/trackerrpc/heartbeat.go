@@ -33,6 +33,7 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 		return nil, err
 	}
 	orders := s.Cluster.Heartbeat(b.node(), b.responseID, &b.report)
+	b.responseID = orders.ResponseID
 	for _, id := range orders.Stop {
 		reply = yarnconv.AppendContainer(reply, fieldStop, id)
 	}
@@ -48,8 +49,9 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 
 // respond returns the reply without its lists of containers.
 func (s *service) respond(b *beat, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
-	reply := &yarnpb.NodeHeartbeatResponse{
-		ResponseId:            new(orders.ResponseID),
+	reply := &b.reply
+	*reply = yarnpb.NodeHeartbeatResponse{
+		ResponseId:            &b.responseID,
 		NodeAction:            &actions[orders.Action],
 		NextHeartBeatInterval: &s.interval,
 		DiagnosticsMessage:    diagnostics(orders.Diagnostics, b.rest.GetNodeAttributes()),
