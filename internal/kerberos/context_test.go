@@ -229,8 +229,12 @@ func FuzzTokens(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, token []byte) {
 		fuzzcheck.Bounded(t, len(token), 1024, func() {
-			_, _, err := acceptor.Accept(token)
-			assert.Error(t, err, "only a replay can be genuine")
+			// A seed may come from another process, which has the same keys.
+			if c, _, err := acceptor.Accept(token); err == nil {
+				assert.Equal(t, "alice@UNIT.TEST", c.Peer.String())
+				_, _, err = acceptor.Accept(token)
+				assert.ErrorContains(t, err, "replay")
+			}
 			_, _ = attempt.Finish(token)
 			fresh := *server
 			if message, _, err := fresh.Unwrap(token); err == nil {

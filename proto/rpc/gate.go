@@ -18,6 +18,7 @@ type gate struct {
 // pass is one connection's place at the gate.
 type pass struct {
 	socket   net.Conn
+	deadline time.Time // of the handshake
 	waiting  *list.Element
 	admitted bool
 }

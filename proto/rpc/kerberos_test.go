@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -161,16 +162,24 @@ func TestARecordedConnectionCannotBePlayedAgain(t *testing.T) {
 	assert.Contains(t, readHeader(t, in).GetErrorMsg(), "replay")
 }
 
-func TestAPlainFrameIsRefusedOnceProtectionIsAgreed(t *testing.T) {
+func TestBadFramesOnceProtectionIsAgreed(t *testing.T) {
 	server, ticket := kerberised(t)
 	server.Protection, ticket.Protection = []Protection{Integrity}, []Protection{Integrity}
-	conn, err := Connect(t.Context(), serveSecure(t, server), "test", ticket)
-	require.NoError(t, err)
-	defer conn.Close()
-	protected := conn.(*bufferedConn)
-	_, err = io.WriteString(protected.Conn.(*wrapped).Conn, frameOf(t, 1, methodOf("echo", 1), say("")))
-	require.NoError(t, err)
-	assert.Contains(t, readHeader(t, protected.in).GetErrorMsg(), "without the protection that was agreed")
+	server.MaxFrame, server.HandshakeTimeout, server.StallTimeout = 1000, patience, 2*time.Second
+	address := serveSecure(t, server)
+	for data, want := range map[string]string{
+		frameOf(t, 1, methodOf("echo", 1), say("")): "without the protection that was agreed",
+		"\x07\xff\xff\xff":                          "bad frame length",
+		"\x00\x00\x00\x09abc":                       "cut short after 3 of 9 bytes",
+	} {
+		conn, err := Connect(t.Context(), address, "test", ticket)
+		require.NoError(t, err)
+		protected := conn.(*bufferedConn)
+		_, err = io.WriteString(protected.Conn.(*wrapped).Conn, data)
+		require.NoError(t, err)
+		assert.Contains(t, readHeader(t, protected.in).GetErrorMsg(), want)
+		require.NoError(t, conn.Close())
+	}
 }
 
 func TestEachProtocolOfAConnectionNeedsPermission(t *testing.T) {

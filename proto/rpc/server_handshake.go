@@ -21,15 +21,15 @@ var errHTTP = errors.New("an HTTP request came to an RPC port")
 // time and connections, and fills in the caller.
 func (c *serverConn) handshake() error {
 	options, gate := &c.server.options, &c.server.gate
-	deadline := time.Now().Add(options.HandshakeTimeout)
-	_ = c.socket.SetReadDeadline(deadline)
+	c.pass.deadline = time.Now().Add(options.HandshakeTimeout)
+	_ = c.socket.SetReadDeadline(c.pass.deadline)
 	defer c.clearReadDeadline()
 	gate.arrive(&c.pass, c.socket, options.MaxHandshakes)
 	err := c.identify()
 	switch inTime := gate.endHandshake(&c.pass); {
 	case !inTime:
 		return busy("more than %d clients are connecting to this port, and this one has taken longest", options.MaxHandshakes)
-	case err != nil && time.Now().After(deadline):
+	case err != nil && time.Now().After(c.pass.deadline):
 		return badHeader("the client has not said who it is within %s", options.HandshakeTimeout)
 	case err != nil:
 		return err

@@ -133,7 +133,9 @@ func (c *serverConn) succeed(token []byte, layer *sasl.Layer) error {
 	err := c.sendSASL(&rpcpb.RpcSasl{State: rpcpb.RpcSasl_SUCCESS.Enum(), Token: token})
 	if layer != nil {
 		options := &c.server.options
-		c.socket, c.in = wrap(&wrapped{Conn: c.socket, in: c.in, layer: layer, limit: options.MaxFrame, stall: options.StallTimeout})
+		c.socket, c.in = wrap(&wrapped{
+			Conn: c.socket, in: c.in, layer: layer, limit: options.MaxFrame, stall: options.StallTimeout, deadline: c.pass.deadline,
+		})
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type wrapped struct {
 	clientID []byte
 	// limit is the size of the largest frame within. Stock peers wrap a frame whole.
 	limit int
-	// stall, on a server, bounds the wait for the rest of a SASL frame.
+	// stall, on a server, bounds the wait for the rest of a SASL frame while no deadline is set.
 	stall    time.Duration
 	deadline time.Time
 
