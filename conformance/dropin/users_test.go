@@ -136,10 +136,10 @@ func TestUsersContainersRunAsThem(t *testing.T) {
 		app, work, logs := s.hold(t, script{user: tenant, resources: map[string]*yarnpb.LocalResource{
 			"private": s.shared(t, "private", yarnpb.LocalResourceVisibility_PRIVATE), "public": s.shared(t, "public", yarnpb.LocalResourceVisibility_PUBLIC),
 		}})
-		state, err := filepath.Glob(filepath.Join(s.Dir, "node1/recovery/agent/*/*/*.json"))
+		paths, err := filepath.Glob(filepath.Join(s.Dir, "node1/recovery/agent/*/*/*.json"))
 		require.NoError(t, err)
-		require.NotEmpty(t, state)
-		paths := append(state, work+"/container_tokens", work+"/launch_container.sh", logs+"/stdout")
+		require.NotEmpty(t, paths, "the agent's records")
+		paths = append(paths, work+"/container_tokens", work+"/launch_container.sh", logs+"/stdout")
 		for _, link := range []string{"private", "script.sh", "public"} {
 			target, err := os.Readlink(filepath.Join(work, link))
 			require.NoError(t, err)

@@ -24,8 +24,8 @@ func CheckTrusted(path string) (Way, error) {
 	for links := 0; len(names) > 0; {
 		step := filepath.Join(at, names[0])
 		names = names[1:]
-		info, err := os.Lstat(step)
-		if err != nil {
+		info, _ := os.Lstat(step)
+		if info == nil {
 			break // it is still to be made, or its disk has failed
 		}
 		if err := way.judge(step, info, len(names) == 0); err != nil {

@@ -71,7 +71,7 @@ func (n *Node) lists(r request, id yarnid.App) bool {
 func (n *Node) logsOf(r request) (yarnid.Container, error) {
 	id, err := yarnid.ParseContainer(r.PathValue("container"))
 	if err == nil && !n.mayView(r, id.Attempt.App) {
-		err = fmt.Errorf("User [%s] is %w to view the logs for application %s", r.user, errForbidden, id.Attempt.App)
+		err = fmt.Errorf("user [%s] is %w to view the logs for application %s", r.user, errForbidden, id.Attempt.App)
 	}
 	return id, err
 }
