@@ -24,7 +24,7 @@ const gb = 1024
 const columns = "job,submit,queue,master,tasks,size,duration,gang,gang-timeout,user,groups\n"
 
 // request is for one node with a vcore for each GB, and preemption on.
-func request(t *testing.T, gigabytes int, queues, jobs string) Request {
+func request(t testing.TB, gigabytes int, queues, jobs string) Request {
 	write := func(name, text string) string {
 		path := filepath.Join(t.TempDir(), name)
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))

@@ -7,16 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/xmldoc"
 )
 
 // The priorities that SLS's MapReduce master gives, whatever a trace says.
 const mapPriority, reducePriority = 20, 10
+
+// slsFields are all but those that give a size.
+var slsFields = strings.Fields(`num.nodes num.racks am.type yarn.sls.am.type
+	job.id job.user job.queue.name job.start.ms job.end.ms job.count job.label.expression job.tasks
+	count duration.ms container.duration.ms container.start.ms container.end.ms container.host container.priority
+	container.type container.execution.type container.allocation.id container.request.delay`)
 
 // trace reads SLS's format: one JSON object after another, each a job or the
 // size of the cluster.
@@ -26,14 +34,16 @@ type trace struct {
 	text  []byte
 	// line is that of the offset seen, which only moves forwards.
 	seen, line int
+	hosts      map[string]bool
 }
 
 func (w *Workload) readSLS(text []byte, types resource.Types) (line int, err error) {
-	t := &trace{Workload: w, types: types, text: text, line: 1}
+	t := &trace{Workload: w, types: types, text: text, line: 1, hosts: map[string]bool{}}
 	w.NodeSize = resource.Of(10240, 10)
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var value json.RawMessage
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			w.Nodes = cmp.Or(w.Nodes, len(t.hosts))
 			return 0, nil
 		} else if err != nil {
 			return t.badJSON(int(decoder.InputOffset()), err)
@@ -69,14 +79,23 @@ func (t *trace) row(object json.RawMessage) *row {
 	if json.Unmarshal(object, &fields) != nil {
 		r.err = errors.New("expected an object in braces")
 	}
-	for name, value := range fields {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !t.knows(name) {
+			t.warn(fmt.Sprintf("the field %s is ignored: it is neither SLS's nor a resource type of this cluster", xmldoc.Quote(name)))
+		}
 		var text string
+		value := fields[name]
 		if json.Unmarshal(value, &text) != nil {
 			text = string(value)
 		}
 		r.cells[name] = strings.TrimSpace(text)
 	}
 	return r
+}
+
+func (t *trace) knows(field string) bool {
+	owner, resourceName, _ := strings.Cut(field, ".")
+	return slices.Contains(slsFields, field) || (owner == "am" || owner == "container") && t.types.Index(resourceName) >= 0
 }
 
 // entry reads a top-level object, and returns the row that is at fault if one is.
@@ -117,7 +136,9 @@ func (t *trace) job(r *row) (job Job, kind string) {
 		Name: cmp.Or(r.cells["job.id"], fmt.Sprint("job-", len(t.Jobs)+1)), Line: r.line, Submit: r.millis("job.start.ms", maxSubmit),
 		User: cmp.Or(r.cells["job.user"], "default"), Queue: r.cells["job.queue.name"], Master: t.size(r, "am."),
 	}
-	switch kind = cmp.Or(r.cells["am.type"], "mapreduce"); kind {
+	// Hadoop's manual has the short name, and its code the long one.
+	r.cells["am.type"] = cmp.Or(r.cells["yarn.sls.am.type"], r.cells["am.type"], "mapreduce")
+	switch kind = strings.ToLower(r.cells["am.type"]); kind {
 	case "mapreduce", "dag":
 	case "stream":
 		if job.Lifetime = r.millis("job.end.ms", maxSubmit) - job.Submit; job.Lifetime <= 0 {
@@ -144,13 +165,14 @@ func (t *trace) tasks(r *row, kind string) (tasks Tasks, isReduce bool) {
 	if tasks.Duration <= 0 || tasks.Duration > maxDuration {
 		r.fail("container.duration.ms", "a task needs that, or a container.end.ms after its container.start.ms, and may last a year at most")
 	}
-	if r.cells["container.host"] != "" {
-		t.warn("container.host is ignored: a task may run on any node")
+	if host := r.cells["container.host"]; host != "" {
+		t.hosts[host] = true
+		t.warn("container.host is no preference here: a task may run on any node")
 	}
 	if strings.EqualFold(r.cells["container.execution.type"], "opportunistic") {
 		t.warn("container.execution.type is ignored: every container is guaranteed")
 	}
-	switch taskType := cmp.Or(r.cells["container.type"], "map"); {
+	switch taskType := cmp.Or(strings.ToLower(r.cells["container.type"]), "map"); {
 	case kind == "dag":
 		tasks.Delay = r.millis("container.request.delay", maxDuration)
 	case kind != "mapreduce":

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/xmldoc"
@@ -41,7 +43,7 @@ func (w *Workload) readTable(text []byte, types resource.Types) (line int, err e
 		return line, err
 	}
 	var entries []*entry
-	named := map[string]*entry{}
+	named, alike := map[string]*entry{}, map[string]*entry{}
 	for _, r := range rows {
 		name := r.cells["job"]
 		tasks := Tasks{Count: r.number("tasks", 1, maxTasks, required), Size: r.size("size", types), Duration: r.time("duration", time.Millisecond, maxDuration, required)}
@@ -51,7 +53,10 @@ func (w *Workload) readTable(text []byte, types resource.Types) (line int, err e
 		e := named[name]
 		if e == nil {
 			e = r.job(tasks, types)
-			named[name], entries = e, append(entries, e)
+			if other := alike[roughly(name)]; other != nil {
+				w.warn(fmt.Sprintf("%s on line %d is a job of its own; spell it as on line %d if it is a stage of that one", xmldoc.Quote(name), r.line, other.Line))
+			}
+			named[name], alike[roughly(name)], entries = e, e, append(entries, e)
 		}
 		for _, column := range jobColumns {
 			if cell := r.cells[column]; cell != "" && cell != e.first.cells[column] {
@@ -69,6 +74,11 @@ func (w *Workload) readTable(text []byte, types resource.Types) (line int, err e
 		}
 	}
 	return 0, nil
+}
+
+// roughly is the same for names that differ by a slip in typing.
+func roughly(name string) string {
+	return strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".")
 }
 
 // job reads the columns that describe a whole job.

@@ -34,6 +34,8 @@ const (
 	maxDuration = 365 * 24 * time.Hour
 )
 
+const maxWarnings = 20
+
 // Workload is what a file holds.
 type Workload struct {
 	// Jobs are in the order of their submission.
@@ -146,7 +148,7 @@ func (w *Workload) add(job Job, copies int, interval time.Duration) error {
 }
 
 func (w *Workload) warn(text string) {
-	if !slices.Contains(w.Warnings, text) {
+	if len(w.Warnings) < maxWarnings && !slices.Contains(w.Warnings, text) {
 		w.Warnings = append(w.Warnings, text)
 	}
 }

@@ -65,7 +65,7 @@ func TestAnSLSTrace(t *testing.T) {
   {"count": "4", "container.duration.ms": 1000, "container.memory-mb": 3072, "container.yarn.io/gpu": 1, "container.type": "reduce"}]}`
 	w := parse(t, trace)
 	assert.Equal(t, 3, w.Nodes)
-	assert.Equal(t, []string{"f: container.host is ignored: a task may run on any node"}, w.Warnings)
+	assert.Equal(t, []string{"f: container.host is no preference here: a task may run on any node"}, w.Warnings)
 	require.Len(t, w.Jobs, 2)
 	assert.Equal(t, workload.Job{
 		Name: "job_1#1", Line: 2, Submit: 5 * time.Second, User: "ann", Queue: "q", Master: resource.Of(2048, 1),
@@ -75,6 +75,22 @@ func TestAnSLSTrace(t *testing.T) {
 		},
 	}, w.Jobs[0])
 	assert.Equal(t, w, parse(t, "["+strings.Replace(trace, "}", "},", 1)+"]"))
+}
+
+func TestATraceMayNameItsMasterAndItsNodesInOtherWays(t *testing.T) {
+	w := parse(t, `{"yarn.sls.am.type": "DAG", "job.tasks": [{"container.host": "/r/a", "duration.ms": 1, "container.request.delay": 1500},
+		{"container.host": "/r/b", "duration.ms": 1}, {"container.host": "/r/a", "duration.ms": 1}]}`)
+	assert.Equal(t, 2, w.Nodes)
+	assert.Equal(t, 1500*time.Millisecond, w.Jobs[0].Stages[0][0].Delay)
+}
+
+func TestLikelySlipsGetAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		"job,tasks,size,duration\netl,1,1g,1m\nETL.,1,1g,1m":            `"ETL." on line 3 is a job of its own; spell it as on line 2`,
+		`{"job.tasks": [{"duration.ms": 1, "container.memory": 4096}]}`: `the field "container.memory" is ignored`,
+	} {
+		assert.Contains(t, strings.Join(parse(t, text).Warnings, "\n"), want)
+	}
 }
 
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {

@@ -21,7 +21,10 @@ const (
 )
 
 // notKeys only look like keys.
-var notKeys = []string{"hadoop.auth"} // a cookie
+var notKeys = []string{
+	"hadoop.auth",      // a cookie
+	"yarn.sls.am.type", // a field of a trace
+}
 
 var (
 	codeSpan    = regexp.MustCompile("`([^`\n]+)`")
