@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -21,13 +20,9 @@ func checkCommand() *cobra.Command {
 Each finding is printed as FILE:LINE: error: message, or likewise as a warning.
 Exits with 0 if the file loads, with or without warnings. The configuration
 supplies the site's resource types and scheduler settings.`,
-		Example: "  fairisle check --conf /etc/hadoop/conf fair-scheduler.xml",
-		Args: cobra.MatchAll(takes("FILE"), func(_ *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return errors.New("FILE is empty")
-			}
-			return nil
-		}),
+		Example:           "  fairisle check --conf /etc/hadoop/conf fair-scheduler.xml",
+		Args:              takes("FILE"),
+		ValidArgsFunction: completeXMLFile,
 	}
 	dir := confFlag(cmd, "Hadoop's defaults")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,16 +23,9 @@ func confFlag(cmd *cobra.Command, fallback string) *string {
 
 // withClient completes a command that talks to a ResourceManager.
 func withClient(cmd *cobra.Command, run func(*rmclient.Client, []string) error) *cobra.Command {
-	dir := confFlag(cmd, "that of a running 'fairisle dev'")
+	confFlag(cmd, "that of a running 'fairisle dev'")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if *dir == "" && os.Getenv("HADOOP_CONF_DIR") == "" {
-			*dir = devcluster.RunningConf()
-		}
-		conf, err := siteconf.Load(*dir)
-		if err != nil {
-			return err
-		}
-		client, err := rmclient.New(conf)
+		client, err := connect(cmd)
 		if err != nil {
 			return err
 		}
@@ -42,31 +35,29 @@ func withClient(cmd *cobra.Command, run func(*rmclient.Client, []string) error) 
 	return cmd
 }
 
+// connect returns a client of the cluster that the command's --conf names.
+func connect(cmd *cobra.Command) (*rmclient.Client, error) {
+	dir := cmd.Flag("conf").Value.String()
+	if dir == "" && os.Getenv("HADOOP_CONF_DIR") == "" {
+		dir = devcluster.RunningConf()
+	}
+	conf, err := siteconf.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return rmclient.New(conf)
+}
+
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
 func printJSON[T any](cmd *cobra.Command, value T) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// listing completes a command that prints a list: as a table, or as JSON under
-// the command's name.
-func listing[T any](cmd *cobra.Command, fetch func(*rmclient.Client, context.Context) ([]T, error), table func([]T) display.Table) *cobra.Command {
-	asJSON := jsonFlag(cmd)
-	cmd.Args = takes()
-	return withClient(cmd, func(client *rmclient.Client, _ []string) error {
-		items, err := fetch(client, cmd.Context())
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(cmd, map[string][]T{cmd.Name(): items})
-		case len(items) == 0:
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "No %s.\n", cmd.Name())
-			return err
-		}
-		return table(items).Write(cmd.OutOrStdout())
-	})
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), display.JSON(text.String()))
+	return err
 }

@@ -148,14 +148,14 @@ func TestAdminCommands(t *testing.T) {
 	assert.Regexp(t, `^ID +NAME .*\n`+id+`  a\\x1b\[2J\\nb  \S+ +root\.team\.etl  RUNNING  0% +2 +3 GB, 2 vcores  \w+\n$`, s.exits(0, "apps").stdout())
 	assert.Equal(t, "a\x1b[2J\nb", s.appOf(job).Name)
 
-	assert.Regexp(t, `\nroot\.team +fair +1 +0 +3 GB, 2 vcores +16 GB +3 GB +0 +0 +16 GB\n`, s.exits(0, "queues").stdout())
+	assert.Regexp(t, `\n.- root\.team +##\.{8}  19% +3 GB +16 GB +3 GB +0 +0 +16 GB +1 +0 +fair\n`, s.exits(0, "queues").stdout())
 	var names []string
 	for _, queue := range listed[rmclient.Queue](s, "queues") {
 		names = append(names, queue.Name)
 	}
 	assert.Equal(t, []string{"root", "root.default", "root.team", "root.team.etl"}, names)
 
-	assert.Regexp(t, `^ID .*(\n\S+ +RUNNING +/default-rack +- +1 +1\.5 GB, 1 vcore +8 GB, 16 vcores +-){2}\n$`, s.exits(0, "nodes").stdout())
+	assert.Regexp(t, `^ID .*(\n\S+ +RUNNING +/default-rack +- +1 +1\.5 GB, 1 vcore +8 GB, 16 vcores +##\.{8}  19% +-){2}\n$`, s.exits(0, "nodes").stdout())
 	assert.Equal(t, restapi.Resources{"memory": 8192, "vCores": 16}, listed[rmclient.Node](s, "nodes")[0].Capacity)
 
 	kill := s.exits(exitFailure, "kill", someApp, id).says("there is no " + someApp)

@@ -36,6 +36,7 @@ cluster runs in the default directory, the other commands find it unaided.`,
 	}
 	cmd.Flags().IntVar(&nodes, "nodes", 2, "start `N` nodes")
 	cmd.Flags().StringVar(&dir, "dir", "", "keep everything in `DIR` (default ~/.cache/fairisle/dev)")
+	cobra.CheckErr(cmd.MarkFlagDirname("dir"))
 	logger := logFlag(cmd, hclog.Warn)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		ctx, stop := stopWithTerminal(cmd.Context())
@@ -68,7 +69,7 @@ In another terminal, with fairisle or with Hadoop's and Spark's own clients:
 
   export HADOOP_CONF_DIR=%[4]s
   fairisle run -n 3 -- sh -c 'echo hello from copy $FAIRISLE_INDEX'
-  fairisle queues
+  fairisle top
 
 `, display.Count(len(cluster.Nodes), "node", "nodes"), display.Size(cluster.Nodes[0].Capacity), cluster.WebAddress, conf)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,8 @@ const (
 var errReported = errors.New("reported")
 
 func main() {
+	// Help lists the commands in the order in which they are added.
+	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. A second ends the process.
 	context.AfterFunc(ctx, stop)
@@ -66,6 +69,8 @@ func rootCommand() *cobra.Command {
 		Short: "A ResourceManager and node agent for Hadoop YARN",
 		Example: `  fairisle dev                     # a cluster on this machine
   fairisle run -n 3 -- hostname    # in another terminal
+  fairisle top
+  fairisle why application_1700000000000_0001
   fairisle rm --conf /etc/hadoop/conf`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -80,9 +85,11 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("daemons", "Daemons:", devCommand(), rmCommand(), agentCommand())
-	group("jobs", "Jobs:", runCommand(), appsCommand(), killCommand(), gangCommand())
-	group("cluster", "Cluster:", nodesCommand(), queuesCommand(), reservationsCommand(), auditCommand(), checkCommand(), simulateCommand())
+	group("jobs", "Jobs:", runCommand(), appsCommand(), whyCommand(), logsCommand(), killCommand(), moveCommand(), gangCommand())
+	group("cluster", "Cluster:", topCommand(), queuesCommand(), nodesCommand(), drainCommand(), reservationsCommand(), preemptionsCommand(), auditCommand())
+	group("queues", "Changing the queues:", checkCommand(), simulateCommand(), planCommand(), reloadCommand())
 	root.AddCommand(versionCommand())
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	return root
 }
 
@@ -113,6 +120,8 @@ func takes(names ...string) cobra.PositionalArgs {
 			return fmt.Errorf("%s is missing", names[len(args)])
 		case len(args) > len(names):
 			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		case slices.Contains(args, ""):
+			return fmt.Errorf("%s is empty", names[slices.Index(args, "")])
 		}
 		return nil
 	}

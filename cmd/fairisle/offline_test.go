@@ -20,6 +20,7 @@ const someApp = "application_1700000000000_0001"
 func (s *shell) pointAt(address string) {
 	require.NoError(s.t, siteconf.WriteFile(filepath.Join(s.home, "yarn-site.xml"), map[string]string{
 		"yarn.resourcemanager.address": address, "yarn.resourcemanager.scheduler.address": address, "yarn.resourcemanager.webapp.address": address,
+		"yarn.resourcemanager.admin.address": address,
 	}))
 	s.env = append(s.env, "HADOOP_CONF_DIR="+s.home)
 }
@@ -40,7 +41,21 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		"help nodez":                     "nodes",
 		"completion bsah":                `unknown command "bsah"`,
 		"apps --jsno":                    "unknown flag: --jsno",
-		"queues root":                    `unexpected argument "root"`,
+		"queues a b":                     `unexpected argument "b"`,
+		"apps --state runing":            "expected one of new,",
+		"apps --active " + someApp:       "--active filters the list",
+		"nodes --state gone":             "expected one of new,",
+		"why":                            "APP, QUEUE or CONTAINER is missing",
+		"why container_1":                "is not a container id",
+		"logs etl":                       "neither an application nor a container",
+		"logs --json " + someApp:         "--json needs --list",
+		"logs --file [ " + someApp:       "syntax error in pattern",
+		"move " + someApp:                "QUEUE is missing",
+		"drain":                          "NODE is missing",
+		"drain --cancel --wait h":        "--cancel goes with neither",
+		"drain --timeout -1s h":          "must not be negative",
+		"top --interval 0":               "at least 100ms",
+		"plan":                           "FILE is missing",
 		"check":                          "FILE is missing",
 		"kill":                           "APP is missing",
 		"kill 17":                        "is not an application id",
@@ -103,7 +118,7 @@ func TestErrorsSayWhatToDoNext(t *testing.T) {
 	defer server.Close()
 	s := newShell(t)
 	s.pointAt(server.Listener.Addr().String())
-	for _, args := range []string{"apps", "audit", "kill " + someApp, "run -- true"} {
+	for _, args := range []string{"apps", "audit", "kill " + someApp, "run -- true", "top", "reload", "drain h", "why q", "logs " + someApp} {
 		message := s.exits(exitFailure, strings.Fields(args)...).stderr()
 		assert.Contains(t, message, "no answer from the ResourceManager at "+server.Listener.Addr().String())
 		assert.Contains(t, message, "is right in "+s.home)

@@ -61,6 +61,9 @@ the nodes. Ctrl-C kills the job. Exits with 0 only if every copy does.`,
 	flags.BoolVar(&job.Gang, "gang", false, "start no copy until all have room")
 	flags.DurationVar(&job.GangTimeout, "gang-timeout", 5*time.Minute, "fail if the gang takes longer than this to gather")
 
+	completeFlag(cmd, "queue", leafQueues)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+
 	return withClient(cmd, func(client *rmclient.Client, args []string) error {
 		ctx, stop := stopWithTerminal(cmd.Context())
 		defer stop()

@@ -11,10 +11,11 @@ import (
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  takes(),
-		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "fairisle", version()) },
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  fairisle version",
+		Args:    takes(),
+		Run:     func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "fairisle", version()) },
 	}
 }
 

@@ -3,6 +3,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -53,30 +54,37 @@ func (t *Table) Add(cells ...string) { *t = append(*t, cells) }
 
 // Write aligns the columns. An empty cell is shown as a dash.
 func (t Table) Write(w io.Writer) error {
-	shown := func(cell string) string {
-		if cell == "" {
-			return "-"
-		}
-		return Line(cell)
-	}
+	s := ScreenOf(w)
+	s.Table(t, nil)
+	return s.Flush()
+}
+
+func (t Table) lines(s *Screen, tones Tones) []string {
 	widths := map[int]int{}
 	for _, row := range t {
 		for i, cell := range row {
-			widths[i] = max(widths[i], columns(shown(cell)))
+			widths[i] = max(widths[i], columns(Line(cell)), 1)
 		}
 	}
-	var text strings.Builder
-	for _, row := range t {
+	lines := make([]string, len(t))
+	for number, row := range t {
 		for i, cell := range row {
-			text.WriteString(shown(cell))
-			if i < len(row)-1 {
-				text.WriteString(strings.Repeat(" ", widths[i]-columns(shown(cell))+2))
+			tone := Plain
+			switch {
+			case number == 0:
+				tone = Strong
+			case cell == "":
+				tone = Faint
+			case i < len(t[0]) && tones[t[0][i]] != nil:
+				tone = tones[t[0][i]](cell)
+			}
+			cell = cmp.Or(cell, "-")
+			if lines[number] += s.Paint(tone, cell); i < len(row)-1 {
+				lines[number] += strings.Repeat(" ", widths[i]-columns(Line(cell))+2)
 			}
 		}
-		text.WriteByte('\n')
 	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	return lines
 }
 
 // columns returns the room that text takes on a terminal. text/tabwriter counts
@@ -95,15 +103,28 @@ func columns(text string) (n int) {
 }
 
 // Memory writes MB in the largest unit that fits, to two decimal places.
-func Memory(mb int64) string {
-	amount, units := float64(mb), []string{"MB", "GB", "TB", "PB"}
+func Memory(mb int64) string { return scaled(mb, "MB", "GB", "TB", "PB") }
+
+// Bytes writes the size of a file as Memory does.
+func Bytes(n int64) string { return scaled(n, "B", "KB", "MB", "GB", "TB") }
+
+func scaled(n int64, units ...string) string {
+	amount := float64(n)
 	for amount >= 1024 && len(units) > 1 {
 		amount, units = amount/1024, units[1:]
 	}
-	if mb == 0 {
+	if n == 0 {
 		return "0"
 	}
 	return strconv.FormatFloat(math.Round(amount*100)/100, 'f', -1, 64) + " " + units[0]
+}
+
+// Amount writes one resource of r, with its unit if it is memory.
+func Amount(r restapi.Resources, name string) string {
+	if name == restapi.Memory {
+		return Memory(r[name])
+	}
+	return strconv.FormatInt(r[name], 10)
 }
 
 // Size writes resources as in "2 GB, 1 vcore, 1 yarn.io/gpu", without those that are zero.

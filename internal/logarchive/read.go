@@ -32,7 +32,7 @@ type file interface {
 }
 
 // Open reaches the file system that holds the logs, as the process's user.
-func Open(site *siteconf.Conf) (*Archive, error) {
+func Open(ctx context.Context, site *siteconf.Conf) (*Archive, error) {
 	place, err := Locate(site)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func Open(site *siteconf.Conf) (*Archive, error) {
 	case "file":
 		return &Archive{place, readLocalDir, func(name string) (file, error) { return os.Open(name) }, func() error { return nil }}, nil
 	case "hdfs":
-		client, err := hadoopfs.Connect(context.Background(), site, place.Location.Authority, hadoopfs.Identity{})
+		client, err := hadoopfs.Connect(ctx, site, place.Location.Authority, hadoopfs.Identity{})
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,8 @@ package rmclient
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -47,3 +49,42 @@ func (c *Client) CancelDrain(ctx context.Context, node string) ([]string, error)
 	reply, err := rest[restapi.Drain](ctx, c, &request{method: http.MethodDelete, path: restapi.DrainPath(node)})
 	return reply.Nodes, err
 }
+
+// AwaitDrain returns once the nodes have left. It reports each as it leaves, and
+// before that whenever the number of its containers changes.
+func (c *Client) AwaitDrain(ctx context.Context, ids []string, report func(Node)) error {
+	containers := map[string]int32{}
+	for _, id := range ids {
+		containers[id] = 0
+	}
+	for {
+		nodes, err := c.Nodes(ctx)
+		if err != nil && !Elsewhere(err) {
+			return err
+		}
+		for _, n := range nodes {
+			switch last, awaited := containers[n.ID]; {
+			case !awaited:
+			case !n.Present():
+				delete(containers, n.ID)
+				report(n)
+			case n.State != "DECOMMISSIONING":
+				return fmt.Errorf("%s is %s: its drain was cancelled, or it has left and been started again", n.ID, n.State)
+			case n.Containers != last:
+				containers[n.ID] = n.Containers
+				report(n)
+			}
+		}
+		if len(containers) == 0 {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return errors.New("stopped waiting; the drain goes on, unless `fairisle drain --cancel` ends it")
+		case <-time.After(drainInterval):
+		}
+	}
+}
+
+// drainInterval is long because each look lists every node.
+const drainInterval = time.Second

@@ -80,3 +80,6 @@ func (f *Filter) request() *yarnpb.GetApplicationsRequest {
 	}
 	return request
 }
+
+// Present reports whether the node is in the cluster, and not only remembered.
+func (n *Node) Present() bool { return n.InStates([]string{"RUNNING", "UNHEALTHY", "DECOMMISSIONING"}) }

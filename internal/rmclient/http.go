@@ -23,7 +23,8 @@ var (
 	ErrNoRoute = errors.New("no such route")
 )
 
-var errStalled = fmt.Errorf("nothing came for %s", Timeout)
+// ErrStalled ends a call whose server has gone silent.
+var ErrStalled = fmt.Errorf("nothing came for %s", Timeout)
 
 // newHTTPClient makes the one client through which every HTTP call goes, to the
 // ResourceManager and to nodes. It has a transport of its own, so that $http_proxy
@@ -52,7 +53,7 @@ func (c *Client) url(address string, r *request) string {
 // reader of it, may take any time.
 func (c *Client) send(ctx context.Context, address string, r *request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	body := &watchedBody{cancel: cancel, alarm: time.AfterFunc(Timeout, func() { cancel(errStalled) })}
+	body := &watchedBody{cancel: cancel, alarm: time.AfterFunc(Timeout, func() { cancel(ErrStalled) })}
 	defer body.alarm.Stop()
 	out, err := http.NewRequestWithContext(ctx, r.method, c.url(address, r), bytes.NewReader(r.body))
 	if err != nil {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+)
+
+// aboutApp adds what to do next to the failure of a call about an application.
+func aboutApp(id yarnid.App, err error) error {
+	switch {
+	case errors.Is(err, yarn.ApplicationNotFound), errors.Is(err, rmclient.ErrNotFound) && strings.HasPrefix(err.Error(), "Application with id"):
+		return fmt.Errorf("there is no %s; `fairisle apps` lists the applications", id)
+	// Over RPC this refusal has no class of its own, on Hadoop as here.
+	case err != nil && strings.Contains(err.Error(), "cannot perform operation"):
+		return fmt.Errorf("%w\nAsk its owner, or somebody in its queue's <aclAdministerApps> or in yarn.admin.acl.", err) //nolint:staticcheck // It ends with a sentence.
+	}
+	return err
+}
+
+// findQueue returns a queue, named with or without "root.", and then those below it.
+func findQueue(ctx context.Context, client *rmclient.Client, name string) (found []rmclient.Queue, err error) {
+	all, err := client.Queues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	full, advice := rmclient.FullQueueName(name), "`fairisle queues` lists them"
+	// A slip of a letter or two, or a name without its parents.
+	nearest := 3
+	for _, q := range all {
+		if rmclient.Below(q.Name, full) {
+			found = append(found, q)
+		}
+		distance := levenshtein.ComputeDistance(strings.ToLower(q.Name), strings.ToLower(full))
+		if strings.HasSuffix(q.Name, "."+name) {
+			distance = 0
+		}
+		if distance < nearest && distance < len(name) {
+			nearest, advice = distance, "did you mean "+q.Name+"?"
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("there is no queue %s; %s", full, advice)
+	}
+	return found, nil
+}
