@@ -140,6 +140,8 @@ type call struct {
 	method       *method
 	frame, reply *buffer
 	request      []byte // points into frame
+	// advance is what the call has paid to its connection's pace.
+	advance time.Duration
 }
 
 // answer fills in the reply.
@@ -152,10 +154,9 @@ func (c *call) answer() {
 
 // send writes the reply, and ends the call.
 func (c *call) send() {
-	conn, size := c.conn, len(c.frame.data)+len(c.reply.data)
+	c.conn.pace.settle(c.advance, costOf(len(c.frame.data), len(c.reply.data), c.method.inline))
 	c.frame.release()
-	conn.pace.charge(time.Now(), size)
-	conn.write(c.reply)
+	c.conn.write(c.reply)
 	c.reply.release()
 	*c = call{} // What is idle must not keep buffers or a connection in memory.
 }

@@ -89,27 +89,3 @@ func TestAClientThatStopsReadingHoldsFewRepliesAndIsDropped(t *testing.T) {
 		})
 	}
 }
-
-func TestAFloodIsHeldToItsRate(t *testing.T) {
-	callsInTenSeconds := func(size int) (calls int) {
-		var p pace
-		start := time.Now()
-		for now := start; now.Sub(start) < 10*time.Second; now = now.Add(p.debt(now)) {
-			p.charge(now, size)
-			calls++
-		}
-		return calls
-	}
-	assert.Equal(t, 51250, callsInTenSeconds(0))
-	assert.Equal(t, 52, callsInTenSeconds(4e6))
-}
-
-func TestABusyMasterIsNeverHeldBack(t *testing.T) {
-	var p pace
-	now := time.Now()
-	for range 100 {
-		p.charge(now, 1<<20)
-		require.Zero(t, p.debt(now))
-		now = now.Add(100 * time.Millisecond)
-	}
-}

@@ -102,7 +102,6 @@ func (c *serverConn) readCall() error {
 		}
 		return badHeader("call id %d is not allowed after the handshake", id)
 	}
-	c.pace.wait(c.ctx)
 	return c.dispatch(id, frame, rest)
 }
 
@@ -118,6 +117,7 @@ func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
 	if !m.inline {
 		c.slots <- struct{}{}
 	}
+	next.advance = c.pace.admit(c.ctx)
 	switch err := c.ctx.Err(); {
 	case err != nil:
 		return err
