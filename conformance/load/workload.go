@@ -40,7 +40,7 @@ func (w Workload) Check() error {
 func (w Workload) Queue(i int) string { return fmt.Sprintf("q%d", i%w.Queues) }
 
 func (w Workload) String() string {
-	return fmt.Sprintf("%d nodes of %d slots, reporting every %s; %d applications in %d queues, asking for %d containers every %s",
+	return fmt.Sprintf("%d nodes of %d slots, reporting every %s; %d applications in %d queues, each asking for %d more every %s",
 		w.Nodes, w.Slots, w.Heartbeat, w.Apps, w.Queues, w.Ask, w.Interval)
 }
 

@@ -17,7 +17,7 @@ import (
 
 // BenchmarkCompare measures each contender in turn, and prints one table.
 func BenchmarkCompare(b *testing.B) {
-	machine := describeMachine(b)
+	machine := describeMachine(b) + "\n" + describeHadoop(b)
 	var columns []*column
 	for _, c := range contenders {
 		t := newTrial(c)

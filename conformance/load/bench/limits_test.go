@@ -18,7 +18,9 @@ import (
 
 // BenchmarkLimits prints how Fairisle does at sizes, and beside clients, that the comparison leaves out.
 func BenchmarkLimits(b *testing.B) {
-	part(b, "nodes", manyNodes)
+	fmt.Println(describeMachine(b))
+	part(b, "nodes", func(b *testing.B) { manyNodes(b, 20) })
+	part(b, "overload", func(b *testing.B) { manyNodes(b, 100) })
 	part(b, "polling", polling)
 	part(b, "soak", soak)
 	part(b, "clients", rudeClients)
@@ -29,12 +31,19 @@ func startFairisle(b *testing.B, title string, w load.Workload) *rig {
 	fmt.Printf("\n%s\n", title)
 	r := launch(b, setup{contender: fairisle, workload: w, profile: true})
 	require.NoError(b, r.steps(r.AwaitServing, r.StartNodes))
+	before, err := spent(r.pid())
+	require.NoError(b, err)
+	start := time.Now()
+	b.Cleanup(func() {
+		if after, err := spent(r.pid()); err == nil {
+			fmt.Printf("\nOther work used %.2f cores meanwhile.\n", after.minus(before).others().Seconds()/time.Since(start).Seconds())
+		}
+	})
 	return r
 }
 
-func manyNodes(b *testing.B) {
-	w := base()
-	w.Nodes = scaled(10000)
+func manyNodes(b *testing.B, ask int) {
+	w := sized(10000, 200, ask)
 	r := startFairisle(b, w.String(), w)
 	fmt.Printf("All nodes had registered %.1f s after the start.\n", time.Since(r.launched).Seconds())
 	length := cmp.Or(*length, 15*time.Second)
@@ -72,7 +81,11 @@ func polling(b *testing.B) {
 		slices.Sort(p.allocates)
 		slices.Sort(p.polls)
 		p99 := p.allocates.Percentile(99)
-		fmt.Printf("| %s | %d | %s | %.1f MB | %s | %s | %.2f |\n", p.name, len(p.polls), ms(p.polls.Percentile(50)), float64(p.replySize)/(1<<20),
+		polls := "- | - | -"
+		if !p.absent {
+			polls = fmt.Sprintf("%d | %s | %.1f MB", len(p.polls), ms(p.polls.Percentile(50)), float64(p.replySize)/(1<<20))
+		}
+		fmt.Printf("| %s | %s | %s | %s | %.2f |\n", p.name, polls,
 			ms(p.allocates.Percentile(50)), ms(p99), p99.Seconds()/pollers[0].allocates.Percentile(99).Seconds())
 	}
 	require.NoError(b, r.within(r.Drain))

@@ -147,13 +147,17 @@ func number(value float64) string {
 func describeMachine(t testing.TB) string {
 	memory, err := megabytes("/proc/meminfo", "MemTotal")
 	require.NoError(t, err)
+	loadAverage, _, _ := strings.Cut(read("/proc/loadavg"), " ")
+	return fmt.Sprintf("Machine: %d cores of %s, %.0f GB, Linux %s, %s; load average %s before the run.",
+		runtime.NumCPU(), field("/proc/cpuinfo", "model name"), memory/1024, strings.TrimSpace(read("/proc/sys/kernel/osrelease")),
+		runtime.Version(), loadAverage)
+}
+
+func describeHadoop(t testing.TB) string {
 	java, err := exec.Command(product.PlainJava(t), "--version").Output()
 	require.NoError(t, err)
-	javaVersion, _, _ := strings.Cut(string(java), "\n")
-	loadAverage, _, _ := strings.Cut(read("/proc/loadavg"), " ")
-	return fmt.Sprintf("Machine: %d cores of %s, %.0f GB, Linux %s; load average %s before the run.\nHadoop %s on %s; %s.",
-		runtime.NumCPU(), field("/proc/cpuinfo", "model name"), memory/1024, strings.TrimSpace(read("/proc/sys/kernel/osrelease")),
-		loadAverage, hadoopVersion, javaVersion, runtime.Version())
+	version, _, _ := strings.Cut(string(java), "\n")
+	return fmt.Sprintf("Hadoop %s on %s.", hadoopVersion, version)
 }
 
 // method says what a reader needs to judge the table.
