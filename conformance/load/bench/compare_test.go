@@ -111,9 +111,9 @@ func (t *trial) run(b *testing.B, name string, s setup, work func(*rig) error) (
 }
 
 // watch measures after a warm-up, and hands the window to keep. While a JVM is still
-// busy compiling, it gets further windows.
-func (t *trial) watch(r *rig, warmUp, length time.Duration, keep func(window)) error {
-	const tries, coldShare = 3, 0.05
+// busy compiling, it gets further windows, up to so many in all.
+func (t *trial) watch(r *rig, warmUp, length time.Duration, tries int, keep func(window)) error {
+	const coldShare = 0.05
 	for try := 1; ; try, warmUp = try+1, 0 {
 		w, err := r.warmThenWatch(warmUp, length)
 		if err != nil {
@@ -142,7 +142,7 @@ func (t *trial) busy(r *rig, perCPU, perWall measure) error {
 	if err := r.within(r.StartMasters); err != nil {
 		return err
 	}
-	return t.watch(r, warmUpOf(t.contender), measuredLength(), func(w window) {
+	return t.watch(r, warmUpOf(t.contender), measuredLength(), 3, func(w window) {
 		t.record(perCPU, per(w.Containers, w.cpu.rm))
 		t.record(perWall, per(w.Containers, w.Elapsed))
 	})
@@ -151,14 +151,14 @@ func (t *trial) busy(r *rig, perCPU, perWall measure) error {
 // idle measures a cluster without applications. The race comes first, to warm the quiet path.
 func (t *trial) idle(r *rig) error {
 	short := measuredLength() / 3
-	heartbeats := func(m measure) error {
-		return t.watch(r, short, short, func(w window) { t.record(m, per(len(w.Heartbeats), w.cpu.rm)) })
+	heartbeats := func(m measure, tries int) error {
+		return t.watch(r, short, short, tries, func(w window) { t.record(m, per(len(w.Heartbeats), w.cpu.rm)) })
 	}
 	r.Race(true)
-	err := heartbeats(racingBeats)
+	err := heartbeats(racingBeats, 2)
 	r.Race(false)
 	if err == nil {
-		err = heartbeats(quietBeats)
+		err = heartbeats(quietBeats, 6)
 	}
 	if err != nil {
 		return err

@@ -58,6 +58,9 @@ func (c contender) options(w load.Workload) cluster.Options {
 		"yarn.scheduler.minimum-allocation-mb":                    cluster.Unset,
 		"yarn.resource-types.memory-mb.increment-allocation":      cluster.Unset,
 
+		"yarn.resourcemanager.resource-tracker.client.thread-count": strconv.Itoa(*handlers),
+		"yarn.resourcemanager.scheduler.client.thread-count":        strconv.Itoa(*handlers),
+
 		// Fill a node at one heartbeat, and never wait for locality.
 		"yarn.scheduler.fair.assignmultiple":                                       "true",
 		"yarn.scheduler.fair.dynamic.max.assign":                                   "false",
@@ -85,8 +88,8 @@ func (c contender) options(w load.Workload) cluster.Options {
 	yarn["yarn.scheduler.capacity.root.queues"] = strings.Join(names, ",")
 	return cluster.Options{
 		RM: c.kind, Yarn: yarn, Allocations: allocations + "</allocations>\n",
-		// Each port's 50 handlers get room to queue a call from every node.
-		Core:  cluster.Site{"ipc.server.listen.queue.size": "4096", "ipc.server.handler.queue.size": "256"},
+		// Each port gets room to queue a call from every node.
+		Core:  cluster.Site{"ipc.server.listen.queue.size": "4096", "ipc.server.handler.queue.size": strconv.Itoa(100 + w.Nodes/max(1, *handlers))},
 		Files: map[string]string{"log4j.properties": log4j},
 	}
 }

@@ -171,8 +171,8 @@ func method(machine string, columns []*column) string {
 	}
 	text := fmt.Sprintf("%s\nWhile figures were taken, other work used %.2f cores, and the JVM's compilers at most %.0f%% of Hadoop's CPU time.",
 		machine, others/max(elapsed, 1), 100*compiling)
-	if *scale != 1 || *warmUp != 0 || *length != 0 {
-		text += fmt.Sprintf("\nNot the standard run: scale %g, warm-up %s, length %s.", *scale, warmUpOf(fair), measuredLength())
+	if *scale != 1 || *warmUp != 0 || *length != 0 || *handlers != defaultHandlers {
+		text += fmt.Sprintf("\nNot the standard run: scale %g, warm-up %s, length %s, %d handlers.", *scale, warmUpOf(fair), measuredLength(), *handlers)
 	}
 	return text
 }
