@@ -27,13 +27,10 @@ func (r *ResourceManager) prepareObservers() (err error) {
 
 // observed has a port's calls counted, and its changes and refusals recorded.
 func (r *ResourceManager) observed(port string, options rpc.ServerOptions) rpc.ServerOptions {
-	authorize := options.Authorize
-	options.Authorize = func(caller *rpc.Caller) error {
-		err := authorize(caller)
-		if err != nil {
-			r.audit.Refused(caller, port, err)
-		}
-		return err
+	authorize, permit := options.Authorize, options.Permit
+	options.Authorize = func(caller *rpc.Caller) error { return r.audit.Admission(caller, port, authorize(caller)) }
+	options.Permit = func(caller *rpc.Caller, protocol string) error {
+		return r.audit.Admission(caller, port, permit(caller, protocol))
 	}
 	options.Observe = func(_, method string) func(rpc.Handled) {
 		count, record := r.metrics.Method(port, method), r.audit.Method(method)

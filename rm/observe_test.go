@@ -79,6 +79,36 @@ func TestChangesAndRefusalsAreAuditedHoweverTheyCome(t *testing.T) {
 	}, d.audited(8))
 }
 
+func TestANodesChangesReadTheSameOverRPCAndREST(t *testing.T) {
+	d := start(t, props{"fairisle.audit-log.file": "audit.log", "yarn.node-labels.enabled": "true"}, nil)
+	node := d.node().ID
+	ctx, id := t.Context(), rig.Must(yarnconv.ParseNode(node))
+	admin := yarn.AdminClient{Client: rig.Dial(t, d.Addresses().Admin, rpc.ClientOptions{User: "boss"})}
+	rig.Must(admin.AddToClusterNodeLabels(ctx, &yarnpb.AddToClusterNodeLabelsRequest{NodeLabels: []*yarnpb.NodeLabel{{Name: new("gpu")}}}))
+	rig.Must(admin.RemoveFromClusterNodeLabels(ctx, &yarnpb.RemoveFromClusterNodeLabelsRequest{NodeLabels: []string{"gpu"}}))
+	rig.Must(admin.UpdateNodeResource(ctx, &yarnpb.UpdateNodeResourceRequest{NodeResourceMap: []*yarnpb.NodeResourceMap{
+		{NodeId: id, ResourceOption: &yarnpb.ResourceOption{Resource: &yarnpb.Resource{Memory: new(int64(2048)), VirtualCores: new(int32(2))}}},
+	}}))
+	d.fetch(http.MethodPost, "/ws/v1/cluster/add-node-labels?user.name=boss", `{"nodeLabelInfo": [{"name": "gpu"}]}`)
+	d.fetch(http.MethodPost, "/ws/v1/cluster/remove-node-labels?user.name=boss&labels=gpu", "")
+	d.fetch(http.MethodPost, "/ws/v1/cluster/nodes/"+node+"/resource?user.name=boss", `{"resource": {"memory": 2048, "vCores": 2}}`)
+
+	var want []string
+	for _, change := range []string{"add-labels gpu", "remove-labels gpu", "resize-node " + node + " 2048 MB, 2 vcores"} {
+		want = append(want, "rpc boss "+change+" done", "rest boss "+change+" done")
+	}
+	assert.ElementsMatch(t, want, d.audited(6))
+}
+
+func TestACallerWhomTheServiceACLsTurnAwayIsAudited(t *testing.T) {
+	d := start(t, props{"fairisle.audit-log.file": "audit.log", "hadoop.security.authorization": "true"}, props{
+		"hadoop-policy.xml": "<configuration><property><name>security.resourcemanager-administration.protocol.acl</name><value>boss</value></property></configuration>",
+	})
+	admin := yarn.AdminClient{Client: rig.Dial(t, d.Addresses().Admin, rpc.ClientOptions{User: "eve"})}
+	assert.Error(t, rig.Err(admin.RefreshQueues(t.Context(), &yarnpb.RefreshQueuesRequest{})))
+	assert.Equal(t, []string{"rpc eve connect admin refused"}, d.audited(1))
+}
+
 func TestABadAllocationFileShowsInTheMetricsAndTheAuditLog(t *testing.T) {
 	d := start(t, props{"fairisle.audit-log.file": "audit.log", "fairisle.allocation.poll-interval": "10ms"}, nil)
 	replace := func(text, stale string) {

@@ -54,11 +54,14 @@ func (l *Log) Method(name string) func(rpc.Handled) {
 	}
 }
 
-// Refused records a caller who was turned away before making any call.
-func (l *Log) Refused(caller *rpc.Caller, target string, err error) {
-	e := entryOf("connect", caller, err)
-	e.Target = target
-	l.Record(e)
+// Admission passes on the verdict on a caller at a port, and records it if it is a refusal.
+func (l *Log) Admission(caller *rpc.Caller, port string, verdict error) error {
+	if verdict != nil {
+		e := entryOf("connect", caller, verdict)
+		e.Target = port
+		l.Record(e)
+	}
+	return verdict
 }
 
 func entryOf(action Action, caller *rpc.Caller, err error) Entry {
