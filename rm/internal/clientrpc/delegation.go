@@ -8,18 +8,12 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/delegation"
-	"github.com/fairisle/fairisle/rm/internal/records"
 )
 
 // ServeDelegation adds the three calls about delegation tokens to a server. With
-// security off there is no manager, and they are refused: a token issued to an
-// unproved name would still be good once Kerberos was turned on.
+// security off m is nil, which refuses each of them for want of Kerberos: a token
+// issued to an unproved name would still be good once Kerberos was turned on.
 func ServeDelegation(server *rpc.Server, m *delegation.Manager) {
-	if m == nil {
-		records.Refuse(server, yarn.ClientProtocol, rpc.YarnException, "delegation tokens need Kerberos",
-			"getDelegationToken", "renewDelegationToken", "cancelDelegationToken")
-		return
-	}
 	d := delegations{m}
 	rpc.Handle(server, yarn.ClientGetDelegationToken, d.issue)
 	rpc.Handle(server, yarn.ClientRenewDelegationToken, d.renew)

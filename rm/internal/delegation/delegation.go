@@ -54,7 +54,8 @@ type Options struct {
 	Log     hclog.Logger
 }
 
-// Manager is safe for concurrent use.
+// Manager is safe for concurrent use. A nil one refuses callers without Kerberos
+// as any other does.
 type Manager struct {
 	opts Options
 
