@@ -67,3 +67,8 @@ func TestANewTokenIsUsedForTheNextConnection(t *testing.T) {
 	c.SetToken(testToken("id", "secret"))
 	requireEcho(t, c, "in")
 }
+
+func TestARefusalByHadoopsPolicyIsAccessControl(t *testing.T) {
+	assert.ErrorIs(t, notAuthorized.Errorf("no"), AccessControl)
+	assert.NotErrorIs(t, Retriable.Errorf("no"), AccessControl)
+}

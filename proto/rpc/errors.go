@@ -23,6 +23,8 @@ const (
 
 	serverException Class = "org.apache.hadoop.ipc.RpcServerException"
 	saslException   Class = "javax.security.sasl.SaslException"
+	// notAuthorized is the kind of AccessControl with which Hadoop enforces its policy.
+	notAuthorized   Class = "org.apache.hadoop.security.authorize.AuthorizationException"
 	versionMismatch Class = "org.apache.hadoop.ipc.RPC$VersionMismatch"
 )
 
@@ -62,3 +64,6 @@ func (e *Error) Error() string {
 
 // Unwrap returns the class.
 func (e *Error) Unwrap() error { return e.Class }
+
+// Is lets AccessControl stand for its subclass too.
+func (e *Error) Is(target error) bool { return target == AccessControl && e.Class == notAuthorized }

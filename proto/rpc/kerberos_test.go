@@ -126,7 +126,7 @@ func TestProtectionIsTheFirstOfTheClientsThatTheServerOffers(t *testing.T) {
 		address := serveSecure(t, server)
 		for _, client := range []ClientOptions{ticket, {Token: testToken("id", "secret")}} {
 			for _, client.Protection = range lists {
-				name := fmt.Sprint(server.Protection, client.Protection, client.Token != nil)
+				name := fmt.Sprintf("server %v, client %v, token %t", server.Protection, client.Protection, client.Token != nil)
 				relay, sent := tap(t, address)
 				c := connect(t, relay, client)
 				shared := slices.IndexFunc(client.Protection, func(p Protection) bool { return slices.Contains(server.Protection, p) })

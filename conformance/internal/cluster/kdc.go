@@ -45,6 +45,7 @@ const krb5Conf = `[libdefaults]
     kdc = 127.0.0.1:@PORT@
     database_name = @DIR@/kdc/partner-principals
     key_stash_file = @DIR@/kdc/partner-stash
+    default_principal_flags = +preauth
   }
 [logging]
   kdc = STDERR

@@ -35,7 +35,7 @@ func choose(t *testing.T, choice string) (client *kerberos.Context, _ *Layer, er
 
 func TestAClientGetsOnlyWhatWasOffered(t *testing.T) {
 	for choice, want := range map[string]string{
-		"\x01\x00\x00\x00": "share no level", "\x02\x01\x00\x00": "share no level", "\x05\x01\x00\x00": "2 levels",
+		"\x01\x00\x00\x00": "the client has [authentication] and the server [privacy]", "\x02\x01\x00\x00": "share no level", "\x05\x01\x00\x00": "2 levels",
 		"\x04\x01": "cut short", "\x04\x01\x00\x00root@UNIT.TEST": "asks to be taken for",
 	} {
 		_, _, err := choose(t, choice)
