@@ -8,6 +8,9 @@
 // one on a [Server], and [Call] invokes one through a [Client]. Failures travel
 // as the name of a Java exception, a [Class], which decides whether a stock
 // client gives up or retries.
+//
+// [HandleInline] is for the few methods that make up most of the traffic. A
+// connection that floods a server is slowed down, and never refused.
 package rpc
 
 import (
