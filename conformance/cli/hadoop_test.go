@@ -15,8 +15,9 @@ import (
 )
 
 func TestCommandsWorkOnHadoopsOwnDaemons(t *testing.T) {
-	c := cluster.Start(t, cluster.Options{RM: cluster.Hadoop, Nodes: cluster.Nodes(1, cluster.Hadoop)})
+	c := cluster.Start(t, cluster.Options{RM: cluster.Hadoop, Nodes: cluster.Nodes(1, cluster.Hadoop), Yarn: aggregation})
 
+	t.Run("logs", func(t *testing.T) { checkLogs(t, c) })
 	t.Run("arguments and output arrive intact", func(t *testing.T) {
 		words := []string{"", "two  words", `"a" 'b' \c`, "$HOME `id`", `{"a":{{B}}}`, "<LOG_DIR><CPS>", "LogLength:1\nLogContents:", "日本"}
 		out := c.Fairisle(t, "run", append([]string{"--", "printf", "(%s)"}, words...)...).Succeed(t)
@@ -33,12 +34,18 @@ func TestCommandsWorkOnHadoopsOwnDaemons(t *testing.T) {
 	t.Run("an interrupt kills the job", func(t *testing.T) {
 		job := c.Fairisle(t, "run", "--", "sleep", "600")
 		c.Await(t, "the copy to start", func() bool { return strings.Contains(job.Stderr(), "started on") || job.Exited() })
+		id := appID.FindString(job.Stderr())
+		assert.Regexp(t, `Uses +1 GB, 1 vcore in 1 container(?s:.*)_01_000001 +RUNNING`, c.Fairisle(t, "apps", id).Succeed(t))
+		assert.Regexp(t, `1 GB of 4 GB(?s:.*)`+id+` +RUNNING`, c.Fairisle(t, "top").Succeed(t))
+		c.WriteAllocations(t, `<allocations><queue name="default"/><queue name="later"/></allocations>`)
+		c.Fairisle(t, "reload").Succeed(t)
+		assert.Contains(t, c.Fairisle(t, "move", id, "later").Succeed(t), "to root.later")
 		job.Signal(syscall.SIGINT)
 		require.Contains(t, job.Wait(t).Stderr, "killed application_")
 	})
 
 	states := regexp.MustCompile(`SUCCEEDED|FAILED|KILLED`).FindAllString(c.Fairisle(t, "apps").Succeed(t), -1)
-	assert.Equal(t, []string{"SUCCEEDED", "FAILED", "KILLED"}, states)
+	assert.Equal(t, []string{"SUCCEEDED", "SUCCEEDED", "FAILED", "KILLED"}, states)
 	assert.Regexp(t, c.Nodes[0].ID+` +RUNNING +/default-rack`, c.Fairisle(t, "nodes").Succeed(t))
 	assert.Regexp(t, `root\.default .* 0 +0 +fair\n`, c.Fairisle(t, "queues").Succeed(t))
 	assert.Contains(t, c.Fairisle(t, "audit").Wait(t).Stderr, "is it a Fairisle ResourceManager?")
