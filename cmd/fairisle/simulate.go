@@ -48,6 +48,8 @@ docs/simulate.md has the other columns. Exits with 1 if a job does not finish.`,
 	flags.StringVar(&request.NodeSize, "node-size", "", "`SIZE` of each, such as 64g+16vcores (default 10g+10vcores for an SLS trace)")
 	flags.StringToStringVar(&overrides, "set", nil, "override a setting with `KEY=VALUE`; may be repeated")
 	chartFile := flags.String("chart", "", "write a chart to `FILE`, whose name ends in .svg")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("allocation", "xml"), cmd.MarkFlagFilename("chart", "svg")))
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	cmd.Args = cobra.MatchAll(takes("WORKLOAD"), func(*cobra.Command, []string) error {
 		// This also keeps a slip from writing the chart over the workload.
 		if *chartFile != "" && !strings.EqualFold(filepath.Ext(*chartFile), ".svg") {
