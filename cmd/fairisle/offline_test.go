@@ -42,7 +42,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		"completion bsah":                `unknown command "bsah"`,
 		"apps --jsno":                    "unknown flag: --jsno",
 		"queues a b":                     `unexpected argument "b"`,
-		"apps --state runing":            "expected one of new,",
+		"apps --state stuck":             "expected one of new,",
 		"apps --active " + someApp:       "--active filters the list",
 		"nodes --state gone":             "expected one of new,",
 		"why":                            "APP, QUEUE or CONTAINER is missing",
