@@ -95,6 +95,22 @@ func TestNodesShowRunningAndHeldSpace(t *testing.T) {
 	assert.Contains(t, text(s, "/cluster"), "2 active 1 unhealthy or lost")
 }
 
+func TestAConfiguredResourceTypeIsShownLikeTheOthers(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{Site: map[string]string{"yarn.resource-types": "yarn.io/gpu"}})
+	node := s.AddNode("n1", 4)
+	node.Registration.Capacity[2] = 2
+	require.NoError(t, node.Register())
+	call := clustertest.Ask(1)
+	call.Asks[0].Size[2] = 1
+	app := s.Start()
+	require.Len(t, app.Call(call).Granted, 1)
+
+	assert.Contains(t, text(s, "/cluster"), "yarn.io/gpu 50% 1 of 2")
+	assert.Contains(t, text(s, "/cluster/nodes"), "2 / 4 1 / 2 2")
+	assert.Contains(t, text(s, "/cluster/scheduler?resource=yarn.io%2Fgpu"), "yarn.io/gpu against share")
+	assert.Contains(t, text(s, "/cluster/app/"+app.ID.String()), "1 GB, 1 vcore, 1 yarn.io/gpu")
+}
+
 func TestTheTreeIsPagedAndAQueueWithoutItsParentKeepsItsFullName(t *testing.T) {
 	var leaves strings.Builder
 	for i := range 50 {

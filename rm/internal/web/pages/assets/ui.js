@@ -71,22 +71,17 @@ function report(trouble) {
 // load returns what went wrong, if anything did.
 async function load(signal) {
   const reply = await fetch(location.href, { cache: "no-store", redirect: "manual", signal });
-  if (reply.type === "opaqueredirect") {
-    // This one now stands by, and only the window can follow it to the active one.
-    location.reload();
-    return "";
-  }
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-  if (!fresh.getElementById("main")) {
+  const version = page => page.querySelector("script")?.src + " " + page.querySelector("[rel=stylesheet]")?.href;
+  if (version(fresh) === version(document)) {
+    patch(byId("main"), fresh.getElementById("main"));
+    document.title = fresh.title;
+  } else if (reply.status >= 400) {
     return reply.status === 503 ? "No ResourceManager is active." : `The ResourceManager answers with status ${reply.status}.`;
-  }
-  const version = page => page.querySelector("script").src + page.querySelector("[rel=stylesheet]").href;
-  if (version(fresh) !== version(document)) {
+  } else {
+    // It has been upgraded; or it now stands by, and only the window can follow it to the active one.
     location.reload();
-    return "";
   }
-  patch(byId("main"), fresh.getElementById("main"));
-  document.title = fresh.title;
   return "";
 }
 
