@@ -5,7 +5,7 @@
 //	native   our own routes, /ws/v1/fairisle
 //	jmx      Hadoop's beans, /jmx
 //	proxy    applications' own pages, /proxy
-//	pages    HTML summaries, /cluster
+//	pages    the web UI, /cluster
 //
 // They work on copies that the cluster hands out, so a slow reader holds no lock.
 package web
