@@ -98,7 +98,9 @@ func (c *Config) library() *config.Config {
 	lookUp := cmp.Or(c.setting("dns_lookup_kdc"), c.setting("dns_fallback"))
 	d.DNSLookupKDC = !slices.Contains([]string{"false", "no", "n", "off", "0", "nil"}, strings.ToLower(lookUp))
 	// TCP first: the library cuts off a datagram at 4 KB, which Active Directory's tickets exceed.
-	d.UDPPreferenceLimit = 2
+	if d.UDPPreferenceLimit = 2; c.setting("udp_preference_limit") == "1" {
+		d.UDPPreferenceLimit = 1 // TCP only.
+	}
 	for key, values := range c.profile {
 		switch {
 		case key.section == "domain_realm":

@@ -158,15 +158,20 @@ func (id *Identity) logIn() (*ticket, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := id.config.library()
-	// The KDC must answer in a cipher for which we have a key.
-	config.LibDefaults.DefaultTktEnctypeIDs = slices.DeleteFunc(slices.Clone(aesTypes), func(cipher int32) bool {
-		_, _, err := keys.GetEncryptionKey(wireName(id.name), id.name.Realm, 0, cipher)
-		return err != nil
-	})
-	if len(config.LibDefaults.DefaultTktEnctypeIDs) == 0 {
+	var held, others []int32
+	for _, cipher := range aesTypes {
+		if _, _, err := keys.GetEncryptionKey(wireName(id.name), id.name.Realm, 0, cipher); err == nil {
+			held = append(held, cipher)
+		} else {
+			others = append(others, cipher)
+		}
+	}
+	if len(held) == 0 {
 		return nil, fmt.Errorf("%s holds no AES key of %s", id.keytab, id.name)
 	}
+	// The KDC answers in the first cipher that it can. The session's may be any.
+	config := id.config.library()
+	config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
 	kdc := client.NewWithKeytab(wireName(id.name).PrincipalNameString(), id.name.Realm, keys, config, client.DisablePAFXFAST(true))
 	var reply messages.ASRep
 	err = guarded(func() error {
