@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/internal/yarnconv"
@@ -26,7 +27,8 @@ func (d *daemon) fetch(method, path, body string) string {
 	request := rig.Must(http.NewRequest(method, "http://"+d.Addresses().Web+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
-	reply := rig.Must(http.DefaultClient.Do(request))
+	reply, err := http.DefaultClient.Do(request)
+	require.NoError(d.t, err)
 	defer reply.Body.Close()
 	return string(rig.Must(io.ReadAll(reply.Body)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
@@ -228,13 +229,11 @@ func (j *job) end(outcome Outcome, reason string) {
 
 // why gives the scheduler's reason for the job's first ask that waits.
 func (j *job) why() string {
-	for _, e := range j.w.sched.Explain(j.attempt.App) {
-		if e.Remedy == "" {
-			return e.Message
-		}
-		return e.Message + "\n" + e.Remedy
+	reasons := j.w.sched.Explain(j.attempt.App)
+	if len(reasons) == 0 {
+		return "it was about to start"
 	}
-	return "it was about to start"
+	return strings.TrimSpace(reasons[0].Message + "\n" + reasons[0].Remedy)
 }
 
 // work is sizes times their durations in seconds.
