@@ -9,6 +9,7 @@ package nodeagent
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -22,6 +23,7 @@ import (
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/settings"
@@ -47,6 +49,8 @@ type Agent struct {
 	policy   *servicepolicy.Policy
 	node     *yarnpb.NodeId
 	httpPort int
+	webTLS   *tls.Config
+	gate     *webport.Gate
 
 	store      *state.Store
 	shuffle    *shuffle.Service

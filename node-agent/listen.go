@@ -37,7 +37,7 @@ func (a *Agent) listen(ctx context.Context, apps map[yarnid.App]state.App) (port
 		return ports, fmt.Errorf("yarn.nodemanager.address: %w", err)
 	}
 	if ports.http, err = listenAgain(a.settings.HTTPAddress, last["http"]); err != nil {
-		return ports, fmt.Errorf("yarn.nodemanager.webapp.address: %w", err)
+		return ports, fmt.Errorf("%s: %w", a.settings.HTTPKey, err)
 	}
 	a.node, a.httpPort = yarnconv.NodePB(canonicalName(ctx, a.settings.Host), int32(portOf(ports.rpc))), portOf(ports.http)
 	bound := map[string]int{"rpc": portOf(ports.rpc), "http": a.httpPort}

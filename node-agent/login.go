@@ -1,10 +1,16 @@
 package nodeagent
 
 import (
+	"errors"
+	"net"
+
 	"github.com/fairisle/fairisle/internal/groups"
+	"github.com/fairisle/fairisle/internal/machines"
+	"github.com/fairisle/fairisle/internal/proxyuser"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 )
 
 // logIn settles who the agent is, and who may call it.
@@ -12,10 +18,21 @@ func (a *Agent) logIn(conf *siteconf.Conf, mapper *groups.Mapper) (err error) {
 	if a.policy, err = servicepolicy.Load(conf, mapper.Groups); err != nil {
 		return err
 	}
+	if a.login, err = security.AsNode(conf, a.settings.Host, a.log); err != nil {
+		return err
+	}
 	// The RPC port takes only tokens, and the shuffle only signed requests.
-	for _, warning := range security.OpenPorts(security.Port{Name: "yarn.nodemanager.webapp.address", Address: a.settings.HTTPAddress}) {
+	web := security.Port{Name: a.settings.HTTPKey, Address: a.settings.HTTPAddress, Authenticated: a.login.Secure()}
+	for _, warning := range append(security.OpenPorts(web), webport.Warnings(conf)...) {
 		a.log.Warn(warning)
 	}
-	a.login, err = security.AsNode(conf, a.settings.Host, a.log)
-	return err
+	var tlsErr error
+	a.webTLS, tlsErr = webport.ServerTLS(conf, a.log)
+	a.gate, err = webport.NewGate(conf, webport.Options{
+		Daemon: webport.Node, Hosts: []string{a.settings.Host, ""}, Login: a.login,
+		MayActAs: func(realUser, user string, from net.Addr) error {
+			return proxyuser.Check(conf, realUser, user, mapper.Groups(user), machines.Address(from))
+		},
+	})
+	return errors.Join(tlsErr, err)
 }

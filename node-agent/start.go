@@ -13,6 +13,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/groups"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/cmservice"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
@@ -115,13 +116,13 @@ func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys
 	pages := &web.Node{
 		ID: a.node, Version: tracker.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
 		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
-		Caller: web.SimpleCaller(s.StaticUser), Access: s.Access,
+		Gate: a.gate, Access: s.Access,
 	}
 	a.http = &http.Server{
-		Handler: a.withProbes(checks, pages.Handler()), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute,
+		Handler: a.withProbes(checks, pages.Handler()), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: a.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	for listener, serve := range map[net.Listener]func(net.Listener) error{ports.rpc: a.rpc.Serve, ports.http: a.http.Serve} {
+	for listener, serve := range map[net.Listener]func(net.Listener) error{ports.rpc: a.rpc.Serve, webport.Listener(ports.http, a.webTLS): a.http.Serve} {
 		a.workers.Go(func() {
 			if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && ctx.Err() == nil {
 				a.log.Error("a port has stopped serving", "address", listener.Addr(), "error", err)

@@ -1,15 +1,39 @@
 package rm
 
-import "github.com/fairisle/fairisle/internal/security"
+import (
+	"errors"
+	"net"
 
-// warnOfOpenPorts leaves out the scheduler's port, which takes only tokens.
+	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/proto/rpc"
+)
+
+// secureWeb prepares the web port's certificate and gate, which outlast terms.
+func (r *ResourceManager) secureWeb() error {
+	var tlsErr, gateErr error
+	r.webTLS, tlsErr = webport.ServerTLS(r.conf, r.log)
+	r.gate, gateErr = webport.NewGate(r.conf, webport.Options{
+		Daemon: webport.ResourceManager, Hosts: []string{r.settings.Web.Host, ""}, Login: r.login,
+		MayActAs: func(realUser, user string, from net.Addr) error {
+			return r.site.Authorize(&rpc.Caller{User: user, RealUser: realUser, Addr: from})
+		},
+	})
+	for _, warning := range webport.Warnings(r.conf) {
+		r.log.Warn(warning)
+	}
+	return errors.Join(tlsErr, gateErr)
+}
+
+// warnOfOpenPorts leaves out the scheduler's port, which takes only tokens. With
+// Kerberos on, the web port believes no name even without SPNEGO.
 func (r *ResourceManager) warnOfOpenPorts() {
 	s, secure := r.settings, r.login.Secure()
 	for _, warning := range security.OpenPorts(
 		security.Port{Name: s.Client.Key, Address: s.Client.Listen, Authenticated: secure},
 		security.Port{Name: s.Tracker.Key, Address: s.Tracker.Listen, Authenticated: secure},
 		security.Port{Name: s.Admin.Key, Address: s.Admin.Listen, Authenticated: secure},
-		security.Port{Name: s.Web.Key, Address: s.Web.Listen},
+		security.Port{Name: s.Web.Key, Address: s.Web.Listen, Authenticated: secure},
 	) {
 		r.log.Warn(warning)
 	}

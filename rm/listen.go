@@ -39,7 +39,7 @@ func closeAll(listeners []net.Listener) {
 }
 
 // webURL is the address of the web port that users are given.
-func webURL(endpoint settings.Endpoint, listener net.Listener) string {
+func webURL(scheme string, endpoint settings.Endpoint, listener net.Listener) string {
 	host := endpoint.Host
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		if name, err := os.Hostname(); err == nil {
@@ -47,13 +47,13 @@ func webURL(endpoint settings.Endpoint, listener net.Listener) string {
 		}
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return "http://" + net.JoinHostPort(host, port)
+	return scheme + net.JoinHostPort(host, port)
 }
 
 // proxyURL is the base of tracking links: a separate proxy's, or our own.
-func proxyURL(proxy, webURL string) string {
+func proxyURL(scheme, proxy, webURL string) string {
 	if proxy == "" {
 		return webURL
 	}
-	return "http://" + strings.TrimSuffix(strings.TrimPrefix(proxy, "http://"), "/")
+	return scheme + strings.TrimSuffix(strings.TrimPrefix(proxy, scheme), "/")
 }

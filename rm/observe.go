@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/metrics"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
 // prepareObservers sets up the metrics and the audit log, which outlast terms.
@@ -45,13 +46,14 @@ func (r *ResourceManager) observed(port string, options rpc.ServerOptions) rpc.S
 	return options
 }
 
-// monitored adds what an active daemon and a standby both answer, to any caller.
+// monitored adds what an active daemon and a standby both answer.
 func (r *ResourceManager) monitored(next http.Handler) http.Handler {
 	next = r.audit.Requests(next)
+	figures := caller.Identify(r.gate, r.metrics)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch reads := request.Method == http.MethodGet || request.Method == http.MethodHead; {
 		case reads && request.URL.Path == "/metrics":
-			r.metrics.ServeHTTP(w, request)
+			figures.ServeHTTP(w, request)
 		case reads && request.URL.Path == "/healthz":
 			if t := r.activeTerm(); t != nil {
 				t.cluster.Ready() // A daemon that is stuck in its lock must not answer.

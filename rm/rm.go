@@ -12,6 +12,7 @@ package rm
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -24,6 +25,7 @@ import (
 	"github.com/fairisle/fairisle/internal/racks"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/adminrpc"
 	"github.com/fairisle/fairisle/rm/internal/auditlog"
@@ -52,6 +54,8 @@ type ResourceManager struct {
 	addresses Addresses
 
 	webURL  string
+	webTLS  *tls.Config
+	gate    *webport.Gate
 	admin   *rpc.Server
 	web     *http.Server
 	serving sync.WaitGroup
@@ -80,8 +84,8 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Resourc
 	if err != nil {
 		return nil, errors.Join(err, st.Close())
 	}
-	admin, web := ports[0], ports[1]
-	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(r.settings.Web, web)
+	admin, web := ports[0], webport.Listener(ports[1], r.webTLS)
+	r.addresses.Admin, r.addresses.Web, r.webURL = admin.Addr().String(), web.Addr().String(), webURL(webport.Scheme(conf), r.settings.Web, web)
 	r.warnOfOpenPorts()
 	if r.paired() {
 		// It can say why it stands by while it waits for ZooKeeper.
@@ -131,6 +135,9 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 	s.Cluster.Policy.Operator, r.site.Operator = r.login.User(), r.login.User()
 	r.site.Reader.Login = r.login
 	if err := r.prepareObservers(); err != nil {
+		return nil, err
+	}
+	if err := r.secureWeb(); err != nil {
 		return nil, err
 	}
 	r.admin = adminrpc.NewServer(r.serverOptions("admin"), r.activeCluster, r.site)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/settings"
@@ -23,7 +24,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 	if r.paired() {
 		// The web side knows itself by the keys that have no id.
 		_, port, _ := net.SplitHostPort(s.Web.Listen)
-		r.conf = r.conf.With(map[string]string{"yarn.resourcemanager.webapp.address": net.JoinHostPort(s.Web.Host, port)})
+		r.conf = r.conf.With(map[string]string{webport.ResourceManager.AddressKey(r.conf): net.JoinHostPort(s.Web.Host, port)})
 		// A bad file should be found now, and not when the other has failed.
 		if _, err := r.site.Initial(); err != nil {
 			return err
@@ -34,7 +35,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 		standing := r.standing()
 		standing.Started = started
 		return standing
-	}}, r.conf)
+	}}, r.conf, r.gate)
 	return err
 }
 

@@ -3,10 +3,10 @@ package rm
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/launcher"
@@ -25,7 +25,7 @@ type term struct {
 	issuer   *tokens.Issuer
 	launcher *launcher.Launcher
 	secure   secureParts
-	web      http.Handler
+	web      *web.Handler
 	servers  []*rpc.Server
 
 	stop  context.CancelFunc
@@ -95,7 +95,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		Store:     t.store,
 		Recovered: recovered,
 		WebURL:    r.webURL,
-		ProxyURL:  proxyURL(s.Proxy, r.webURL),
+		ProxyURL:  proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
 		Now:       time.Now,
 		Groups:    r.site.Groups,
 		Launch:    func(master cluster.Issued) { t.launcher.Launch(running, &master) },
@@ -115,7 +115,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
 	t.launcher.Login = r.login
-	t.web, err = web.New(t.cluster, r.conf, r.standing, r.log.Named("web"))
+	t.web, err = web.New(t.cluster, r.conf, r.gate, r.standing, r.log.Named("web"))
 	return err
 }
 

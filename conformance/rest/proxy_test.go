@@ -45,7 +45,7 @@ func TestMapReducePagesOpenThroughTheProxy(t *testing.T) {
 	tracking := openPages(t, c, id, "Active Jobs")
 	assert.Contains(t, cluster.Do(t, cluster.Request{URL: tracking + "ws/v1/mapreduce/info"}).Body, id)
 
-	cluster.Do(t, cluster.Request{Method: http.MethodPut, URL: c.URL(api + "/apps/" + id + "/state"), ContentType: asJSON, Body: `{"state": "KILLED"}`})
+	cluster.Do(t, cluster.Request{Method: http.MethodPut, URL: c.URL(api + "/apps/" + id + "/state?user.name=dr.who"), ContentType: asJSON, Body: `{"state": "KILLED"}`})
 	assert.Equal(t, "/cluster/app/"+id, cluster.Do(t, cluster.Request{URL: tracking}).Header.Get("Location"))
 }
 

@@ -22,14 +22,14 @@ const patience = 3 * time.Second
 var ErrStandby = errors.New("stands by")
 
 // Find returns the index of the first web address that says it is active. Its error
-// has a line for each of them.
-func Find(ctx context.Context, client *http.Client, addresses []string) (int, error) {
+// has a line for each of them. scheme ends in "://".
+func Find(ctx context.Context, client *http.Client, scheme string, addresses []string) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	errs, answered := make([]error, len(addresses)), make(chan int, len(addresses))
 	for i, address := range addresses {
 		go func() {
-			errs[i] = ask(ctx, client, address)
+			errs[i] = ask(ctx, client, scheme, address)
 			answered <- i
 		}()
 	}
@@ -41,8 +41,8 @@ func Find(ctx context.Context, client *http.Client, addresses []string) (int, er
 	return 0, errors.Join(append([]error{errors.New("no ResourceManager is active")}, errs...)...)
 }
 
-func ask(ctx context.Context, client *http.Client, address string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+Path, nil)
+func ask(ctx context.Context, client *http.Client, scheme, address string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+address+Path, nil)
 	if err != nil {
 		return err
 	}

@@ -23,14 +23,14 @@ func TestFind(t *testing.T) {
 	})
 	client := &http.Client{Transport: &http.Transport{}}
 
-	found, err := Find(t.Context(), client, []string{hung, standby, active})
+	found, err := Find(t.Context(), client, "http://", []string{hung, standby, active})
 	require.NoError(t, err)
 	assert.Equal(t, 2, found)
 
-	_, err = Find(t.Context(), client, []string{standby, other})
+	_, err = Find(t.Context(), client, "http://", []string{standby, other})
 	require.ErrorIs(t, err, ErrStandby)
 	require.EqualError(t, err, "no ResourceManager is active\n"+standby+" stands by: no ZooKeeper\n"+other+" answers 404 Not Found")
 
-	_, err = Find(t.Context(), client, []string{other})
+	_, err = Find(t.Context(), client, "http://", []string{other})
 	assert.NotErrorIs(t, err, ErrStandby)
 }

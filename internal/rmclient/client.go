@@ -12,6 +12,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
 
@@ -22,7 +23,6 @@ const (
 	clientKey    = "yarn.resourcemanager.address"
 	schedulerKey = "yarn.resourcemanager.scheduler.address"
 	adminKey     = "yarn.resourcemanager.admin.address"
-	webKey       = "yarn.resourcemanager.webapp.address"
 )
 
 // Client talks to the ResourceManager that a configuration names, or to the
@@ -40,7 +40,8 @@ type Client struct {
 	managers []*manager
 	// active is the one that last answered, if it is one of a pair.
 	active atomic.Pointer[manager]
-	http   *http.Client
+	// http makes every HTTP call, to the ResourceManager and to nodes. Deadlines are send's.
+	http *http.Client
 }
 
 // New returns a client that connects when it is first used. Like Hadoop's own,
@@ -55,10 +56,10 @@ func New(conf *siteconf.Conf) (*Client, error) {
 		User:       login.User(),
 		Login:      login,
 		NodeExpiry: r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
-		http:       newHTTPClient(),
+		http:       webport.NewClient(conf, login),
 		Conf:       conf,
 	}
-	addresses, schedulers, webs := r.ResourceManagers(clientKey), r.ResourceManagers(schedulerKey), r.ResourceManagers(webKey)
+	addresses, schedulers, webs := r.ResourceManagers(clientKey), r.ResourceManagers(schedulerKey), r.ResourceManagers(c.webKey())
 	// Only administrators need this port, so only their calls fail for a fault in its keys.
 	adminReader := conf.Reader()
 	admins := adminReader.ResourceManagers(adminKey)

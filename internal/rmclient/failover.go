@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fairisle/fairisle/internal/activerm"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
 
@@ -66,7 +67,7 @@ func (c *Client) candidates(ctx context.Context) (_ []*manager, none error) {
 	for _, m := range c.managers {
 		addresses = append(addresses, m.web)
 	}
-	i, err := activerm.Find(ctx, c.http, addresses)
+	i, err := activerm.Find(ctx, c.http, webport.Scheme(c.Conf), addresses)
 	switch {
 	case err == nil:
 		return c.managers[i : i+1], nil

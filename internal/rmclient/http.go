@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/webport"
 )
 
 // The kinds of refusal over HTTP, told apart with errors.Is.
@@ -26,12 +28,7 @@ var (
 // ErrStalled ends a call whose server has gone silent.
 var ErrStalled = fmt.Errorf("nothing came for %s", Timeout)
 
-// newHTTPClient makes the one client through which every HTTP call goes, to the
-// ResourceManager and to nodes. It has a transport of its own, so that $http_proxy
-// does not divert calls within the cluster. Deadlines are send's.
-func newHTTPClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}
-}
+func (c *Client) webKey() string { return webport.ResourceManager.AddressKey(c.Conf) }
 
 // request is one HTTP call.
 type request struct {
@@ -42,11 +39,12 @@ type request struct {
 }
 
 func (c *Client) url(address string, r *request) string {
-	query := url.Values{restapi.UserParam: {c.User}}
-	for key, values := range r.query {
-		query[key] = values
+	query := url.Values{}
+	if !c.Login.Secure() {
+		query.Set(restapi.UserParam, c.User)
 	}
-	return "http://" + address + r.path + "?" + query.Encode()
+	maps.Copy(query, r.query)
+	return webport.Scheme(c.Conf) + address + r.path + "?" + query.Encode()
 }
 
 // send fails once the server has been silent for Timeout. A long reply, or a slow
@@ -101,16 +99,16 @@ func rest[T any](ctx context.Context, c *Client, r *request) (reply T, err error
 		if err != nil {
 			// A change that may have arrived must not be made twice.
 			failure, _ := errors.AsType[*net.OpError](err)
-			return r.method == http.MethodGet || failure != nil && failure.Op == "dial", c.unreachable(m.web, webKey, err)
+			return r.method == http.MethodGet || failure != nil && failure.Op == "dial", c.unreachable(m.web, c.webKey(), err)
 		}
 		defer response.Body.Close()
-		reply, err = decode[T](response, m.web, r.path)
+		reply, err = decode[T](response, m.web, c.webKey(), r.path)
 		return response.StatusCode == http.StatusServiceUnavailable, err
 	})
 	return reply, err
 }
 
-func decode[T any](response *http.Response, web, path string) (reply T, err error) {
+func decode[T any](response *http.Response, web, webKey, path string) (reply T, err error) {
 	if response.StatusCode != http.StatusOK {
 		if message := causeOf(response); message != "" {
 			return reply, &refusal{kindOf(response), message}

@@ -21,7 +21,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	address := server.Listener.Addr().String()
-	client, err := New(siteconf.FromMap(map[string]string{clientKey: address, adminKey: address, schedulerKey: address, webKey: address}))
+	client, err := New(siteconf.FromMap(map[string]string{clientKey: address, adminKey: address, schedulerKey: address, "yarn.resourcemanager.webapp.address": address}))
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	return client

@@ -171,6 +171,14 @@ func (l *Login) User() string {
 	return cmp.Or(l.actsAs, l.user)
 }
 
+// ActsAs returns whom a client impersonates, if anybody.
+func (l *Login) ActsAs() string {
+	if l == nil {
+		return ""
+	}
+	return l.actsAs
+}
+
 // ShortName maps a principal to a user, by the site's auth_to_local rules.
 func (l *Login) ShortName(name string) (string, error) {
 	if l == nil || l.rules == nil {

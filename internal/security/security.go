@@ -26,9 +26,8 @@ var rules = []rule{
 	{"hadoop.security.impersonation.provider.class", []string{"org.apache.hadoop.security.authorize.DefaultImpersonationProvider"}, "another way to decide on proxy users"},
 	{"hadoop.security.sasl.mechanism", []string{"DIGEST-MD5"}, "another SASL mechanism"},
 	{"hadoop.security.secret-manager.key-generator.algorithm", []string{"HmacSHA1"}, "another token algorithm"},
-	{"hadoop.http.authentication.type", []string{"simple"}, "authentication of web users"},
-	{"hadoop.http.authentication.simple.anonymous.allowed", []string{"true"}, "turning away anonymous web readers"},
-	{"yarn.http.policy", []string{"HTTP_ONLY"}, "HTTPS"},
+	{"hadoop.http.authentication.type", []string{"kerberos", "simple"}, "another way to authenticate web users"},
+	{"yarn.http.policy", []string{"HTTPS_ONLY", "HTTP_ONLY"}, "another HTTP policy"},
 	{"yarn.resourcemanager.application-https.policy", []string{"NONE", "LENIENT"}, "HTTPS to application masters"},
 	{"yarn.authorization-provider", []string{"org.apache.hadoop.yarn.security.ConfiguredYarnAuthorizer"}, "another authorisation provider"},
 }

@@ -21,7 +21,7 @@ func TestEveryUnsupportedSettingIsNamed(t *testing.T) {
 	settings := map[string]string{
 		"hadoop.security.saslproperties.resolver.class": "org.apache.hadoop.security.WhitelistBasedResolver",
 		"hadoop.security.sasl.mechanism":                "SCRAM-SHA-256",
-		"hadoop.http.authentication.type":               "kerberos",
+		"hadoop.http.authentication.type":               "ldap",
 		"yarn.http.policy":                              "HTTP_AND_HTTPS",
 	}
 	err := security.Check(siteconf.FromMap(settings))

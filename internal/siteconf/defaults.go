@@ -56,6 +56,15 @@ var defaults = map[string]string{
 	"yarn.node-labels.enabled":              "false",
 	"yarn.cluster.max-application-priority": "0",
 
+	// The web ports: HTTPS and SPNEGO.
+	"yarn.resourcemanager.webapp.https.address":           "${yarn.resourcemanager.hostname}:8090",
+	"yarn.nodemanager.webapp.https.address":               "0.0.0.0:8044",
+	"hadoop.ssl.client.conf":                              "ssl-client.xml",
+	"hadoop.http.authentication.simple.anonymous.allowed": "true",
+	"hadoop.http.authentication.kerberos.principal":       "HTTP/_HOST@LOCALHOST",
+	"hadoop.http.authentication.kerberos.keytab":          "${user.home}/hadoop.keytab",
+	"hadoop.http.authentication.token.validity":           "36000",
+
 	// ResourceManager: delegation tokens, and what one user may pile up.
 	"yarn.resourcemanager.delegation.key.update-interval":          "86400000",
 	"yarn.resourcemanager.delegation.token.renew-interval":         "86400000",

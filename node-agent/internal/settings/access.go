@@ -1,8 +1,6 @@
 package settings
 
 import (
-	"strings"
-
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/node-agent/internal/web"
 )
@@ -14,15 +12,11 @@ func (r *reader) access() *web.Access {
 	if r.Bool(enable) {
 		access = &web.Access{Admins: acl.Parse(r.Untrimmed(admins)), OwnAppsOnly: r.Get(filter) != "" && r.Bool(filter)}
 	}
-	const authentication = "hadoop.http.authentication.type"
 	switch {
 	case access != nil && access.Admins.IsEveryone():
 		r.warnf(admins, "everyone is an administrator, and so may read every container's logs")
-	case !r.secure():
-	case access == nil:
-		r.warnf(enable, "it is off, so whoever reaches the HTTP port can read every container's logs")
-	case r.Get(authentication) == "" || strings.EqualFold(r.Get(authentication), "simple"):
-		r.warnf(authentication, "web callers' names are taken on trust, so whoever reaches the HTTP port can read every container's logs")
+	case r.secure() && access == nil:
+		r.warnf(enable, "it is off, so every caller of the HTTP port can read every container's logs")
 	}
 	return access
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
@@ -30,6 +31,8 @@ type Settings struct {
 	// Host is the name that the node was given, before any look-up.
 	Host                    string
 	RPCAddress, HTTPAddress string
+	// HTTPKey is the setting that HTTPAddress comes from.
+	HTTPKey string
 	// Shuffle is nil unless the site lists the service.
 	Shuffle *shuffle.Config
 
@@ -58,9 +61,8 @@ type Settings struct {
 
 	// LogServer is where a browser finds logs that have left the node.
 	LogServer string
-	// Access is nil where ACLs are off. StaticUser is a web caller who gives no name.
-	Access     *web.Access
-	StaticUser string
+	// Access is nil where ACLs are off.
+	Access *web.Access
 
 	Warnings []string
 }
@@ -78,7 +80,8 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 	r := &reader{Reader: conf.Reader()}
 	s := &Settings{
 		RPCAddress:     r.ListenAddress(nm+"address", nm+"bind-host"),
-		HTTPAddress:    r.ListenAddress(nm+"webapp.address", nm+"bind-host"),
+		HTTPAddress:    r.ListenAddress(webport.Node.AddressKey(conf), nm+"bind-host"),
+		HTTPKey:        webport.Node.AddressKey(conf),
 		StateDir:       r.stateDir(),
 		LocalDirs:      r.containerDirs(nm + "local-dirs"),
 		LogDirs:        r.containerDirs(nm + "log-dirs"),
@@ -90,7 +93,6 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 		KillWait:       r.Duration(nm+"process-kill-wait.ms", time.Millisecond),
 		LogServer:      r.Get("yarn.log.server.url"),
 		Access:         r.access(),
-		StaticUser:     r.Get("hadoop.http.staticuser.user"),
 	}
 	s.Host, _, _ = net.SplitHostPort(r.Address(nm + "address"))
 	link, linkErr := r.link()

@@ -60,7 +60,7 @@ func TestValuesAsSitesWriteThem(t *testing.T) {
 func TestABadOrUnsupportedSecuritySettingStopsStartUpByName(t *testing.T) {
 	for key, value := range (props{
 		"hadoop.security.sasl.mechanism":     "SCRAM-SHA-256",
-		"yarn.http.policy":                   "HTTPS_ONLY",
+		"yarn.http.policy":                   "HTTP_AND_HTTPS",
 		nm + "container-executor.class":      "org.apache.hadoop.yarn.server.nodemanager.WindowsSecureContainerExecutor",
 		nm + "runtime.linux.sandbox-mode":    "enforcing",
 		nm + "local-dirs":                    "hdfs:///local",

@@ -1,15 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/internal/principal"
-	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
@@ -25,23 +21,6 @@ type Access struct {
 	Groups   func(user string) []string
 	// OwnAppsOnly also leaves out of lists what the caller may not view.
 	OwnAppsOnly bool
-}
-
-// SimpleCaller takes names on trust, as Hadoop's simple authentication does. Its
-// clients name themselves once, and then send only a cookie.
-func SimpleCaller(staticUser string) func(http.ResponseWriter, *http.Request) string {
-	const cookieName = "hadoop.auth"
-	return func(w http.ResponseWriter, r *http.Request) string {
-		name := r.URL.Query().Get(restapi.UserParam)
-		if name != "" {
-			value := "u=" + url.QueryEscape(name) + "&t=simple"
-			http.SetCookie(w, &http.Cookie{Name: cookieName, Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-		} else if cookie, err := r.Cookie(cookieName); err == nil {
-			fields, _ := url.ParseQuery(cookie.Value)
-			name = fields.Get("u")
-		}
-		return cmp.Or(principal.ShortName(name), staticUser)
-	}
 }
 
 // request is a request whose caller is known.

@@ -23,7 +23,7 @@ func guardedBench(t *testing.T) bench {
 func TestLogsAreForTheOwnerViewersAndAdministrators(t *testing.T) {
 	b := guardedBench(t)
 	for user, allowed := range map[string]bool{
-		"owner": true, "owner@EXAMPLE.COM": true, "friend": true, "reader": true, "admin": true, "operator": true, "yarn": true, "other": false, "": false,
+		"owner": true, "owner@EXAMPLE.COM": true, "friend": true, "reader": true, "admin": true, "operator": true, "yarn": true, "other": false, "dr.who": false,
 	} {
 		for _, route := range []string{
 			"/ws/v1/node/containers/ID/logs", "/ws/v1/node/containers/ID/logs/stdout", "/ws/v1/node/containerlogs/ID/stdout",

@@ -122,7 +122,7 @@ func (n *Node) containerInfo(r request, c containers.View) containerInfo {
 	info := containerInfo{
 		ID: c.ID.String(), State: string(c.Phase), ExitCode: c.ExitStatus, User: user,
 		MemoryMB: size.GetMemory(), VCores: size.GetVirtualCores(), ExecutionType: c.Token.GetExecutionType().String(),
-		LogsLink: "http://" + r.Host + logsPath(c.ID, user), Node: yarnconv.Node(n.ID),
+		LogsLink: n.Gate.Scheme() + r.Host + logsPath(c.ID, user), Node: yarnconv.Node(n.ID),
 	}
 	if !n.mayView(r, c.ID.Attempt.App) {
 		return info

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
@@ -39,15 +40,14 @@ type Node struct {
 	LogDirs    []string
 	// LogServer, if set, is where browsers are sent for logs that have gone.
 	LogServer string
-	// Caller names the user who makes a request.
-	Caller func(http.ResponseWriter, *http.Request) string
-	Access *Access
+	Gate      *webport.Gate
+	Access    *Access
 }
 
-// Handler serves every route.
-func (n *Node) Handler() http.Handler {
-	mux := http.NewServeMux()
-	for pattern, handler := range map[string]func(http.ResponseWriter, request) error{
+type handler func(http.ResponseWriter, request) error
+
+func (n *Node) routes() map[string]handler {
+	return map[string]handler{
 		"/ws/v1/node":                                        n.info,
 		"/ws/v1/node/info":                                   n.info,
 		"/ws/v1/node/apps":                                   n.apps,
@@ -62,29 +62,41 @@ func (n *Node) Handler() http.Handler {
 		"/node/containerlogs/{container}":               n.logsPage,
 		"/node/containerlogs/{container}/{user}":        n.logsPage,
 		"/node/containerlogs/{container}/{user}/{file}": n.logsPage,
-	} {
-		serve := func(w http.ResponseWriter, raw *http.Request) {
-			r := request{raw, n.Caller(w, raw)}
-			// Logs are users' text, and must never be run as a page.
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
-			if err := handler(w, r); err != nil {
-				fail(w, r, err)
-			}
-		}
-		mux.HandleFunc("GET "+pattern, serve)
-		mux.HandleFunc("GET "+pattern+"/{$}", serve)
-		mux.HandleFunc("OPTIONS "+pattern, n.options)
+	}
+}
+
+// Handler serves every route.
+func (n *Node) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, h := range n.routes() {
+		mux.Handle("GET "+pattern, n.admitted(h))
+		mux.Handle("GET "+pattern+"/{$}", n.admitted(h))
+		mux.Handle("OPTIONS "+pattern, n.admitted(options))
 	}
 	mux.Handle("GET /{$}", http.RedirectHandler("/node", http.StatusFound))
 	return mux
 }
 
+func (n *Node) admitted(h handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, raw *http.Request) {
+		// Logs are users' text, and must never be run as a page.
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
+		caller, refusal := n.Gate.Admit(w, raw)
+		r := request{raw, caller.User}
+		if refusal != nil {
+			refuse(w, r, refusal.Status, refusal.Message)
+		} else if err := h(w, r); err != nil {
+			fail(w, r, err)
+		}
+	}
+}
+
 // options answers the probe that Hadoop's clients, such as `yarn logs`, send
 // before each request. They take any status but 200 for a failed login.
-func (n *Node) options(w http.ResponseWriter, r *http.Request) {
-	n.Caller(w, r)
+func options(w http.ResponseWriter, _ request) error {
 	w.Header().Set("Allow", "GET, HEAD, OPTIONS")
+	return nil
 }
 
 // errNotFound is the cause of a 404. Any other error is the request's fault.
@@ -95,18 +107,29 @@ func notFound(format string, args ...any) error {
 }
 
 func fail(w http.ResponseWriter, r request, err error) {
-	status, name := http.StatusBadRequest, "BadRequestException"
+	status := http.StatusBadRequest
 	if errors.Is(err, errNotFound) {
-		status, name = http.StatusNotFound, "NotFoundException"
+		status = http.StatusNotFound
 	} else if errors.Is(err, errForbidden) {
-		status, name = http.StatusForbidden, "ForbiddenException"
+		status = http.StatusForbidden
 	}
+	refuse(w, r, status, err.Error())
+}
+
+func refuse(w http.ResponseWriter, r request, status int, message string) {
 	if !strings.HasPrefix(r.URL.Path, "/ws/") {
-		http.Error(w, err.Error(), status)
+		http.Error(w, message, status)
 		return
 	}
+	name := "ForbiddenException"
+	switch status {
+	case http.StatusBadRequest:
+		name = "BadRequestException"
+	case http.StatusNotFound:
+		name = "NotFoundException"
+	}
 	reply(w, r, status, "RemoteException", restapi.RemoteException{
-		Exception: name, Message: err.Error(), JavaClassName: "org.apache.hadoop.yarn.webapp." + name,
+		Exception: name, Message: message, JavaClassName: "org.apache.hadoop.yarn.webapp." + name,
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/webport/webporttest"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
@@ -67,7 +68,7 @@ func newBench(t *testing.T) bench {
 	}}}
 	b.Node = &Node{
 		ID: yarnconv.NodePB("node", 7), Capacity: func() *yarnpb.Resource { return size }, Health: health.Checks{},
-		Containers: b.container, LogDirs: []string{t.TempDir(), t.TempDir()}, Caller: SimpleCaller("dr.who"),
+		Containers: b.container, LogDirs: []string{t.TempDir(), t.TempDir()}, Gate: webporttest.Trusting(),
 	}
 	b.logs = filepath.Join(b.LogDirs[1], layout.Logs(id))
 	require.NoError(t, os.MkdirAll(b.logs, 0o700))

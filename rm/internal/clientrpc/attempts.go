@@ -72,10 +72,10 @@ func (s *service) containerReport(ct *cluster.Container) *yarnpb.ContainerReport
 		Priority:            yarnconv.PriorityPB(ct.Key.Priority),
 		CreationTime:        records.Millis(ct.Created),
 		FinishTime:          new(int64(0)),
-		LogUrl:              new(ct.LogURL()),
+		LogUrl:              new(s.cluster.Absolute(ct.LogURL())),
 		ContainerExitStatus: new(int32(0)),
 		ContainerState:      new(yarnpb.ContainerState_C_RUNNING),
-		NodeHttpAddress:     new("http://" + ct.NodeHTTP),
+		NodeHttpAddress:     new(s.cluster.Absolute(ct.NodeHTTP)),
 		ExecutionType:       new(yarnpb.ExecutionType_GUARANTEED),
 	}
 }

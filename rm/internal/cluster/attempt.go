@@ -144,7 +144,7 @@ func (c *Cluster) watchMaster(a *app) {
 func (c *Cluster) masterExited(a *app, exit int32, diagnostics string) {
 	at := a.current()
 	c.masterGone(a, exit, fmt.Sprintf("AM Container for %s exited with  exitCode: %d\nFailing this attempt.Diagnostics: %s\n"+
-		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, at.LogURL))
+		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, c.Absolute(at.LogURL)))
 }
 
 // masterGone is a failure unless the master had unregistered.

@@ -73,9 +73,10 @@ type completion struct {
 	container *container
 }
 
-// LogURL is the page of the container's node that shows its logs.
+// LogURL is the page of the container's node that shows its logs. It lacks a
+// scheme, which Cluster.Absolute adds.
 func (ct Container) LogURL() string {
-	return fmt.Sprintf("http://%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
+	return fmt.Sprintf("//%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
 }
 
 // LogURL is Container.LogURL.

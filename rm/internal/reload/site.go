@@ -16,11 +16,11 @@ import (
 	"github.com/fairisle/fairisle/internal/groups"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/machines"
+	"github.com/fairisle/fairisle/internal/proxyuser"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/proxyuser"
 	"github.com/fairisle/fairisle/rm/internal/settings"
 )
 

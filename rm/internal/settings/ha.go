@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/store/zkstore"
 	"github.com/fairisle/fairisle/rm/internal/zookeeper"
@@ -75,5 +76,5 @@ func (r reader) peers(id string) []string {
 		r.Failf(rm+"ha.id", "%q is not one of %sha.rm-ids", id, rm)
 		return nil
 	}
-	return slices.Delete(r.ResourceManagers(rm+"webapp.address"), own, own+1)
+	return slices.Delete(r.ResourceManagers(webport.ResourceManager.AddressKey(r.Conf)), own, own+1)
 }

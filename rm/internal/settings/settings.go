@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/delegation"
 	"github.com/fairisle/fairisle/rm/internal/ha"
@@ -62,7 +63,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		Scheduler:     r.endpoint("scheduler.address", id),
 		Tracker:       r.endpoint("resource-tracker.address", id),
 		Admin:         r.endpoint("admin.address", id),
-		Web:           r.endpoint("webapp.address", id),
+		Web:           r.endpoint(strings.TrimPrefix(webport.ResourceManager.AddressKey(conf), rm), id),
 		Proxy:         r.Get("yarn.web-proxy.address"),
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),

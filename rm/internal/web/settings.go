@@ -2,11 +2,14 @@ package web
 
 import (
 	"cmp"
+	"crypto/tls"
+	"errors"
 	"net"
 	"os"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 )
@@ -14,8 +17,9 @@ import (
 type settings struct {
 	rest  hadoop.Settings
 	sites caller.Sites
-	// staticUser stands in for a caller who gives no name.
-	staticUser          string
+	// scheme and trust are for reaching masters and the other ResourceManager.
+	scheme              string
+	trust               *tls.Config
 	hostname, proxyHost string
 	proxyTimeout        time.Duration
 }
@@ -28,10 +32,11 @@ func readSettings(conf *siteconf.Conf) (settings, error) {
 		LoginUser:    siteconf.UserName(),
 		FoldTags:     r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase"),
 	}}
-	s.staticUser = r.Get("hadoop.http.staticuser.user")
+	trust, err := webport.ClientTLS(conf)
+	s.scheme, s.trust = webport.Scheme(conf), trust
 
 	s.hostname, _ = os.Hostname()
-	webHost := hostOf(r.Get("yarn.resourcemanager.webapp.address"))
+	webHost := hostOf(r.Get(webport.ResourceManager.AddressKey(conf)))
 	s.proxyHost = cmp.Or(hostOf(r.Get("yarn.web-proxy.address")), webHost)
 	if r.Bool("yarn.resourcemanager.proxy.timeout.enabled") {
 		s.proxyTimeout = r.Duration("yarn.resourcemanager.proxy.connection.timeout", time.Millisecond)
@@ -48,7 +53,7 @@ func readSettings(conf *siteconf.Conf) (settings, error) {
 			s.sites.Readers = append(s.sites.Readers, pattern)
 		}
 	}
-	return s, r.Err()
+	return s, errors.Join(err, r.Err())
 }
 
 // hostOf takes an address with or without a port.

@@ -7,6 +7,8 @@ import (
 	"github.com/fairisle/fairisle/internal/activerm"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -21,8 +23,9 @@ type Standby struct {
 }
 
 // NewStandby returns the handler of the web port between terms. It answers what
-// is about this daemon, and sends all else to the active one.
-func NewStandby(standby Standby, conf *siteconf.Conf) (http.Handler, error) {
+// is about this daemon, and sends all else to the active one. For that it asks for
+// no login, so that a client shows its ticket only to the one that will serve it.
+func NewStandby(standby Standby, conf *siteconf.Conf, gate *webport.Gate) (http.Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
@@ -33,24 +36,32 @@ func NewStandby(standby Standby, conf *siteconf.Conf) (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.Handle("GET "+activerm.Path, text(http.StatusMethodNotAllowed, "I am not Active!"))
 	mux.Handle("GET "+restapi.ReadyPath, text(http.StatusServiceUnavailable, "standby"))
-	mux.Handle("GET /cluster/cluster", text(http.StatusOK, "This ResourceManager is standing by."))
-	mux.Handle("GET "+hadoop.Prefix+"/info", hadoop.StandbyInfo(standby.Standing))
-	// A collector that polls both must not be handed the other's figures a second time.
-	mux.HandleFunc("GET /jmx", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json; charset=utf8")
-		fmt.Fprint(w, "{\n  \"beans\" : [ ]\n}")
-	})
+	for path, answer := range map[string]http.Handler{
+		"/cluster/cluster":      text(http.StatusOK, "This ResourceManager is standing by."),
+		hadoop.Prefix + "/info": hadoop.StandbyInfo(standby.Standing),
+		"/jmx":                  http.HandlerFunc(noBeans),
+	} {
+		mux.Handle("GET "+path, caller.Identify(gate, answer))
+		// This is how Hadoop's clients log in.
+		mux.Handle("OPTIONS "+path, caller.Identify(gate, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+	}
 	// No proxy, and no connection that would outlive the daemon.
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: s.trust}}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		active, err := activerm.Find(r.Context(), client, standby.Peers)
+		active, err := activerm.Find(r.Context(), client, s.scheme, standby.Peers)
 		if err != nil {
 			w.Header().Set("Retry-After", "1")
 			w.Header().Set("Refresh", "5")
 			refusal.Write(w, r, refusal.Standby.Errorf("%v\nthis one stands by: %s", err, standby.Why()))
 			return
 		}
-		http.Redirect(w, r, "http://"+standby.Peers[active]+r.URL.RequestURI(), http.StatusTemporaryRedirect)
+		http.Redirect(w, r, s.scheme+standby.Peers[active]+r.URL.RequestURI(), http.StatusTemporaryRedirect)
 	})
 	return withDeadlines(s.sites.Guard(ownReplies(mux))), nil
+}
+
+// noBeans keeps a collector that polls both from being handed the other's figures a second time.
+func noBeans(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json; charset=utf8")
+	fmt.Fprint(w, "{\n  \"beans\" : [ ]\n}")
 }

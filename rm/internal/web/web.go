@@ -21,6 +21,7 @@ import (
 	"github.com/fairisle/fairisle/internal/activerm"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -32,8 +33,15 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
+// Handler serves the web port of an active ResourceManager.
+type Handler struct {
+	http.Handler
+	// Routes are all that need a caller, but for the proxy's.
+	Routes []string
+}
+
 // New returns the handler of the web port. standing is nil without ZooKeeper.
-func New(c *cluster.Cluster, conf *siteconf.Conf, standing func() hadoop.Standing, log hclog.Logger) (http.Handler, error) {
+func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, standing func() hadoop.Standing, log hclog.Logger) (*Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
@@ -45,22 +53,27 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, standing func() hadoop.Standin
 	native.Mount(router, c, conf)
 	pages.Mount(router, c, s.rest.OnlyViewable)
 	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
-	router.Handle(http.MethodGet, restapi.ReadyPath, ready(c))
-	own.HandleFunc("GET "+activerm.Path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "I am Active!") })
 	own.Handle("/{$}", http.RedirectHandler("/cluster", http.StatusFound))
 	own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))
 	})
 
-	masters := proxy.New(proxy.Options{Find: pagesOf(c), Host: s.proxyHost, Timeout: s.proxyTimeout, Logger: log})
+	masters := proxy.New(proxy.Options{Find: pagesOf(c), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout, Logger: log})
 	mux := http.NewServeMux()
-	mux.Handle("/", ownReplies(own))
-	mux.Handle(proxy.Prefix, masters)
-	return withDeadlines(s.sites.Guard(caller.Identify(s.staticUser, mux))), nil
+	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, own))))
+	mux.Handle(proxy.Prefix, caller.Identify(gate, masters))
+	// Load balancers and the other ResourceManager ask these without logging in.
+	refusal.NewRouter(mux).Handle(http.MethodGet, restapi.ReadyPath, ready(c))
+	mux.HandleFunc("GET "+activerm.Path, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "no-cache")
+		fmt.Fprint(w, "I am Active!")
+	})
+	return &Handler{withDeadlines(s.sites.Guard(mux)), router.Routes()}, nil
 }
 
 func ready(c *cluster.Cluster) refusal.Handler {
 	return func(w http.ResponseWriter, _ *http.Request) error {
+		w.Header().Set("Cache-Control", "no-cache")
 		if !c.Ready() {
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
 			return nil

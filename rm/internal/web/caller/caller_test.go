@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/webport/webporttest"
 )
 
 // send runs a request through a handler, with no network. headers are pairs.
@@ -22,23 +24,23 @@ func send(h http.Handler, method, target string, headers ...string) *httptest.Re
 	return reply
 }
 
-func echo(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "%s %t", Name(r), Named(r)) }
+func echo(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, Name(r)) }
 
 func TestANameIsRememberedInHadoopsCookie(t *testing.T) {
-	h := Identify("dr.who", http.HandlerFunc(echo))
-	assert.Equal(t, "dr.who false", send(h, "GET", "/").Body.String())
+	h := Identify(webporttest.Trusting(), http.HandlerFunc(echo))
+	assert.Equal(t, "dr.who", send(h, "GET", "/").Body.String())
 
 	first := send(h, "GET", "/?user.name=zo%C3%AB+%26t%3Dx%3B")
-	assert.Equal(t, "zoë &t=x; true", first.Body.String())
+	assert.Equal(t, "zoë &t=x;", first.Body.String())
 	cookie, _, _ := strings.Cut(first.Header().Get("Set-Cookie"), ";")
 	assert.Equal(t, first.Body.String(), send(h, "GET", "/", "Cookie", cookie).Body.String())
-	assert.Equal(t, "bob true", send(h, "GET", "/?user.name=bob", "Cookie", cookie).Body.String())
-	assert.Equal(t, "bob true", send(h, "GET", "/?user.name=bob@EXAMPLE").Body.String())
-	assert.Equal(t, "dr.who false", send(h, "GET", "/", "Cookie", "hadoop.auth=u=a%0Ab").Body.String())
+	assert.Equal(t, "bob", send(h, "GET", "/?user.name=bob", "Cookie", cookie).Body.String())
+	assert.Equal(t, "bob", send(h, "GET", "/?user.name=bob@EXAMPLE").Body.String())
+	assert.Equal(t, "dr.who", send(h, "GET", "/", "Cookie", "hadoop.auth=u=a%0Ab").Body.String())
 }
 
 func TestABadNameIsRefused(t *testing.T) {
-	h := Identify("dr.who", http.HandlerFunc(echo))
+	h := Identify(webporttest.Trusting(), http.HandlerFunc(echo))
 	for _, name := range []string{"", "a%0Ab", "%FF", strings.Repeat("x", 257)} {
 		assert.Equal(t, http.StatusBadRequest, send(h, "GET", "/?user.name="+name).Code, name)
 	}

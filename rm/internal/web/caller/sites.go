@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
@@ -35,6 +36,20 @@ func (s Sites) Guard(next http.Handler) http.Handler {
 			return
 		case sameOrigin.Check(r) != nil || origin != "" && !s.own(origin):
 			refusal.Write(w, r, refusal.Forbidden.Errorf("a web page on another site may not change anything here"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// NoChangesFromPages refuses a change that any web page asks for, even one on our
+// own origin. Our pages only read, so it would be an application's, from under
+// /proxy/, using the rights of whoever looks at it. Browsers put Origin on every
+// such request, and no script can take it off.
+func NoChangesFromPages(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if webport.Changes(r) && (r.Header["Origin"] != nil || r.Header["Sec-Fetch-Site"] != nil) {
+			refusal.Write(w, r, refusal.Forbidden.Errorf("a web page may not change anything here"))
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -20,7 +20,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted
 	w.Text("state", string(app.State))
 	w.Text("finalStatus", string(app.FinalStatus))
 	w.Float("progress", app.Progress*100)
-	writeTracking(w, app)
+	a.writeTracking(w, app)
 	w.Text("diagnostics", app.Diagnostics)
 	w.Int("clusterId", millis(a.info.Started))
 	w.TextIfSet("rmClusterId", a.info.ClusterID)
@@ -35,7 +35,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted
 	}
 	w.Int("finishedTime", millis(app.Finished))
 	w.Int("elapsedTime", a.elapsed(app.Started, app.Finished))
-	writeMaster(w, &app.Attempt)
+	a.writeMaster(w, &app.Attempt)
 	a.writeUsage(w, app)
 	a.writePreempted(w, &app.Totals)
 	if !unwanted[fieldAsks] && app.Usage.PendingContainers > 0 {
@@ -54,7 +54,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted
 	}
 }
 
-func writeTracking(w *jersey.Writer, app *cluster.App) {
+func (a *api) writeTracking(w *jersey.Writer, app *cluster.App) {
 	url := app.Attempt.TrackingURL
 	switch {
 	case url == "" || app.State != cluster.AppRunning && !app.State.Ended():
@@ -65,14 +65,11 @@ func writeTracking(w *jersey.Writer, app *cluster.App) {
 	default:
 		w.Text("trackingUI", "History")
 	}
-	if !strings.Contains(url, "://") {
-		url = "http://" + url
-	}
-	w.Text("trackingUrl", url)
+	w.Text("trackingUrl", a.cluster.Absolute(url))
 }
 
-func writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
-	w.TextIfSet("amContainerLogs", attempt.LogURL)
+func (a *api) writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
+	w.TextIfSet("amContainerLogs", a.cluster.Absolute(attempt.LogURL))
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
 	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
 		w.Text("amRPCAddress", net.JoinHostPort(attempt.Host, strconv.Itoa(int(attempt.RPCPort))))

@@ -89,6 +89,7 @@ func TestUsageAndAsks(t *testing.T) {
 
 func TestChanges(t *testing.T) {
 	s := webtest.New(t, clustertest.Options{Site: map[string]string{"yarn.cluster.max-application-priority": "5"}, Queues: `<queue name="b"/>`})
+	s.User = "alice"
 	app := s.Accept()
 	path := pathOf(app)
 	assert.JSONEq(t, `{"queue": "root.b"}`, s.OK("PUT", path+"/queue", `{"queue": "b"}`))

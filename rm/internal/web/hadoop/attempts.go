@@ -25,13 +25,13 @@ func (a *api) attempts(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	return document(jersey.Wrapped, "appAttempts", func(w *jersey.Writer) {
-		jersey.List(w, "appAttempt", attempts, func(at *cluster.Attempt) { writeListedAttempt(w, at) })
+		jersey.List(w, "appAttempt", attempts, func(at *cluster.Attempt) { a.writeListedAttempt(w, at) })
 	})
 }
 
 // writeListedAttempt writes the form that an attempt has in a list. Alone it has
 // another, which Hadoop shares with its history server.
-func writeListedAttempt(w *jersey.Writer, at *cluster.Attempt) {
+func (a *api) writeListedAttempt(w *jersey.Writer, at *cluster.Attempt) {
 	container, ports := "", ""
 	if at.Node != "" {
 		container, ports = at.Container.String(), "null"
@@ -42,7 +42,7 @@ func writeListedAttempt(w *jersey.Writer, at *cluster.Attempt) {
 	w.Text("containerId", container)
 	w.Text("nodeHttpAddress", at.NodeHTTP)
 	w.Text("nodeId", at.Node)
-	w.Text("logsLink", at.LogURL)
+	w.Text("logsLink", a.cluster.Absolute(at.LogURL))
 	w.Text("blacklistedNodes", strings.Join(at.Blacklist, ", "))
 	if at.Node != "" {
 		w.Text("nodesBlacklistedBySystem", strings.Join(at.Avoided, ", "))
@@ -136,10 +136,10 @@ func (a *api) writeContainer(w *jersey.Writer, c *cluster.Container) {
 	w.Int("startedTime", millis(c.Created))
 	w.Int("finishedTime", 0)
 	w.Int("elapsedTime", a.elapsed(c.Created, time.Time{}))
-	w.Text("logUrl", c.LogURL())
+	w.Text("logUrl", a.cluster.Absolute(c.LogURL()))
 	w.Int("containerExitStatus", 0)
 	w.Text("containerState", "RUNNING")
-	w.Text("nodeHttpAddress", "http://"+c.NodeHTTP)
+	w.Text("nodeHttpAddress", a.cluster.Absolute(c.NodeHTTP))
 	w.Text("nodeId", c.Node)
 	w.Element("allocatedResources", func() {
 		jersey.List(w, "entry", a.info.Types, func(t *resource.Type) { a.writeEntry(w, a.info.Types.Index(t.Name), c.Size) })

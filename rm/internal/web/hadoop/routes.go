@@ -111,7 +111,7 @@ const (
 	noActivities   = "it traces the CapacityScheduler; GET /ws/v1/fairisle/apps/{id}/why says why an application waits"
 	noMutableConf  = "it edits the CapacityScheduler's queues; change the allocation file instead"
 	noReservations = "it belongs to Hadoop's ReservationSystem; a gang reserves room for an application"
-	noTokens       = "delegation tokens need Kerberos"
+	noTokens       = "delegation tokens are issued, renewed and cancelled over RPC only"
 	noLogDump      = "it changes the level of a Java logger"
 )
 

@@ -52,7 +52,7 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	if err := a.cluster.Submit(caller.Name(r), ctx); err != nil {
 		return reply{}, err
 	}
-	location := "http://" + r.Host + Prefix + "/apps/" + yarnconv.App(ctx.ApplicationId).String()
+	location := a.cluster.Absolute(r.Host) + Prefix + "/apps/" + yarnconv.App(ctx.ApplicationId).String()
 	return reply{status: http.StatusAccepted, location: location}, nil
 }
 

@@ -66,6 +66,7 @@ func TestASubmissionReachesTheNodeWhole(t *testing.T) {
 
 	for _, body := range []string{jsonSubmission, xmlSubmission} {
 		s := webtest.New(t, clustertest.Options{})
+		s.User = "ann"
 		s.AddNode("a", 8)
 		id := s.NewApp()
 		reply := s.Do("POST", api+"/apps", strings.NewReplacer("ID", id.String(), "TOKEN", token).Replace(body))
@@ -74,7 +75,7 @@ func TestASubmissionReachesTheNodeWhole(t *testing.T) {
 
 		app, err := s.App("", id)
 		require.NoError(t, err)
-		assert.Equal(t, []string{"dr.who", "job", "root.etl", "SHELL", "one", "two"}, append([]string{app.User, app.Name, app.Queue, app.Type}, app.Tags...))
+		assert.Equal(t, []string{"ann", "job", "root.etl", "SHELL", "one", "two"}, append([]string{app.User, app.Name, app.Queue, app.Type}, app.Tags...))
 		require.NoError(t, s.Flush())
 		require.Len(t, s.Launches, 1)
 		assert.Equal(t, clustertest.GB(2), s.Launches[0].Size)
@@ -85,6 +86,7 @@ func TestASubmissionReachesTheNodeWhole(t *testing.T) {
 
 func TestABadSubmissionIsRefusedAndLeavesNothing(t *testing.T) {
 	s := webtest.New(t, clustertest.Options{})
+	s.User = "ann"
 	resource := func(value string) string {
 		return `"am-container-spec": {"local-resources": {"entry": {"key": "a.jar", "value": {` + value + `}}}}`
 	}
@@ -106,6 +108,7 @@ func TestABadSubmissionIsRefusedAndLeavesNothing(t *testing.T) {
 
 func TestSubmissionsCanBeTurnedOff(t *testing.T) {
 	s := webtest.New(t, clustertest.Options{Site: map[string]string{"yarn.webapp.enable-rest-app-submissions": "false"}})
+	s.User = "ann"
 	s.Refused("POST", api+"/apps/new-application", "", 403, "disabled")
 	s.Refused("POST", api+"/apps", fmt.Sprintf(`{"application-id": %q}`, s.NewApp()), 403, "disabled")
 }

@@ -79,10 +79,7 @@ func reservation(types resource.Types, v fairsched.ReservationView) restapi.Rese
 }
 
 func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
-	user, err := namedCaller(r)
-	if err != nil {
-		return nil, err
-	}
+	user := caller.Name(r)
 	id, err := yarnid.ParseApp(r.PathValue("app"))
 	if err != nil {
 		return nil, err
@@ -97,14 +94,6 @@ func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
 	}
 	withdrawn, err := a.cluster.WithdrawGang(user, id, r.PathValue("group"), count)
 	return &restapi.Withdrawal{Withdrawn: withdrawn}, err
-}
-
-// namedCaller refuses the static user, for the calls that change or reveal much.
-func namedCaller(r *http.Request) (string, error) {
-	if !caller.Named(r) {
-		return "", refusal.Unauthorized.Errorf("this call needs a user: add ?%s=NAME", restapi.UserParam)
-	}
-	return caller.Name(r), nil
 }
 
 func (a api) amounts(v resource.Vector) restapi.Resources {

@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/allocdiff"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
@@ -24,10 +25,7 @@ type planner struct {
 }
 
 func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
-	user, err := namedCaller(r)
-	if err != nil {
-		return nil, err
-	}
+	user := caller.Name(r)
 	if err := p.cluster.MayAdminister(user); err != nil {
 		return nil, err
 	}

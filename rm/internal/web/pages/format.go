@@ -18,6 +18,7 @@ import (
 // functions are those that the templates call.
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
+		"absolute": s.cluster.Absolute,
 		"size":     s.size,
 		"memory":   func(v resource.Vector) string { return s.amount(resource.Memory, v[resource.Memory]) },
 		"amount":   s.amount,

@@ -55,7 +55,7 @@ func TestAnApplicationsPageKeepsItsAttemptsAndLogs(t *testing.T) {
 	assert.Contains(t, text(s, path), "Failed: exit 3 no such table")
 	assert.Equal(t, []string{app.Master.ID.String(), task.ID.String(), first.ID.String()}, rows(s, path))
 	links := captures(s.OK("GET", path, ""), `href="([^"]*)"`)
-	assert.Subset(t, links, []string{first.LogURL(), app.Master.LogURL(), task.LogURL(), "/proxy/" + app.ID.String() + "/"})
+	assert.Subset(t, links, []string{"http:" + first.LogURL(), "http:" + app.Master.LogURL(), "http:" + task.LogURL(), "/proxy/" + app.ID.String() + "/"})
 }
 
 func TestAChartShowsThePastAndThePresent(t *testing.T) {

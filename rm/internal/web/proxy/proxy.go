@@ -8,6 +8,8 @@
 package proxy
 
 import (
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -60,6 +62,10 @@ type Options struct {
 	Find func(user string, app yarnid.App) (Target, error)
 	// Host is the name by which masters know this proxy.
 	Host string
+	// Scheme is for a tracking address that has none; by default "http://".
+	Scheme string
+	// TLS says whose certificates are trusted; by default, whose the machine trusts.
+	TLS *tls.Config
 	// Timeout bounds the wait for a master's answer. Zero is no bound.
 	Timeout time.Duration
 	Logger  hclog.Logger
@@ -72,7 +78,8 @@ type proxy struct {
 
 // New returns the handler of everything under Prefix.
 func New(o Options) http.Handler {
-	return &proxy{o, newTransport(o.Host, o.Timeout)}
+	o.Scheme = cmp.Or(o.Scheme, "http://")
+	return &proxy{o, newTransport(o.Host, o.TLS, o.Timeout)}
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -92,6 +99,9 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 	if slices.Contains(r.Header.Values("Via"), via) {
 		return badGateway.Errorf("the application's tracking address leads back to the proxy")
 	}
+	if r.Header.Get("Service-Worker") != "" {
+		return refusal.Forbidden.Errorf("an application's pages may not install a service worker, which would outlast them")
+	}
 	path, redirected := strings.CutPrefix(r.URL.EscapedPath(), redirectPrefix)
 	idText, rest, slashed := strings.Cut(strings.TrimPrefix(path, Prefix), "/")
 	id, err := yarnid.ParseApp(idText)
@@ -106,7 +116,7 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 		http.Redirect(w, r, "/cluster/app/"+id.String(), http.StatusFound)
 		return nil
 	}
-	page, err := pageAt(target.URL, rest, r.URL)
+	page, err := p.pageAt(target.URL, rest, r.URL)
 	switch {
 	case err != nil:
 		return err
@@ -131,9 +141,9 @@ func queryOf(u *url.URL) string {
 }
 
 // pageAt returns the address of a page below a tracking address. rest is escaped.
-func pageAt(tracking, rest string, request *url.URL) (*url.URL, error) {
+func (p *proxy) pageAt(tracking, rest string, request *url.URL) (*url.URL, error) {
 	if !strings.Contains(tracking, "://") {
-		tracking = "http://" + tracking
+		tracking = p.Scheme + tracking
 	}
 	page, err := url.Parse(tracking)
 	if err != nil || page.Scheme != "http" && page.Scheme != "https" || page.Hostname() == "" {
@@ -150,7 +160,7 @@ func pageAt(tracking, rest string, request *url.URL) (*url.URL, error) {
 	query := slices.DeleteFunc(strings.Split(page.RawQuery+"&"+request.RawQuery, "&"), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		name, _ = url.QueryUnescape(name)
-		return pair == "" || name == restapi.UserParam || name == "delegation"
+		return pair == "" || name == restapi.UserParam || name == "delegation" || strings.EqualFold(name, "doAs")
 	})
 	page.RawQuery, page.User = strings.Join(query, "&"), nil
 	return page, nil

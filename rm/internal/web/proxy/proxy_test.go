@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/internal/webport/webporttest"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -47,7 +48,7 @@ func front(target *Target, o Options) http.Handler {
 		}
 		return *target, nil
 	}
-	return caller.Identify("dr.who", New(o))
+	return caller.Identify(webporttest.Trusting(), New(o))
 }
 
 func to(url string) http.Handler { return front(&Target{URL: url}, Options{Host: "127.0.0.1"}) }
@@ -148,7 +149,7 @@ func TestWhatTheProxyAnswersItself(t *testing.T) {
 		assert.Equal(t, c.status, reply.Code, c)
 		assert.Equal(t, c.location, reply.Header().Get("Location"), c)
 	}
-	assert.Equal(t, http.StatusMethodNotAllowed, do(to(master), httptest.NewRequest(http.MethodPost, base+"/", nil)).Code)
+	assert.Equal(t, http.StatusMethodNotAllowed, do(to(master), httptest.NewRequest(http.MethodPost, base+"/"+"?user.name=alice", nil)).Code)
 }
 
 func TestPutCarriesABoundedBody(t *testing.T) {
@@ -158,7 +159,7 @@ func TestPutCarriesABoundedBody(t *testing.T) {
 		}
 	}))
 	put := func(body string) *httptest.ResponseRecorder {
-		return do(h, httptest.NewRequest(http.MethodPut, base+"/state", strings.NewReader(body)))
+		return do(h, httptest.NewRequest(http.MethodPut, base+"/state?user.name=alice", strings.NewReader(body)))
 	}
 	assert.Equal(t, "PUT a\nb", put("a\nb").Body.String())
 	assert.Equal(t, http.StatusRequestEntityTooLarge, put(strings.Repeat("x", jersey.MaxBody+1)).Code)

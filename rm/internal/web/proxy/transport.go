@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -17,13 +18,14 @@ const maxRedirects = 10
 // proxy does: the browser could not. Any other is handed back unfollowed.
 type follower struct{ next http.RoundTripper }
 
-func newTransport(host string, timeout time.Duration) http.RoundTripper {
+func newTransport(host string, trust *tls.Config, timeout time.Duration) http.RoundTripper {
 	// No Proxy from the environment: the master must see this host's address.
 	return follower{&http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			dialer := net.Dialer{Timeout: timeout, LocalAddr: sourceAddress(ctx, host)}
 			return dialer.DialContext(ctx, network, address)
 		},
+		TLSClientConfig:        trust,
 		ResponseHeaderTimeout:  timeout,
 		TLSHandshakeTimeout:    timeout,
 		IdleConnTimeout:        30 * time.Second,
@@ -86,7 +88,7 @@ func relocate(reply *http.Response) error {
 	case to == nil:
 	case strings.HasPrefix(to.Path, redirectPrefix):
 		return errors.New("its AmIpFilter does not know this host as the proxy; " +
-			"yarn.resourcemanager.webapp.address, or yarn.web-proxy.address if set, must resolve on its node to the address that this host connects from")
+			"yarn.resourcemanager.webapp.address (or .https.address), or yarn.web-proxy.address if set, must resolve on its node to the address that this host connects from")
 	case sameServer(to, reply.Request.URL) && strings.HasPrefix(to.Path, Prefix):
 		// The master wrote the proxy's path after its own address.
 		reply.Header.Set("Location", to.RequestURI())

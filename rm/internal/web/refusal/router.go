@@ -36,6 +36,18 @@ func (rt *Router) Handle(method, path string, h Handler) {
 	}
 }
 
+// Routes lists each method and path, as in "GET /jmx". It leaves HEAD out.
+func (rt *Router) Routes() (routes []string) {
+	for path, served := range rt.paths {
+		for method := range served {
+			if method != http.MethodHead {
+				routes = append(routes, method+" "+path)
+			}
+		}
+	}
+	return routes
+}
+
 type methods map[string]Handler
 
 func (m methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport/webporttest"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/web"
 )
@@ -22,16 +23,18 @@ import (
 // Site is a cluster with its web port.
 type Site struct {
 	*clustertest.Rig
-	Handler http.Handler
-	t       testing.TB
+	Handler *web.Handler
+	// User is who is logged in, if anybody. A user.name in a path overrides it.
+	User string
+	t    testing.TB
 }
 
 // New returns a site without nodes.
 func New(t testing.TB, options clustertest.Options) *Site {
 	rig := clustertest.New(t, options)
-	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), nil, hclog.NewNullLogger())
+	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), webporttest.Trusting(), nil, hclog.NewNullLogger())
 	require.NoError(t, err)
-	return &Site{rig, handler, t}
+	return &Site{Rig: rig, Handler: handler, t: t}
 }
 
 // Do sends a request. A body that begins with < is XML, and any other is JSON.
@@ -41,6 +44,9 @@ func (s *Site) Do(method, path, body string, headers ...string) *httptest.Respon
 	r.Header.Set("Content-Type", "application/json")
 	if strings.HasPrefix(body, "<") {
 		r.Header.Set("Content-Type", "application/xml")
+	}
+	if s.User != "" {
+		r.Header.Set("Cookie", "hadoop.auth=u="+s.User)
 	}
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])

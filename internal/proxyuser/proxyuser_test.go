@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fairisle/fairisle/internal/proxyuser"
 	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/rm/internal/proxyuser"
 )
 
 func TestCheck(t *testing.T) {
