@@ -37,7 +37,7 @@ func TestPythonClientListsSubmitsAndKills(t *testing.T) {
 	assert.Equal(t, "hello from python\n", c.ContainerLogs(t, saw.First, "stdout"))
 	assert.Equal(t, [][]string{{"sleeper", "alice"}}, saw.Waiting)
 	// A command that never registers as a master fails, whatever its exit code.
-	assert.Equal(t, [][]string{{"greeter", "dr.who", "FAILED"}, {"sleeper", "alice", "KILLED"}}, saw.All)
+	assert.Equal(t, [][]string{{"greeter", "bob", "FAILED"}, {"sleeper", "alice", "KILLED"}}, saw.All)
 	assert.Equal(t, 1, saw.Nodes)
 	assert.Equal(t, "root", saw.Queue)
 }

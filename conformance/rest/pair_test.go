@@ -61,6 +61,14 @@ func (s *side) send(t *testing.T, request cluster.Request) facts {
 	}
 	fill, blank := strings.NewReplacer(filling...), strings.NewReplacer(blanking...)
 	request.URL, request.Body = s.Cluster.URL(fill.Replace(request.URL)), fill.Replace(request.Body)
+	if request.Method != "" && request.Method != http.MethodGet && !strings.Contains(request.URL, "user.name=") {
+		// Only Hadoop lets a caller without a name change anything.
+		separator := "?"
+		if strings.Contains(request.URL, "?") {
+			separator = "&"
+		}
+		request.URL += separator + "user.name=dr.who"
+	}
 	reply := cluster.Do(t, request)
 	found, err := factsOf(reply)
 	require.NoError(t, err, "%s: %s", request.URL, reply.Body)

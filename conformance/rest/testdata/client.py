@@ -25,12 +25,14 @@ def submit(rm, name, command):
 
 
 anonymous = ResourceManager([sys.argv[1]])
-first = submit(anonymous, "greeter", "echo $GREETING > <LOG_DIR>/stdout")
+bob = ResourceManager([sys.argv[1]], auth=SimpleAuth("bob"))
+bob.cluster_information()  # SimpleAuth signs in with a GET of the first address that it is used on.
+first = submit(bob, "greeter", "echo $GREETING > <LOG_DIR>/stdout")
 while anonymous.cluster_application_state(first).data["state"] == "ACCEPTED":
     time.sleep(0.1)
 
 alice = ResourceManager([sys.argv[1]], auth=SimpleAuth("alice"))
-alice.cluster_information()  # SimpleAuth signs in with a GET of the first address that it is used on.
+alice.cluster_information()
 second = submit(alice, "sleeper", "sleep 600")
 waiting = alice.cluster_applications(states=["ACCEPTED"], application_tags=["python"]).data["apps"]["app"]
 alice.cluster_application_kill(second)

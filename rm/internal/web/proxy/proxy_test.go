@@ -149,7 +149,7 @@ func TestWhatTheProxyAnswersItself(t *testing.T) {
 		assert.Equal(t, c.status, reply.Code, c)
 		assert.Equal(t, c.location, reply.Header().Get("Location"), c)
 	}
-	assert.Equal(t, http.StatusMethodNotAllowed, do(to(master), httptest.NewRequest(http.MethodPost, base+"/"+"?user.name=alice", nil)).Code)
+	assert.Equal(t, http.StatusMethodNotAllowed, do(to(master), httptest.NewRequest(http.MethodPost, base+"/?user.name=alice", nil)).Code)
 }
 
 func TestPutCarriesABoundedBody(t *testing.T) {
