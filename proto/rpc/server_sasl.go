@@ -119,7 +119,7 @@ func (c *serverConn) verifyTicket(token []byte) error {
 		return response.GetToken(), lost
 	})
 	if err != nil && !errors.Is(err, lost) {
-		// This class makes a stock client log in again and retry, as it should after a change of keys.
+		// Not AccessControl, which is final: after a change of keys a new ticket will do.
 		return unauthorized(saslException, err)
 	} else if err != nil {
 		return err
