@@ -103,7 +103,7 @@ func (v *topView) watch(ctx context.Context, out io.Writer) error {
 	for {
 		screen := display.ScreenOf(out)
 		if err != nil {
-			screen.Say(display.Bad, "Not up to date: %s", strings.ReplaceAll(err.Error(), "\n", " "))
+			screen.Say(display.Bad, "Not up to date: %s", strings.ReplaceAll(err.Error(), "\n", ". "))
 		}
 		v.show(screen, overview, max(screen.Height/3, 2), 0)
 		if err := screen.Redraw(); err != nil && ctx.Err() == nil {
@@ -201,5 +201,9 @@ func showTotals(screen *display.Screen, o rmclient.Overview) {
 	screen.Field("Memory", fmt.Sprintf("%s  %s of %s, %s reserved",
 		screen.Bar(c.AllocatedMB, c.TotalMB), display.Memory(c.AllocatedMB), display.Memory(c.TotalMB), display.Memory(c.ReservedMB)))
 	screen.Field("Vcores", fmt.Sprintf("%s  %d of %d", screen.Bar(c.AllocatedVirtualCores, c.TotalVirtualCores), c.AllocatedVirtualCores, c.TotalVirtualCores))
-	screen.Field("Containers", fmt.Sprintf("%d running, %d waiting for %s", c.ContainersAllocated, c.ContainersPending, display.Memory(c.PendingMB)))
+	asked := "none asked for"
+	if c.ContainersPending > 0 {
+		asked = fmt.Sprintf("%d more asked for (%s)", c.ContainersPending, display.Memory(c.PendingMB))
+	}
+	screen.Field("Containers", fmt.Sprintf("%d running, %s", c.ContainersAllocated, asked))
 }
