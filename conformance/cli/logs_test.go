@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
+	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
 var (
@@ -48,6 +50,17 @@ func checkLogs(t *testing.T, c *cluster.Cluster) {
 	c.Await(t, "the upload", func() bool { return strings.Contains(c.Fairisle(t, "logs", "--list", id).Wait(t).Stdout, "aggregated") })
 	heading := fmt.Sprintf("==> %s stdout on %s <==\n", container, c.Nodes[0].ID)
 	assert.True(t, c.Fairisle(t, "logs", id).Succeed(t) == heading+want.String(), "what was aggregated")
+
+	// A container that was granted and never started has no logs, which is not a fault of its node.
+	conf, err := siteconf.Load(c.Conf)
+	require.NoError(t, err)
+	client, err := rmclient.New(conf)
+	require.NoError(t, err)
+	defer client.Close()
+	nodes, err := client.Nodes(t.Context())
+	require.NoError(t, err)
+	_, err = client.LogFiles(t.Context(), nodes[0].HTTPAddress, "container_1_0001_01_000001")
+	assert.ErrorIs(t, err, rmclient.ErrNotFound)
 }
 
 func TestLogsFromHDFS(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -145,6 +146,8 @@ func causeOf(response *http.Response) string {
 	var failure restapi.Failure
 	// Reading the body to its end keeps the connection for the next call.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	_ = json.Unmarshal(body, &failure) // Any other body has no message.
+	if json.Unmarshal(body, &failure) != nil {
+		_ = xml.Unmarshal(body, &failure.RemoteException) // Any other body has no message.
+	}
 	return failure.RemoteException.Message
 }

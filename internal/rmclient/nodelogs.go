@@ -40,10 +40,11 @@ func (c *Client) fromNode(ctx context.Context, node string, r *request, want int
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	switch cause := causeOf(response); response.StatusCode {
-	case http.StatusRequestedRangeNotSatisfiable:
+	switch cause := causeOf(response); {
+	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 		return http.NoBody, nil
-	case http.StatusNotFound:
+	// A NodeManager that is asked for a list says this with status 500.
+	case response.StatusCode == http.StatusNotFound, strings.Contains(cause, "NotFoundException"):
 		return nil, &refusal{ErrNotFound, "the node does not have it"}
 	default:
 		return nil, &refusal{kindOf(response), cmp.Or(cause, "the node answered "+response.Status)}
