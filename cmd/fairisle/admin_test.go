@@ -48,12 +48,16 @@ func TestFindingAndMovingApplications(t *testing.T) {
 	s.exits(exitFailure, "queues", "--resource", "gpu").says("it has memory, vcores")
 
 	offered := func(args ...string) (offers []string) {
-		for line := range strings.Lines(s.exits(0, append([]string{"__complete"}, args...)...).stdout()) {
-			assert.NotContains(t, line, "`")
-			if word, _, described := strings.Cut(line, "\t"); described {
-				offers = append(offers, word)
+		// Completion soon gives up on a slow answer, and then offers nothing.
+		s.await("completions", func() bool {
+			for line := range strings.Lines(s.exits(0, append([]string{"__complete"}, args...)...).stdout()) {
+				assert.NotContains(t, line, "`")
+				if word, _, described := strings.Cut(line, "\t"); described {
+					offers = append(offers, word)
+				}
 			}
-		}
+			return len(offers) > 0
+		})
 		return offers
 	}
 	assert.Equal(t, []string{waiting.ID.String()}, offered("kill", id, "app"))
