@@ -18,9 +18,7 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
-	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
-	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
@@ -43,7 +41,6 @@ func protected(level string) cluster.Options {
 func TestASparkJobOutlivesItsTokensRenewalInterval(t *testing.T) {
 	options := protected("privacy")
 	options.HDFSSite["dfs.namenode.delegation.token.renew-interval"] = fmt.Sprint(renewInterval.Milliseconds())
-	options.Core["hadoop.proxyuser."+user+".hosts"], options.Core["hadoop.proxyuser."+user+".users"] = "*", "bob"
 	s := start(t, options)
 	s.write(t, "/in", "fair\nisle\n")
 	t.Run("a restart keeps delegation tokens and renews applications'", func(t *testing.T) { restart(t, s) })
@@ -138,9 +135,7 @@ func delegate(t *testing.T, s *site) {
 }
 
 func proxied(t *testing.T, s *site) {
-	proxy := yarn.ApplicationClient{Client: rpc.NewClient(s.RM.ClientAddress, s.login.Client(rpc.ClientOptions{User: "bob", RealUser: s.login.Principal()}))}
-	defer proxy.Close()
-	reply, err := proxy.GetDelegationToken(t.Context(), &yarnpb.GetDelegationTokenRequest{Renewer: new("yarn")})
+	reply, err := s.asBob(t).GetDelegationToken(t.Context(), &yarnpb.GetDelegationTokenRequest{Renewer: new("yarn")})
 	require.NoError(t, err)
 	assert.Equal(t, "bob", s.App(t, s.submit(t, s.client(t, reply.GetToken()), holding(), unmanaged).String()).User)
 }

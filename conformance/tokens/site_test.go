@@ -42,6 +42,7 @@ type site struct {
 func start(t *testing.T, options cluster.Options) *site {
 	t.Helper()
 	options.Secure, options.LogLevel = true, "trace"
+	options.Core = cluster.Merge(options.Core, cluster.Site{"hadoop.proxyuser." + user + ".hosts": "*", "hadoop.proxyuser." + user + ".users": "bob"})
 	s := &site{Cluster: cluster.Start(t, options), secrets: secrets{}}
 	var err error
 	s.conf, err = siteconf.Load(s.Conf)
@@ -69,6 +70,13 @@ func (s *site) dial(t *testing.T, address string, token *yarnpb.Token) *rpc.Clie
 
 func (s *site) client(t *testing.T, token *yarnpb.Token) yarn.ApplicationClient {
 	return yarn.ApplicationClient{Client: s.dial(t, s.RM.ClientAddress, token)}
+}
+
+// asBob is the user's client as a proxy for another.
+func (s *site) asBob(t *testing.T) yarn.ApplicationClient {
+	client := rpc.NewClient(s.RM.ClientAddress, s.login.Client(rpc.ClientOptions{User: "bob", RealUser: s.login.Principal()}))
+	t.Cleanup(client.Close)
+	return yarn.ApplicationClient{Client: client}
 }
 
 func (s *site) hdfs(t *testing.T) *hdfs.Client {
