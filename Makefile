@@ -4,7 +4,7 @@ ARCHES ?= amd64 arm64
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build dist demo test conformance conformance-full soak bench bench-limits lint generate
+.PHONY: build dist demo test conformance conformance-full soak bench bench-limits bench-core lint generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
@@ -51,6 +51,9 @@ bench: build
 
 bench-limits: build
 	$(BENCH) -bench Limits $(BENCH_FLAGS)
+
+bench-core:
+	$(GO) test ./fairsched -run '^$$' -bench 'Placement|FullCluster|Preemption' -benchtime 3s
 
 lint: $(LINT)
 	$(GO) vet -tags conformance ./...

@@ -35,11 +35,20 @@ func cacheDir(t testing.TB) string {
 	dir := os.Getenv("FAIRISLE_CACHE")
 	if dir == "" {
 		dir = ".cache"
+		// As root, containers run as other users, who must reach the jars too.
+		if os.Geteuid() == 0 && !openToAll(Root(t)) {
+			dir = "/var/cache/fairisle-test"
+		}
 	}
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(Root(t), dir)
 	}
 	return dir
+}
+
+func openToAll(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&0o001 != 0 && (dir == filepath.Dir(dir) || openToAll(filepath.Dir(dir)))
 }
 
 // cached returns the cache's directory of that name, which fill writes on first use.
