@@ -78,8 +78,11 @@ func (t *trial) runAll(b *testing.B) {
 func (t *trial) tryAsynchronous(b *testing.B) {
 	before := t.figures[baseCPU]
 	t.contender.asynchronous = true
-	t.run(b, "asynchronous", setup{workload: base()}, t.base)
+	ran := t.run(b, "asynchronous", setup{workload: base()}, t.base)
 	t.contender.asynchronous = t.figures[baseCPU] > before
+	if !ran {
+		return
+	}
 	t.notes = append(t.notes, fmt.Sprintf("- %s's large and memory runs had `schedule-asynchronously.enable` set to %t.\n", t.name, t.contender.asynchronous))
 }
 
