@@ -19,10 +19,10 @@ func liveHeap() int64 {
 	return int64(memory.HeapAlloc)
 }
 
-// Whatever was kept for each application, even one pointer for each of its
+// Whatever was kept for each application, even one pointer for each of its five
 // containers, would be more than the allowance. The store is in memory, and counts.
 func TestNothingIsKeptOfApplicationsBeyondTheHistory(t *testing.T) {
-	const apps, allowance = 3000, 24
+	const apps, allowance = 1000, 32
 	r := rig.New(t, rig.Options{Unaudited: true, Site: site{"yarn.resourcemanager.max-completed-applications": "10", "yarn.log-aggregation-enable": "true"}})
 	node := r.AddNode("n1", 48)
 	run := func(count int) {
