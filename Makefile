@@ -1,10 +1,11 @@
 GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 ARCHES ?= amd64 arm64
+FUZZTIME ?= 5m
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build dist demo test conformance conformance-full soak bench bench-limits bench-core lint generate
+.PHONY: build dist demo test conformance conformance-full soak fuzz bench bench-limits bench-core lint generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
@@ -42,6 +43,14 @@ conformance-full:
 soak:
 	$(GO) test ./fairsched/sim -run Simulation -v -count 1 -timeout 90m -seeds 20000 -events 500
 	FAIRISLE_CONFORMANCE=full $(GO) test -tags conformance ./conformance/restart -run KillsAtRandom -v -count 1 -timeout 60m
+
+# Go fuzzes one target at a time. Left alone, it spends up to a minute on shrinking each new input.
+fuzz:
+	set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			$(GO) test $$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x; \
+		done; \
+	done
 
 # Both want the machine to themselves.
 BENCH = FAIRISLE_BINARY="$(CURDIR)/bin/fairisle" $(GO) test -tags conformance ./conformance/load/bench -run '^$$' -benchtime 1x -timeout 0
