@@ -26,6 +26,9 @@ func Identify(gate *webport.Gate, next http.Handler) http.Handler {
 		entry := auditlog.Of(r)
 		entry.User, entry.RealUser = who.User, who.RealUser
 		if refused != nil {
+			if w.Header().Get("WWW-Authenticate") != "" && refused.Status == http.StatusUnauthorized {
+				entry.Action = "" // Every login begins with a challenge, which is no refusal to record.
+			}
 			refusal.Write(w, r, kindOf(refused.Status).Errorf("%s", refused.Message))
 			return
 		}

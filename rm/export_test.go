@@ -1,0 +1,15 @@
+package rm
+
+// Served lists the RPC methods that are not refused to all, as "protocol/name", and
+// the web port's routes.
+func (r *ResourceManager) Served() (methods, routes []string) {
+	t := r.term.Load()
+	for _, server := range append(t.servers[:len(t.servers):len(t.servers)], r.admin) {
+		for _, m := range server.Methods() {
+			if m.Refusal == nil {
+				methods = append(methods, m.Protocol+"/"+m.Name)
+			}
+		}
+	}
+	return methods, t.web.Routes
+}
