@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,7 @@ func TestASparkJobOutlivesItsTokensRenewalInterval(t *testing.T) {
 	t.Run("a token that cannot be renewed is refused", func(t *testing.T) { refusals(t, s) })
 	t.Run("tokens are useless for another application", func(t *testing.T) { strangers(t, s) })
 	t.Run("tokens are useless once their attempt has ended", func(t *testing.T) { predecessors(t, s) })
+	t.Run("fairisle run brings a token for its logs", func(t *testing.T) { run(t, s) })
 	s.collectSecrets(t)
 
 	s.Await(t, "a token that is not renewed to expire", func() bool { return s.tryHDFS(t, neglected) == "expired" })
@@ -138,6 +140,16 @@ func proxied(t *testing.T, s *site) {
 	reply, err := s.asBob(t).GetDelegationToken(t.Context(), &yarnpb.GetDelegationTokenRequest{Renewer: new("yarn")})
 	require.NoError(t, err)
 	assert.Equal(t, "bob", s.App(t, s.submit(t, s.client(t, reply.GetToken()), holding(), unmanaged).String()).User)
+}
+
+func run(t *testing.T, s *site) {
+	job := s.Fairisle(t, "run", "--memory", "256m", "--", "echo", "for the archive")
+	job.Succeed(t)
+	id := regexp.MustCompile(`application_\d+_\d+`).FindString(job.Stderr())
+	cancelled := regexp.MustCompile("cancelled a token.*" + id)
+	s.Await(t, "its token to be cancelled", func() bool { return cancelled.MatchString(s.RM.Process().Stderr()) })
+	assertLogsUploaded(t, s, id)
+	assert.Contains(t, s.Fairisle(t, "logs", id).Succeed(t), "for the archive")
 }
 
 func refusals(t *testing.T, s *site) {

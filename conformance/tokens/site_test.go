@@ -99,9 +99,8 @@ func (s *site) write(t *testing.T, name, text string) {
 // hdfsToken returns a new token of the user's.
 func (s *site) hdfsToken(t *testing.T, renewer string) *yarnpb.Token {
 	t.Helper()
-	got, err := s.hdfs(t).GetDelegationToken(renewer)
+	token, err := hadoopfs.FetchToken(t.Context(), s.conf, "", hadoopfs.Identity{}, renewer)
 	require.NoError(t, err)
-	token := &yarnpb.Token{Identifier: got.Identifier, Password: got.Password, Kind: &got.Kind, Service: new(strings.TrimPrefix(s.FS, "hdfs://"))}
 	s.secrets.addToken(token)
 	return token
 }

@@ -20,6 +20,9 @@ const (
 	// TokenKind is the kind of a NameNode's delegation tokens.
 	TokenKind = "HDFS_DELEGATION_TOKEN"
 
+	// logicalPrefix marks a nameservice in a token's service.
+	logicalPrefix = "ha-hdfs:"
+
 	defaultPort = "8020"
 	addressKey  = "dfs.namenode.rpc-address"
 )
@@ -69,7 +72,7 @@ func withPort(address string) string {
 // its nameservices, its default file system, its mounts and its place for logs.
 func Configured(conf *siteconf.Conf) []string {
 	authorities := slices.Concat(conf.List("dfs.nameservices"), conf.List(addressKey))
-	for _, key := range append([]string{"fs.defaultFS", "yarn.nodemanager.remote-app-log-dir"}, conf.Keys("fs.viewfs.mounttable.")...) {
+	for _, key := range slices.Concat([]string{"fs.defaultFS", "yarn.nodemanager.remote-app-log-dir"}, conf.Keys("yarn.log-aggregation."), conf.Keys("fs.viewfs.mounttable.")) {
 		if l := Parse(conf.Get(key)); l.Scheme == "hdfs" && l.Authority != "" && !slices.Contains(authorities, l.Authority) {
 			authorities = append(authorities, l.Authority)
 		}
@@ -80,7 +83,7 @@ func Configured(conf *siteconf.Conf) []string {
 // IsNamed reports whether a token's service names this file system, as a
 // nameservice or by a NameNode's address as the site spells it.
 func (fs *FileSystem) IsNamed(service string) bool {
-	return service == "ha-hdfs:"+fs.Name || slices.ContainsFunc(fs.NameNodes, func(address string) bool { return strings.EqualFold(address, service) })
+	return service == logicalPrefix+fs.Name || slices.ContainsFunc(fs.NameNodes, func(address string) bool { return strings.EqualFold(address, service) })
 }
 
 // IsAt reports whether a token's service is the IP address and port of one of the

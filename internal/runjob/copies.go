@@ -64,6 +64,7 @@ func (m *master) launch(ctx context.Context, node yarn.ContainersClient, c *cont
 		ContainerToken: c.grant.GetContainerToken(),
 		ContainerLaunchContext: &yarnpb.ContainerLaunchContext{
 			Command: []string{m.line},
+			Tokens:  m.credentials,
 			Environment: []*yarnpb.StringStringMap{
 				{Key: new("FAIRISLE_INDEX"), Value: new(strconv.Itoa(c.copy.index))},
 				{Key: new("FAIRISLE_COPIES"), Value: new(strconv.Itoa(m.job.Copies))},

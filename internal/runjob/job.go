@@ -52,7 +52,12 @@ func Run(ctx context.Context, cluster *rmclient.Client, job Job, stdout, stderr 
 	defer abort(nil)
 	m := newMaster(cluster, job, id, line, newConsole(stdout, stderr, abort))
 
-	err = cluster.Submit(ctx, job.submission(id))
+	if m.credentials, err = logCredentials(ctx, cluster); err != nil {
+		m.console.say("the logs will stay on the nodes, for want of a token to upload them with: %v", err)
+	}
+	submission := job.submission(id)
+	submission.AmContainerSpec.Tokens = m.credentials
+	err = cluster.Submit(ctx, submission)
 	if rmclient.Refused(err) {
 		return err
 	}

@@ -30,6 +30,8 @@ type master struct {
 	id      yarnid.App
 	line    string
 	console *console
+	// credentials go to the ResourceManager, which renews them, and to each copy.
+	credentials []byte
 
 	token      *yarnpb.Token
 	schedulers map[string]*rpc.Client

@@ -1,0 +1,45 @@
+package hadoopfs
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// FetchToken gets a delegation token of the HDFS that a URI's authority names,
+// for one who has a ticket.
+func FetchToken(ctx context.Context, conf *siteconf.Conf, authority string, who Identity, renewer string) (*yarnpb.Token, error) {
+	fs, err := Find(conf, authority)
+	if err != nil {
+		return nil, err
+	}
+	client, err := Connect(ctx, conf, authority, who)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	got, err := client.GetDelegationToken(renewer)
+	if err != nil {
+		return nil, fmt.Errorf("getting a token of %s: %w", fs.Name, err)
+	}
+	return &yarnpb.Token{Identifier: got.Identifier, Password: got.Password, Kind: &got.Kind, Service: new(fs.service(ctx, conf))}, nil
+}
+
+// service names the file system as Hadoop's clients do in a token, since a stock
+// NodeManager finds the token by no other name.
+func (fs *FileSystem) service(ctx context.Context, conf *siteconf.Conf) string {
+	if conf.Get("dfs.ha.namenodes."+fs.Name) != "" {
+		return logicalPrefix + fs.Name
+	}
+	host, port, _ := net.SplitHostPort(fs.NameNodes[0])
+	if !strings.EqualFold(conf.Get("hadoop.security.token.service.use_ip"), "false") {
+		if ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", host); err == nil {
+			host = ips[0].Unmap().String()
+		}
+	}
+	return net.JoinHostPort(strings.ToLower(host), port)
+}
