@@ -46,7 +46,7 @@ func (s secrets) addCredentials(held *credentials.Credentials) {
 
 // spellings are the ways in which a program might print a secret, alone or inside something longer.
 func spellings(secret string) []string {
-	quoted, numbers := strconv.Quote(secret), fmt.Sprint([]byte(secret))
+	quoted, numbers := strconv.Quote(secret), fmt.Sprintf("%d", []byte(secret))
 	forms := []string{secret, hex.EncodeToString([]byte(secret)), fmt.Sprintf("%X", secret), fmt.Sprintf("% x", secret), quoted[1 : len(quoted)-1], numbers[1 : len(numbers)-1]}
 	for offset := range 3 {
 		aligned := []byte(secret[offset : offset+(len(secret)-offset)/3*3])

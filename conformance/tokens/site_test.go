@@ -138,11 +138,12 @@ func (s *site) share(t *testing.T, dir string) string {
 	shared := filepath.Join(s.Dir, "shared-"+filepath.Base(dir))
 	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		to := filepath.Join(shared, strings.TrimPrefix(path, dir))
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if entry.IsDir() {
+		case entry.IsDir():
 			return os.Mkdir(to, 0o755)
-		} else if os.Link(path, to) == nil {
+		case os.Link(path, to) == nil:
 			return nil
 		}
 		data, err := os.ReadFile(path)
