@@ -59,7 +59,7 @@ func TestTheViewACLHoldsOnTheNodeAndGoesWithTheLogs(t *testing.T) {
 	id := n.start(spec)
 	n.rm.outcome(id)
 
-	for user, want := range map[string]int{"alice": http.StatusOK, "bob": http.StatusOK, "olga": http.StatusOK, "eve": http.StatusForbidden, "": http.StatusForbidden} {
+	for user, want := range map[string]int{"alice": http.StatusOK, "bob": http.StatusOK, "olga": http.StatusOK, "eve": http.StatusForbidden, "dr.who": http.StatusForbidden} {
 		status, _ := n.get("/ws/v1/node/containers/" + id.String() + "/logs/stdout?user.name=" + user)
 		assert.Equal(t, want, status, user)
 	}
