@@ -123,8 +123,12 @@ func (s *Scheduler) askReason(k *ask) Reason {
 func (s *Scheduler) claimReason(k *ask) (Reason, bool) {
 	for c := range k.claims.All() {
 		if r := c.reservation; r.kind == Preemption {
-			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %d of its %d containers of %s, first on node %s",
-				k.preemptionClaims(), k.pending, s.settings.Types.Format(k.size), r.node.ID)}, true
+			part := ""
+			if k.preemptionClaims() < k.pending {
+				part = fmt.Sprintf("%d of ", k.preemptionClaims())
+			}
+			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %sits %s of %s, first on node %s",
+				part, counted(k.pending, "container"), s.settings.Types.Format(k.size), r.node.ID)}, true
 		}
 	}
 	return Reason{}, false

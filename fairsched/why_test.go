@@ -63,6 +63,11 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			defer r.pass(2 * time.Second)
 			return asking("b", anywhere(5, gb(2)))(r)
 		}, "containers are being preempted for 3 of its 5 containers of 2 GB, 1 vcore, first on node n1"},
+		{ReasonPreempting, preempting, func(r *rig) AppID {
+			asking("a", anywhere(12, gb(1)))(r)
+			defer r.pass(2 * time.Second)
+			return asking("b", anywhere(1, gb(2)))(r)
+		}, "containers are being preempted for its 1 container of 2 GB, 1 vcore, first on node n1"},
 		{ReasonGangIncomplete, "", func(r *rig) AppID { return r.app("a", gangOf(t, "gang:w=13x1g")) },
 			"the gang has 12 of 13 members placed; the next waits because the cluster is full, " +
 				"with at most 0 GB free on any node that is taking work: it uses 12 of 12 GB; a member needs 1 GB"},
