@@ -105,7 +105,7 @@ func (a *Acceptor) open(token []byte, request *messages.APReq) error {
 		return err
 	case len(a.Names) > 0 && !slices.Contains(a.Names, service):
 		return fmt.Errorf("it is for %.200q, and this is %s", service, a.Names[0])
-	case t.DecryptEncPart(a.currentKeys(), nil) != nil:
+	case !openTicket(t, service, a.currentKeys()):
 		return fmt.Errorf("it was not made with a key of %.200q that the server's keytab holds (version %d, cipher %d)", service, t.EncPart.KVNO, t.EncPart.EType)
 	case request.DecryptAuthenticator(t.DecryptedEncPart.Key) != nil:
 		return errors.New("its sender does not know its session key")

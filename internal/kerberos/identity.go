@@ -172,15 +172,19 @@ func (id *Identity) logIn() (*ticket, error) {
 	// The KDC answers in the first cipher that it can. The session's may be any.
 	config := id.config.library()
 	config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
+	preferHighest(keys)
 	kdc := client.NewWithKeytab(wireName(id.name).PrincipalNameString(), id.name.Realm, keys, config, client.DisablePAFXFAST(true))
 	var reply messages.ASRep
-	err = guarded(func() error {
+	ask := func() error {
 		request, err := messages.NewASReqForTGT(id.name.Realm, config, wireName(id.name))
 		if err == nil {
 			reply, err = kdc.ASExchange(id.name.Realm, request, 0)
 		}
 		return err
-	})
+	}
+	if err = guarded(ask); relabel(keys, err) {
+		err = guarded(ask)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot log in as %s with %s: %w", id.name, id.keytab, kdcError(err))
 	}
