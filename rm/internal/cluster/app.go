@@ -160,6 +160,7 @@ func (c *Cluster) forget(a *app) {
 	c.deadlines.clear(&a.logs.timeout)
 	c.releaseTally(a.tally)
 	delete(c.apps, a.id)
+	c.spent.add(a.id)
 	i := c.placeInOrder(a)
 	c.ordered = slices.Delete(c.ordered, i, i+1)
 	c.eraseApp(a)

@@ -47,6 +47,7 @@ type Cluster struct {
 	recovery recovery
 
 	lastApp int32
+	spent   spentIDs
 	// saving holds submissions that are not yet durable, and so not yet visible.
 	saving map[yarnid.App]*app
 	apps   map[yarnid.App]*app
@@ -93,6 +94,7 @@ func New(opts Options) (*Cluster, error) {
 		now:        now,
 		apps:       map[yarnid.App]*app{},
 		saving:     map[yarnid.App]*app{},
+		spent:      spentIDs{},
 		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks()},
 		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, masters: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},

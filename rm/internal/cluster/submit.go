@@ -13,13 +13,13 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// NewApp returns an id that no application has.
+// NewApp returns an id that no application has, or has had.
 func (c *Cluster) NewApp() yarnid.App {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
 		c.lastApp++
-		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil && c.saving[id] == nil {
+		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil && c.saving[id] == nil && !c.spent.has(id) {
 			return id
 		}
 	}
@@ -82,7 +82,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		}
 		return earlier, earlier.ticket, nil
 	}
-	if err := cmp.Or(c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
+	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
 	spec.Priority = min(spec.Priority, c.policy.MaxPriority)
