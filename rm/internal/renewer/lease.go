@@ -21,6 +21,10 @@ type Lease struct {
 	tokens  []*watched
 }
 
+// maxTokens bounds the goroutines that one submission can start. A real job has a
+// token for each file system that it uses.
+const maxTokens = 1000
+
 // Admit renews a submission's tokens and returns a lease on them, or an error if
 // one of them cannot be renewed.
 func (r *Renewer) Admit(submission *yarnpb.ApplicationSubmissionContext) (cluster.Lease, error) {
@@ -57,7 +61,7 @@ func (r *Renewer) lease(submission *yarnpb.ApplicationSubmissionContext, resumed
 	if err != nil {
 		return lease, err
 	}
-	var errs []error
+	var errs []error // One for each token that is ours to renew.
 	passedOver := map[string]bool{}
 	for _, alias := range slices.Sorted(maps.Keys(held.Tokens)) {
 		w := &watched{token: held.Tokens[alias], app: app, cancel: submission.GetCancelTokensWhenComplete() || r.opts.AlwaysCancel}
@@ -68,6 +72,9 @@ func (r *Renewer) lease(submission *yarnpb.ApplicationSubmissionContext, resumed
 			errs = append(errs, w.failure(err))
 		case w.Renewer != "":
 			errs = append(errs, lease.hold(w, resumed))
+		}
+		if len(errs) > maxTokens {
+			return lease, fmt.Errorf("the credentials hold more than %d tokens to renew", maxTokens)
 		}
 	}
 	maps.DeleteFunc(passedOver, func(kind string, _ bool) bool { return slices.Contains(neverRenewed, kind) })

@@ -255,3 +255,16 @@ func TestOtherTokensAreLeftAloneAndOtherKindsAreNamed(t *testing.T) {
 		assert.NotContains(t, s.log.String(), "HIVE")
 	})
 }
+
+func TestAnApplicationHasOnlySoManyTokensRenewed(t *testing.T) {
+	run(t, func(t *testing.T, s *issuer) {
+		var held []*yarnpb.Token
+		for i := range 1001 {
+			held = append(held, s.issue(fmt.Sprint(i)))
+		}
+		_, err := s.Admit(submission(true, held...))
+		require.ErrorContains(t, err, "more than 1000 tokens")
+		assert.Zero(t, s.renewals)
+		s.admit(t, true, held[1:]...)
+	})
+}
