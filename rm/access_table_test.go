@@ -112,8 +112,12 @@ var accessTable = []struct {
 
 	{"get a delegation token", users, []way{
 		call(yarn.ClientGetDelegationToken, func(_ *scene, r *yarnpb.GetDelegationTokenRequest) { r.Renewer = new("") }),
+		send("POST "+hadoop+"/delegation-token", `{"renewer": "ann"}`),
 	}},
-	{"renew or cancel the owner's delegation token", owner, []way{call(yarn.ClientRenewDelegationToken), call(yarn.ClientCancelDelegationToken)}},
+	{"renew or cancel the owner's delegation token", owner, []way{
+		call(yarn.ClientRenewDelegationToken), call(yarn.ClientCancelDelegationToken),
+		send("POST "+hadoop+"/delegation-token/expiration", ""), send("DELETE "+hadoop+"/delegation-token", ""),
+	}},
 
 	{"reload settings", clusterAdmin, []way{
 		call(yarn.AdminRefreshQueues), call(yarn.AdminRefreshAdminAcls), call(yarn.AdminRefreshServiceAcls), call(yarn.AdminRefreshClusterMaxPriority),

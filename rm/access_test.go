@@ -17,6 +17,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/delegation"
 )
 
 // roles is a set of the roles in access_table_test.go.
@@ -105,6 +106,9 @@ func (s *scene) request(who *actor, route, body string) (status int, reply strin
 	request := rig.Must(http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(fill.Replace(body))))
 	request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&user.name=admin", "&")
 	request.Header.Set("Content-Type", "application/json")
+	if strings.Contains(path, "/delegation-token") && body == "" {
+		request.Header.Set("Hadoop-YARN-RM-Delegation-Token", delegation.Text(s.token))
+	}
 	response := rig.Must(who.web.Do(request))
 	defer response.Body.Close()
 	return response.StatusCode, string(rig.Must(io.ReadAll(response.Body)))

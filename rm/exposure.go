@@ -18,6 +18,12 @@ func (r *ResourceManager) secureWeb() error {
 		MayActAs: func(realUser, user string, from net.Addr) error {
 			return r.site.Authorize(&rpc.Caller{User: user, RealUser: realUser, Addr: from})
 		},
+		TokenOwner: func(token string) (owner, realUser string, err error) {
+			if t := r.activeTerm(); t != nil {
+				return t.secure.manager.OwnerOf(token)
+			}
+			return "", "", r.notActive()
+		},
 	})
 	for _, warning := range webport.Warnings(r.conf) {
 		r.log.Warn(warning)

@@ -115,7 +115,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
 	t.launcher.Login = r.login
-	t.web, err = web.New(t.cluster, r.conf, r.gate, r.standing, r.log.Named("web"))
+	t.web, err = web.New(t.cluster, r.conf, r.gate, t.secure.manager, r.standing, r.log.Named("web"))
 	return err
 }
 

@@ -132,6 +132,11 @@ func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 	assert.Regexp(t, "403$", s.curl(stranger, link[1]+"/stdout?user.name="+owner))
 	assert.Regexp(t, "401$", s.curl(s.KDC.NoTicket(), link[1]+"/stdout?user.name="+owner))
 
+	issued := s.curl(mine, s.RM.WebAddress+"/ws/v1/cluster/delegation-token", "-H", "Content-Type: application/json", "-d", `{"renewer": "bob"}`)
+	token := regexp.MustCompile(`"token":"([^"]+)"`).FindStringSubmatch(issued)
+	require.NotNil(t, token, issued)
+	assert.Regexp(t, "logsLink.*200$", s.curl(s.KDC.NoTicket(), apps+"/"+id+"/appattempts?delegation="+token[1]))
+
 	state, kill := apps+"/"+id+"/state?user.name=admin", []string{"-X", "PUT", "-H", "Content-Type: application/json", "-d", `{"state": "KILLED"}`}
 	assert.Regexp(t, "401$", s.curl(s.KDC.NoTicket(), state, kill...))
 	assert.Regexp(t, "403$", s.curl(stranger, state, kill...))
@@ -142,6 +147,6 @@ func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 	for _, daemon := range []*proc.Process{s.daemons[1], s.daemons[0]} {
 		result := daemon.Stop(t)
 		assert.Zero(t, result.Exit)
-		assert.NotRegexp(t, storePassword+"|"+keyPassword+"|&s=|Negotiate ", result.Stderr)
+		assert.NotRegexp(t, storePassword+"|"+keyPassword+"|"+token[1]+"|&s=|Negotiate ", result.Stderr)
 	}
 }

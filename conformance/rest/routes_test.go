@@ -24,25 +24,30 @@ import (
 func checkRoutes(t *testing.T, p *pair) {
 	page, err := os.ReadFile("../../docs/compatibility.md")
 	require.NoError(t, err)
-	supported := map[string]bool{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `([A-Z]+ /\\S*)` \\| (supported|refused)").FindAllStringSubmatch(string(page), -1) {
-		supported[row[1]] = row[2] == "supported"
+	states := map[string]string{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `([A-Z]+ /\\S*)` \\| (supported|refused|with SPNEGO)").FindAllStringSubmatch(string(page), -1) {
+		states[row[1]] = row[2]
 	}
 
 	c := p.hadoop.Cluster
 	jar := product.Jar(t, os.DirFS("testdata/java"), product.Hadoop(t))
 	inJars := c.Processes.Start(t, c.Java(t, c.Conf, []string{jar}, "Routes")).Succeed(t)
-	assert.ElementsMatch(t, strings.Split(strings.TrimSpace(inJars), "\n"), slices.Collect(maps.Keys(supported)))
+	assert.ElementsMatch(t, strings.Split(strings.TrimSpace(inJars), "\n"), slices.Collect(maps.Keys(states)))
 
 	wildcard := regexp.MustCompile(`\{\w+\}`)
-	for route, isSupported := range supported {
-		if isSupported {
+	for route, state := range states {
+		if state == "supported" {
 			pattern := regexp.MustCompile("^" + wildcard.ReplaceAllString(route, "[^/?]+") + `(\?|$)`)
 			assert.True(t, slices.ContainsFunc(p.asked, pattern.MatchString), "%s was not compared", route)
 			continue
 		}
 		method, path, _ := strings.Cut(wildcard.ReplaceAllString(route, "x"), " ")
-		reply := cluster.Do(t, cluster.Request{Method: method, URL: p.ours.Cluster.URL(api + path)})
+		reply := cluster.Do(t, cluster.Request{Method: method, URL: p.ours.Cluster.URL(api + path + "?user.name=alice")})
+		if state == "with SPNEGO" {
+			assert.Equal(t, http.StatusForbidden, reply.Status, route)
+			assert.Contains(t, reply.Body, "Kerberos", route)
+			continue
+		}
 		assert.Equal(t, http.StatusBadRequest, reply.Status, route)
 		assert.Contains(t, reply.Body, "Fairisle does not support "+method, route)
 	}

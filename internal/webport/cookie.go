@@ -47,17 +47,17 @@ func (s sessions) issue(user, principal string, now time.Time) string {
 	return fields + "&s=" + s.sign(fields)
 }
 
-// user is empty unless the cookie is ours and in date.
-func (s sessions) user(cookie string, now time.Time) string {
+// holder is empty unless the cookie is ours and in date.
+func (s sessions) holder(cookie string, now time.Time) Caller {
 	signed, signature, _ := strings.Cut(cookie, "&s=")
 	if !hmac.Equal([]byte(signature), []byte(s.sign(signed))) {
-		return ""
+		return Caller{}
 	}
 	fields, _ := url.ParseQuery(signed)
 	if expiry, _ := strconv.ParseInt(fields.Get("e"), 10, 64); now.UnixMilli() >= expiry {
-		return ""
+		return Caller{}
 	}
-	return fields.Get("u")
+	return Caller{User: fields.Get("u"), Principal: fields.Get("p"), Ticket: true}
 }
 
 func (s sessions) sign(fields string) string {

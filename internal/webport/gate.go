@@ -1,6 +1,7 @@
 package webport
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -31,6 +32,10 @@ type Caller struct {
 	User string
 	// RealUser is who has logged in, if that is somebody else.
 	RealUser string
+	// Principal and RealPrincipal are their full names, where those have been proved.
+	Principal, RealPrincipal string
+	// Ticket is whether the login was made with one.
+	Ticket bool
 }
 
 // Refusal is why a request is not admitted.
@@ -51,6 +56,9 @@ type Options struct {
 	Login *security.Login
 	// MayActAs returns an error unless one user may act as another. If it is nil, nobody may.
 	MayActAs func(realUser, user string, from net.Addr) error
+	// TokenOwner checks a delegation token, and returns the full names in it. It is
+	// nil on a daemon that issues none.
+	TokenOwner func(token string) (owner, realUser string, err error)
 	// Now is time.Now if it is nil.
 	Now func() time.Time
 }
@@ -58,7 +66,8 @@ type Options struct {
 // Gate decides who is making a request. It works in one of three ways:
 //
 //   - With security off, a name is taken on trust, as in Hadoop's simple authentication.
-//   - With SPNEGO, a caller shows a ticket, and afterwards a signed cookie.
+//   - With SPNEGO, a caller shows a ticket, and afterwards a signed cookie; or a
+//     delegation token.
 //   - With Kerberos but no SPNEGO, everyone is anonymous. To believe a name here
 //     would undo what the RPC ports enforce.
 //
@@ -125,29 +134,30 @@ func Changes(r *http.Request) bool {
 // Admit names the caller, or says why the request is refused. Either way it may
 // set headers of the reply. With a refusal, the Caller is as much as is known.
 func (g *Gate) Admit(w http.ResponseWriter, r *http.Request) (Caller, *Refusal) {
-	var user string
+	var self Caller
 	var refusal *Refusal
 	query := r.URL.Query()
-	if g.acceptor != nil {
-		user, refusal = g.provenUser(w, r)
-	} else if !g.Login.Secure() {
-		user, refusal = g.claimedUser(w, r, query)
+	switch token := tokenOf(r, query); {
+	case g.acceptor != nil && token != "":
+		return g.tokenHolder(token)
+	case g.acceptor != nil:
+		self, refusal = g.ticketHolder(w, r)
+	case !g.Login.Secure():
+		self.User, refusal = g.claimedUser(w, r, query)
 	}
 	switch {
 	case refusal != nil:
 		return Caller{}, refusal
-	case user != "":
-		return g.actingAs(r, query, user)
+	case self.User != "":
+		return g.actingAs(r, query, self)
 	case !Changes(r) && (g.anonymous || slices.Contains(g.open, r.URL.Path)):
 		return Caller{User: g.staticUser}, nil
 	}
-	return Caller{User: g.staticUser}, g.demandLogin(w, r)
+	return Caller{User: g.staticUser}, g.demandLogin(w)
 }
 
-func (g *Gate) demandLogin(w http.ResponseWriter, r *http.Request) *Refusal {
+func (g *Gate) demandLogin(w http.ResponseWriter) *Refusal {
 	switch {
-	case g.acceptor != nil && hasDelegationToken(r):
-		return challenge(w, "Fairisle does not support delegation tokens over HTTP; use a Kerberos ticket")
 	case g.acceptor != nil:
 		return challenge(w, "Authentication required: run kinit, and use a client that speaks SPNEGO, such as curl --negotiate -u :")
 	case g.Login.Secure():
@@ -156,8 +166,27 @@ func (g *Gate) demandLogin(w http.ResponseWriter, r *http.Request) *Refusal {
 	return refuse(http.StatusUnauthorized, "this call needs a user: add ?%s=NAME", restapi.UserParam)
 }
 
-func hasDelegationToken(r *http.Request) bool {
-	return r.URL.Query().Has("delegation") || r.Header.Get("X-Hadoop-Delegation-Token") != "" || r.Header.Get("Hadoop-YARN-RM-Delegation-Token") != ""
+func tokenOf(r *http.Request, query url.Values) string {
+	return cmp.Or(r.Header.Get("X-Hadoop-Delegation-Token"), r.Header.Get("Hadoop-YARN-Auth-Delegation-Token"), query.Get("delegation"))
+}
+
+// tokenHolder sets no cookie, so that cancelling a token takes effect at once. As
+// in Hadoop, a token acts only as its owner.
+func (g *Gate) tokenHolder(token string) (c Caller, _ *Refusal) {
+	if g.TokenOwner == nil {
+		return c, refuse(http.StatusForbidden, "a node does not support delegation tokens; use a Kerberos ticket")
+	}
+	var err error
+	if c.Principal, c.RealPrincipal, err = g.TokenOwner(token); err == nil {
+		c.User, err = g.Login.ShortName(c.Principal)
+	}
+	if err == nil && c.RealPrincipal != "" {
+		c.RealUser, err = g.Login.ShortName(c.RealPrincipal)
+	}
+	if err != nil {
+		return Caller{}, refuse(http.StatusForbidden, "%v", err)
+	}
+	return c, nil
 }
 
 // claimedUser checks no signature: the cookie claims no more than the parameter could.
@@ -178,8 +207,7 @@ func (g *Gate) claimedUser(w http.ResponseWriter, r *http.Request, query url.Val
 
 // actingAs serves gateways such as Knox. To ignore the parameter would give their
 // users the gateway's own rights.
-func (g *Gate) actingAs(r *http.Request, query url.Values, user string) (Caller, *Refusal) {
-	self := Caller{User: user}
+func (g *Gate) actingAs(r *http.Request, query url.Values, self Caller) (Caller, *Refusal) {
 	var asked []string
 	for name, values := range query {
 		if strings.EqualFold(name, doAsParam) {
@@ -194,17 +222,17 @@ func (g *Gate) actingAs(r *http.Request, query url.Values, user string) (Caller,
 	case !validName(asked[0]):
 		return self, badName(doAsParam)
 	case g.MayActAs == nil:
-		return self, refuse(http.StatusForbidden, "%s may not act as another user", user)
+		return self, refuse(http.StatusForbidden, "%s may not act as another user", self.User)
 	}
 	other, err := g.Login.ShortName(asked[0])
 	if err == nil {
 		from, _ := netip.ParseAddrPort(r.RemoteAddr) // No host list has the zero address.
-		err = g.MayActAs(user, other, net.TCPAddrFromAddrPort(from))
+		err = g.MayActAs(self.User, other, net.TCPAddrFromAddrPort(from))
 	}
 	if err != nil {
 		return self, refuse(http.StatusForbidden, "%v", err)
 	}
-	return Caller{User: other, RealUser: user}, nil
+	return Caller{User: other, RealUser: self.User, Principal: asked[0], RealPrincipal: self.Principal, Ticket: self.Ticket}, nil
 }
 
 func validName(name string) bool {

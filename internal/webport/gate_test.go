@@ -163,7 +163,7 @@ func TestTicketsThatAreRefused(t *testing.T) {
 	assertRefused(t, p.show("/", p.ticket("alice", "HTTP/alias").Token), 403, "it is for")
 	assertRefused(t, p.show("/", p.ticket("alice@ELSEWHERE.TEST", "HTTP/localhost").Token), 403, "alice@ELSEWHERE.TEST")
 	assertRefused(t, p.show("/", wrap(t, []byte("NTLMSSP"), asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 311, 2, 2, 10})), 403, "no Kerberos ticket")
-	assertRefused(t, p.send("GET", "/", "X-Hadoop-Delegation-Token", "x"), 401, "does not support delegation tokens")
+	assertRefused(t, p.send("GET", "/", "X-Hadoop-Delegation-Token", "x"), 403, "does not support delegation tokens")
 
 	p = mustOpen(t, props{prefix + "kerberos.principal": "*"})
 	assert.Equal(t, "alice", p.show("/", p.ticket("alice", "HTTP/alias").Token).Body.String())

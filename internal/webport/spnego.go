@@ -61,32 +61,32 @@ func challenge(w http.ResponseWriter, message string) *Refusal {
 	return &Refusal{http.StatusUnauthorized, message}
 }
 
-// provenUser looks at cookies first, since a client may repeat a ticket that is
+// ticketHolder looks at cookies first, since a client may repeat a ticket that is
 // good only once.
-func (g *Gate) provenUser(w http.ResponseWriter, r *http.Request) (string, *Refusal) {
+func (g *Gate) ticketHolder(w http.ResponseWriter, r *http.Request) (Caller, *Refusal) {
 	for _, cookie := range r.CookiesNamed(cookieName) {
-		if user := g.sessions.user(cookie.Value, g.Now()); user != "" {
-			return user, nil
+		if holder := g.sessions.holder(cookie.Value, g.Now()); holder.User != "" {
+			return holder, nil
 		}
 	}
 	token, offered := tokenIn(r.Header.Get("Authorization"))
 	if !offered {
-		return "", nil
+		return Caller{}, nil
 	}
 	peer, reply, err := g.accept(token)
 	if err != nil {
 		// A second challenge would only have the same ticket sent again.
-		return "", refuse(http.StatusForbidden, "%v", err)
+		return Caller{}, refuse(http.StatusForbidden, "%v", err)
 	}
 	user, err := g.Login.ShortName(peer.String())
 	if err != nil {
-		return "", refuse(http.StatusForbidden, "%v", err)
+		return Caller{}, refuse(http.StatusForbidden, "%v", err)
 	}
 	if reply != nil {
 		w.Header().Set("WWW-Authenticate", headerOf(reply))
 	}
 	g.setCookie(w, g.sessions.issue(user, peer.String(), g.Now()))
-	return user, nil
+	return Caller{User: user, Principal: peer.String(), Ticket: true}, nil
 }
 
 // accept answers in the form in which it is asked. Browsers and curl wrap the

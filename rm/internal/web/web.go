@@ -24,6 +24,7 @@ import (
 	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/delegation"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/jmx"
@@ -40,13 +41,14 @@ type Handler struct {
 	Routes []string
 }
 
-// New returns the handler of the web port. standing is nil without ZooKeeper.
-func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, standing func() hadoop.Standing, log hclog.Logger) (*Handler, error) {
+// New returns the handler of the web port. tokens is nil with security off, and
+// standing without ZooKeeper.
+func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *delegation.Manager, standing func() hadoop.Standing, log hclog.Logger) (*Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
 	}
-	s.rest.Standing, s.rest.LoginUser = standing, c.Operator()
+	s.rest.Standing, s.rest.LoginUser, s.rest.Tokens = standing, c.Operator(), tokens
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)

@@ -11,13 +11,16 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-type nameKey struct{}
+type callerKey struct{}
+
+// Of returns who is making the request, and how that was proved.
+func Of(r *http.Request) webport.Caller {
+	who, _ := r.Context().Value(callerKey{}).(webport.Caller)
+	return who
+}
 
 // Name returns the user on whose behalf the request is made.
-func Name(r *http.Request) string {
-	name, _ := r.Context().Value(nameKey{}).(string)
-	return name
-}
+func Name(r *http.Request) string { return Of(r).User }
 
 // Identify passes on to next only the requests that the gate admits.
 func Identify(gate *webport.Gate, next http.Handler) http.Handler {
@@ -32,7 +35,7 @@ func Identify(gate *webport.Gate, next http.Handler) http.Handler {
 			refusal.Write(w, r, kindOf(refused.Status).Errorf("%s", refused.Message))
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), nameKey{}, who.User)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/delegation"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -27,6 +28,8 @@ type Settings struct {
 	LoginUser string
 	// Standing may be nil.
 	Standing func() Standing
+	// Tokens is nil with security off.
+	Tokens *delegation.Manager
 }
 
 type api struct {
@@ -104,6 +107,10 @@ var routes = []route{
 	{post, "/remove-node-labels", (*api).removeLabels},
 	{post, "/replace-node-to-labels", (*api).relabelNodes},
 	{post, "/nodes/{nodeId}/replace-labels", (*api).relabelNode},
+
+	{post, "/delegation-token", (*api).issueToken},
+	{post, "/delegation-token/expiration", (*api).renewToken},
+	{http.MethodDelete, "/delegation-token", (*api).cancelToken},
 }
 
 // Why the rest of Hadoop's routes are refused.
@@ -111,7 +118,6 @@ const (
 	noActivities   = "it traces the CapacityScheduler; GET /ws/v1/fairisle/apps/{id}/why says why an application waits"
 	noMutableConf  = "it edits the CapacityScheduler's queues; change the allocation file instead"
 	noReservations = "it belongs to Hadoop's ReservationSystem; a gang reserves room for an application"
-	noTokens       = "delegation tokens are issued, renewed and cancelled over RPC only"
 	noLogDump      = "it changes the level of a Java logger"
 )
 
@@ -130,9 +136,6 @@ var refused = []struct{ method, path, why string }{
 	{post, "/reservation/update", noReservations},
 	{post, "/reservation/delete", noReservations},
 	{get, "/reservation/list", noReservations},
-	{post, "/delegation-token", noTokens},
-	{http.MethodDelete, "/delegation-token", noTokens},
-	{post, "/delegation-token/expiration", noTokens},
 }
 
 // Mount adds every one of Hadoop's routes, served or refused.

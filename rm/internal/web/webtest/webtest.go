@@ -32,7 +32,7 @@ type Site struct {
 // New returns a site without nodes.
 func New(t testing.TB, options clustertest.Options) *Site {
 	rig := clustertest.New(t, options)
-	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), webporttest.Trusting(), nil, hclog.NewNullLogger())
+	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), webporttest.Trusting(), nil, nil, hclog.NewNullLogger())
 	require.NoError(t, err)
 	return &Site{Rig: rig, Handler: handler, t: t}
 }
