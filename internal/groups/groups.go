@@ -18,6 +18,9 @@ const (
 	overridesKey = "hadoop.user.group.static.mapping.overrides"
 )
 
+// maxName keeps a caller, who may ask about any name, from filling the cache's memory.
+const maxName = 1024
+
 // systemClasses are Hadoop's mappings that ask the operating system.
 var systemClasses = []string{
 	"", "JniBasedUnixGroupsMappingWithFallback", "JniBasedUnixGroupsMapping", "ShellBasedUnixGroupsMapping",
@@ -82,6 +85,9 @@ func readOverrides(r *siteconf.Reader) map[string][]string {
 func (m *Mapper) Groups(user string) []string {
 	if groups, found := m.static[user]; found {
 		return groups
+	}
+	if len(user) > maxName {
+		return nil
 	}
 	return m.cache.Get(user)
 }

@@ -3,12 +3,15 @@ package groups
 import (
 	"bytes"
 	"os/user"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/memo"
 	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
@@ -45,4 +48,10 @@ func TestTheSystemGivesThePrimaryGroupFirst(t *testing.T) {
 func TestGroupNamesMayHoldSpaces(t *testing.T) {
 	assert.Equal(t, []string{"domain users", "ops (eu)"},
 		parseID("uid=5(ann) gid=7(domain users) groups=7(domain users),8,9(ops (eu)) context=x\n"))
+}
+
+func TestAnOverlongNameIsNeitherLookedUpNorKept(t *testing.T) {
+	m := &Mapper{cache: memo.New(time.Now, func(string) ([]string, time.Duration) { return []string{"found"}, time.Hour })}
+	assert.NotEmpty(t, m.Groups(strings.Repeat("u", 1024)))
+	assert.Empty(t, m.Groups(strings.Repeat("u", 1025)))
 }
