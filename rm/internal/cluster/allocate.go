@@ -124,6 +124,14 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 	if slices.Contains(call.Blacklist, fairsched.Anywhere) {
 		return refuse(ErrBlacklist, "Cannot add * to the blacklist!")
 	}
+	for _, name := range call.Blacklist {
+		if err := checkLength("a name for the blacklist", name, maxPlaceName); err != nil {
+			return refuse(ErrBlacklist, "%v", err)
+		}
+	}
+	if err := checkTrackingURL(call.TrackingURL); err != nil {
+		return err
+	}
 	for _, id := range call.Release {
 		if id.Attempt.App != a.id || id == a.current().Container {
 			return refuse(ErrRelease, "Cannot release container %s: it is not a task of %s", id, a.id)

@@ -1,6 +1,10 @@
 package cluster
 
-import "fmt"
+import (
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+)
 
 // Limits keep one user from filling the ResourceManager's memory and its store.
 type Limits struct {
@@ -8,6 +12,36 @@ type Limits struct {
 	AppsPerUser int
 	// AsksPerApp bounds an application's rows of asks and names on its blacklist.
 	AsksPerApp int
+	// SubmissionBytes is the most that the store takes, or 0 if that has no bound.
+	SubmissionBytes int
+}
+
+// These bound, in bytes, the texts that a user may have us keep, and repeat to
+// everyone who lists applications.
+const (
+	maxPlaceName = 1 << 10
+	maxText      = 64 << 10
+)
+
+func checkLength(what, text string, most int) error {
+	if len(text) > most {
+		return fmt.Errorf("%s has %d bytes, and %d are allowed", what, len(text), most)
+	}
+	return nil
+}
+
+func checkTrackingURL(url string) error { return checkLength("the tracking address", url, maxText) }
+
+// checkSize comes before the store, which would fail all that is written together
+// with a record that it cannot take.
+func (c *Cluster) checkSize(a *app) error {
+	if size, most := proto.Size(a.submission)+len(a.user), c.opts.SubmissionBytes; most > 0 && size > most {
+		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
+	}
+	if rows := len(a.submission.GetAmContainerResourceRequest()); rows > c.opts.AsksPerApp {
+		return refuse(ErrInvalidAsk, "Invalid resource request: the master has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
+	}
+	return checkLength("the application's name", a.name, maxText)
 }
 
 // checkAppLimit counts submissions that are being stored too.

@@ -1,14 +1,18 @@
 package cluster_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 func TestAUserHasOnlySoManyApplications(t *testing.T) {
@@ -56,4 +60,50 @@ func TestAnApplicationHasOnlySoManyAsks(t *testing.T) {
 		err = send(call)
 	}
 	assert.ErrorIs(t, err, cluster.ErrInvalidAsk)
+}
+
+// ZooKeeper would fail the whole batch, with other users' submissions in it.
+func TestASubmissionTooLargeForZooKeeperNeverReachesTheStore(t *testing.T) {
+	r := rig.New(t, rig.Options{Site: map[string]string{
+		"yarn.resourcemanager.store.class": settings.ZooKeeperStore, "hadoop.zk.address": "127.0.0.1:1",
+	}})
+	sized := func(bytes int) rig.Edit {
+		return func(ctx *yarnpb.ApplicationSubmissionContext) {
+			ctx.AmContainerSpec.Command = []string{strings.Repeat("x", bytes)}
+		}
+	}
+	require.ErrorContains(t, r.Submit(rig.Owner, r.Submission(sized(1<<20))), "zk-max-znode-size.bytes")
+	assert.Empty(t, r.Store.Names(store.KindApp))
+	r.Accept(sized(1000 << 10))
+}
+
+func TestAMastersOwnAskCountsAgainstTheLimit(t *testing.T) {
+	r := rig.New(t, rig.Options{Site: map[string]string{"fairisle.limits.asks-per-application": "2"}})
+	near := func(places ...string) *yarnpb.ApplicationSubmissionContext {
+		ctx := r.Submission()
+		for _, place := range append(places, fairsched.Anywhere) {
+			ctx.AmContainerResourceRequest = append(ctx.AmContainerResourceRequest, &yarnpb.ResourceRequest{ResourceName: &place, Capability: ctx.Resource})
+		}
+		return ctx
+	}
+	assert.NoError(t, r.Submit(rig.Owner, near("a")))
+	assert.ErrorContains(t, r.Submit(rig.Owner, near("a", "b")), "asks-per-application allows 2")
+	assert.ErrorContains(t, r.Submit(rig.Owner, near(strings.Repeat("h", 1025))), "1024 are allowed")
+}
+
+func TestTextsThatAreKeptHaveABound(t *testing.T) {
+	r := rig.New(t, rig.Options{})
+	host, text := strings.Repeat("h", 1025), strings.Repeat("t", 64<<10+1)
+	named := r.Submission()
+	named.ApplicationName = &text
+	assert.EqualError(t, r.Submit(rig.Owner, named), "the application's name has 65537 bytes, and 65536 are allowed")
+
+	app := r.Accept(rig.Unmanaged)
+	assert.ErrorContains(t, rig.Err(r.RegisterMaster(app.Attempt, cluster.MasterAddress{Host: host}, 0)), "1024 are allowed")
+	assert.ErrorContains(t, rig.Err(r.RegisterMaster(app.Attempt, cluster.MasterAddress{TrackingURL: text}, 0)), "65536 are allowed")
+	app.Register()
+	assert.ErrorContains(t, rig.Err(app.Try(cluster.AllocateCall{Blacklist: []string{host}})), "1024 are allowed")
+	assert.ErrorContains(t, rig.Err(app.Try(cluster.AllocateCall{TrackingURL: text})), "65536 are allowed")
+	assert.ErrorContains(t, r.FinishMaster(app.Attempt, cluster.Farewell{TrackingURL: text}), "65536 are allowed")
+	app.Call(cluster.AllocateCall{Blacklist: []string{host[1:]}, TrackingURL: text[1:]})
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -77,7 +78,7 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	c.lock()
 	defer c.unlock()
 	a, err := c.master(id)
-	if err != nil {
+	if err = cmp.Or(err, checkLength("the master's host", address.Host, maxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
 		return nil, err
 	}
 	at := a.current()
@@ -145,7 +146,7 @@ func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 		return nil
 	}
 	a, err := c.registered(id)
-	if err != nil {
+	if err = cmp.Or(err, checkTrackingURL(farewell.TrackingURL)); err != nil {
 		return err
 	}
 	at := a.current()

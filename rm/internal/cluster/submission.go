@@ -37,7 +37,7 @@ func (c *Cluster) readSubmission(user string, ctx *yarnpb.ApplicationSubmissionC
 		return nil, spec, errors.New("the submission names a reservation, and Fairisle has no reservation system")
 	}
 	var err error
-	if err = c.checkTags(a.tags); err != nil {
+	if err = cmp.Or(c.checkSize(a), c.checkTags(a.tags)); err != nil {
 		return nil, spec, err
 	}
 	if spec.Gang, err = gangtag.Parse(a.tags, c.info.Types); err != nil {
@@ -160,7 +160,7 @@ func convertAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fa
 	rows := make([]fairsched.Ask, len(requests))
 	for i, request := range requests {
 		size, err := yarnconv.Resource(types, request.GetCapability())
-		if err != nil {
+		if err = cmp.Or(err, checkLength("the name of a host or rack", request.GetResourceName(), maxPlaceName)); err != nil {
 			return nil, refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
 		}
 		rows[i] = fairsched.Ask{

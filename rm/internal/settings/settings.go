@@ -76,6 +76,9 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}
 	s.Cluster.Scheduler = scheduler
+	if s.HA != nil {
+		s.Cluster.SubmissionBytes = s.HA.Store.MaxSubmission()
+	}
 	s.Tokens = tokens.Settings{
 		Master:        r.keys("am-rm-tokens", s.Cluster.MasterExpiry),
 		Node:          r.keys("nm-tokens", s.Cluster.NodeExpiry),

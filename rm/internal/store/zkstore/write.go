@@ -18,7 +18,12 @@ const (
 	// perChange bounds what a change takes in a request or a reply, besides its
 	// path and data.
 	perChange = 128
+	// placement is room for what a new record holds besides its submission and user.
+	placement = 2 << 10
 )
+
+// MaxSubmission is the size of the largest submission, with its user's name, that Write is sure to take.
+func (o *Options) MaxSubmission() int { return o.MaxNode - envelope - growth - placement }
 
 type verb int
 
