@@ -24,6 +24,7 @@ import (
 func devShell(t *testing.T) *shell {
 	s := newShell(t)
 	dev := s.start("dev").says("Fairisle is ready: 2 nodes of 8 GB")
+	assert.Regexp(t, `Web UI +http://127\.0\.0\.1:\d+/cluster\n`, dev.says("fairisle top").stdout())
 	t.Cleanup(func() {
 		assert.Equal(t, "Audit passed: no violations.\n", s.exits(0, "audit").stdout())
 		dev.stop(syscall.SIGTERM).exits(0)
@@ -139,7 +140,7 @@ func TestRun(t *testing.T) {
 func TestAdminCommands(t *testing.T) {
 	t.Parallel()
 	s := devShell(t)
-	assert.Equal(t, "No apps.\n", s.exits(0, "apps").stdout())
+	assert.Equal(t, "No applications.\n", s.exits(0, "apps").stdout())
 	assert.Empty(t, listed[restapi.Reservation](s, "reservations"))
 
 	job := s.start("run", "--queue", "team.etl", "--name", "a\x1b[2J\nb", "-n", "2", "--memory", "1536", "sleep", "600")

@@ -62,8 +62,9 @@ func printWelcome(cmd *cobra.Command, cluster *devcluster.Cluster) {
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), `Fairisle is ready: %s of %s. Ctrl-C stops it.
 
-  REST API  http://%s/ws/v1/cluster/info
-  Queues    %s/fair-scheduler.xml
+  Web UI    http://%s/cluster
+  REST API  http://%[3]s/ws/v1/cluster
+  Queues    %[4]s/fair-scheduler.xml
 
 In another terminal, with fairisle or with Hadoop's and Spark's own clients:
 

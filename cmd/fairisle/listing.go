@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -52,7 +53,7 @@ func (t tabulator[T]) show(screen *display.Screen, items []T) {
 func list[T any](cmd *cobra.Command, name string, items []T, table tabulator[T]) error {
 	return answer(cmd, map[string][]T{name: items}, func(screen *display.Screen, _ map[string][]T) {
 		if len(items) == 0 {
-			screen.Say(display.Plain, "No %s.", name)
+			screen.Say(display.Plain, "No %s.", strings.Replace(name, "apps", "applications", 1))
 			return
 		}
 		table.show(screen, items)
