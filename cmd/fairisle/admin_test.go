@@ -14,7 +14,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-const teamQueues = `<queue name="team"><queue name="etl"/><queue name="ml"><maxResources>1024 mb, 9 vcores</maxResources></queue></queue><queue name="teams"/>`
+const teamQueues = `<queue name="team"><queue name="etl"/><queue name="ml"><maxResources>1024 mb, 9 vcores</maxResources></queue></queue><queue name="teams"/><queue name="tenants" type="parent"/>`
 
 func TestFindingAndMovingApplications(t *testing.T) {
 	t.Parallel()
@@ -62,18 +62,42 @@ func TestFindingAndMovingApplications(t *testing.T) {
 	}
 	assert.Equal(t, []string{waiting.ID.String()}, offered("kill", id, "app"))
 	assert.Equal(t, []string{"team.etl", "team.ml", "teams"}, offered("move", id, "te"))
-	assert.Equal(t, []string{"root", "root.team", "root.team.etl", "root.team.ml", "root.teams"}, offered("apps", "--queue", ""))
+	assert.Equal(t, []string{"root", "root.team", "root.team.etl", "root.team.ml", "root.teams", "root.tenants"}, offered("apps", "--queue", ""))
 	assert.Len(t, offered("logs", strings.Replace(id, "application", "container", 1)), 4)
 	assert.Len(t, offered("drain", ""), 1)
 
 	s.exits(exitFailure, "move", id, "ml").says("did you mean root.team.ml?")
-	s.exits(exitFailure, "move", id, "team").says("name a leaf")
-	s.exits(exitFailure, "move", id, "team.ml").says("cannot move to root.team.ml")
+	s.exits(exitFailure, "move", id, "team").says("name a leaf such as root.team.etl")
+	s.exits(exitFailure, "move", id, "tenants").says("root.tenants holds queues, not applications; it has no leaf now")
+	s.exits(exitFailure, "move", id, "team.ml").says("fairisle: " + id + " cannot move to root.team.ml")
+	s.exits(exitFailure, "move", failed.ID.String(), "teams").says("has ended as FAILED")
 	s.exits(exitFailure, "move", someApp, "teams").says("`fairisle apps` lists")
 	s.exits(0, "move", id, "teams").says("from root.team.etl to root.teams")
 	assert.Equal(t, "root.teams", asJSON[rmclient.Detail](s.shell, "apps", id).Queue)
 	s.exits(0, "kill", "--reason", "enough", id)
 	s.exits(0, "apps", id).says("enough").says("STOPPED")
+}
+
+func TestAnEmptyAnswerSaysWhatIsEmpty(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, nil, teamQueues)
+	id := s.submit(play.AppSpec{Queue: "team.etl", Master: gb(1)}).ID.String()
+
+	for _, command := range []string{"apps", "top"} {
+		assert.Equal(t, "fairisle: there is no queue root.etl; did you mean root.team.etl?\n", s.exits(0, command, "--queue", "etl").stderr())
+		assert.Empty(t, s.exits(0, command, "--queue", "teams").stderr())
+	}
+	s.exits(0, "top", "--user", "nobody").says("No matching application is")
+	assert.Contains(t, words(s.exits(0, "apps", id).stdout()), "Uses nothing")
+}
+
+func TestWhyTakesIdsAsTheyAreCopied(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, nil, "")
+	id := s.submit(play.AppSpec{Master: gb(1)}).ID.String()
+	for _, copied := range []string{strings.Replace(id, "application", "appattempt", 1) + "_000001", " " + id + "\r"} {
+		s.exits(0, "why", copied).says(id + " (")
+	}
 }
 
 func TestDrain(t *testing.T) {

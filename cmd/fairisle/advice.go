@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
 
 	"github.com/fairisle/fairisle/internal/rmclient"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -24,6 +25,27 @@ func aboutApp(id yarnid.App, err error) error {
 	}
 	return err
 }
+
+// notALeaf refuses the first of the queues, which the others are below.
+func notALeaf(queues []rmclient.Queue) error {
+	advice := "it has no leaf now"
+	if leaves := only(queues, func(q rmclient.Queue) bool { return q.Leaf }); len(leaves) > 0 {
+		advice = "name a leaf such as " + leaves[0].Name
+	}
+	return fmt.Errorf("%s holds queues, not applications; %s", queues[0].Name, advice)
+}
+
+// noteUnknownQueues keeps a misspelt filter from passing for an idle queue. It is no
+// error, since a queue that a submission creates exists only while it is in use.
+func noteUnknownQueues(cmd *cobra.Command, client *rmclient.Client, names []string) {
+	for _, name := range names {
+		if _, err := findQueue(cmd.Context(), client, name); errors.Is(err, errNoQueue) {
+			tell(cmd, err.Error())
+		}
+	}
+}
+
+var errNoQueue = errors.New("there is no queue")
 
 // findQueue returns a queue, named with or without "root.", and then those below it.
 func findQueue(ctx context.Context, client *rmclient.Client, name string) (found []rmclient.Queue, err error) {
@@ -47,7 +69,7 @@ func findQueue(ctx context.Context, client *rmclient.Client, name string) (found
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no queue %s; %s", full, advice)
+		return nil, fmt.Errorf("%w %s; %s", errNoQueue, full, advice)
 	}
 	return found, nil
 }

@@ -74,6 +74,9 @@ if it matches each filter that is given.`,
 		if err != nil {
 			return err
 		}
+		if len(apps) == 0 {
+			noteUnknownQueues(cmd, client, filter.Queues)
+		}
 		if last > 0 {
 			apps = apps[max(len(apps)-last, 0):]
 		}
@@ -115,7 +118,7 @@ func showDetail(screen *display.Screen, d rmclient.Detail) {
 		screen.Field("State", d.Outcome()+" after "+lasted(d.Started, d.Finished))
 	} else {
 		screen.Field("State", fmt.Sprintf("%s, %.0f%% done", d.State, d.Progress*100))
-		screen.Field("Uses", display.Size(d.Used)+" in "+display.Count(int(d.Containers), "container", "containers"))
+		screen.Field("Uses", uses(d.Used, int(d.Containers)))
 	}
 	if len(d.Reasons) > 0 {
 		screen.Field("Waits", d.Reasons[0].Message+"\n`fairisle why "+d.ID+"` says more.")
@@ -139,6 +142,13 @@ func showDetail(screen *display.Screen, d rmclient.Detail) {
 	section(screen, append(live, gone...), columns(func(_ *display.Screen, ct restapi.Container) []string {
 		return []string{ct.ID, containerState(ct), lasted(ct.Started, ct.Finished), display.Size(ct.Size), ct.Node}
 	}, "CONTAINER", "STATE", "TIME", "SIZE", "NODE"))
+}
+
+func uses(used restapi.Resources, containers int) string {
+	if size := display.Size(used); size != "0" {
+		return size + " in " + display.Count(containers, "container", "containers")
+	}
+	return "nothing"
 }
 
 // section adds a table of the first items after a gap, unless there are none.

@@ -110,8 +110,8 @@ func containersOfApp(ctx context.Context, client *rmclient.Client, typed string,
 
 func offerQueues(ctx context.Context, client *rmclient.Client, typed string, leavesOnly bool, offer func(string, string)) {
 	queues, _ := client.Queues(ctx)
-	for i, q := range queues {
-		if leavesOnly && i+1 < len(queues) && rmclient.Below(queues[i+1].Name, q.Name) {
+	for _, q := range queues {
+		if leavesOnly && !q.Leaf {
 			continue
 		}
 		if !strings.HasPrefix(q.Name, typed) {

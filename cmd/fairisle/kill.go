@@ -88,8 +88,10 @@ func move(cmd *cobra.Command, client *rmclient.Client, id yarnid.App, queue stri
 	switch {
 	case err != nil:
 		return err
-	case len(queues) > 1:
-		return fmt.Errorf("%s holds queues, not applications; name a leaf such as %s", queues[0].Name, queues[len(queues)-1].Name)
+	case app.Ended():
+		return fmt.Errorf("%s has ended as %s, and stays in %s", id, app.Outcome(), app.Queue)
+	case !queues[0].Leaf:
+		return notALeaf(queues)
 	case app.Queue == queues[0].Name:
 		return say(cmd, "%s is already in %s", id, app.Queue)
 	}

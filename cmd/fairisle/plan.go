@@ -123,9 +123,16 @@ func sumUp(screen *display.Screen, gains []restapi.Gain, losses []restapi.Loss) 
 		}
 		preempted, tone = fmt.Sprintf("%s (%s)", display.Count(len(losses), "container", "containers"), display.Memory(memory)), display.Notice
 	}
-	gained := "No application would start or grow."
-	if len(gains) > 0 {
-		gained = fmt.Sprintf("%s would start, and %d would grow.", display.Count(starts, "application", "applications"), len(gains)-starts)
+	var gained string
+	switch grows := len(gains) - starts; {
+	case len(gains) == 0:
+		gained = "No application would start or grow."
+	case grows == 0:
+		gained = display.Count(starts, "application", "applications") + " would start."
+	case starts == 0:
+		gained = display.Count(grows, "application", "applications") + " would grow."
+	default:
+		gained = fmt.Sprintf("%s would start, and %d would grow.", display.Count(starts, "application", "applications"), grows)
 	}
 	screen.Say(tone, "%s %s would be preempted.", gained, preempted)
 }

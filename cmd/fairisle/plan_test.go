@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/internal/display"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/rmclient"
 )
@@ -111,4 +112,14 @@ func TestPlanAndReloadRefuse(t *testing.T) {
 
 	s.write("fair-scheduler.xml", allocations("\n<queue/>"))
 	s.exits(exitFailure, "reload").says("nothing was reloaded").says("fair-scheduler.xml:2: error:")
+}
+
+func TestAPlansSummaryLeavesOutWhatIsZero(t *testing.T) {
+	for starts, want := range map[bool]string{true: "start", false: "grow"} {
+		var out strings.Builder
+		screen := display.ScreenOf(&out)
+		sumUp(screen, []restapi.Gain{{Starts: starts}}, nil)
+		require.NoError(t, screen.Flush())
+		assert.Equal(t, "1 application would "+want+". Nothing would be preempted.\n", out.String())
+	}
 }

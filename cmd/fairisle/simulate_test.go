@@ -49,3 +49,9 @@ func TestASimulatedJobThatCannotRunIsAFinding(t *testing.T) {
 	code, _, _ = simulated(t, "--chart", file, file)
 	assert.Equal(t, exitUsage, code)
 }
+
+func TestPreemptionThatIsTurnedOffOnPurposeGetsNoWarning(t *testing.T) {
+	code, _, stderr := simulated(t, "--set", "yarn.scheduler.fair.preemption=false", "../../examples/simulate/day.csv")
+	assert.Zero(t, code)
+	assert.Empty(t, stderr)
+}

@@ -60,6 +60,7 @@ waits for. q quits. Where the output is not a terminal, it is printed once.`,
 	asJSON := jsonFlag(cmd)
 	return withClient(cmd, func(client *rmclient.Client, _ []string) error {
 		view.client = client
+		noteUnknownQueues(cmd, client, view.filter.Queues)
 		if screen := display.ScreenOf(cmd.OutOrStdout()); screen.Height > 0 && count == 0 && !*asJSON && os.Getenv("TERM") != "dumb" {
 			return view.watch(cmd.Context(), cmd.OutOrStdout())
 		}
@@ -157,7 +158,11 @@ func (v *topView) show(screen *display.Screen, o rmclient.Overview, queues, apps
 	showFirst(screen, busy, queues, queueTree(restapi.Memory))
 	screen.Gap()
 	if len(o.Apps) == 0 {
-		screen.Say(display.Plain, "No application is running or waiting.")
+		which := "application"
+		if len(v.filter.Queues)+len(v.filter.Users) > 0 {
+			which = "matching application"
+		}
+		screen.Say(display.Plain, "No %s is running or waiting.", which)
 		return
 	}
 	if apps == 0 {

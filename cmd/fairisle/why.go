@@ -22,10 +22,16 @@ type subject struct {
 }
 
 // read reports whether the text is meant as an id, and fails if it is a bad one.
+// An attempt's id stands for its application.
 func (s *subject) read(text string) (isID bool, err error) {
+	text = strings.TrimSpace(text)
 	switch kind, _, _ := strings.Cut(text, "_"); kind {
 	case "application":
 		s.app, err = yarnid.ParseApp(text)
+	case "appattempt":
+		var attempt yarnid.Attempt
+		attempt, err = yarnid.ParseAttempt(text)
+		s.app = attempt.App
 	case "container":
 		s.container = &yarnid.Container{}
 		*s.container, err = yarnid.ParseContainer(text)

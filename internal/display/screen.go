@@ -137,8 +137,16 @@ func wrap(text string, width int) (lines []string) {
 	return append(lines, line)
 }
 
-// clip drops what is beyond the width, but for the codes of tones.
+// clip drops what is beyond the width, but for the codes of tones. It ends a line
+// that it has cut with ">", so that part of a number cannot pass for the whole.
 func clip(line string, width int) string {
+	if head(line, width) == line {
+		return line
+	}
+	return head(line, width-1) + ">"
+}
+
+func head(line string, width int) string {
 	var kept strings.Builder
 	inCode := false
 	for _, r := range line {

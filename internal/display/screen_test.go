@@ -37,7 +37,7 @@ func TestARedrawFitsTheTerminalAndEndsItsTones(t *testing.T) {
 	s := &Screen{out: &out, Colour: true, Width: 5, Height: 2}
 	s.Table(Table{{"STATE"}, {"m日本語"}, {"cut"}}, Tones{"STATE": func(string) Tone { return Bad }})
 	require.NoError(t, s.Redraw())
-	assert.Equal(t, "\x1b[H\x1b[2K\x1b[1mSTATE\x1b[0m\r\n\x1b[2K\x1b[31mm日本\x1b[0m", out.String())
+	assert.Equal(t, "\x1b[H\x1b[2K\x1b[1mSTATE\x1b[0m\r\n\x1b[2K\x1b[31mm日\x1b[0m>", out.String())
 }
 
 func TestGuardGivesTheSameHoweverTheStreamIsCut(t *testing.T) {

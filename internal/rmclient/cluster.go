@@ -67,11 +67,13 @@ type Queue struct {
 	SteadyShare restapi.Resources `json:"steadyShare"`
 	Min         restapi.Resources `json:"min"`
 	Max         restapi.Resources `json:"max"`
+	// Leaf is false for a parent, even one that has no queue below it now.
+	Leaf bool `json:"-"`
 }
 
 // hadoopQueue is what is read of a queue in Hadoop's /scheduler route.
 type hadoopQueue struct {
-	QueueName, SchedulingPolicy                        string
+	QueueName, Type, SchedulingPolicy                  string
 	NumActiveApps, NumPendingApps, AllocatedContainers int
 	UsedResources, ReservedResources, DemandResources  hadoopResource
 	FairResources, SteadyFairResources                 hadoopResource
@@ -107,7 +109,7 @@ func addCustom(amounts restapi.Resources, name string, amount int64) {
 // flatten returns the queue and then all below it, siblings by name.
 func (h *hadoopQueue) flatten() []Queue {
 	queues := []Queue{{
-		Name: h.QueueName, Policy: strings.ToLower(h.SchedulingPolicy),
+		Name: h.QueueName, Policy: strings.ToLower(h.SchedulingPolicy), Leaf: h.Type == "fairSchedulerLeafQueueInfo",
 		ActiveApps: h.NumActiveApps, PendingApps: h.NumPendingApps, Containers: h.AllocatedContainers,
 		Used: h.UsedResources.amounts(), Reserved: h.ReservedResources.amounts(), Demand: h.DemandResources.amounts(),
 		Share: h.FairResources.amounts(), SteadyShare: h.SteadyFairResources.amounts(),

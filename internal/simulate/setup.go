@@ -98,7 +98,8 @@ func (s *Setup) loadQueues(request Request) error {
 	if source.URI == "" {
 		s.Warnings = append(s.Warnings, "there is no allocation file, so every queue has the default settings; name one with --allocation")
 	}
-	if _, preempts := longestTimeout(s.Queues.Root); preempts && !s.Settings.Preemption {
+	_, chosen := request.Overrides["yarn.scheduler.fair.preemption"]
+	if _, preempts := longestTimeout(s.Queues.Root); preempts && !s.Settings.Preemption && !chosen {
 		s.Warnings = append(s.Warnings, "queues have preemption timeouts, but preemption is off; try --set yarn.scheduler.fair.preemption=true")
 	}
 	return nil

@@ -38,7 +38,7 @@ func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) er
 			return err
 		}
 		if a.state.Ended() {
-			return refuse(errEnded, "application %s is %s and can no longer be changed", id, a.state)
+			return refuse(errEnded, "%s is %s and can no longer be changed", id, a.state)
 		}
 		c.saveApp(a)
 		return command(a)
@@ -57,7 +57,7 @@ func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
 		target, err := c.sched.Move(id, queue)
 		if err != nil {
 			// A missing queue must not read as a missing application.
-			return fmt.Errorf("cannot move %s: %s", id, err.Error())
+			return errors.New(err.Error())
 		}
 		c.note(hclog.Info, "moved application", "app", id, "from", a.queue, "to", target, "by", user)
 		c.enterQueue(a, target)
