@@ -1,6 +1,7 @@
 package localcache
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -78,8 +79,21 @@ func (s localSource) Stat(path string) (info fs.FileInfo, err error) {
 	return info, err
 }
 
-func (s localSource) Open(path string) (io.ReadCloser, error) { return s.as.Open(path) }
-func (localSource) Close() error                              { return nil }
+// Open looks again at what it has opened. The user may have put a pipe in the
+// file's place, and a read of that would outlast its context.
+func (s localSource) Open(path string) (io.ReadCloser, error) {
+	file, err := s.as.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = file.Close()
+		return nil, cmp.Or(err, fmt.Errorf("%s is no longer a file", path))
+	}
+	return file, nil
+}
+
+func (localSource) Close() error { return nil }
 
 // ReadDir follows links, as Hadoop's local file system does. The kernel's limit
 // on links in one path ends a cycle.
