@@ -109,7 +109,8 @@ func (s *scene) request(who *actor, route, body string) (status int, reply strin
 	if strings.Contains(path, "/delegation-token") && body == "" {
 		request.Header.Set("Hadoop-YARN-RM-Delegation-Token", delegation.Text(s.token))
 	}
-	response := rig.Must(who.web.Do(request))
+	response, err := who.web.Do(request)
+	require.NoError(s.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(rig.Must(io.ReadAll(response.Body)))
 }
