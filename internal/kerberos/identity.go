@@ -171,7 +171,7 @@ func (id *Identity) logIn() (*ticket, error) {
 	}
 	// The KDC answers in the first cipher that it can. The session's may be any.
 	config := id.config.library()
-	config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
+	config.LibDefaults.DefaultTktEnctypeIDs = slices.Concat(held, others)
 	preferHighest(keys)
 	kdc := client.NewWithKeytab(wireName(id.name).PrincipalNameString(), id.name.Realm, keys, config, client.DisablePAFXFAST(true))
 	var reply messages.ASRep
