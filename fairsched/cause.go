@@ -61,7 +61,7 @@ func (s *Scheduler) choiceInWords(v *victim, need resource.Vector) string {
 		master = " It is an application master, so there was no way without one."
 	}
 	age := v.dueAt.Add(-s.settings.GracePeriod).Sub(s.started.Add(c.grantedAt)).Round(time.Second)
-	return fmt.Sprintf("Taking it was the cheapest way to make room for <%s> on the %s compared. "+
+	return fmt.Sprintf("Taking it was the cheapest way to make room for %s on the %s compared. "+
 		"Masters are spared, then a queue's application furthest above its share gives first, then the least work is lost. "+
 		"It had run for %s when it was warned, and its application %s.%s",
 		s.settings.Types.Format(need), counted(v.compared, "node"), age, s.standingInWords(c.account, c.account.Used()), master)

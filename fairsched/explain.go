@@ -206,6 +206,9 @@ func (s *Scheduler) remedy(w wait) string {
 	case ReasonLocalityDelay:
 		return "Lower yarn.scheduler.fair.locality-delay-node-ms and -rack-ms, or the locality thresholds."
 	case ReasonClusterFull, ReasonReserved:
+		if leaf := w.ask.account.parent; leaf.share[resource.Memory] >= leaf.part.capacity[resource.Memory] {
+			return fmt.Sprintf("Add nodes, or end other work in queue %s: its share is the whole cluster already.", leaf.queue.Name)
+		}
 		return fmt.Sprintf("Add nodes, or give queue %s a larger share with <weight> or <minResources>.", w.app.queue.Name)
 	case ReasonGangMismatch:
 		return "Raise the size in the application's gang tag."

@@ -110,6 +110,18 @@ func TestTheRemedyWorksAndLessWouldNot(t *testing.T) {
 	}
 }
 
+func TestNoLargerShareIsAdvisedToAQueueThatHasEverything(t *testing.T) {
+	r := newRig(t, preempting)
+	r.node(4)
+	alone := r.app("a")
+	r.run(alone, anywhere(5, gb(1)))
+	e := r.Explain(alone)[0]
+	assert.Equal(t, "Add nodes, or end other work in queue root.a: its share is the whole cluster already.", e.Remedy)
+	assert.Equal(t, "None: the application holds 4 GB against a fair share of 4 GB, and is starved only below 100% of that (<fairSharePreemptionThreshold>).", e.Preemption)
+	r.app("b")
+	assert.Equal(t, "Add nodes, or give queue root.a a larger share with <weight> or <minResources>.", r.Explain(alone)[0].Remedy)
+}
+
 func TestExplainQueueGroupsItsApplicationsByCause(t *testing.T) {
 	r := newRig(t, `<queue name="p"><queue name="a"><maxRunningApps>1</maxRunningApps></queue><queue name="b"/></queue>`)
 	r.node(4)

@@ -133,11 +133,15 @@ func (s *Scheduler) WithdrawGangMembers(id AppID, groupName string, count int) (
 	}
 	g := app.gang
 	if g == nil {
-		return 0, fmt.Errorf("a gang in %s: %w", id, ErrNotFound)
+		return 0, fmt.Errorf("%w: %s has no gang", ErrNotFound, id)
 	}
 	i := slices.IndexFunc(g.groups, func(m *group) bool { return m.name == groupName })
 	if i < 0 {
-		return 0, fmt.Errorf("gang group %q in %s: %w", groupName, id, ErrNotFound)
+		var names []string
+		for _, m := range g.groups {
+			names = append(names, m.name)
+		}
+		return 0, fmt.Errorf("%w: the gang of %s has no group %q, only %q", ErrNotFound, id, groupName, names)
 	}
 	m := g.groups[i]
 	if !g.active {

@@ -80,8 +80,8 @@ func (s *Scheduler) notStarved(a *account) string {
 	case s.belowThreshold(a, a.holding()):
 		return fmt.Sprintf("None: the application %s, but queue %s has no <fairSharePreemptionTimeout>.", s.standingInWords(a, a.holding()), q.Name)
 	default:
-		return fmt.Sprintf("None: the application %s, which is not below its queue's <fairSharePreemptionThreshold> of %g.",
-			s.standingInWords(a, a.holding()), q.FairShareThreshold)
+		return fmt.Sprintf("None: the application %s, and is starved only below %.4g%% of that (<fairSharePreemptionThreshold>).",
+			s.standingInWords(a, a.holding()), 100*q.FairShareThreshold)
 	}
 }
 

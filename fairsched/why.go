@@ -251,7 +251,10 @@ func (s *Scheduler) fullReason(k *ask) Reason {
 		r.Message = fmt.Sprintf("the cluster is full: %s, and no one node has all of that free", k.wants(types.Format(k.size)))
 		return r
 	}
-	r.Message = fmt.Sprintf("the cluster is full, with at most %s free on any node that is taking work: it uses %s",
-		types.FormatAmount(i, emptiest[i]), s.measured(&r, k, i, p.capacity[i]-p.free[i], p.capacity[i]))
+	scraps := ""
+	if p.free[i] > 0 {
+		scraps = fmt.Sprintf(", with at most %s free on any node that is taking work", types.FormatAmount(i, emptiest[i]))
+	}
+	r.Message = fmt.Sprintf("the cluster is full%s: it uses %s", scraps, s.measured(&r, k, i, p.capacity[i]-p.free[i], p.capacity[i]))
 	return r
 }

@@ -55,7 +55,9 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			return app
 		}, "the application has blacklisted every node with 1 GB, 1 vcore free (1 of them)"},
 		{ReasonClusterFull, "", asking("a", anywhere(13, gb(1))),
-			"the cluster is full, with at most 0 GB free on any node that is taking work: it uses 12 of 12 GB; this ask needs 1 GB"},
+			"the cluster is full: it uses 12 of 12 GB; this ask needs 1 GB"},
+		{ReasonClusterFull, "", func(r *rig) AppID { r.settings.ReservableNodes = 0; return asking("a", anywhere(3, gb(5)))(r) },
+			"the cluster is full, with at most 2 GB free on any node that is taking work: it uses 10 of 12 GB; this ask needs 5 GB"},
 		{ReasonReserved, "", func(r *rig) AppID { asking("a", anywhere(11, gb(1)))(r); return asking("b", anywhere(1, gb(3)))(r) },
 			"the cluster is full, and node n1 is gathering room: 1 of 3 GB; this ask needs 3 GB"},
 		{ReasonPreempting, preempting, func(r *rig) AppID {
@@ -69,8 +71,7 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			return asking("b", anywhere(1, gb(2)))(r)
 		}, "containers are being preempted for its 1 container of 2 GB, 1 vcore, first on node n1"},
 		{ReasonGangIncomplete, "", func(r *rig) AppID { return r.app("a", gangOf(t, "gang:w=13x1g")) },
-			"the gang has 12 of 13 members placed; the next waits because the cluster is full, " +
-				"with at most 0 GB free on any node that is taking work: it uses 12 of 12 GB; a member needs 1 GB"},
+			"the gang has 12 of 13 members placed; the next waits because the cluster is full: it uses 12 of 12 GB; a member needs 1 GB"},
 		{ReasonGangMismatch, "", func(r *rig) AppID {
 			app := r.app("a", gangOf(t, "gang:w=2x1g"))
 			r.run(app, anywhere(1, gb(2)))
