@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/memo"
+	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 )
 
@@ -45,7 +46,12 @@ func New(conf *siteconf.Conf, log hclog.Logger) (*Mapper, error) {
 	switch class := strings.TrimPrefix(conf.Get(classKey), "org.apache.hadoop.security."); {
 	case class == "NullGroupsMapping":
 		find = func(string) ([]string, error) { return nil, nil }
-	case !slices.Contains(systemClasses, class):
+	case slices.Contains(systemClasses, class):
+	case security.Enabled(conf):
+		// Other groups than the site's could let in a user whom a blocked list names.
+		return nil, conf.Errorf(classKey, "%s is not supported, and with Kerberos on Fairisle will not judge ACLs by other groups than are configured; "+
+			"let the operating system know them, as SSSD does, and remove this setting", class)
+	default:
 		log.Warn(conf.Errorf(classKey, "%s is not supported; ACLs and placement rules use the operating system's groups", class).Error())
 	}
 	return &Mapper{static: static, cache: memo.New(time.Now, func(user string) ([]string, time.Duration) {

@@ -45,6 +45,15 @@ func TestTheSystemGivesThePrimaryGroupFirst(t *testing.T) {
 	assert.Equal(t, primary.Name, withoutID[0])
 }
 
+func TestAnUnsupportedMappingIsRefusedUnderKerberos(t *testing.T) {
+	site := map[string]string{"hadoop.security.authentication": "kerberos"}
+	_, err := New(siteconf.FromMap(site), hclog.NewNullLogger())
+	require.NoError(t, err)
+	site[classKey] = "org.apache.hadoop.security.LdapGroupsMapping"
+	_, err = New(siteconf.FromMap(site), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, "LdapGroupsMapping is not supported, and with Kerberos on")
+}
+
 func TestGroupNamesMayHoldSpaces(t *testing.T) {
 	assert.Equal(t, []string{"domain users", "ops (eu)"},
 		parseID("uid=5(ann) gid=7(domain users) groups=7(domain users),8,9(ops (eu)) context=x\n"))
