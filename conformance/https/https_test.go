@@ -17,6 +17,7 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/webport/webporttest"
 )
 
 // owner exists on every machine, so an agent that is root can run its containers.
@@ -84,6 +85,7 @@ func (s *site) writeStores() {
 		s.Conf:          {"ssl.server.keystore.location": s.file("rm.jks"), "ssl.server.keystore.keypassword": keyPassword},
 		s.Nodes[0].Conf: {"ssl.server.keystore.location": s.file("node.p12")},
 	} {
+		require.NoError(s.t, os.Chmod(server["ssl.server.keystore.location"], 0o400))
 		server["ssl.server.keystore.password"] = storePassword
 		require.NoError(s.t, siteconf.WriteFile(filepath.Join(dir, "ssl-server.xml"), server))
 		require.NoError(s.t, siteconf.WriteFile(filepath.Join(dir, "ssl-client.xml"), map[string]string{
@@ -149,4 +151,22 @@ func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 		assert.Zero(t, result.Exit)
 		assert.NotRegexp(t, storePassword+"|"+keyPassword+"|"+token[1]+"|&s=|Negotiate ", result.Stderr)
 	}
+}
+
+func TestARootAgentRefusesKeysThatContainersCouldRead(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root keeps containers from its files")
+	}
+	c := cluster.New(t, cluster.Options{Secure: true, Nodes: cluster.Nodes(1, cluster.Fairisle), Yarn: cluster.Site{
+		"yarn.http.policy": "HTTPS_ONLY", "yarn.nodemanager.webapp.https.address": "${yarn.nodemanager.webapp.address}",
+		"hadoop.http.authentication.type": "kerberos", "hadoop.http.authentication.kerberos.keytab": "@DIR@/http.keytab",
+	}})
+	keytab, store := filepath.Join(c.Dir, "http.keytab"), webporttest.WriteStores(t, c.Nodes[0].Conf)
+	require.NoError(t, os.WriteFile(keytab, nil, 0o600))
+	for _, path := range []string{keytab, store} {
+		require.NoError(t, os.Chmod(path, 0o644))
+	}
+	refusal := c.Fairisle(t, "agent", "--conf", c.Nodes[0].Conf).Wait(t).Stderr
+	assert.Contains(t, refusal, "everyone may read "+keytab)
+	assert.Contains(t, refusal, "everyone may read "+store)
 }

@@ -23,12 +23,17 @@ const (
 	service = "HTTP"
 )
 
-// newAcceptor takes Hadoop's common keys, or the daemon's own if those name no keytab.
-func newAcceptor(conf *siteconf.Conf, o Options) (*kerberos.Acceptor, error) {
-	principalKey, keytabKey := authentication+"kerberos.principal", authentication+"kerberos.keytab"
-	if own := string(o.Daemon) + "webapp.spnego-"; !conf.IsSet(keytabKey) && conf.Get(own+"principal") != "" {
-		principalKey, keytabKey = own+"principal", own+"keytab-file"
+// spnegoKeys are Hadoop's common keys, or the daemon's own if those name no keytab.
+func (d Daemon) spnegoKeys(conf *siteconf.Conf) (principalKey, keytabKey string) {
+	principalKey, keytabKey = authentication+"kerberos.principal", authentication+"kerberos.keytab"
+	if own := string(d) + "webapp.spnego-"; !conf.IsSet(keytabKey) && conf.Get(own+"principal") != "" {
+		return own + "principal", own + "keytab-file"
 	}
+	return principalKey, keytabKey
+}
+
+func newAcceptor(conf *siteconf.Conf, o Options) (*kerberos.Acceptor, error) {
+	principalKey, keytabKey := o.Daemon.spnegoKeys(conf)
 	config, err := kerberos.LoadConfig()
 	if err != nil {
 		return nil, err

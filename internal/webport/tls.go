@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	serverFile       = "ssl-server.xml"
 	keyStoreKey      = "ssl.server.keystore.location"
 	storePasswordKey = "ssl.server.keystore.password"
 	keyPasswordKey   = "ssl.server.keystore.keypassword"
@@ -31,7 +32,7 @@ func ServerTLS(conf *siteconf.Conf, log hclog.Logger) (*tls.Config, error) {
 		return nil, nil
 	}
 	// YARN's daemons go by this name, whatever hadoop.ssl.server.conf says.
-	ssl, err := conf.LoadFile("ssl-server.xml")
+	ssl, err := conf.LoadFile(serverFile)
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,20 @@ func (d Daemon) AddressKey(conf *siteconf.Conf) string {
 	return string(d) + "webapp.address"
 }
 
+// KeyFiles returns the files that hold the keys of the daemon's web port, by the
+// settings that name them.
+func (d Daemon) KeyFiles(conf *siteconf.Conf) map[string]string {
+	files := map[string]string{}
+	if _, key := d.spnegoKeys(conf); SPNEGO(conf) {
+		files[key] = conf.Get(key)
+	}
+	// ServerTLS reports a file that cannot be read.
+	if ssl, err := conf.LoadFile(serverFile); err == nil && HTTPS(conf) {
+		files[keyStoreKey] = ssl.Get(keyStoreKey)
+	}
+	return files
+}
+
 // Warnings lists what a Kerberos cluster's web ports leave unprotected.
 func Warnings(conf *siteconf.Conf) []string {
 	switch {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )
@@ -88,7 +89,7 @@ func (r *reader) addNonsecureMode(policy *account.Policy) {
 }
 
 // checkPaths fails where a container could change what root relies on, or read
-// the agent's keytab.
+// the agent's keys.
 func (r *reader) checkPaths(s *Settings) {
 	for key, dirs := range map[string][]string{nm + "local-dirs": s.LocalDirs, nm + "log-dirs": s.LogDirs} {
 		for _, dir := range dirs {
@@ -103,12 +104,17 @@ func (r *reader) checkPaths(s *Settings) {
 	for _, script := range s.Scripts {
 		r.trusted(nm+"health-checker.scripts", script.Path)
 	}
-	const keytab = nm + "keytab"
-	if info, err := os.Stat(r.Get(keytab)); err == nil && r.secure() {
-		if info.Mode()&0o004 != 0 {
-			r.Failf(keytab, "everyone may read %s, and so could every container; give it mode 400", r.Get(keytab))
-		} else if info.Mode()&0o040 != 0 {
-			r.warnf(keytab, "containers whose users are in the group of %s can read it", r.Get(keytab))
+	keyFiles := webport.Node.KeyFiles(r.Conf)
+	if r.secure() {
+		keyFiles[nm+"keytab"] = r.Get(nm + "keytab")
+	}
+	for key, path := range keyFiles {
+		switch info, err := os.Stat(path); {
+		case err != nil: // Whoever reads the file reports it.
+		case info.Mode()&0o004 != 0:
+			r.Failf(key, "everyone may read %s, and so could every container; give it mode 400", path)
+		case info.Mode()&0o040 != 0:
+			r.warnf(key, "containers whose users are in the group of %s can read it", path)
 		}
 	}
 }
