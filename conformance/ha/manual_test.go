@@ -38,7 +38,8 @@ func TestTransitionsByHand(t *testing.T) {
 		return status.GetState().String()
 	}
 
-	require.ErrorIs(t, activate(haClient(t, first, "stranger"), byUser), rpc.AccessControl)
+	stranger := haClient(t, first, "stranger")
+	require.ErrorIs(t, activate(stranger, byUser), rpc.AccessControl)
 	require.ErrorIs(t, activate(admin, &yarnpb.HAStateChangeRequestInfo{ReqSource: yarnpb.HAStateChangeRequestInfo_REQUEST_BY_ZKFC.Enum()}), rpc.AccessControl)
 	_, err := rpc.Call(ctx, admin.Client, rpc.Method[*emptypb.Empty, *emptypb.Empty](yarn.HAProtocol+"/transitionToObserver"), &emptypb.Empty{})
 	require.ErrorContains(t, err, "transitionToObserver is not supported")
@@ -47,6 +48,12 @@ func TestTransitionsByHand(t *testing.T) {
 	assert.Equal(t, "STANDBY", state())
 
 	require.NoError(t, activate(admin, byUser))
+	_, err = stranger.TransitionToStandby(ctx, &yarnpb.TransitionToStandbyRequest{ReqInfo: byUser})
+	require.ErrorIs(t, err, rpc.AccessControl)
+	_, err = stranger.MonitorHealth(ctx, &yarnpb.MonitorHealthRequest{})
+	require.ErrorIs(t, err, rpc.AccessControl)
+	_, err = stranger.GetServiceStatus(ctx, &yarnpb.GetServiceStatusRequest{})
+	require.ErrorIs(t, err, rpc.AccessControl)
 	assert.Equal(t, "ACTIVE", state())
 	_, err = admin.MonitorHealth(ctx, &yarnpb.MonitorHealthRequest{})
 	require.NoError(t, err)
