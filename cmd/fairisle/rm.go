@@ -13,9 +13,9 @@ import (
 	"github.com/fairisle/fairisle/rm"
 )
 
-// gcPercent is half of Go's default. The ResourceManager makes little garbage, so
-// collecting twice as often costs little and saves a quarter of the heap.
-const gcPercent = 50
+// gcPercent is a quarter of Go's default. The ResourceManager makes little garbage,
+// so collecting more often costs little and saves over a third of the heap.
+const gcPercent = 25
 
 func rmCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -43,6 +44,9 @@ type Allocation struct {
 	Resized        []Resized
 	ResizeRefusals []ResizeRefusal
 	ChangedNodes   []Node
+
+	// readers counts those who have been given it and are not Done.
+	readers atomic.Int32
 }
 
 // nextResponseID wraps as Hadoop's does.
@@ -67,7 +71,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	at.liveness.heard = c.now
 	if call.ResponseID != last.ResponseID {
 		if nextResponseID(call.ResponseID) == last.ResponseID {
-			return last, nil
+			return last.lend(), nil
 		}
 		// AMRMClientUtils parses this text.
 		return nil, refuse(ErrOutOfTurn, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d but get %d",
@@ -84,7 +88,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	reply := c.news(a, call.NodeKey)
 	reply.ResponseID, reply.ResizeRefusals = nextResponseID(call.ResponseID), refusals
 	at.session.last = reply
-	return reply, nil
+	return reply.lend(), nil
 }
 
 const releasedByApp = "Container released by application"
@@ -152,15 +156,24 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 	s := a.current().session
 	c.collected = c.sched.AppendCollected(c.collected[:0], a.id)
 	grants := c.collected
+	room := s.last
+	if room.readers.Load() > 0 {
+		room = &Allocation{}
+	}
 	reply := &Allocation{
 		User:         a.user,
 		Priority:     a.priority,
 		NodeCount:    c.nodesIn[NodeRunning] + c.nodesIn[NodeDecommissioning],
-		Granted:      make([]Issued, len(grants)),
-		Completed:    make([]Completion, len(a.unsent)),
+		Granted:      refill(room.Granted, len(grants)),
+		Completed:    refill(room.Completed, len(a.unsent)),
 		Kept:         c.takeLate(a),
 		Resized:      c.takeResized(a),
 		ChangedNodes: c.changedNodes(s),
+	}
+	for _, done := range a.sent {
+		if c.acknowledgeExit(done.container) {
+			a.spares.put(done.container)
+		}
 	}
 	offerToken := func(n *node) {
 		if s.needsToken(n, nodeKey) {
@@ -178,10 +191,9 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 	for i := range reply.Kept {
 		offerToken(c.nodes[reply.Kept[i].Node])
 	}
-	for i := range a.unsent {
-		reply.Completed[i] = a.unsent[i].Completion
+	for i, done := range a.unsent {
+		reply.Completed[i] = Completion{done.container.id, done.exit, done.diagnostics}
 	}
-	c.acknowledge(a.sent)
 	clear(a.sent)
 	a.sent, a.unsent = a.unsent, a.sent[:0]
 	reply.Headroom = c.sched.Headroom(a.id)

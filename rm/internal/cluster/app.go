@@ -76,6 +76,7 @@ type live struct {
 	// shows that the sent ones have arrived.
 	unsent, sent  []completion
 	resized, late []*container
+	spares        spares
 	// askBound is what the limit on asks is checked against.
 	askBound int
 	// inherited is nil unless the application was recovered. It holds the

@@ -183,7 +183,6 @@ func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error
 	}
 	c.mu.Unlock()
 
-	slices.SortFunc(all, func(a, b *container) int { return a.id.Compare(b.id) })
 	containers := make([]Container, 0, len(all))
 	inBatches(c, all, func(ct *container) bool {
 		if ct.app != nil {
@@ -191,6 +190,7 @@ func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error
 		}
 		return true
 	})
+	slices.SortFunc(containers, func(a, b Container) int { return a.ID.Compare(b.ID) })
 	return containers, err
 }
 

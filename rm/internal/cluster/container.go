@@ -69,8 +69,9 @@ type Completion struct {
 }
 
 type completion struct {
-	Completion
-	container *container
+	container   *container
+	exit        int32
+	diagnostics string
 }
 
 // LogURL is the page of the container's node that shows its logs. It lacks a
@@ -100,7 +101,8 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 	if t := (Terms{grant.Size, grant.Key, grant.Label, created, a.user, a.submission, a.started}); a.lastTerms == nil || t != *a.lastTerms {
 		a.lastTerms = new(t)
 	}
-	ct := &container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
+	ct := a.spares.take()
+	*ct = container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	c.awaitStart(a)
@@ -166,7 +168,7 @@ func (c *Cluster) remove(ct *container) {
 // tell lets an application know that one of its containers has ended.
 func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
 	c.noteExit(ct.id, exit, diagnostics)
-	done := completion{Completion{ct.id, exit, c.clip(diagnostics)}, ct}
+	done := completion{ct, exit, c.clip(diagnostics)}
 	if !ct.am && !a.state.Ended() {
 		a.unsent = append(a.unsent, done)
 		return
@@ -180,11 +182,18 @@ func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
 // acknowledge lets nodes forget containers whose ends no master still needs.
 func (c *Cluster) acknowledge(completions []completion) {
 	for _, done := range completions {
-		if ct := done.container; ct.state == ContainerExited {
-			ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
-			c.remove(ct)
-		}
+		c.acknowledgeExit(done.container)
 	}
+}
+
+// acknowledgeExit reports whether the container had exited, and so is now gone.
+func (c *Cluster) acknowledgeExit(ct *container) bool {
+	if ct.state != ContainerExited {
+		return false
+	}
+	ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
+	c.remove(ct)
+	return true
 }
 
 func (c *Cluster) release(ct *container, why string) {

@@ -30,6 +30,9 @@ type Report struct {
 	HasLabels bool
 
 	NodeUtilization, ContainersUtilization Utilization
+
+	// forget is room for the answer.
+	forget []yarnid.Container
 }
 
 // Action is what a node must do about its registration.
@@ -75,7 +78,7 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 	case responseID == n.last.ResponseID:
 	case nextResponseID(responseID) == n.last.ResponseID:
 		n.liveness.heard = c.now
-		return n.last
+		return report.answer(n)
 	default:
 		why := fmt.Sprintf("Too far behind rm response id:%d nm response id:%d", n.last.ResponseID, responseID)
 		c.deactivate(n, NodeRebooted)
@@ -89,11 +92,11 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 		return c.turnAway(id, n)
 	}
 	// A node forgets about as many containers as end on it.
-	n.last, n.orders = n.orders, Orders{Forget: slices.Grow([]yarnid.Container(nil), len(report.Completed))}
+	n.last, n.orders = n.orders, Orders{Forget: refill(n.last.Forget, len(report.Completed))[:0]}
 	slices.SortFunc(n.last.Stop, yarnid.Container.Compare)
 	n.last.Stop = slices.Compact(n.last.Stop)
 	n.last.ResponseID, n.last.Diagnostics = nextResponseID(responseID), labelRefusal
-	return n.last
+	return report.answer(n)
 }
 
 func (c *Cluster) turnAway(id string, n *node) Orders {

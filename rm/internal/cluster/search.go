@@ -73,7 +73,7 @@ func (c *Cluster) NodeContainers(user, id string) []Container {
 
 	var containers []Container
 	inBatches(c, all, func(ct *container) bool {
-		if ct.app != nil && c.may(who, view, ct.app) {
+		if ct.app != nil && ct.node.ID == id && c.may(who, view, ct.app) {
 			containers = append(containers, ct.view())
 		}
 		return true

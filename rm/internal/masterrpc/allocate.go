@@ -38,6 +38,7 @@ func (s *service) allocate(caller *rpc.Caller, request, reply []byte) ([]byte, e
 	if err != nil {
 		return nil, records.Exception(err)
 	}
+	defer news.Done()
 	if reply, err = s.issuer.AppendContainers(reply, fieldGranted, news.Granted); err != nil {
 		return nil, err
 	}

@@ -30,8 +30,6 @@ type beat struct {
 	// rest lacks the fields above.
 	rest        yarnpb.NodeHeartbeatRequest
 	encodedRest []byte
-	// reply is here so that it is used again too.
-	reply yarnpb.NodeHeartbeatResponse
 }
 
 type knownKey struct {
@@ -49,7 +47,8 @@ func (b *beat) node() string {
 
 // decode leaves b pointing into request.
 func (b *beat) decode(request []byte) error {
-	*b = beat{report: cluster.Report{Running: b.report.Running[:0], Completed: b.report.Completed[:0]}, encodedRest: b.encodedRest[:0]}
+	b.report.Reset()
+	*b = beat{report: b.report, encodedRest: b.encodedRest[:0]}
 	r := pbwire.Read(request)
 	for r.Next() {
 		switch r.Tag {

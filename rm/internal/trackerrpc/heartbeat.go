@@ -7,23 +7,26 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 )
 
-// actions is only read: replies point into it.
 var actions = [...]yarnpb.NodeAction{
 	cluster.CarryOn:  yarnpb.NodeAction_NORMAL,
 	cluster.Resync:   yarnpb.NodeAction_RESYNC,
 	cluster.ShutDown: yarnpb.NodeAction_SHUTDOWN,
 }
 
-// The fields of a reply that have an entry for each container.
+// The fields of a reply that nearly every one has.
 const (
-	fieldStop   = 5
-	fieldForget = 9
+	fieldResponseID = 1
+	fieldAction     = 4
+	fieldStop       = 5
+	fieldInterval   = 7
+	fieldForget     = 9
 )
 
 func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error) {
@@ -33,34 +36,34 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 		return nil, err
 	}
 	orders := s.Cluster.Heartbeat(b.node(), b.responseID, &b.report)
-	b.responseID = orders.ResponseID
+	reply = pbwire.Int(reply, fieldResponseID, orders.ResponseID)
+	reply = pbwire.Int(reply, fieldAction, actions[orders.Action])
+	reply = pbwire.Int(reply, fieldInterval, s.interval)
 	for _, id := range orders.Stop {
 		reply = yarnconv.AppendContainer(reply, fieldStop, id)
 	}
 	for _, id := range orders.Forget {
 		reply = yarnconv.AppendContainer(reply, fieldForget, id)
 	}
-	rest, err := s.respond(b, &orders)
-	if err != nil {
-		return nil, err
+	rest, err := s.rareFields(b, &orders)
+	if rest == nil || err != nil {
+		return reply, err
 	}
 	return proto.MarshalOptions{}.MarshalAppend(reply, rest)
 }
 
-// respond returns the reply without its lists of containers.
-func (s *service) respond(b *beat, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
-	reply := &b.reply
-	*reply = yarnpb.NodeHeartbeatResponse{
-		ResponseId:            &b.responseID,
-		NodeAction:            &actions[orders.Action],
-		NextHeartBeatInterval: &s.interval,
-		DiagnosticsMessage:    diagnostics(orders.Diagnostics, b.rest.GetNodeAttributes()),
-	}
+// rareFields returns the rest of the reply, or nil if there is none.
+func (s *service) rareFields(b *beat, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
+	message := diagnostics(orders.Diagnostics, b.rest.GetNodeAttributes())
 	if orders.Action != cluster.CarryOn {
-		return reply, nil
+		return &yarnpb.NodeHeartbeatResponse{DiagnosticsMessage: message}, nil
 	}
-	reply.ContainerTokenMasterKey = newerKey(s.Issuer.ContainerKeys, b.containerKey)
-	reply.NmTokenMasterKey = newerKey(s.Issuer.NodeKeys, b.nodeKey)
+	containerKey, nodeKey := newerKey(s.Issuer.ContainerKeys, b.containerKey), newerKey(s.Issuer.NodeKeys, b.nodeKey)
+	if message == nil && containerKey == nil && nodeKey == nil && !b.report.HasLabels &&
+		orders.Capacity == nil && len(orders.EndedApps)+len(orders.Signals)+len(orders.Resized) == 0 {
+		return nil, nil
+	}
+	reply := &yarnpb.NodeHeartbeatResponse{DiagnosticsMessage: message, ContainerTokenMasterKey: containerKey, NmTokenMasterKey: nodeKey}
 	if b.report.HasLabels {
 		reply.AreNodeLabelsAcceptedByRm = new(orders.Diagnostics == "")
 	}

@@ -1,0 +1,66 @@
+package cluster
+
+// A busy cluster turns over tens of thousands of containers a second. If each left
+// its record and its lines in three replies behind, collecting them would take a
+// seventh of the CPU time; so all of those are used again.
+
+// maxSpares is about what one call of a busy master's gives back.
+const maxSpares = 128
+
+// spares are an application's records of containers that are gone. Since they are
+// reused, whoever keeps a record without the lock must check what it has become.
+type spares struct {
+	first *container
+	count int
+}
+
+func (s *spares) put(ct *container) {
+	if s.count < maxSpares {
+		ct.next[inApp], s.first, s.count = s.first, ct, s.count+1
+	}
+}
+
+// take returns a record to overwrite.
+func (s *spares) take() *container {
+	ct := s.first
+	if ct == nil {
+		return new(container)
+	}
+	s.first, s.count = ct.next[inApp], s.count-1
+	return ct
+}
+
+// refill returns a slice of the length, in old's room unless that is too small, or
+// so large that keeping it would waste memory.
+func refill[T any](old []T, length int) []T {
+	if length > cap(old) || cap(old) > 4*length+maxSpares {
+		return make([]T, length, length+length/4)
+	}
+	clear(old[min(length, len(old)):])
+	return old[:length]
+}
+
+// Done says that the caller has finished reading, so that the next reply may take
+// this one's room. Calling it is optional.
+func (r *Allocation) Done() { r.readers.Add(-1) }
+
+func (r *Allocation) lend() *Allocation {
+	r.readers.Add(1)
+	return r
+}
+
+// Reset empties a report for the next heartbeat, and keeps its room. The Orders
+// that answered it must no longer be in use.
+func (r *Report) Reset() {
+	*r = Report{Running: r.Running[:0], Completed: r.Completed[:0], forget: r.forget[:0]}
+}
+
+// answer returns the node's last orders with the long list in the report's room.
+func (r *Report) answer(n *node) Orders {
+	orders, start := n.last, len(r.forget)
+	r.forget = append(r.forget, n.last.Forget...)
+	if orders.Forget = r.forget[start:]; len(orders.Forget) == 0 {
+		orders.Forget = nil
+	}
+	return orders
+}
