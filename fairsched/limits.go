@@ -131,7 +131,7 @@ func firstExcess(need, room resource.Vector) int {
 func (a *account) mayBarClaims() bool {
 	largestWait := a.waiting.Min(a.part.shapes.largest)
 	return a.delaysClaim ||
-		a.capped && !(onceVictimsAreGone(a).FitsIn(a.max) && largestWait.FitsIn(a.room())) ||
+		a.capped && (!onceVictimsAreGone(a).FitsIn(a.max) || !largestWait.FitsIn(a.room())) ||
 		a.amClaims > 0 && !a.queue.IsParent && !a.AM.Plus(a.claimedAM).Plus(largestWait).FitsIn(a.amLimit(a.obtainable()))
 }
 
