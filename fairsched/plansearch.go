@@ -63,13 +63,13 @@ func (s *Scheduler) newSearch(d *draft, k *ask) *search {
 // enoughNodes is searched whole.
 func (q *search) run() option {
 	p := q.ask.account.part
-	parts := q.draft.parts
-	if q.hurried() {
-		parts = parts[len(parts)-1:]
-	}
-	for _, part := range parts {
-		if part.room[resource.Memory] > 0 && !q.settled() {
-			q.visit(part.node)
+	if parts := q.draft.parts; q.hurried() {
+		q.visit(parts[len(parts)-1].node)
+	} else {
+		for _, part := range parts {
+			if part.room[resource.Memory] > 0 && !q.settled() {
+				q.visit(part.node)
+			}
 		}
 	}
 	q.visitSpare()
@@ -105,7 +105,8 @@ func (q *search) settled() bool {
 }
 
 // hurried is true for the later members of a gang once the step's gas is spent.
-// Its plan cannot be left half made, so they take the first that will do.
+// Its plan cannot be left half made, so they take the first that will do, beginning
+// with the node of the member before.
 func (q *search) hurried() bool { return len(q.draft.parts) > 0 && q.s.planningGas <= 0 }
 
 // visitSpare tries the nodes where a victim already gives more than is claimed.
@@ -176,11 +177,32 @@ func (q *search) visit(n *node) {
 		bound = q.best.cost
 	}
 	base := cost{struck: n.strikes > 0}
+	if q.hurried() && q.takeYoungest(part, lack, base) {
+		return
+	}
 	picker := victimPicker{s: q.s, claimant: k.account, candidates: q.candidatesOn(n, base, bound), bestCost: bound}
 	if victims := picker.pick(lack, base); victims != nil {
 		q.consider(option{part, victims, picker.bestCost})
 	}
 }
+
+// takeYoungest is the short way for a search in a hurry: the youngest worker on the
+// node that is enough by itself, if there is one.
+func (q *search) takeYoungest(part *draftPart, lack resource.Vector, base cost) bool {
+	for c := range part.node.containers.Backward() {
+		if c.am || !c.available() || !lack.FitsIn(*c.size) {
+			continue
+		}
+		if st := q.standingOf(c.account); st.gives && q.s.canSpare(c.account, q.ask.account, *c.size) {
+			q.consider(option{part, []*candidate{{container: c, owner: c.account, size: *c.size}}, base.plus(st.cost).plus(cost{work: q.s.lostWork(c)})})
+			return true
+		}
+	}
+	return false
+}
+
+// available reports whether the container is not spoken for by any plan.
+func (c *container) available() bool { return !c.preempting && c.state != stopping && !c.drafted }
 
 func (q *search) consider(o option) {
 	if q.best.part == nil || o.cost.less(q.best.cost) {
@@ -193,7 +215,7 @@ func (q *search) consider(o option) {
 func (q *search) candidatesOn(n *node, base, bound cost) (list []*candidate) {
 	q.s.planningGas -= n.containers.Len()
 	for c := range n.containers.All() {
-		if c.preempting || c.state == stopping || c.drafted {
+		if !c.available() {
 			continue
 		}
 		if st := q.standingOf(c.account); st.gives && (!c.am || q.s.mayTakeFrom(c.account, true, q.ask, q.draft.ground)) {

@@ -6,7 +6,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// reviewsAtOnce bounds the reservations that one tick or step looks at again.
+// reviewsAtOnce bounds the reservations and victims that one tick or step looks at again.
 const reviewsAtOnce = 1000
 
 // startReview has every reservation that could still be called off looked at
@@ -21,9 +21,10 @@ func (s *Scheduler) startReview() {
 // continueReview goes newest first, so that where too much is claimed, the claims
 // that are closest to being served stay.
 func (s *Scheduler) continueReview() {
-	rest := max(len(s.unreviewed)-reviewsAtOnce, 0)
-	for _, r := range slices.Backward(s.unreviewed[rest:]) {
-		if r.kind == Preemption && !r.ended {
+	rest := len(s.unreviewed)
+	for left := reviewsAtOnce; left > 0 && rest > 0; rest-- {
+		r := s.unreviewed[rest-1]
+		if left -= 1 + len(r.victims); r.kind == Preemption && !r.ended {
 			s.lookAgain(r)
 		}
 	}
