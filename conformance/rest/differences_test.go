@@ -64,7 +64,6 @@ var differences = []difference{
 	{"a retry avoids every node where a master failed", `/appattempts`, `/nodesBlacklistedBySystem$`, exactly("", `\$N1`)},
 	{"no tracking address is not http://N/A", "", `/trackingUI$`, exactly("ApplicationMaster", "UNASSIGNED")},
 	{"no tracking address is not http://N/A", "", `/trackingUrl$`, func(theirs, ours value) bool { return theirs.text == "http://N/A" && notOurs(theirs, ours) }},
-	{"priorities have no cap by default", `scheduler-overview`, `/applicationPriority$`, exactly("0", "2147483647")},
 	{"Hadoop forgets to fill this in", `/metrics`, `/utilizedMB$`, exactly("0", "2048|1792")},
 	{"the scheduler's load is not measured", "", `/(rmSchedulerBusyPercent|schedulerBusy)$`, exactly(`\d+`, "-1")},
 	{"Hadoop's limit on masters is as of the last master that it checked", "", `/amMaxResources/(memory|vCores|.*/value)$|/MaxAMShare(MB|VCores)$`, sameType},

@@ -17,6 +17,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/allocsource"
+	"github.com/fairisle/fairisle/internal/display"
 	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/simulate/workload"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -47,6 +48,7 @@ func Load(request Request) (*Setup, error) {
 	request.Conf = request.Conf.With(request.Overrides)
 	reader := request.Conf.Reader()
 	settings, err := schedconf.Read(reader)
+	maxPriority := schedconf.ReadMaxPriority(reader)
 	if err := errors.Join(err, reader.Err()); err != nil {
 		return nil, err
 	}
@@ -55,10 +57,26 @@ func Load(request Request) (*Setup, error) {
 		return nil, err
 	}
 	s.Warnings = append(s.Warnings, request.Conf.Warnings()...)
+	s.capPriorities(maxPriority)
 	if err := errors.Join(checkOverrides(request.Overrides), s.loadQueues(request), s.sizeCluster(request)); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// capPriorities does what the ResourceManager does to a submission.
+func (s *Setup) capPriorities(limit schedconf.MaxPriority) {
+	capped, highest := 0, int32(1)
+	for i := range s.Jobs {
+		j := &s.Jobs[i]
+		if inForce := limit.Limit(j.Priority); inForce != j.Priority {
+			capped, highest, j.Priority = capped+1, max(highest, j.Priority), inForce
+		}
+	}
+	if capped > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("the priority of %s counts as %d, the cluster's maximum; try --set %s=%d",
+			display.Count(capped, "job", "jobs"), limit, schedconf.MaxPriorityKey, highest))
+	}
 }
 
 // checkOverrides catches what would silently leave a comparison with nothing changed.

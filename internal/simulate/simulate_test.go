@@ -89,6 +89,28 @@ func TestWaitsBehindALimitOnApplications(t *testing.T) {
 	assert.Equal(t, &Spread{Median: Seconds(9 * time.Minute), P95: Seconds(18 * time.Minute), Max: Seconds(19 * time.Minute)}, p.queue("root.a").Wait)
 }
 
+func TestPrioritiesCountOnlyWhereTheSiteTurnsThemOn(t *testing.T) {
+	// MapReduce's VERY_LOW is 1 and its LOW is 2. The first job fills the node for 10 minutes, a minute at a time.
+	const jobs = "job,submit,queue,master,priority,tasks,size,duration\nlow,0,a,none,2,40,1g,1m\nordinary,30s,a,none,0,4,1g,1m"
+	run := func(limit string) (wait float64, warnings []string) {
+		r := request(t, 4, "", jobs)
+		if limit != "" {
+			r.Overrides["yarn.cluster.max-application-priority"] = limit
+		}
+		setup, err := Load(r)
+		require.NoError(t, err)
+		result, err := setup.Run(t.Context())
+		require.NoError(t, err)
+		return seconds(result.Jobs[1].Wait), setup.Warnings
+	}
+	wait, warnings := run("")
+	assert.EqualValues(t, 30, wait)
+	assert.Equal(t, []string{"the priority of 1 job counts as 0, the cluster's maximum; try --set yarn.cluster.max-application-priority=2"}, warnings)
+	wait, warnings = run("2")
+	assert.EqualValues(t, 570, wait)
+	assert.Empty(t, warnings)
+}
+
 const preempting = `<defaultFairSharePreemptionTimeout>60</defaultFairSharePreemptionTimeout>
 	<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold><queue name="a"/><queue name="b"/>`
 

@@ -83,7 +83,7 @@ func TestAttemptsAndContainers(t *testing.T) {
 }
 
 func TestChangingAnApplication(t *testing.T) {
-	r, client := serve(t, rig.Options{Queues: `<queue name="b"/>`})
+	r, client := serve(t, rig.Options{Queues: `<queue name="b"/>`, Site: map[string]string{"yarn.cluster.max-application-priority": "10"}})
 	ctx, app := t.Context(), r.Start()
 	id := yarnconv.AppPB(app.ID)
 	rig.Must(client.MoveApplicationAcrossQueues(ctx, &yarnpb.MoveApplicationAcrossQueuesRequest{ApplicationId: id, TargetQueue: new("b")}))

@@ -235,18 +235,6 @@ func TestMoveCarriesUsageAndCounts(t *testing.T) {
 	assert.Equal(t, []int{0, 1, 1}, []int{counts["root.a"].Running, counts["root.b"].Running, counts["root"].Running})
 }
 
-func TestPriorityIsCappedOnlyWhereTheSiteSaysSo(t *testing.T) {
-	for want, props := range map[int32]site{50: nil, 10: {"yarn.cluster.max-application-priority": "10"}} {
-		r, _ := oneNode(t, rig.Options{Site: props})
-		app := r.Start(func(s *submission) { s.Priority = yarnconv.PriorityPB(50) })
-		assert.Equal(t, want, app.View().Priority)
-		got, err := r.SetPriority(rig.Owner, app.ID, 70)
-		require.NoError(t, err)
-		assert.Equal(t, want == 10, got == 10)
-		assert.Equal(t, got, app.Poll().Priority)
-	}
-}
-
 func TestFilters(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Queues: `<queue name="p"><queue name="a"/></queue><queue name="pp"/>`})
 	r.Start(rig.InQueue("p.a"), rig.Tagged("Nightly"), func(s *submission) { s.ApplicationType = new("SPARK") })

@@ -69,7 +69,7 @@ func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
 // in Hadoop, a call that comes after the application's end does nothing.
 func (c *Cluster) SetPriority(user string, id yarnid.App, priority int32) (int32, error) {
 	err := c.change(c.caller(user), id, func(a *app) error {
-		priority = min(priority, c.policy.MaxPriority)
+		priority = c.policy.MaxPriority.Limit(priority)
 		if err := c.sched.SetPriority(id, priority); err != nil {
 			return err
 		}

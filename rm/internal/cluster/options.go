@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -57,7 +58,7 @@ type Policy struct {
 	Admins acl.List
 	// Operator is the user who runs the ResourceManager, always an administrator.
 	Operator    string
-	MaxPriority int32
+	MaxPriority schedconf.MaxPriority
 }
 
 // Options connect a Cluster to the world.

@@ -109,6 +109,8 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	a := c.rebuild(stored)
 	a.inherited = map[yarnid.Container]struct{}{}
 	c.resumeTokens(a)
+	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
+	a.priority = c.policy.MaxPriority.Limit(a.priority)
 	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label}
 	var gangErr, askErr error
 	if spec.Gang, gangErr = gangtag.Parse(a.tags, c.info.Types); gangErr != nil {

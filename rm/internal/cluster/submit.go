@@ -85,7 +85,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
-	spec.Priority = min(spec.Priority, c.policy.MaxPriority)
+	spec.Priority = c.policy.MaxPriority.Limit(spec.Priority)
 	if a.queue, err = c.sched.Submit(spec); err != nil {
 		return nil, 0, err
 	}

@@ -77,7 +77,7 @@ func (c *Cluster) Ready() bool {
 func (c *Cluster) Metrics() Metrics {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m := Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: c.policy.MaxPriority}
+	m := Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: int32(c.policy.MaxPriority)}
 	m.ContainersPerSecond = c.grants.lastSecond(c.opts.Now())
 	if root := c.tallies["root"]; root != nil {
 		m.Counts = root.Counts

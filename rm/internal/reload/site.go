@@ -17,6 +17,7 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/machines"
 	"github.com/fairisle/fairisle/internal/proxyuser"
+	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -165,7 +166,7 @@ func (s *Site) RefreshAccess(c *cluster.Cluster) error {
 func (s *Site) RefreshMaxPriority(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
 		r := conf.Reader()
-		limit := settings.MaxPriority(r)
+		limit := schedconf.ReadMaxPriority(r)
 		if r.Err() == nil {
 			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = limit })
 		}

@@ -4,7 +4,6 @@ package settings
 
 import (
 	"errors"
-	"math"
 	"strings"
 	"time"
 
@@ -117,7 +116,7 @@ const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"
 
 func (r reader) cluster() cluster.Settings {
 	s := cluster.Settings{
-		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: principal.ShortName(siteconf.UserName()), MaxPriority: MaxPriority(r.Reader)},
+		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: principal.ShortName(siteconf.UserName()), MaxPriority: schedconf.ReadMaxPriority(r.Reader)},
 		Limits:            r.limits(),
 		ClientTokens:      strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos"),
 		ClusterID:         r.Get(rm + "cluster-id"),
@@ -152,16 +151,6 @@ func (r reader) cluster() cluster.Settings {
 
 // Admins reads the list of administrators.
 func Admins(conf *siteconf.Conf) acl.List { return acl.Parse(conf.Untrimmed("yarn.admin.acl")) }
-
-// MaxPriority reads the cap on priorities. Hadoop's default of 0 would turn them
-// off, so there is a cap only where the site sets one.
-func MaxPriority(r *siteconf.Reader) int32 {
-	const key = "yarn.cluster.max-application-priority"
-	if !r.IsSet(key) {
-		return math.MaxInt32
-	}
-	return int32(r.Int(key))
-}
 
 func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
 	minimum := r.Get(rm + "nodemanager.minimum.version")

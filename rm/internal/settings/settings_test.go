@@ -1,7 +1,6 @@
 package settings_test
 
 import (
-	"math"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +32,7 @@ func TestDefaults(t *testing.T) {
 	s := read(t, nil)
 	assert.Equal(t, settings.Endpoint{Key: rm + "address", Listen: "0.0.0.0:8032", Host: "0.0.0.0"}, s.Client)
 	assert.Equal(t, tokens.Schedule{Roll: 24 * time.Hour, Delay: 15 * time.Minute}, s.Tokens.Node)
-	assert.EqualValues(t, math.MaxInt32, s.Cluster.Policy.MaxPriority)
+	assert.Zero(t, s.Cluster.Policy.MaxPriority)
 
 	want := fairsched.DefaultSettings()
 	want.MaxAllocation, want.PreemptAMsIn = resource.Of(8192, 4), map[string]bool{}
