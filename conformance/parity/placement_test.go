@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/fairisle/fairisle/conformance/internal/cluster"
 )
 
 const placementQueues = `<queue name="root">
@@ -40,6 +42,13 @@ func placementTable() []submission {
 }
 
 func testPlacement(t *testing.T, tw twins) {
+	// Hadoop takes the user or group root for the root queue, and rejects the
+	// application. These are our queues there, by policy and by the queue asked for.
+	rootsQueues := map[string]map[string]string{
+		"no policy":      {"default": "root.root"},
+		"primary group":  {"default": "root.root", "fresh": "root.root"},
+		"existing group": {"default": "root.spare.room", "ops": "root.spare.room", "fresh": "root.spare.room"},
+	}
 	for name, rules := range map[string]string{
 		"no policy":      "",
 		"declared only":  policy(`<rule name="specified" create="false"/><rule name="user" create="no"/><rule name="reject"/>`),
@@ -53,7 +62,17 @@ func testPlacement(t *testing.T, tw twins) {
 			`<rule name="primaryGroup"><rule name="user"/></rule>`),
 		"below the named queue": policy(`<rule name="nestedUserQueue"><rule name="specified"/></rule><rule name="default" queue=".bad"/>`),
 	} {
-		t.Run(name, func(t *testing.T) { checkPlacement(t, tw, file(placementQueues+rules), placementTable()) })
+		t.Run(name, func(t *testing.T) {
+			differing := rootsQueues[name]
+			table := slices.DeleteFunc(placementTable(), func(s submission) bool { return s.user == "root" && differing[s.queue] != "" })
+			checkPlacement(t, tw, file(placementQueues+rules), table)
+			for asked, want := range differing {
+				assert.Equal(t, rejected, tw.hadoop.place(t, submission{"root", asked}))
+				if tw.ours.Cluster.RM.Kind == cluster.Fairisle {
+					assert.Equal(t, want, tw.ours.place(t, submission{"root", asked}))
+				}
+			}
+		})
 	}
 	t.Run("ACLs", func(t *testing.T) {
 		checkPlacement(t, tw, file(`<queue name="root">

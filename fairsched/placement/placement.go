@@ -52,10 +52,10 @@ func (p Policy) Place(req Request, lookup func(fullName string) QueueState) (ful
 	}
 	tried := make([]string, len(p.Rules))
 	for i, rule := range p.Rules {
-		if fullName, err = rule.apply(req, lookup); err != nil {
+		if fullName, err = rule.apply(req, lookup, false); err != nil {
 			return "", err
 		}
-		if fullName == "root" && rule.Kind != Specified {
+		if fullName == rootQueue && rule.Kind != Specified {
 			return "", fmt.Errorf("root is not a leaf queue, and the placement rule %q sends user %s there; ask for a queue by its full name, such as root.default", rule, req.User)
 		}
 		if fullName != "" {

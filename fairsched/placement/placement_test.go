@@ -42,6 +42,12 @@ func TestFirstRuleToNameAQueueWins(t *testing.T) {
 		"first group with a queue":         {secondary, Request{User: "ann", Groups: []string{"dev", "live", "ops"}}, "root.ops"},
 		"the primary group counts too":     {secondary, Request{User: "ann", Groups: []string{"ops", "teams"}}, "root.ops"},
 		"no group has a queue":             {secondary, Request{User: "ann", Groups: []string{"dev"}}, "root.spare"},
+		"the user root has a queue":        {Implicit(true, true), Request{User: "root"}, "root.root"},
+		"root's queue is not declared":     {Implicit(true, false), Request{User: "root"}, "root.default"},
+		"a user's name is never a path":    {Implicit(true, true), Request{User: "root.ops"}, "root.root_dot_ops"},
+		"the group root has a queue":       {rules(Rule{Kind: PrimaryGroup, Create: true}), Request{User: "ann", Groups: []string{"root"}}, "root.root"},
+		"the group root is passed over":    {secondary, Request{User: "ann", Groups: []string{"root", "ops"}}, "root.ops"},
+		"the group root as a parent":       {byGroup, Request{User: "root", Groups: []string{"root"}}, "root.root"},
 	} {
 		got, err := c.policy.Place(c.req, lookup)
 		assert.NoError(t, err, name)
@@ -54,10 +60,10 @@ func TestRejectionsSayWhy(t *testing.T) {
 		policy Policy
 		req    Request
 	}{
-		"starts or ends with a dot":         {Implicit(true, true), Request{User: "ann", Queue: "a."}},
-		"a part of it is empty":             {Implicit(true, true), Request{User: "ann", Queue: "a..b"}},
-		`rule "user" sends user root there`: {Implicit(true, true), Request{User: "root"}},
-		"no groups for user ann":            {rules(Rule{Kind: PrimaryGroup, Create: true}), Request{User: "ann"}},
+		"starts or ends with a dot":                {Implicit(true, true), Request{User: "ann", Queue: "a."}},
+		"a part of it is empty":                    {Implicit(true, true), Request{User: "ann", Queue: "a..b"}},
+		`rule "default root" sends user ann there`: {rules(Rule{Kind: Default, Create: true, Queue: "root"}), Request{User: "ann"}},
+		"no groups for user ann":                   {rules(Rule{Kind: PrimaryGroup, Create: true}), Request{User: "ann"}},
 		`queue "x"; the rules are: specified (declared queues only), reject`: {
 			rules(Rule{Kind: Specified}, Rule{Kind: Reject}), Request{User: "ann", Queue: "x"},
 		},

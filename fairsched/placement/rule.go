@@ -54,14 +54,20 @@ func (r Rule) String() string {
 }
 
 // apply returns the queue that the rule names, or "" to pass the request on.
-func (r Rule) apply(req Request, lookup func(string) QueueState) (string, error) {
+// With asParent, the rule is the Parent of another.
+func (r Rule) apply(req Request, lookup func(string) QueueState, asParent bool) (string, error) {
 	names, err := r.candidates(req)
 	if err != nil {
 		return "", err
 	}
 	qualify := FullName
+	if !asParent && r.Kind != Specified && r.Kind != Default {
+		// Hadoop takes a user or group named root for the root queue. That serves as a
+		// parent, so it is kept there, but no application can run in it.
+		qualify = func(name string) string { return rootQueue + "." + name }
+	}
 	if r.Parent != nil {
-		parent, err := r.Parent.apply(req, lookup)
+		parent, err := r.Parent.apply(req, lookup, true)
 		if err != nil || parent == "" {
 			return "", err
 		}
