@@ -31,7 +31,7 @@ func (a *Agent) logIn(conf *siteconf.Conf, mapper *groups.Mapper) (err error) {
 	a.gate, err = webport.NewGate(conf, webport.Options{
 		Daemon: webport.Node, Hosts: []string{a.settings.Host, ""}, Login: a.login,
 		MayActAs: func(realUser, user string, from net.Addr) error {
-			return proxyuser.Check(conf, realUser, user, mapper.Groups(user), machines.Address(from))
+			return proxyuser.OnNode(conf).Check(realUser, user, mapper.Groups(user), machines.Address(from))
 		},
 	})
 	return errors.Join(tlsErr, err)

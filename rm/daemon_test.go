@@ -109,7 +109,7 @@ func TestStartUpRefusesWhatItCannotHonour(t *testing.T) {
 	for cause, c := range map[string]struct{ props, files props }{
 		"is not simple or kerberos":          {props: props{"hadoop.security.authentication": "ldap"}},
 		"yarn.resourcemanager.admin.address": {props: props{"yarn.resourcemanager.admin.address": busy.Addr().String()}},
-		"nodes.exclude-path":                 {props: props{"yarn.resourcemanager.nodes.exclude-path": "missing"}},
+		"nodes.include-path":                 {props: props{"yarn.resourcemanager.nodes.include-path": "missing"}},
 		"fair-scheduler.xml:2":               {files: props{"fair-scheduler.xml": "<allocations>\n<queue/></allocations>"}},
 	} {
 		assert.ErrorContains(t, writeSite(t, c.props, c.files).tryStart(), cause)

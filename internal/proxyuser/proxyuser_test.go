@@ -24,11 +24,23 @@ func TestCheck(t *testing.T) {
 		{"hive", "alice", "", "10.2.0.1", "hadoop.proxyuser.hive.hosts"},
 		{"mallory", "alice", "", "10.1.2.3", "not allowed to impersonate alice"},
 	} {
-		err := proxyuser.Check(conf, c.real, c.user, strings.Fields(c.group), netip.MustParseAddr(c.from))
+		err := proxyuser.OnNode(conf).Check(c.real, c.user, strings.Fields(c.group), netip.MustParseAddr(c.from))
 		if c.refusal == "" {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, c.refusal)
 		}
 	}
+}
+
+func TestTheResourceManagersKeysReplaceTheCommonOnesThereAlone(t *testing.T) {
+	conf := siteconf.FromMap(map[string]string{
+		"hadoop.proxyuser.hive.users": "*", "hadoop.proxyuser.hive.hosts": "10.1.0.0/16",
+		"yarn.resourcemanager.proxyuser.hive.users": "alice",
+	})
+	rm, inside := proxyuser.OnResourceManager(conf), netip.MustParseAddr("10.1.2.3")
+	assert.NoError(t, rm.Check("hive", "alice", nil, inside))
+	assert.ErrorContains(t, rm.Check("hive", "bob", nil, inside), "see yarn.resourcemanager.proxyuser.hive.users and hadoop.proxyuser.hive.groups")
+	assert.ErrorContains(t, rm.Check("hive", "alice", nil, netip.MustParseAddr("10.2.0.1")), "see hadoop.proxyuser.hive.hosts")
+	assert.NoError(t, proxyuser.OnNode(conf).Check("hive", "bob", nil, inside))
 }

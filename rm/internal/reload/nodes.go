@@ -2,6 +2,7 @@ package reload
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -14,14 +15,24 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/hostfile"
 )
 
-func (s *Site) readHostRules(conf *siteconf.Conf) (cluster.HostRules, error) {
+const excludeKey = "yarn.resourcemanager.nodes.exclude-path"
+
+// readHostRules takes a missing include file for an error: to go on without it
+// would admit every node.
+func (s *Site) readHostRules(conf *siteconf.Conf, starting bool) (cluster.HostRules, error) {
 	include, includeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.include-path")
-	exclude, excludeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.exclude-path")
+	exclude, excludeErr := s.readHosts(conf, excludeKey)
+	// Sites name an exclude file long before they first need it. A refresh that finds
+	// it gone, or newly misspelt, is another matter: it would let barred nodes back in.
+	if errors.Is(excludeErr, fs.ErrNotExist) && (starting || conf.Get(excludeKey) == s.missingExclude) {
+		s.log.Warn("the exclude file does not exist, so it bars no node", "cause", excludeErr)
+		s.missingExclude, excludeErr = conf.Get(excludeKey), nil
+	} else if excludeErr == nil {
+		s.missingExclude = ""
+	}
 	return cluster.HostRules{Include: include, Exclude: exclude}, errors.Join(includeErr, excludeErr)
 }
 
-// readHosts takes a missing file for an error: to go on without it would admit
-// every node.
 func (s *Site) readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
 	path := conf.Get(key)
 	if path == "" {
@@ -32,7 +43,7 @@ func (s *Site) readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error
 	}
 	data, err := hadoopfs.ReadFile(conf, s.Reader, path, xmldoc.MaxSize+1)
 	if err != nil {
-		return nil, conf.Errorf(key, "%v", err)
+		return nil, conf.Errorf(key, "%w", err)
 	}
 	return hostfile.Parse(path, data)
 }
@@ -45,7 +56,7 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 		if timeout == nil {
 			timeout = new(r.Duration("yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs", time.Second))
 		}
-		rules, err := s.readHostRules(conf)
+		rules, err := s.readHostRules(conf, false)
 		if err := errors.Join(r.Err(), err); err != nil {
 			return err
 		}

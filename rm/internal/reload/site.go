@@ -44,13 +44,15 @@ type Site struct {
 	log   hclog.Logger
 
 	groups     atomic.Pointer[groups.Mapper]
-	proxyUsers atomic.Pointer[siteconf.Conf]
+	proxyUsers atomic.Pointer[proxyuser.Rules]
 	nodeSizes  atomic.Pointer[map[string]cluster.NodeSize]
 
 	// refreshing keeps an older reading from being applied after a newer one.
 	refreshing sync.Mutex
 	queues     queueFile
 	stale      atomic.Bool
+	// missingExclude names the exclude file for as long as it has not been made.
+	missingExclude string
 }
 
 // Initial is what a cluster starts with.
@@ -62,7 +64,7 @@ type Initial struct {
 // Load reads what is needed to know who is calling.
 func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
 	s := &Site{OnPoll: func(string, error) {}, Operator: siteconf.UserName(), conf: conf, types: types, log: log}
-	s.proxyUsers.Store(conf)
+	s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
 	var err error
 	s.Services, err = servicepolicy.Load(conf, s.Groups)
 	return s, errors.Join(err, s.loadGroups(conf))
@@ -75,7 +77,7 @@ func (s *Site) Initial() (*Initial, error) {
 		if _, err = s.loadNodeSizes(); err != nil {
 			return err
 		}
-		if initial.Hosts, err = s.readHostRules(conf); err != nil {
+		if initial.Hosts, err = s.readHostRules(conf, true); err != nil {
 			return err
 		}
 		// A bad edit must not keep a standby from taking over.
@@ -119,13 +121,13 @@ func (s *Site) Authorize(caller *rpc.Caller) error {
 	if caller.RealUser == "" || caller.Method == rpc.Token {
 		return nil
 	}
-	return proxyuser.Check(s.proxyUsers.Load(), caller.RealUser, caller.User, s.Groups(caller.User), machines.Address(caller.Addr))
+	return s.proxyUsers.Load().Check(caller.RealUser, caller.User, s.Groups(caller.User), machines.Address(caller.Addr))
 }
 
 // RefreshProxyUsers reads again who may act as whom.
 func (s *Site) RefreshProxyUsers() error {
 	return s.refresh(func(conf *siteconf.Conf) error {
-		s.proxyUsers.Store(conf)
+		s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
 		return nil
 	})
 }
