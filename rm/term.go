@@ -69,6 +69,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	}
 	t.tasks.Go(func() { t.cluster.Run(running) })
 	t.tasks.Go(func() { t.issuer.Run(running) })
+	t.tasks.Go(func() { trackerrpc.CorrectRacks(running, t.cluster, r.topology) })
 	t.tasks.Go(func() { t.secure.run(running) })
 	if s.PollInterval > 0 {
 		t.tasks.Go(func() { r.site.Watch(running, t.cluster, s.PollInterval) })

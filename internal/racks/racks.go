@@ -3,10 +3,12 @@
 package racks
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"path"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -25,9 +27,15 @@ const (
 	timeoutKey = "fairisle.topology.timeout"
 
 	// A host keeps its rack, as on Hadoop. A failure is kept just long enough
-	// that a broken script is not run for every ask.
+	// that a broken script is not run for every node of a host.
 	answerLife  = 100 * 365 * 24 * time.Hour
 	failureLife = 10 * time.Second
+
+	// maxLookUps bounds the scripts that run at once. After a restart every node
+	// registers within a second.
+	maxLookUps = 16
+	// tries is how often a look-up is made before its caller gets Default.
+	tries = 3
 )
 
 // source returns a host's rack, or "" if it has none.
@@ -36,37 +44,47 @@ type source func(ctx context.Context, host string) (string, error)
 // Resolver maps hosts to racks. It is safe for concurrent use.
 type Resolver struct {
 	// cache is nil at a site without a topology.
-	cache *memo.Cache[string]
+	cache   *memo.Cache[string]
+	find    source
+	timeout time.Duration
+	running chan struct{}
+	failed  atomic.Bool
+	log     hclog.Logger
 }
 
 // New returns the site's Resolver. It logs to log what it cannot use.
 func New(conf *siteconf.Conf, log hclog.Logger) (*Resolver, error) {
-	r := conf.Reader()
-	timeout := r.Duration(timeoutKey, time.Millisecond)
-	if timeout <= 0 {
-		r.Failf(timeoutKey, "it must be above zero")
-	}
-	if err := r.Err(); err != nil {
+	reader := conf.Reader()
+	r := &Resolver{timeout: reader.PositiveDuration(timeoutKey, time.Millisecond), running: make(chan struct{}, maxLookUps), log: log}
+	if err := reader.Err(); err != nil {
 		return nil, err
 	}
-	find := chooseSource(conf, log)
-	if find == nil {
-		return &Resolver{}, nil
+	if r.find = chooseSource(conf, log); r.find != nil {
+		r.cache = memo.New(time.Now, r.lookUp)
 	}
-	return &Resolver{cache: memo.New(time.Now, func(host string) (string, time.Duration) {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout)
-		defer cancel()
-		rack, err := find(ctx, host)
-		if err != nil {
-			log.Warn("cannot find a host's rack", "host", host, "using", Default, "error", err)
-			return Default, failureLife
-		}
-		if rack == "" {
-			return Default, answerLife
-		}
-		return path.Join("/", rack), answerLife
-	})}, nil
+	return r, nil
 }
+
+func (r *Resolver) lookUp(host string) (rack string, life time.Duration) {
+	// The time limit begins with the host's turn, so that a queue fails no look-up.
+	r.running <- struct{}{}
+	defer func() { <-r.running }()
+	ctx, cancel := context.WithTimeout(context.Background(), r.timeout)
+	defer cancel()
+	rack, err := r.find(ctx, host)
+	for try := 1; try < tries && err != nil && ctx.Err() == nil; try++ {
+		rack, err = r.find(ctx, host)
+	}
+	if err != nil {
+		r.failed.Store(true)
+		r.log.Warn("cannot find a host's rack, and will try again", "host", host, "using", Default, "error", err)
+		return Default, failureLife
+	}
+	return path.Join("/", cmp.Or(rack, Default)), answerLife
+}
+
+// HasFailed reports whether any host was ever given Default for want of an answer.
+func (r *Resolver) HasFailed() bool { return r.failed.Load() }
 
 func chooseSource(conf *siteconf.Conf, log hclog.Logger) source {
 	class := conf.Get(classKey)
@@ -88,8 +106,8 @@ func chooseSource(conf *siteconf.Conf, log hclog.Logger) source {
 	return t.rackOf
 }
 
-// Resolve returns the host's rack, or Default. The first call for a host may
-// take until the time limit.
+// Resolve returns the host's rack, or Default. The first call for a host waits
+// its turn, and may then take until the time limit.
 func (r *Resolver) Resolve(host string) string {
 	if r.cache == nil {
 		return Default

@@ -2,9 +2,15 @@ package racks
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
@@ -54,4 +60,35 @@ func TestAnUnknownMappingClassIsReported(t *testing.T) {
 	r, _, log := resolver(t, classKey, "", "1m")
 	assert.Equal(t, Default, r.Resolve("127.0.0.1"))
 	assert.Contains(t, log.String(), "is not supported")
+}
+
+func TestAScriptWithoutAnInterpreterLineIsRunByTheShell(t *testing.T) {
+	r, _, _ := resolver(t, scriptKey, "echo /of/$1\n", "1m")
+	assert.Equal(t, "/of/127.0.0.1", r.Resolve("127.0.0.1"))
+}
+
+func TestAScriptThatFailsOnceIsRunAgainAtOnce(t *testing.T) {
+	r, _, _ := resolver(t, scriptKey, `mkdir "$0.ran" && exit 1; echo /a`, "1m")
+	assert.Equal(t, "/a", r.Resolve("127.0.0.1"))
+	assert.False(t, r.HasFailed())
+}
+
+func TestOnlySoManyLookUpsRunAtOnceAndNoneFailsForWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, _ := resolver(t, scriptKey, "", "10s")
+		var running atomic.Int32
+		r.find = func(ctx context.Context, _ string) (string, error) {
+			assert.LessOrEqual(t, running.Add(1), int32(16))
+			defer running.Add(-1)
+			time.Sleep(9 * time.Second)
+			return "/a", ctx.Err()
+		}
+		began := time.Now()
+		var nodes sync.WaitGroup
+		for i := range 160 {
+			nodes.Go(func() { assert.Equal(t, "/a", r.Resolve(strconv.Itoa(i))) })
+		}
+		nodes.Wait()
+		assert.Equal(t, 90*time.Second, time.Since(began))
+	})
 }

@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fairisle/fairisle/internal/sitescript"
 )
 
 // script is a program that prints the rack of the address that it is given.
@@ -22,19 +21,18 @@ func (s script) rackOf(ctx context.Context, host string) (string, error) {
 	if host == "" || host[0] == '-' {
 		return "", fmt.Errorf("%q is not a host name", host)
 	}
-	cmd := exec.CommandContext(ctx, string(s), address(ctx, host))
-	// A group of its own lets the time limit end the script's children too.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second
-	output, err := cmd.Output()
+	var output strings.Builder
+	cmd, err := sitescript.Start(ctx, &output, string(s), address(ctx, host))
+	if err == nil {
+		err = cmd.Wait()
+	}
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("%s did not answer within %s", s, timeoutKey)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", s, err)
 	}
-	words := strings.Fields(string(output))
+	words := strings.Fields(output.String())
 	if len(words) != 1 {
 		return "", fmt.Errorf("%s printed %d words, not one rack", s, len(words))
 	}

@@ -58,3 +58,14 @@ func TestWhatAScriptSaysOfTheNode(t *testing.T) {
 	assert.Contains(t, check(`sleep 600`, 10*time.Millisecond), "timed out")
 	assert.Len(t, check(`echo ERROR; head -c 1000000 /dev/zero`, time.Minute), maxOutput)
 }
+
+func TestAScriptWithoutAnInterpreterLineIsRunByTheShell(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "check")
+	require.NoError(t, os.WriteFile(path, []byte(`echo "$1 in $2"`), 0o700))
+	for word, want := range map[string]string{"fine": "", "ERROR": "ERROR in sda"} {
+		s := &Script{Path: path, Args: []string{word, "sda"}, Timeout: time.Minute}
+		s.Check(t.Context())
+		_, report := s.Status()
+		assert.Equal(t, want, report)
+	}
+}

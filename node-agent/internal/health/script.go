@@ -8,8 +8,9 @@ import (
 	"os/exec"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"github.com/fairisle/fairisle/internal/sitescript"
 )
 
 // maxOutput bounds what is kept of a script's output, which travels in every
@@ -39,14 +40,11 @@ func (s *Script) run(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	var output headWriter
-	cmd := exec.CommandContext(ctx, s.Path, s.Args...)
-	cmd.Stdout, cmd.WaitDelay = &output, time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Start(); err != nil {
+	cmd, err := sitescript.Start(ctx, &output, s.Path, s.Args...)
+	if err != nil {
 		return fmt.Sprintf("Node health script cannot be run: %v", err)
 	}
-	err := cmd.Wait()
+	err = cmd.Wait()
 	text := strings.ToValidUTF8(strings.TrimPrefix(output.kept.String(), "\uFEFF"), "\uFFFD")
 	switch {
 	case ctx.Err() != nil:
