@@ -25,6 +25,7 @@ func startSecure(t *testing.T, extra props) *daemon {
 	d := writeSite(t, extra, nil)
 	d.set(props{
 		"hadoop.security.authentication": "kerberos", "yarn.resourcemanager.principal": "rm/localhost", "yarn.resourcemanager.keytab": realm.Keytab("rm/localhost"),
+		"yarn.nodemanager.principal": "nm/_HOST",
 	})
 	require.NoError(t, d.tryStart())
 	t.Cleanup(func() { assert.NoError(t, d.ResourceManager.Close()) })

@@ -50,13 +50,21 @@ func TestThePolicyAndProxyUsers(t *testing.T) {
 }
 
 func TestOnlyTheNodesPrincipalMayRegister(t *testing.T) {
-	c := cluster.New(t, cluster.Options{Secure: true, Nodes: []cluster.NodeOptions{{
-		Yarn: cluster.Site{"yarn.nodemanager.principal": "bob", "yarn.nodemanager.keytab": "@DIR@/bob.keytab"},
-	}}})
-	require.NoError(t, os.Rename(c.KDC.Keytab(t, "bob"), filepath.Join(c.Dir, "bob.keytab")))
-	c.KDC.Start(t)
-	c.RM.Start(t)
-	assertRefused(t, c.Fairisle(t, "agent", "--conf", c.Nodes[0].Conf).Wait(t), "only nm/localhost@"+cluster.Realm+" may use it")
+	for _, authorization := range []string{"true", "false"} {
+		t.Run("authorization="+authorization, func(t *testing.T) {
+			if authorization == "false" {
+				cluster.SkipOnHadoop(t, "it lets any principal register")
+			}
+			c := cluster.New(t, cluster.Options{Secure: true, Core: cluster.Site{"hadoop.security.authorization": authorization}, Nodes: []cluster.NodeOptions{
+				{Yarn: cluster.Site{"yarn.nodemanager.principal": "bob", "yarn.nodemanager.keytab": "@DIR@/bob.keytab"}}, {},
+			}})
+			require.NoError(t, os.Rename(c.KDC.Keytab(t, "bob"), filepath.Join(c.Dir, "bob.keytab")))
+			c.KDC.Start(t)
+			c.RM.Start(t)
+			assertRefused(t, c.Fairisle(t, "agent", "--conf", c.Nodes[0].Conf).Wait(t), "only nm/localhost@"+cluster.Realm+" may use it")
+			c.Nodes[1].Start(t)
+		})
+	}
 }
 
 func TestASecurePair(t *testing.T) {

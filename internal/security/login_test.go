@@ -103,8 +103,5 @@ func TestSettingsThatProtectLessThanTheySeemTo(t *testing.T) {
 	warnings := func(p props) string { return fmt.Sprint(security.Warnings(siteconf.FromMap(p))) }
 	assert.Equal(t, "[]", warnings(nil))
 	assert.Contains(t, warnings(props{"hadoop.rpc.protection": "privacy"}), "without Kerberos")
-	secure := props{"hadoop.security.authentication": "kerberos", "yarn.nodemanager.principal": "nm/_HOST@R"}
-	assert.Contains(t, warnings(secure), "can register as a node")
-	secure["hadoop.security.authorization"] = "true"
-	assert.Equal(t, "[]", warnings(secure))
+	assert.Equal(t, "[]", warnings(props{"hadoop.security.authentication": "kerberos", "hadoop.rpc.protection": "privacy"}))
 }

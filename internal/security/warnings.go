@@ -41,12 +41,9 @@ func onLoopback(address string) bool {
 }
 
 // Warnings lists the ResourceManager's settings that protect less than they seem to.
-func Warnings(conf *siteconf.Conf) (warnings []string) {
-	switch levels := readProtection(conf.Reader()); {
-	case !Enabled(conf) && len(levels) > 0 && !slices.Contains(levels, rpc.Authentication):
-		warnings = append(warnings, conf.Errorf(protectionKey, "without Kerberos it covers only the connections that are made with a token, which are those of application masters and to nodes").Error())
-	case Enabled(conf) && (!conf.Bool(authorizationKey) || conf.Get(nodePrefix+"principal") == ""):
-		warnings = append(warnings, "any Kerberos principal can register as a node, and so learn the keys that sign containers' tokens; to prevent that set hadoop.security.authorization to true, and "+nodePrefix+"principal")
+func Warnings(conf *siteconf.Conf) []string {
+	if levels := readProtection(conf.Reader()); Enabled(conf) || len(levels) == 0 || slices.Contains(levels, rpc.Authentication) {
+		return nil
 	}
-	return warnings
+	return []string{conf.Errorf(protectionKey, "without Kerberos it covers only the connections that are made with a token, which are those of application masters and to nodes").Error()}
 }

@@ -41,6 +41,8 @@ type Policy struct {
 	groups func(user string) []string
 	// rules holds nil while service-level authorisation is off.
 	rules atomic.Pointer[map[string]rule]
+	// nodes is the nodes' principal, if Kerberos is on and authorisation is not.
+	nodes principal.Name
 }
 
 // rule is one protocol's. Each list comes with the key that set it.
@@ -56,13 +58,17 @@ type setting[T acl.List | machines.List] struct {
 	list T
 }
 
-// Load reads the policy, which allows everything unless hadoop.security.authorization is on.
-func Load(conf *siteconf.Conf, groups func(user string) []string) (*Policy, error) {
-	p := &Policy{conf: conf, groups: groups}
-	if !p.Enabled() {
-		return p, nil
+// Load reads the policy. Unless hadoop.security.authorization is on it allows
+// everything, except that under Kerberos only a node may speak as one: nodes are
+// given the keys that sign tokens.
+func Load(conf *siteconf.Conf, groups func(user string) []string) (p *Policy, err error) {
+	p = &Policy{conf: conf, groups: groups}
+	if p.Enabled() {
+		err = p.Refresh()
+	} else if security.Enabled(conf) {
+		p.nodes, err = nodePrincipal(conf)
 	}
-	return p, p.Refresh()
+	return p, err
 }
 
 // Enabled reports whether there is a policy to enforce.
@@ -141,7 +147,10 @@ func nodePrincipal(conf *siteconf.Conf) (principal.Name, error) {
 	if err != nil {
 		return name, conf.Errorf(nodeKey, "%w", err)
 	}
-	if name.Service == "" || name.Realm != "" {
+	if name.Service == "" {
+		return name, conf.Errorf(nodeKey, "Kerberos is on, so it must name the one principal that may register as a node, such as nm/_HOST@REALM")
+	}
+	if name.Realm != "" {
 		return name, nil
 	}
 	config, err := kerberos.LoadConfig()
@@ -155,7 +164,7 @@ func nodePrincipal(conf *siteconf.Conf) (principal.Name, error) {
 func (p *Policy) Permit(caller *rpc.Caller, protocol string) error {
 	rules := p.rules.Load()
 	if rules == nil {
-		return nil
+		return p.permitWithoutRules(caller, protocol)
 	}
 	r, known := (*rules)[protocol]
 	if !known {
@@ -163,6 +172,18 @@ func (p *Policy) Permit(caller *rpc.Caller, protocol string) error {
 	}
 	if why := r.refusal(caller, machines.Address(caller.Addr), p.groups); why != "" {
 		return fmt.Errorf("user %s is not authorized for protocol %s: %s", caller.Principal, protocol, why)
+	}
+	return nil
+}
+
+// permitWithoutRules does not ask where a node calls from, since a site that has
+// never had that checked may have nodes behind other addresses than their names'.
+func (p *Policy) permitWithoutRules(caller *rpc.Caller, protocol string) error {
+	if protocol != yarn.TrackerProtocol || p.nodes.Service == "" {
+		return nil
+	}
+	if _, isNode := hostOf(caller, p.nodes); !isNode {
+		return fmt.Errorf("user %s is not authorized for protocol %s: only %s may use it (see %s)", caller.Principal, protocol, p.nodes, nodeKey)
 	}
 	return nil
 }
@@ -188,12 +209,15 @@ func (r *rule) refusal(caller *rpc.Caller, from netip.Addr, groupsOf func(string
 	return ""
 }
 
-// isClient takes for _HOST any name of the address that the call comes from. A
-// proxy user, who can claim any name, is never the client.
+// isClient takes for _HOST any name of the address that the call comes from.
 func (r *rule) isClient(caller *rpc.Caller, from netip.Addr) bool {
+	host, matches := hostOf(caller, r.client)
+	return matches && (r.client.Host != principal.HostPattern || machines.Resolves(host, from))
+}
+
+// hostOf returns the host in the caller's principal, and whether that principal is
+// the wanted one on that host. A proxy user, who can claim any name, never is.
+func hostOf(caller *rpc.Caller, want principal.Name) (host string, matches bool) {
 	name, err := principal.Parse(caller.Principal)
-	if err != nil || caller.RealUser != "" || name != r.client.On(name.Host) {
-		return false
-	}
-	return r.client.Host != principal.HostPattern || machines.Resolves(name.Host, from)
+	return name.Host, err == nil && caller.RealUser == "" && name == want.On(name.Host) && (name.Host == "") == (want.Host == "")
 }

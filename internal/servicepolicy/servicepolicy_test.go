@@ -98,3 +98,24 @@ func TestTheFileCountsOnlyIfAuthorisationIsOn(t *testing.T) {
 	assert.NoError(t, p.Permit(caller("ann", "10.0.0.1"), yarn.ClientProtocol))
 	assert.ErrorContains(t, p.Refresh(), "hadoop.security.authorization")
 }
+
+func TestOnlyANodeMayRegisterEvenWithAuthorisationOff(t *testing.T) {
+	p, _ := load(t, props{
+		"hadoop.security.authentication": "kerberos", "hadoop.security.authorization": "false", "yarn.nodemanager.principal": "nm/_HOST@R",
+	}, nil)
+	assert.NoError(t, p.Permit(caller("nm/node7@R", "10.0.0.1"), yarn.TrackerProtocol))
+	assert.NoError(t, p.Permit(caller("ann@R", "10.0.0.1"), yarn.ClientProtocol))
+	for _, name := range []string{"ann@R", "ann/node7@R", "nm@R", "nm/node7@OTHER"} {
+		assert.ErrorContains(t, p.Permit(caller(name, "10.0.0.1"), yarn.TrackerProtocol), "only nm/_HOST@R", name)
+	}
+	impersonated := caller("nm/node7@R", "10.0.0.1")
+	impersonated.RealUser = "hive"
+	assert.Error(t, p.Permit(impersonated, yarn.TrackerProtocol))
+}
+
+func TestKerberosNeedsTheNodesPrincipal(t *testing.T) {
+	for _, on := range []string{"true", "false"} {
+		_, err := servicepolicy.Load(siteconf.FromMap(props{"hadoop.security.authentication": "kerberos", "hadoop.security.authorization": on}), nil)
+		assert.ErrorContains(t, err, "yarn.nodemanager.principal: Kerberos is on")
+	}
+}

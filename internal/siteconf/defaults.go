@@ -86,6 +86,7 @@ var defaults = map[string]string{
 	"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms":    "10000",
 	"yarn.resourcemanager.auto-update.containers":                         "false",
 	"yarn.node-labels.configuration-type":                                 "centralized",
+	"yarn.client.nodemanager-connect.max-wait-ms":                         "180000",
 	"yarn.app.attempt.diagnostics.limit.kc":                               "64",
 	"yarn.log-aggregation-status.time-out.ms":                             "600000",
 	"yarn.webapp.filter-entity-list-by-user":                              "false",
@@ -178,6 +179,7 @@ var defaults = map[string]string{
 	"yarn.log-aggregation.enable-local-cleanup":                                      "true",
 	"yarn.resourcemanager.work-preserving-recovery.enabled":                          "true",
 	"fairisle.agent.archive-link-targets":                                            "/usr/bin,/usr/local/bin",
+	"fairisle.agent.allow-shared-user":                                               "false",
 	"fairisle.agent.container-executor-cfg":                                          "",
 	"fairisle.agent.drain-timeout":                                                   "0s",
 
@@ -204,7 +206,7 @@ var defaults = map[string]string{
 	"fairisle.audit-log.file":           "",
 	"fairisle.audit.interval":           "5m",
 	"fairisle.allocation.poll-interval": "2s",
-	"fairisle.master.launch-timeout":    "30s",
+	"fairisle.master.launch-timeout":    "",
 	"fairisle.pprof.address":            "",
 	"fairisle.agent.pprof.address":      "",
 }

@@ -31,6 +31,8 @@ func (c *Cluster) makeSecure(t testing.TB) {
 		// For _HOST a stock NodeManager would take the machine's name.
 		"yarn.nodemanager.principal": NodePrincipal + "@" + Realm,
 		"yarn.nodemanager.keytab":    c.KDC.Keytab(t, NodePrincipal),
+		// The tests need not run as root.
+		"fairisle.agent.allow-shared-user": "true",
 		// Containers need the realm's configuration too.
 		"yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_CONF_DIR,PATH,LANG,TZ,KRB5_CONFIG,JAVA_TOOL_OPTIONS",
 	}, c.options.Yarn)

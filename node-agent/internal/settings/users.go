@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	executorKey = nm + "container-executor.class"
-	policyKey   = "fairisle.agent.container-executor-cfg"
-	nonsecure   = nm + "linux-container-executor.nonsecure-mode."
+	executorKey   = nm + "container-executor.class"
+	policyKey     = "fairisle.agent.container-executor-cfg"
+	sharedUserKey = "fairisle.agent.allow-shared-user"
+	nonsecure     = nm + "linux-container-executor.nonsecure-mode."
 
 	defaultNames = `^[_.A-Za-z0-9][-@_.A-Za-z0-9]{0,255}?[$]?$`
 )
@@ -39,8 +40,12 @@ func (r *reader) users(isRoot bool) *account.Policy {
 		r.Failf(executorKey, "only an agent that runs as root can run containers as their users; start it as root, or remove the key")
 		return nil
 	case r.secure() && !isRoot:
-		r.warnf(executorKey, "USERS ARE NOT KEPT APART: the agent is not root, so every container runs as the agent's user, "+
-			"and can read the agent's keytab and other users' files and tokens; start the agent as root")
+		const harm = "the agent is not root, so every container runs as the agent's user, and can read the agent's keytab and other users' files and tokens"
+		if r.Bool(sharedUserKey) {
+			r.warnf(sharedUserKey, "USERS ARE NOT KEPT APART: %s", harm)
+		} else {
+			r.Failf(sharedUserKey, "Kerberos is on and %s; start the agent as root, or set this key to true if every user is trusted with those", harm)
+		}
 		return nil
 	case !asked && !r.secure():
 		return nil

@@ -31,7 +31,7 @@ func TestWhomContainersRunAs(t *testing.T) {
 	}{
 		"no security":          {true, nil, itself, ""},
 		"Kerberos":             {true, secure, submitter, ""},
-		"Kerberos, not root":   {false, secure, itself, "USERS ARE NOT KEPT APART"},
+		"Kerberos, not root":   {false, props{"hadoop.security.authentication": "kerberos", sharedUserKey: "true"}, itself, "USERS ARE NOT KEPT APART"},
 		"the executor":         {true, props{executorKey: linuxExecutor}, "nobody", ""},
 		"a local user":         {true, props{executorKey: linuxExecutor, nonsecure + "local-user": "jobs"}, "jobs", ""},
 		"users are not pooled": {true, props{executorKey: linuxExecutor, nonsecure + "limit-users": "false"}, submitter, "as any user"},
@@ -46,6 +46,11 @@ func TestWhomContainersRunAs(t *testing.T) {
 		assert.Contains(t, warnings, c.warns, name)
 		assert.Equal(t, c.warns == "", warnings == "", name)
 	}
+}
+
+func TestWithKerberosAnAgentThatIsNotRootDoesNotStartUnasked(t *testing.T) {
+	_, _, err := readUsers(false, props{"hadoop.security.authentication": "kerberos"})
+	assert.ErrorContains(t, err, "fairisle.agent.allow-shared-user: Kerberos is on and the agent is not root")
 }
 
 func TestAnExecutorThatCannotBeHadStopsStartUp(t *testing.T) {

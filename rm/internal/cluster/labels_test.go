@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
@@ -62,4 +63,26 @@ func TestReportedLabels(t *testing.T) {
 
 func TestLabelCommandsNeedLabelsToBeEnabled(t *testing.T) {
 	assert.ErrorContains(t, rig.New(t, rig.Options{}).AddLabels("yarn", []string{"gpu"}), "yarn.node-labels.enabled")
+}
+
+func TestMastersGoToTheSitesLabelUnlessTheyNameTheirOwn(t *testing.T) {
+	const key = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
+	r := rig.New(t, rig.Options{Site: site{"yarn.node-labels.enabled": "true", key: "core"}})
+	require.ErrorContains(t, r.Submit(rig.Owner, r.Submission()), key)
+	require.NoError(t, r.AddLabels("yarn", []string{"core", "spot"}))
+	require.NoError(t, r.AssignLabels("yarn", map[string][]string{"core:0": {"core"}, "spot:0": {"spot"}}, false))
+	for _, host := range []string{"plain", "core", "spot"} {
+		r.AddNode(host, 16)
+	}
+
+	app := r.Start()
+	assert.Equal(t, "core:1", app.Master.Node)
+	assert.Equal(t, "plain:1", app.Run(1)[0].Node)
+	app = r.Start(func(ctx *yarnpb.ApplicationSubmissionContext) { ctx.NodeLabelExpression = new("spot") })
+	assert.Equal(t, "core:1", app.Master.Node)
+	assert.Equal(t, "spot:1", app.Run(1)[0].Node)
+	app = r.Start(func(ctx *yarnpb.ApplicationSubmissionContext) {
+		ctx.AmContainerResourceRequest = []*yarnpb.ResourceRequest{{ResourceName: new("*"), Capability: ctx.Resource, NodeLabelExpression: new("spot")}}
+	})
+	assert.Equal(t, "spot:1", app.Master.Node)
 }

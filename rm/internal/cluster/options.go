@@ -37,6 +37,8 @@ type Settings struct {
 	// Labels turns on node labels. With NodesReportLabels, each node names its
 	// own and administrators cannot.
 	Labels, NodesReportLabels bool
+	// MasterLabel is for a master that names none. It comes before its application's.
+	MasterLabel string
 	// PushGrowth tells nodes of grown containers without waiting for the master to.
 	PushGrowth bool
 

@@ -130,11 +130,20 @@ func (c *Cluster) masterAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fa
 		return nil, "", refuse(ErrInvalidAsk, "Invalid resource request: the master needs a size, in exactly one request for the location *")
 	}
 	total := &rows[first]
-	total.Label = cmp.Or(total.Label, strings.TrimSpace(ctx.GetNodeLabelExpression()))
+	total.Label = cmp.Or(total.Label, c.opts.MasterLabel, strings.TrimSpace(ctx.GetNodeLabelExpression()))
 	for i := range rows {
 		rows[i].Key, rows[i].Count, rows[i].Size = fairsched.AskKey{}, 1, total.Size
 	}
 	return rows, total.Label, nil
+}
+
+// checkMasterLabel names the setting where the submitter has not chosen the label.
+func (c *Cluster) checkMasterLabel(label string) error {
+	err := c.checkLabel(label)
+	if err != nil && label == c.opts.MasterLabel {
+		return fmt.Errorf("%w; see yarn.resourcemanager.node-labels.am.default-node-label-expression", err)
+	}
+	return err
 }
 
 // ReadAsks checks and converts the requests in a master's call.

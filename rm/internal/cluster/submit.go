@@ -82,7 +82,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		}
 		return earlier, earlier.ticket, nil
 	}
-	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkLabel(a.amLabel)); err != nil {
+	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkMasterLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
 	spec.Priority = c.policy.MaxPriority.Limit(spec.Priority)

@@ -5,6 +5,7 @@ package launcher
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -103,11 +104,12 @@ func dialAddress(node string) string {
 	return net.JoinHostPort(id.GetHost(), strconv.Itoa(int(id.GetPort())))
 }
 
-// worthRetrying is true only where the container certainly has not started,
-// and the node may just be starting.
+// worthRetrying is true where the node may be restarting. The container may have
+// started all the same, but a node never starts one twice.
 func worthRetrying(err error) bool {
-	failure, isNetwork := errors.AsType[*net.OpError](err)
-	return errors.Is(err, yarn.NMNotYetReady) || isNetwork && failure.Op == "dial"
+	_, isNetwork := errors.AsType[net.Error](err)
+	return isNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, yarn.NMNotYetReady) || errors.Is(err, rpc.Retriable)
 }
 
 // request adds to the submitted launch context what each attempt needs.

@@ -2,6 +2,7 @@ package launcher_test
 
 import (
 	"context"
+	"net"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,6 +32,11 @@ type answer func(context.Context) (*yarnpb.StartContainersResponse, error)
 
 // launch starts a master on a node that checks its token and gives the answers in turn.
 func launch(ctx context.Context, t *testing.T, timeout time.Duration, answers ...answer) *outcome {
+	return launchVia(ctx, t, timeout, func(node *rpc.Server) string { return rig.Serve(t, node) }, answers...)
+}
+
+// launchVia lets serve give the node its address.
+func launchVia(ctx context.Context, t *testing.T, timeout time.Duration, serve func(*rpc.Server) string, answers ...answer) *outcome {
 	r := rig.New(t, rig.Options{})
 	r.AddNode("n1", 8)
 	r.Accept()
@@ -43,7 +49,7 @@ func launch(ctx context.Context, t *testing.T, timeout time.Duration, answers ..
 		return answers[calls.Add(1)-1](ctx)
 	})
 	master, result := r.Launches[0], &outcome{}
-	master.Node = rig.Serve(t, node)
+	master.Node = serve(node)
 	l := launcher.New(r.Issuer, result, timeout)
 	l.Launch(ctx, &master)
 	l.Wait()
@@ -86,4 +92,17 @@ func TestShutdownIsNotAFailure(t *testing.T) {
 		cancel()
 		return hang(ctx)
 	}))
+}
+
+func TestNodeThatHangsUpAsItRestartsIsTriedAgain(t *testing.T) {
+	restarting := func(node *rpc.Server) string {
+		listener := rig.Must(net.Listen("tcp", "127.0.0.1:0"))
+		t.Cleanup(node.Close)
+		go func() {
+			assert.NoError(t, rig.Must(listener.Accept()).Close())
+			assert.NoError(t, node.Serve(listener))
+		}()
+		return listener.Addr().String()
+	}
+	assert.Equal(t, &outcome{launched: true}, launchVia(t.Context(), t, time.Minute, restarting, accept))
 }

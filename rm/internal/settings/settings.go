@@ -4,6 +4,7 @@ package settings
 
 import (
 	"errors"
+	"math"
 	"strings"
 	"time"
 
@@ -71,7 +72,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		StateDir:      stateDir(conf),
 		HA:            r.zooKeeper(id),
 		Peers:         r.peers(id),
-		LaunchTimeout: r.positive("fairisle.master.launch-timeout", time.Millisecond),
+		LaunchTimeout: r.launchTimeout(),
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}
 	s.Cluster.Scheduler = scheduler
@@ -138,6 +139,9 @@ func (r reader) cluster() cluster.Settings {
 		RecoveryWait:      max(r.Duration(rm+"work-preserving-recovery.scheduling-wait-ms", time.Millisecond), 0),
 		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
 	}
+	if s.Labels {
+		s.MasterLabel = r.Get(masterLabelKey)
+	}
 	s.MaxAttempts = s.DefaultAttempts
 	if key := rm + "am.global.max-attempts"; r.Get(key) != "" {
 		s.MaxAttempts = r.atLeast(key, 1)
@@ -147,6 +151,18 @@ func (r reader) cluster() cluster.Settings {
 		s.LogTimeout = 10 * time.Minute
 	}
 	return s
+}
+
+// launchTimeout follows Hadoop's key, in which -1 is for ever, unless the site sets ours.
+func (r reader) launchTimeout() time.Duration {
+	const own, hadoops = "fairisle.master.launch-timeout", "yarn.client.nodemanager-connect.max-wait-ms"
+	switch {
+	case r.Get(own) != "":
+		return r.positive(own, time.Millisecond)
+	case r.Get(hadoops) == "-1":
+		return math.MaxInt64
+	}
+	return r.positive(hadoops, time.Millisecond)
 }
 
 // Admins reads the list of administrators.
