@@ -55,8 +55,9 @@ func (r *ResourceManager) monitored(next http.Handler) http.Handler {
 		case reads && request.URL.Path == "/metrics":
 			figures.ServeHTTP(w, request)
 		case reads && request.URL.Path == "/healthz":
-			if t := r.activeTerm(); t != nil {
-				t.cluster.Ready() // A daemon that is stuck in its lock must not answer.
+			if err := r.watchdog.Err(); err != nil {
+				http.Error(w, err.Error(), http.StatusServiceUnavailable)
+				return
 			}
 			fmt.Fprintln(w, "ok")
 		default:

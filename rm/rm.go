@@ -36,6 +36,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/settings"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
+	"github.com/fairisle/fairisle/rm/internal/watchdog"
 )
 
 // ResourceManager is a running daemon.
@@ -48,6 +49,7 @@ type ResourceManager struct {
 	log      hclog.Logger
 	audit    *auditlog.Log
 	metrics  *metrics.Metrics
+	watchdog *watchdog.Watchdog
 
 	// mu guards addresses, which the first term completes.
 	mu        sync.Mutex

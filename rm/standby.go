@@ -2,6 +2,7 @@ package rm
 
 import (
 	"net"
+	"runtime/pprof"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/watchdog"
 	"github.com/fairisle/fairisle/rm/internal/web"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 )
@@ -17,8 +19,9 @@ import (
 // when there is one.
 func (r *ResourceManager) prepareStandby() (err error) {
 	s := r.settings
+	r.watchdog = &watchdog.Watchdog{Limit: s.StallTimeout, OnStall: r.stalled}
 	if s.HA != nil {
-		r.ha = ha.New(*s.HA, ha.Terms{Begin: r.beginTerm, End: r.endTerm}, r.log.Named("ha"))
+		r.ha = ha.New(*s.HA, ha.Terms{Begin: r.beginTerm, End: r.endTerm, Health: r.watchdog.Err}, r.log.Named("ha"))
 	}
 	ha.Serve(r.admin, r.ha, r.site.MayAdminister)
 	if r.paired() {
@@ -41,7 +44,21 @@ func (r *ResourceManager) prepareStandby() (err error) {
 
 func (r *ResourceManager) paired() bool { return r.settings.HA != nil && r.settings.HA.ID != "" }
 
+// stalled hands over to the other of a pair. A lone ResourceManager has nobody to
+// hand over to, and serves again if its scheduler does.
+func (r *ResourceManager) stalled(cause error) {
+	if r.paired() {
+		r.ha.Resign(cause)
+	}
+	var stacks strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A strings.Builder never fails.
+	r.log.Error("THE SCHEDULER DOES NOT ANSWER; please report this", "cause", cause, "goroutines", stacks.String())
+}
+
 func (r *ResourceManager) whyStandby() string {
+	if err := r.watchdog.Err(); err != nil {
+		return err.Error()
+	}
 	if r.ha != nil {
 		if why := r.ha.Standby(); why != nil {
 			return strings.ReplaceAll(why.Error(), "\n", "; ")
@@ -74,7 +91,7 @@ func (r *ResourceManager) termOptions(name string) rpc.ServerOptions {
 
 // activeTerm is nil unless there is a term that may still serve.
 func (r *ResourceManager) activeTerm() *term {
-	if r.ha != nil && r.ha.Standby() != nil {
+	if r.ha != nil && r.ha.Standby() != nil || r.watchdog.Err() != nil {
 		return nil
 	}
 	return r.term.Load()

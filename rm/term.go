@@ -68,6 +68,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 		r.serve(&t.tasks, ports[i], server.Serve)
 	}
 	t.tasks.Go(func() { t.cluster.Run(running) })
+	t.tasks.Go(func() { r.watchdog.Run(running, t.cluster.Ping) })
 	t.tasks.Go(func() { t.issuer.Run(running) })
 	t.tasks.Go(func() { trackerrpc.CorrectRacks(running, t.cluster, r.topology) })
 	t.tasks.Go(func() { t.secure.run(running) })
@@ -90,18 +91,19 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		return err
 	}
 	t.cluster, err = cluster.New(cluster.Options{
-		Settings:  s.Cluster,
-		Queues:    initial.Queues,
-		Hosts:     initial.Hosts,
-		Store:     t.store,
-		Recovered: recovered,
-		WebURL:    r.webURL,
-		ProxyURL:  proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
-		Now:       time.Now,
-		Groups:    r.site.Groups,
-		Launch:    func(master cluster.Issued) { t.launcher.Launch(running, &master) },
-		Renewer:   r.restoreDelegation(t, &recovered.Delegation),
-		Log:       r.log,
+		Settings:     s.Cluster,
+		Queues:       initial.Queues,
+		Hosts:        initial.Hosts,
+		Store:        t.store,
+		Recovered:    recovered,
+		WebURL:       r.webURL,
+		ProxyURL:     proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
+		Now:          time.Now,
+		TickInterval: time.Second,
+		Groups:       r.site.Groups,
+		Launch:       func(master cluster.Issued) { t.launcher.Launch(running, &master) },
+		Renewer:      r.restoreDelegation(t, &recovered.Delegation),
+		Log:          r.log,
 	})
 	if err != nil {
 		return err

@@ -199,6 +199,7 @@ var defaults = map[string]string{
 
 	// Fairisle's own.
 	"fairisle.state-dir":                "${hadoop.tmp.dir}/fairisle",
+	"fairisle.scheduler.stall-timeout":  "30s",
 	"fairisle.topology.timeout":         "10s",
 	"fairisle.reservation.wait-timeout": "5m",
 	"fairisle.reservation.kill-timeout": "60s",

@@ -18,7 +18,7 @@ type recovery struct {
 	// awaited are the nodes that took containers before and have not registered.
 	// It is nil once scheduling has resumed.
 	awaited map[string]struct{}
-	wait    deadline
+	wait    liveness
 	// draining are the nodes that were being decommissioned and have not
 	// registered. They are let in to finish that, although the rules bar them.
 	draining map[string]store.Node
@@ -67,7 +67,7 @@ func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
 		return
 	}
 	c.note(hclog.Info, "scheduling waits for the nodes to register again", "nodes", len(r.awaited), "at most", c.opts.RecoveryWait)
-	c.deadlines.set(&r.wait, c.now.Add(c.opts.RecoveryWait), func() {
+	c.watch(&r.wait, c.opts.RecoveryWait, func() {
 		c.note(hclog.Warn, "scheduling resumes at the end of the wait", "nodes missing", len(r.awaited))
 		c.resumeScheduling()
 	})
@@ -79,7 +79,7 @@ func (c *Cluster) resumeScheduling() {
 		c.mark().nodes[id] = struct{}{}
 	}
 	r.awaited = nil
-	c.deadlines.clear(&r.wait)
+	c.deadlines.clear(&r.wait.deadline)
 	c.sched.SetPaused(false)
 }
 

@@ -176,12 +176,14 @@ func (c *Cluster) Attempt(user string, id yarnid.Attempt) (Attempt, error) {
 func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error) {
 	who := c.caller(user)
 	var all []*container
-	c.mu.Lock()
-	a, at, err := c.findAttempt(who, view, id)
-	if err == nil && !at.State.Ended() {
-		all = a.containers.list()
-	}
-	c.mu.Unlock()
+	var err error
+	c.locked(func() {
+		var a *app
+		var at *attempt
+		if a, at, err = c.findAttempt(who, view, id); err == nil && !at.State.Ended() {
+			all = a.containers.list()
+		}
+	})
 
 	containers := make([]Container, 0, len(all))
 	inBatches(c, all, func(ct *container) bool {

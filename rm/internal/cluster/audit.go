@@ -28,13 +28,14 @@ func (c *Cluster) Audit() []string {
 	defer c.auditing.Unlock()
 	time.Sleep(c.auditing.rest(c.opts.Now()))
 
-	c.mu.Lock()
-	c.auditing.began = c.opts.Now()
-	snapshot := c.sched.Snapshot()
-	violations := append([]string{}, c.faults...)
-	c.auditing.copied = c.opts.Now()
-	c.mu.Unlock()
-	violations = append(violations, snapshot.Audit()...)
+	var auditCopy func() []string
+	violations := []string{}
+	c.locked(func() {
+		c.auditing.began = c.opts.Now()
+		auditCopy, violations = c.sched.Snapshot().Audit, append(violations, c.faults...)
+		c.auditing.copied = c.opts.Now()
+	})
+	violations = append(violations, auditCopy()...)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ type Cluster struct {
 	timeline *timeline.Timeline
 	auditing auditTurn
 
-	mu     sync.Mutex
+	mu     stateLock
 	sched  *fairsched.Scheduler
 	policy Policy
 	// allocations is what the scheduler was last given.
@@ -36,6 +37,7 @@ type Cluster struct {
 	now       time.Time
 	alarm     time.Time
 	deadlines deadlineHeap
+	pauses    pauses
 	decisions []fairsched.Decision
 	collected []fairsched.Grant
 	outbox    outbox
@@ -110,27 +112,6 @@ func New(opts Options) (*Cluster, error) {
 	c.listExcludedHosts()
 	c.recover(recovered)
 	return c, nil
-}
-
-// lock begins a command.
-func (c *Cluster) lock() {
-	c.mu.Lock()
-	if now := c.opts.Now(); now.After(c.now) {
-		c.now = now
-		c.sched.Advance(now)
-	}
-}
-
-// unlock ends a command: it lets the scheduler act on it, and then does outside
-// the lock what the command left to be done there.
-func (c *Cluster) unlock() {
-	out := c.finish()
-	for _, n := range out.notes {
-		c.log.Log(n.level, n.message, n.fields...)
-	}
-	for _, launch := range out.launches {
-		c.opts.Launch(launch)
-	}
 }
 
 func (c *Cluster) finish() (out outbox) {
@@ -219,7 +200,7 @@ func (c *Cluster) carryOut(d *fairsched.Decision) bool {
 const idleWake = time.Hour
 
 func (c *Cluster) nextWake() time.Time {
-	next := c.now.Add(idleWake)
+	next := c.now.Add(cmp.Or(c.opts.TickInterval, idleWake))
 	if at, ok := c.sched.NextWake(); ok && at.Before(next) {
 		next = at
 	}

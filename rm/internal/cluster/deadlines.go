@@ -72,7 +72,7 @@ type liveness struct {
 func (c *Cluster) watch(l *liveness, limit time.Duration, expire func()) {
 	var check func()
 	check = func() {
-		if due := l.heard.Add(limit); due.After(c.now) {
+		if due := c.pauses.due(l.heard, limit); due.After(c.now) {
 			c.deadlines.set(&l.deadline, due, check)
 			return
 		}

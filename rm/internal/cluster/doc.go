@@ -8,7 +8,8 @@
 // containers, carries out its decisions and unlocks. So an ask that fits is
 // granted within the call that made it. Whatever may be slow (looking up groups
 // and racks, signing, encoding, logging, calling nodes) happens before or after. Readers
-// take the lock for one small copy at a time.
+// take the lock for one small copy at a time. A panic under the lock ends the
+// process, so it is always released by a deferred call; see lock.go.
 //
 // # Time
 //

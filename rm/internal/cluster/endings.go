@@ -77,20 +77,19 @@ func (r *recent[T]) matching(limit int, match func(*T) bool) (found []T) {
 // recall is matching for a caller without the lock, which it takes for one batch at
 // a time. It leaves out what is added, or pushed out, meanwhile.
 func recall[T any](c *Cluster, r *recent[T], limit int, match func(*T) bool) (found []T) {
-	c.mu.Lock()
-	next := r.added - 1
-	c.mu.Unlock()
+	var next int
+	c.locked(func() { next = r.added - 1 })
 	batch := make([]T, 0, batchSize)
 	for more := true; more && len(found) < limit; runtime.Gosched() {
-		c.mu.Lock()
-		oldest := r.added - len(r.values)
-		for last := max(oldest, next-recallStride+1); next >= last && len(batch) < batchSize; next-- {
-			if value := &r.values[next%len(r.values)]; match(value) {
-				batch = append(batch, *value)
+		c.locked(func() {
+			oldest := r.added - len(r.values)
+			for last := max(oldest, next-recallStride+1); next >= last && len(batch) < batchSize; next-- {
+				if value := &r.values[next%len(r.values)]; match(value) {
+					batch = append(batch, *value)
+				}
 			}
-		}
-		more = next >= oldest
-		c.mu.Unlock()
+			more = next >= oldest
+		})
 		found, batch = append(found, batch[:min(len(batch), limit-len(found))]...), batch[:0]
 	}
 	return found

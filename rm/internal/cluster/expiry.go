@@ -31,7 +31,7 @@ func (c *Cluster) expireUnused(a *app) {
 		if ct.app == nil {
 			continue
 		}
-		if due := ct.Created.Add(c.opts.ContainerExpiry); due.After(c.now) {
+		if due := c.pauses.due(ct.Created, c.opts.ContainerExpiry); due.After(c.now) {
 			c.expireUnusedAt(a, c.now.Add(max(due.Sub(c.now), expiryPause)))
 			return
 		}

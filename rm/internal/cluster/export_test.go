@@ -1,5 +1,7 @@
 package cluster
 
+import "time"
+
 // TrackedContainers counts the container records that nodes hold.
 func (c *Cluster) TrackedContainers() (n int) {
 	for _, node := range c.nodes {
@@ -10,6 +12,22 @@ func (c *Cluster) TrackedContainers() (n int) {
 
 // Deadlines counts the deadlines that are set.
 func (c *Cluster) Deadlines() int { return len(c.deadlines) }
+
+// UnderLock has each way of holding the lock run a step.
+func (c *Cluster) UnderLock(step func()) map[string]func() {
+	return map[string]func(){
+		"reader":  func() { c.locked(step) },
+		"command": func() { _ = c.durably(func() error { step(); return nil }) },
+		"deadline": func() {
+			c.deadlines.set(&deadline{}, c.now, step)
+			c.Tick()
+		},
+		"clock": func() {
+			c.opts.Now = func() time.Time { step(); return c.now }
+			c.Tick()
+		},
+	}
+}
 
 // Snapshot does the part of an audit that holds the lock.
 func (c *Cluster) Snapshot() { c.sched.Snapshot() }

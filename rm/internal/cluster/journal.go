@@ -236,9 +236,7 @@ func (c *Cluster) keepStored(ctx context.Context) {
 
 // SaveMasterKeys returns once the keys of the masters' tokens are durable.
 func (c *Cluster) SaveMasterKeys(keys token.Keys) error {
-	c.mu.Lock()
-	c.mark().keys = &keys
-	c.mu.Unlock()
+	c.locked(func() { c.mark().keys = &keys })
 	return c.Flush()
 }
 

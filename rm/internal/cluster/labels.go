@@ -174,9 +174,7 @@ func (c *Cluster) NodeLabels() map[string]string {
 }
 
 func (c *Cluster) labelsAndNodes(nodes []Node) (names []string, labelOf map[string]string) {
-	c.mu.Lock()
-	names, labelOf = slices.Sorted(maps.Keys(c.labels.known)), maps.Clone(c.labels.assigned)
-	c.mu.Unlock()
+	c.locked(func() { names, labelOf = slices.Sorted(maps.Keys(c.labels.known)), maps.Clone(c.labels.assigned) })
 	for i := range nodes {
 		labelOf[nodes[i].ID] = nodes[i].Label
 	}

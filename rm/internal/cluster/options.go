@@ -75,6 +75,9 @@ type Options struct {
 	WebURL, ProxyURL string
 
 	Now func() time.Time
+	// TickInterval is the longest wait that Tick asks for. A gap of over twice
+	// that is taken for a pause of the process. With zero, none is.
+	TickInterval time.Duration
 	// Groups returns a user's groups. It is never called under the lock.
 	Groups func(user string) []string
 	// Launch starts a master, and later calls Launched or LaunchFailed. It is

@@ -65,11 +65,11 @@ func (c *Cluster) summary(who caller, a *app) AppSummary {
 func (c *Cluster) NodeContainers(user, id string) []Container {
 	who := c.caller(user)
 	var all []*container
-	c.mu.Lock()
-	if n := c.nodes[id]; n != nil {
-		all = n.containers.list()
-	}
-	c.mu.Unlock()
+	c.locked(func() {
+		if n := c.nodes[id]; n != nil {
+			all = n.containers.list()
+		}
+	})
 
 	var containers []Container
 	inBatches(c, all, func(ct *container) bool {

@@ -22,9 +22,10 @@ func inBatches[T any](c *Cluster, items []T, visit func(T) bool) {
 			// The mutex is not fair: without this we would take it straight back.
 			runtime.Gosched()
 		}
-		c.mu.Lock()
-		stopped := slices.ContainsFunc(items[start:min(start+batchSize, len(items))], func(item T) bool { return !visit(item) })
-		c.mu.Unlock()
+		var stopped bool
+		c.locked(func() {
+			stopped = slices.ContainsFunc(items[start:min(start+batchSize, len(items))], func(item T) bool { return !visit(item) })
+		})
 		if stopped {
 			return
 		}

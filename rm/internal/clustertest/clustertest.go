@@ -37,6 +37,8 @@ type Options struct {
 	// Renewer and ClientTokens are what Kerberos would turn on.
 	Renewer      cluster.Renewer
 	ClientTokens bool
+	// NoticePauses makes a Jump of over two seconds a pause of the ResourceManager.
+	NoticePauses bool
 	// Log, if set, receives the log.
 	Log io.Writer
 	// Unaudited is for benchmarks.
@@ -91,19 +93,24 @@ func (r *Rig) begin(options Options) {
 	}
 	recovered, err := store.Recover(r.Store, site.Cluster.Scheduler.Types, log)
 	require.NoError(r.t, err)
+	var tickInterval time.Duration
+	if options.NoticePauses {
+		tickInterval = time.Second
+	}
 	r.Cluster, err = cluster.New(cluster.Options{
-		Settings:  site.Cluster,
-		Queues:    Queues(r.t, options.Queues),
-		Hosts:     options.Hosts,
-		Store:     r.Store,
-		Recovered: recovered,
-		WebURL:    "http://rm:8088",
-		ProxyURL:  "http://rm:8088",
-		Now:       r.Now,
-		Groups:    func(user string) []string { return options.Groups[user] },
-		Launch:    func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
-		Renewer:   options.Renewer,
-		Log:       log,
+		Settings:     site.Cluster,
+		Queues:       Queues(r.t, options.Queues),
+		Hosts:        options.Hosts,
+		Store:        r.Store,
+		Recovered:    recovered,
+		WebURL:       "http://rm:8088",
+		ProxyURL:     "http://rm:8088",
+		Now:          r.Now,
+		TickInterval: tickInterval,
+		Groups:       func(user string) []string { return options.Groups[user] },
+		Launch:       func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
+		Renewer:      options.Renewer,
+		Log:          log,
 	})
 	require.NoError(r.t, err)
 	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.MasterKeys)

@@ -36,6 +36,8 @@ type Terms struct {
 	// Begin takes over the store, and closes it if it fails.
 	Begin func(context.Context, store.Store) error
 	End   func() error
+	// Health is not nil while the services do not answer. It may be called at any time.
+	Health func() error
 }
 
 // Controller moves one ResourceManager between standby and active.
@@ -100,6 +102,17 @@ func (c *Controller) Close() {
 	c.stop(errStopping)
 	c.deactivate(nil, errStopping)
 	c.tasks.Wait()
+}
+
+// Resign gives up the store and the lock at once. It does not wait for the term to
+// end, which one that is stuck never does.
+func (c *Controller) Resign(cause error) {
+	if st := c.held.Load(); st != nil {
+		st.Abandon(cause)
+	}
+	if e := c.elector.Load(); e != nil {
+		e.conn.Close()
+	}
 }
 
 // Standby says why the ResourceManager is not active, and is nil if it is.

@@ -45,6 +45,9 @@ func (s service) health(_ context.Context, caller *rpc.Caller, _ *yarnpb.Monitor
 	if err := s.admit(caller); err != nil {
 		return nil, err
 	}
+	if err := s.terms.Health(); err != nil {
+		return nil, yarn.HealthCheckFailed.Errorf("%v", err)
+	}
 	if st := s.held.Load(); st != nil {
 		if err := st.Err(); err != nil {
 			return nil, yarn.HealthCheckFailed.Errorf("%v", err)

@@ -49,6 +49,8 @@ type Settings struct {
 	Peers []string
 
 	LaunchTimeout time.Duration
+	// StallTimeout is how long the scheduler may take to answer.
+	StallTimeout time.Duration
 	// PollInterval is how often the allocation file is read; zero is never.
 	PollInterval time.Duration
 }
@@ -73,6 +75,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		HA:            r.zooKeeper(id),
 		Peers:         r.peers(id),
 		LaunchTimeout: r.launchTimeout(),
+		StallTimeout:  r.positive("fairisle.scheduler.stall-timeout", time.Millisecond),
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}
 	s.Cluster.Scheduler = scheduler
