@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/loopback"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
@@ -33,10 +34,10 @@ func (a *Agent) listen(ctx context.Context, apps map[yarnid.App]state.App) (port
 		}
 	}()
 	last := a.store.Node().Ports
-	if ports.rpc, err = listenAgain(a.settings.RPCAddress, last["rpc"]); err != nil {
+	if ports.rpc, err = listenAgain(ctx, a.settings.RPCAddress, a.settings.RPCConfined, last["rpc"]); err != nil {
 		return ports, fmt.Errorf("yarn.nodemanager.address: %w", err)
 	}
-	if ports.http, err = listenAgain(a.settings.HTTPAddress, last["http"]); err != nil {
+	if ports.http, err = listenAgain(ctx, a.settings.HTTPAddress, a.settings.HTTPConfined, last["http"]); err != nil {
 		return ports, fmt.Errorf("%s: %w", a.settings.HTTPKey, err)
 	}
 	a.node, a.httpPort = yarnconv.NodePB(canonicalName(ctx, a.settings.Host), int32(portOf(ports.rpc))), portOf(ports.http)
@@ -53,13 +54,13 @@ func (a *Agent) listen(ctx context.Context, apps map[yarnid.App]state.App) (port
 	return ports, a.store.UpdateNode(func(n *state.Node) { n.Ports = bound })
 }
 
-func listenAgain(address string, lastPort int) (net.Listener, error) {
+func listenAgain(ctx context.Context, address string, confined bool, lastPort int) (net.Listener, error) {
 	if host, port, _ := net.SplitHostPort(address); port == "0" && lastPort != 0 {
-		if listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(lastPort))); err == nil {
+		if listener, err := loopback.Listen(ctx, net.JoinHostPort(host, strconv.Itoa(lastPort)), confined); err == nil {
 			return listener, nil
 		}
 	}
-	return net.Listen("tcp", address)
+	return loopback.Listen(ctx, address, confined)
 }
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }

@@ -35,6 +35,10 @@ func (r *ResourceManager) secureWeb() error {
 // Kerberos on, the web port believes no name even without SPNEGO.
 func (r *ResourceManager) warnOfOpenPorts() {
 	s, secure := r.settings, r.login.Secure()
+	if s.Client.Confined || s.Scheduler.Confined || s.Tracker.Confined || s.Admin.Confined || s.Web.Confined {
+		r.log.Warn("security is off and no host is configured, so the ResourceManager listens on loopback and serves only this machine; " +
+			"to serve others, set yarn.resourcemanager.hostname or yarn.resourcemanager.bind-host")
+	}
 	for _, warning := range security.OpenPorts(
 		security.Port{Name: s.Client.Key, Address: s.Client.Listen, Authenticated: secure},
 		security.Port{Name: s.Tracker.Key, Address: s.Tracker.Listen, Authenticated: secure},

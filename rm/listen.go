@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/loopback"
 	"github.com/fairisle/fairisle/rm/internal/settings"
 )
 
@@ -22,7 +23,7 @@ type Addresses struct {
 func listen(ctx context.Context, endpoints ...settings.Endpoint) ([]net.Listener, error) {
 	var listeners []net.Listener
 	for _, endpoint := range endpoints {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", endpoint.Listen)
+		listener, err := loopback.Listen(ctx, endpoint.Listen, endpoint.Confined)
 		if err != nil {
 			closeAll(listeners)
 			return nil, fmt.Errorf("%s: %w", endpoint.Key, err)

@@ -23,7 +23,7 @@ type Port struct {
 func OpenPorts(ports ...Port) []string {
 	var open []string
 	for _, port := range ports {
-		if !port.Authenticated && !onLoopback(port.Address) {
+		if !port.Authenticated && !OnLoopback(port.Address) {
 			open = append(open, fmt.Sprintf("%s (%s)", port.Name, port.Address))
 		}
 	}
@@ -34,8 +34,8 @@ func OpenPorts(ports ...Port) []string {
 		strings.Join(open, ", ") + "; see docs/security.md"}
 }
 
-// onLoopback resolves a name as listening on it does.
-func onLoopback(address string) bool {
+// OnLoopback judges a host:port. It resolves a name as listening on it does.
+func OnLoopback(address string) bool {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	return err == nil && resolved.IP.IsLoopback()
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/hadoopfs"
+	"github.com/fairisle/fairisle/internal/loopback"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/webport"
@@ -31,6 +32,8 @@ type Settings struct {
 	// Host is the name that the node was given, before any look-up.
 	Host                    string
 	RPCAddress, HTTPAddress string
+	// RPCConfined and HTTPConfined keep those ports to this machine.
+	RPCConfined, HTTPConfined bool
 	// HTTPKey is the setting that HTTPAddress comes from.
 	HTTPKey string
 	// Shuffle is nil unless the site lists the service.
@@ -95,6 +98,11 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 		Access:         r.access(),
 	}
 	s.Host, _, _ = net.SplitHostPort(r.Address(nm + "address"))
+	s.RPCConfined, s.HTTPConfined = loopback.Confines(conf, nm, nm+"address"), loopback.Confines(conf, nm, s.HTTPKey)
+	if s.RPCConfined || s.HTTPConfined {
+		r.warnf(nm+"bind-host", "security is off and the ResourceManager has no host beyond loopback, so the agent listens on loopback and serves "+
+			"only this machine; to serve others, set yarn.resourcemanager.hostname or this key")
+	}
 	link, linkErr := r.link()
 	s.Link, s.Rules = link, r.rules(link.Capacity)
 	if r.Bool(nm + "container-monitor.enabled") {
@@ -198,7 +206,7 @@ func (r *reader) services(s *Settings) error {
 			return err
 		}
 		config.Host, _, _ = net.SplitHostPort(s.RPCAddress)
-		config.LocalDirs = s.LocalDirs
+		config.LocalDirs, config.Confined = s.LocalDirs, s.RPCConfined
 		s.Shuffle = &config
 	}
 	return nil

@@ -26,7 +26,10 @@ func read(t *testing.T, p props) *Settings {
 
 func TestDefaults(t *testing.T) {
 	s := read(t, nil)
-	assert.Empty(t, s.Warnings)
+	require.Len(t, s.Warnings, 1)
+	assert.Contains(t, s.Warnings[0], "the agent listens on loopback")
+	assert.True(t, s.RPCConfined && s.HTTPConfined && read(t, props{nm + "aux-services": "mapreduce_shuffle"}).Shuffle.Confined)
+	assert.Empty(t, read(t, props{rm + "hostname": "192.0.2.1"}).Warnings)
 	assert.EqualValues(t, 8192, s.Link.Capacity.GetMemory())
 	assert.Equal(t, []string{"0.0.0.0:8031"}, s.Link.Addresses)
 	assert.Equal(t, 3*time.Second, s.WatchInterval)

@@ -21,6 +21,7 @@ const (
 type Config struct {
 	Host      string // empty for every interface
 	Port      int    // 0 for a free one
+	Confined  bool   // to this machine, whatever the Host
 	LocalDirs []string
 	// KeepAlive keeps every connection open, and not only those that ask.
 	KeepAlive   bool

@@ -8,6 +8,7 @@
 package shuffle
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/loopback"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
@@ -68,7 +70,7 @@ func Start(config Config) (*Service, error) {
 			config.Logger.Warn("cannot serve a recovered application's map output", "error", err)
 		}
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(config.Host, strconv.Itoa(config.Port)))
+	listener, err := loopback.Listen(context.Background(), net.JoinHostPort(config.Host, strconv.Itoa(config.Port)), config.Confined)
 	if err != nil {
 		return nil, fmt.Errorf("starting %s on %s: %w", Name, portKey, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net"
 	"slices"
+
+	"github.com/fairisle/fairisle/internal/loopback"
 )
 
 // Endpoint is one of the ResourceManager's ports.
@@ -12,6 +14,8 @@ type Endpoint struct {
 	Key string
 	// Listen is where to bind. Host is the name by which others reach it.
 	Listen, Host string
+	// Confined keeps the port to this machine.
+	Confined bool
 }
 
 // endpoint reads an address, under this ResourceManager's id where the site is
@@ -28,6 +32,9 @@ func (r reader) endpoint(name, id string) Endpoint {
 		}
 	} else if id != "" {
 		host = cmp.Or(r.Get(rm+"hostname."+id), host)
+	}
+	if loopback.Confines(r.Conf, rm, rm+name) {
+		return Endpoint{Key: key, Listen: net.JoinHostPort(loopback.Host, port), Host: host, Confined: true}
 	}
 	bindHost := cmp.Or(r.Get(rm+"bind-host."+id), r.Get(rm+"bind-host"), host)
 	return Endpoint{Key: key, Listen: net.JoinHostPort(bindHost, port), Host: host}

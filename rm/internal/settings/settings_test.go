@@ -30,7 +30,8 @@ func read(t *testing.T, p props) *settings.Settings {
 
 func TestDefaults(t *testing.T) {
 	s := read(t, nil)
-	assert.Equal(t, settings.Endpoint{Key: rm + "address", Listen: "0.0.0.0:8032", Host: "0.0.0.0"}, s.Client)
+	assert.Equal(t, settings.Endpoint{Key: rm + "address", Listen: "127.0.0.1:8032", Host: "0.0.0.0", Confined: true}, s.Client)
+	assert.Equal(t, []string{"127.0.0.1:8030", "127.0.0.1:8031", "127.0.0.1:8033", "127.0.0.1:8088"}, []string{s.Scheduler.Listen, s.Tracker.Listen, s.Admin.Listen, s.Web.Listen})
 	assert.Equal(t, tokens.Schedule{Roll: 24 * time.Hour, Delay: 15 * time.Minute}, s.Tokens.Node)
 	assert.Zero(t, s.Cluster.Policy.MaxPriority)
 
