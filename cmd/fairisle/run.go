@@ -30,8 +30,10 @@ func runCommand() *cobra.Command {
 		Long: `Run copies of a command on the cluster, and show their output.
 
 Each copy finds its number, from 0, in $FAIRISLE_INDEX and the total in
-$FAIRISLE_COPIES. One that is preempted or lost runs again. No files are sent to
-the nodes. Ctrl-C kills the job. Exits with 0 only if every copy does.`,
+$FAIRISLE_COPIES. One that is preempted or lost runs again, and one that its node
+could not start is tried on another. One that ran and failed does not run again.
+No files are sent to the nodes. Ctrl-C kills the job. Exits with 0 only if every
+copy does.`,
 		Example: `  fairisle run -n 3 -- sh -c 'echo "copy $FAIRISLE_INDEX on $(hostname)"'
   fairisle run --queue training --gang -n 4 --memory 2g -- /shared/train.sh`,
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -30,10 +30,13 @@ type container struct {
 	status   *yarnpb.ContainerStatus
 	startErr error
 	// unread is set if its output could not be shown.
-	unread bool
+	unread   bool
+	progress progress
 }
 
 func (c *container) node() string { return yarnconv.Node(c.grant.GetNodeId()) }
+
+func (c *container) host() string { return c.grant.GetNodeId().GetHost() }
 
 func (m *master) start(ctx context.Context, grant *yarnpb.Container) {
 	// Hadoop grants too much when an ask crosses a grant.
@@ -41,8 +44,17 @@ func (m *master) start(ctx context.Context, grant *yarnpb.Container) {
 		m.next.Release = append(m.next.Release, grant.GetId())
 		return
 	}
+	// This one crossed the blacklist, and would cost a copy one of its tries.
+	if m.blacklist.refuses(grant.GetNodeId().GetHost()) {
+		m.next.Release = append(m.next.Release, grant.GetId())
+		m.askForWaiting()
+		return
+	}
 	c := &container{copy: m.waiting[0], grant: grant, completed: make(chan *yarnpb.ContainerStatus, 1)}
 	m.waiting = m.waiting[1:]
+	if m.next.Ask != nil { // An ask that is not sent yet must not count this copy.
+		m.askForWaiting()
+	}
 	m.running[yarnconv.Container(grant.GetId())] = c
 	node := m.nodes[c.node()]
 	go func() {
@@ -78,22 +90,26 @@ func (m *master) launch(ctx context.Context, node yarn.ContainersClient, c *cont
 }
 
 // judge decides what the end of a container means for its copy.
-func (m *master) judge(c *container) {
+func (m *master) judge(ctx context.Context, c *container) {
 	if c.startErr != nil {
 		delete(m.running, yarnconv.Container(c.grant.GetId()))
 		m.next.Release = append(m.next.Release, c.grant.GetId())
-		m.lose(c.copy, "could not start on "+c.node(), c.startErr.Error())
+		m.startElsewhere(ctx, c, c.startErr.Error())
 		return
 	}
 	diagnostics := strings.TrimRight(strings.TrimSpace(c.status.GetDiagnostics()), ".")
 	switch status := c.status.GetExitStatus(); {
 	case status == yarn.ExitPreempted:
 		m.again(c.copy, "was preempted", diagnostics)
-	case status == yarn.ExitAborted, status == yarn.ExitDisksFailed, status == yarn.ExitKilledByResourceManager, unseen(c.status):
+	case c.progress == notLaunched, status == yarn.ExitDisksFailed:
+		m.startElsewhere(ctx, c, fmt.Sprintf("status %d: %s", status, diagnostics))
+	case c.progress == noProgram && m.avoid(ctx, c.host()):
+		m.startElsewhere(ctx, c, fmt.Sprintf("status %d: the program is missing there, or cannot be executed", status))
+	case status == yarn.ExitAborted, status == yarn.ExitKilledByResourceManager, unseen(c.status):
 		m.lose(c.copy, "was lost on "+c.node(), diagnostics)
 	case status < 0:
 		m.settle(c.copy, &m.failed, fmt.Sprintf("was stopped by its node with status %d: %s", status, diagnostics))
-	case status > 0 && c.unread: // the launch script failed, and only the node knows why
+	case status > 0 && c.unread: // only the node knows why
 		m.settle(c.copy, &m.failed, fmt.Sprintf("exited with status %d: %s", status, diagnostics))
 	case status > 0:
 		m.settle(c.copy, &m.failed, fmt.Sprintf("exited with status %d", status))
@@ -107,6 +123,11 @@ func (m *master) judge(c *container) {
 func unseen(status *yarnpb.ContainerStatus) bool {
 	const exitLost = 154
 	return status.GetExitStatus() == exitLost && !strings.Contains(status.GetDiagnostics(), "Exception from container-launch")
+}
+
+func (m *master) startElsewhere(ctx context.Context, c *container, why string) {
+	m.avoid(ctx, c.host())
+	m.lose(c.copy, "could not start on "+c.node(), why)
 }
 
 func (m *master) lose(lost *jobCopy, what, why string) {

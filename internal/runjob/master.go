@@ -43,6 +43,7 @@ type master struct {
 	running           map[yarnid.Container]*container
 	ended             chan *container
 	succeeded, failed int
+	blacklist         blacklist
 
 	// rollCall is when every node should be back after a restart, or zero.
 	rollCall time.Time
@@ -60,6 +61,7 @@ func newMaster(cluster *rmclient.Client, job Job, id yarnid.App, line string, co
 		next:       &yarnpb.AllocateRequest{ResponseId: new(int32(0))},
 		running:    map[yarnid.Container]*container{},
 		ended:      make(chan *container, job.Copies),
+		blacklist:  blacklist{hosts: map[string]bool{}},
 		reasonDue:  time.Now().Add(reasonInterval),
 	}
 	for i := range job.Copies {
@@ -91,13 +93,14 @@ func (m *master) run(ctx context.Context) error {
 		}
 		news := m.take(ctx, reply)
 		m.findMissing(ctx)
+		m.keepBlacklistUsable(ctx)
 		m.showReason(ctx, news)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case c := <-m.ended:
-			for m.judge(c); len(m.ended) > 0; {
-				m.judge(<-m.ended)
+			for m.judge(ctx, c); len(m.ended) > 0; {
+				m.judge(ctx, <-m.ended)
 			}
 		case <-pause.after(news):
 		}

@@ -23,13 +23,14 @@ import (
 )
 
 // refuse stands for a container that its node will not start.
-const refuse = -1
+const refuse = -2
 
 // scriptedCluster is a ResourceManager and a node on one port. It grants one
 // container too many for each ask, and ends started ones with scripted statuses.
 type scriptedCluster struct {
 	mu        sync.Mutex
 	node      *yarnpb.NodeId
+	nodes     []*yarnpb.NodeReport
 	statuses  []int32
 	completed []*yarnpb.ContainerStatus
 	granted   int64
@@ -74,6 +75,10 @@ func (s *scriptedCluster) kill(*yarnpb.KillApplicationRequest) *yarnpb.KillAppli
 	return &yarnpb.KillApplicationResponse{IsKillCompleted: new(true)}
 }
 
+func (s *scriptedCluster) listNodes(*yarnpb.GetClusterNodesRequest) *yarnpb.GetClusterNodesResponse {
+	return &yarnpb.GetClusterNodesResponse{NodeReports: s.nodes}
+}
+
 func locked[In, Out any](s *scriptedCluster, handle func(In) Out) func(context.Context, *rpc.Caller, In) (Out, error) {
 	return func(_ context.Context, _ *rpc.Caller, request In) (Out, error) {
 		s.mu.Lock()
@@ -101,6 +106,7 @@ func (s *scriptedCluster) serve(t *testing.T) *rmclient.Client {
 	rpc.Handle(server, yarn.ClientGetApplicationReport, always[*yarnpb.GetApplicationReportRequest](report))
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, always[*yarnpb.RegisterApplicationMasterRequest](&yarnpb.RegisterApplicationMasterResponse{}))
 	rpc.Handle(server, yarn.ClientForceKillApplication, locked(s, s.kill))
+	rpc.Handle(server, yarn.ClientGetClusterNodes, locked(s, s.listNodes))
 	rpc.Handle(server, yarn.MasterAllocate, locked(s, s.allocate))
 	rpc.Handle(server, yarn.MasterFinishApplicationMaster, locked(s, s.finish))
 	rpc.Handle(server, yarn.ContainersStartContainers, locked(s, s.start))
@@ -127,6 +133,8 @@ func TestWhichEndingsAreTriedAgain(t *testing.T) {
 		"a few losses":              {[]int32{lost, refuse, yarn.ExitDisksFailed, 0}, 5, true, "no room on the disk"},
 		"not too many losses":       {[]int32{lost, lost, lost, lost}, 4, false, "for the last of 4 tries"},
 		"not a failure":             {[]int32{3}, 1, false, "exited with status 3: as scripted"},
+		"a failure before launch":   {[]int32{yarn.ExitInvalid, 0}, 2, true, "will run again: status -1000: as scripted"},
+		"not what may have run":     {[]int32{exitLaunchException}, 1, false, "status -1: as scripted"},
 		"an end that nobody saw":    {[]int32{154, 0}, 2, true, "and will run again: as scripted"},
 		"not too much memory":       {[]int32{yarn.ExitExceededPhysicalMemory}, 1, false, "status -104: as scripted"},
 		"unreadable output is told": {[]int32{0}, 1, true, "the stdout of copy 0 could not be read"},

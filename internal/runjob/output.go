@@ -29,8 +29,10 @@ func (m *master) follow(ctx context.Context, c *container) *yarnpb.ContainerStat
 		case <-ctx.Done():
 			return nil
 		case status := <-c.completed:
+			exit := status.GetExitStatus()
+			c.progress = m.progressOf(ctx, c, exit, logs[0].Offset+logs[1].Offset > 0)
 			// A lost node will not answer, and a container that never ran has no output.
-			if exit := status.GetExitStatus(); exit != yarn.ExitAborted && exit != yarn.ExitInvalid {
+			if exit != yarn.ExitAborted && c.progress != notLaunched {
 				m.showRest(ctx, c, logs, exit >= 0)
 			}
 			return status

@@ -14,6 +14,38 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// launchAsANode returns the log directory and the exit status.
+func launchAsANode(t *testing.T, words ...string) (logs string, status int) {
+	line, err := commandLine(words)
+	require.NoError(t, err)
+	logs = filepath.Join(t.TempDir(), "the node's logs")
+	require.NoError(t, os.Mkdir(logs, 0o755))
+	line = strings.NewReplacer("<LOG_DIR>", logs, "<CPS>", ":", "<ADD_OPENS>", "", "{{", "$", "}}", "").Replace(line)
+	shell := exec.Command("bash", "-c", `exec bash -c "`+line+`"`)
+	out, _ := shell.CombinedOutput()
+	require.Empty(t, string(out))
+	return logs, shell.ProcessState.ExitCode()
+}
+
+func TestOnlyAProgramThatCannotBeExecutedLeavesAMark(t *testing.T) {
+	for _, c := range []struct {
+		words  []string
+		status int
+		marked bool
+	}{
+		{[]string{"no-such-program"}, 127, true},
+		{[]string{"/no/such/program"}, 127, true},
+		{[]string{os.DevNull}, 126, true},
+		{[]string{"sh", "-c", "no-such-program"}, 127, false},
+		{[]string{"false"}, 1, false},
+	} {
+		logs, status := launchAsANode(t, c.words...)
+		assert.Equal(t, c.status, status, c.words)
+		_, err := os.Stat(filepath.Join(logs, noProgramFile))
+		assert.Equal(t, c.marked, err == nil, c.words)
+	}
+}
+
 func TestWordsSurviveANodesRewritingAndBothShells(t *testing.T) {
 	var everyByte []byte
 	for b := 1; b < 256; b++ {
@@ -23,15 +55,8 @@ func TestWordsSurviveANodesRewritingAndBothShells(t *testing.T) {
 		"", "two  words", `"double" 'single'`, "$HOME ${x} $(id) `id`", `\ \\ \n \x41 \`, "* ? ~ #", "a;b|c&d", "line\nbreak\n",
 		`{"a":{"b":{{X}}}}`, "<LOG_DIR> <CPS> <ADD_OPENS>", "日本語", "-n", string(everyByte),
 	}
-	line, err := commandLine(append([]string{"printf", `%s\0`}, words...))
-	require.NoError(t, err)
-
-	logs := filepath.Join(t.TempDir(), "the node's logs")
-	require.NoError(t, os.Mkdir(logs, 0o755))
-	line = strings.NewReplacer("<LOG_DIR>", logs, "<CPS>", ":", "<ADD_OPENS>", "", "{{", "$", "}}", "").Replace(line)
-	out, err := exec.Command("bash", "-c", `exec bash -c "`+line+`"`).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-
+	logs, status := launchAsANode(t, append([]string{"printf", `%s\0`}, words...)...)
+	require.Zero(t, status)
 	got, err := os.ReadFile(filepath.Join(logs, "stdout"))
 	require.NoError(t, err)
 	assert.Equal(t, append(words, ""), strings.Split(string(got), "\x00"))

@@ -57,6 +57,7 @@ func (m *master) register(ctx context.Context) (queue string, err error) {
 	}
 	m.next.ResponseId = new(int32(0))
 	m.askForWaiting()
+	m.sendBlacklist()
 	return reply.GetQueue(), nil
 }
 

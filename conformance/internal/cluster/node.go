@@ -30,6 +30,8 @@ type Node struct {
 	ShufflePort int
 	// Conf, LocalDir and LogDir are the node's own.
 	Conf, LocalDir, LogDir string
+
+	env []string
 }
 
 // AddNode starts one more node and returns once it is RUNNING. Subtests that call it must not be parallel.
@@ -54,6 +56,7 @@ func (c *Cluster) addNode(t testing.TB, options NodeOptions) *Node {
 		Conf:        filepath.Join(dir, "conf"),
 		LocalDir:    filepath.Join(dir, "local"),
 		LogDir:      filepath.Join(dir, "logs"),
+		env:         options.Env,
 	}
 	own := Site{
 		"yarn.nodemanager.hostname":            host,
@@ -88,14 +91,16 @@ func (n *Node) Start(t testing.TB) {
 func (n *Node) launch(t testing.TB) {
 	t.Helper()
 	if n.Kind == Hadoop {
-		n.run(t, n.cluster.Java(t, n.Conf, nil, "org.apache.hadoop.yarn.server.nodemanager.NodeManager"))
+		command := n.cluster.Java(t, n.Conf, nil, "org.apache.hadoop.yarn.server.nodemanager.NodeManager")
+		command.Env = append(command.Env, n.env...)
+		n.run(t, command)
 		return
 	}
 	env := []string{"HADOOP_CONF_DIR=" + n.Conf}
 	if product.HasJava() {
 		env = append(env, "JAVA_HOME="+product.JavaHome(t))
 	}
-	n.run(t, proc.Command{Args: n.cluster.daemonArgs(t, "agent", n.Conf), Env: env})
+	n.run(t, proc.Command{Args: n.cluster.daemonArgs(t, "agent", n.Conf), Env: append(env, n.env...)})
 }
 
 func (n *Node) await(t testing.TB) {

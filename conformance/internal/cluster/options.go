@@ -58,6 +58,8 @@ type NodeOptions struct {
 	Host string
 	// Yarn and Mapred go on top of the cluster's settings, for this node alone.
 	Yarn, Mapred Site
+	// Env holds NAME=VALUE entries that go on top of the daemon's environment.
+	Env []string
 }
 
 // Nodes describes n nodes of one kind and the default size.
