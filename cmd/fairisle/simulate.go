@@ -122,7 +122,13 @@ func tellUnfinished(cmd *cobra.Command, file string, r *simulate.Result) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	verbs := map[simulate.Outcome]string{simulate.Refused: "is refused", simulate.Failed: "fails", simulate.Stuck: "waits for ever"}
+	if finding := r.NoProgress; finding != nil {
+		tell(cmd, fmt.Sprintf("the workload makes no progress: from %s on, nothing finished and preemption killed %s; stopped at %s",
+			display.Duration(time.Duration(finding.Since)), display.Count(finding.Preempted, "container", "containers"), display.Duration(time.Duration(r.End))))
+	}
+	verbs := map[simulate.Outcome]string{
+		simulate.Refused: "is refused", simulate.Failed: "fails", simulate.Stuck: "waits for ever", simulate.Stalled: "makes no progress",
+	}
 	for _, j := range jobs[:min(len(jobs), maxUnfinished)] {
 		tell(cmd, fmt.Sprintf("%s:%d: %s %s: %s", file, j.Line, display.Line(j.Name), verbs[j.Outcome], j.Reason))
 	}

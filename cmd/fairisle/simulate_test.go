@@ -6,9 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/simulate"
 )
 
 func simulated(t *testing.T, args ...string) (code int, stdout, stderr string) {
@@ -48,6 +51,19 @@ func TestASimulatedJobThatCannotRunIsAFinding(t *testing.T) {
 
 	code, _, _ = simulated(t, "--chart", file, file)
 	assert.Equal(t, exitUsage, code)
+}
+
+func TestAWorkloadThatMakesNoProgressIsAFinding(t *testing.T) {
+	var stderr strings.Builder
+	cmd := simulateCommand()
+	cmd.SetErr(&stderr)
+	err := tellUnfinished(cmd, "jobs.csv", &simulate.Result{
+		End: simulate.Seconds(2 * time.Hour), NoProgress: &simulate.NoProgress{Since: simulate.Seconds(10 * time.Second), Preempted: 399},
+		Jobs: []simulate.JobResult{{Name: "j", Line: 2, Outcome: simulate.Stalled, Reason: "as it may"}},
+	})
+	assert.EqualError(t, err, "1 of 1 job did not finish")
+	assert.Contains(t, stderr.String(), "the workload makes no progress: from 10s on, nothing finished and preemption killed 399 containers; stopped at 2h")
+	assert.Contains(t, stderr.String(), "jobs.csv:2: j makes no progress: as it may")
 }
 
 func TestPreemptionThatIsTurnedOffOnPurposeGetsNoWarning(t *testing.T) {

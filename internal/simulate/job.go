@@ -180,6 +180,7 @@ func (j *job) finish(c *container) {
 // next one keeps those that had finished.
 func (j *job) preempt(victim *container) {
 	j.report.Preempted++
+	j.w.progress.notePreemption(j)
 	lost := []*container{victim}
 	if victim.AM {
 		j.w.sched.EndAttempt(j.attempt.App, false)
@@ -225,6 +226,8 @@ func (j *job) end(outcome Outcome, reason string) {
 		j.exit(c)
 	}
 	j.ended, j.mastered, j.running = true, false, nil
+	j.w.unended--
+	j.w.progressed()
 }
 
 // why gives the scheduler's reason for the job's first ask that waits.

@@ -22,11 +22,13 @@ func (s Seconds) MarshalJSON() ([]byte, error) { return json.Marshal(time.Durati
 type Outcome string
 
 // A refused job was never accepted. A stuck one still waited when nothing more could happen.
+// A stalled one had not ended when the workload was found to make no progress.
 const (
 	Finished Outcome = "finished"
 	Refused  Outcome = "refused"
 	Failed   Outcome = "failed"
 	Stuck    Outcome = "stuck"
+	Stalled  Outcome = "stalled"
 )
 
 // Result is what a simulation found.
@@ -39,6 +41,8 @@ type Result struct {
 	// Queues are those that had a job, parents first. Root is always there.
 	Queues []QueueResult `json:"queues"`
 	Jobs   []JobResult   `json:"jobs"`
+	// NoProgress is set if the simulation was ended for that reason.
+	NoProgress *NoProgress `json:"noProgress,omitempty"`
 }
 
 // JobResult is one job's fate.
@@ -95,8 +99,15 @@ func (w *world) result() *Result {
 		Start: Seconds(w.Jobs[0].Submit), End: Seconds(w.changed),
 	}
 	jobsIn := map[string][]*JobResult{"root": nil}
+	if w.goesInCircles() {
+		r.NoProgress = w.progress.finding()
+	}
 	for _, j := range w.jobs {
-		if !j.ended {
+		switch {
+		case j.ended:
+		case r.NoProgress != nil:
+			j.report.Outcome, j.report.Reason = Stalled, w.progress.reason(j)
+		default:
 			j.report.Outcome, j.report.Reason = Stuck, j.why()
 		}
 		r.Jobs = append(r.Jobs, j.report)

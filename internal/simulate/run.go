@@ -30,6 +30,9 @@ type world struct {
 	jobs   []*job
 	queues map[string]*queue
 
+	unended  int
+	progress progress
+
 	// changed is when anything last happened.
 	changed time.Duration
 	// patience is how long the scheduler can keep a decision to itself.
@@ -38,14 +41,14 @@ type world struct {
 	audit func(*fairsched.Scheduler)
 }
 
-// Run plays the workload until every job has ended or nothing more can happen.
-// The same setup gives the same result.
+// Run plays the workload until every job has ended, nothing more can happen, or
+// it makes no progress. The same setup gives the same result.
 func (s *Setup) Run(ctx context.Context) (*Result, error) {
 	return s.run(ctx, func(*fairsched.Scheduler) {})
 }
 
 func (s *Setup) run(ctx context.Context, audit func(*fairsched.Scheduler)) (*Result, error) {
-	w := &world{Setup: s, queues: map[string]*queue{}, patience: s.patience(), audit: audit}
+	w := &world{Setup: s, queues: map[string]*queue{}, unended: len(s.Jobs), patience: s.patience(), audit: audit}
 	if err := w.buildCluster(); err != nil {
 		return nil, err
 	}
@@ -54,14 +57,14 @@ func (s *Setup) run(ctx context.Context, audit func(*fairsched.Scheduler)) (*Res
 		w.jobs = append(w.jobs, j)
 		w.at(j.Submit, nil, j.submit)
 	}
-	for next, more := w.next(); more; next, more = w.next() {
-		if err := ctx.Err(); err != nil {
-			return nil, fmt.Errorf("stopped at %s of virtual time: %w", w.now.Round(time.Second), err)
-		}
+	for next, more := w.next(); more && !w.goesInCircles(); next, more = w.next() {
 		if next > horizon {
 			return nil, errors.New("the workload would run for more than 150 years")
 		}
-		w.play(next)
+		w.play(ctx, next)
+		if err := ctx.Err(); err != nil {
+			return nil, fmt.Errorf("stopped at %s of virtual time: %w", w.now.Round(time.Second), err)
+		}
 	}
 	return w.result(), nil
 }
@@ -114,17 +117,18 @@ func (w *world) next() (at time.Duration, more bool) {
 }
 
 // play does all that is due at one instant.
-func (w *world) play(now time.Duration) {
+func (w *world) play(ctx context.Context, now time.Duration) {
 	w.now = now
 	w.sched.Advance(epoch.Add(now))
 	changed := false
 	for len(w.events.due) > 0 && w.events.due[0].at <= now {
 		if e := heap.Pop(&w.events).(event); !e.calledOff() {
 			e.do()
+			w.progressed()
 			changed = true
 		}
 	}
-	for {
+	for ctx.Err() == nil {
 		// The scheduler's slice does not survive the calls that follow.
 		decisions := slices.Clone(w.sched.Step())
 		w.audit(w.sched)
@@ -139,6 +143,7 @@ func (w *world) play(now time.Duration) {
 	if changed {
 		w.changed = now
 		w.sample()
+		w.countRound()
 	}
 }
 
