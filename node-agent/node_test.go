@@ -51,6 +51,7 @@ func newNode(t *testing.T, extra props) *node {
 	n.props = props{
 		"yarn.resourcemanager.resource-tracker.address": n.rm.address,
 		"hadoop.tmp.dir":                     n.dir,
+		"fairisle.state-dir":                 "${hadoop.tmp.dir}/fairisle",
 		nm + "address":                       "127.0.0.1:0",
 		nm + "webapp.address":                "127.0.0.1:0",
 		nm + "local-dirs":                    "${hadoop.tmp.dir}/local",

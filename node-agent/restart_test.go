@@ -130,6 +130,34 @@ func TestAContainerWhoseRecordIsDamagedIsStoppedAndTheOthersGoOn(t *testing.T) {
 	assert.Zero(t, n.rm.outcome(sound).GetExitStatus())
 }
 
+func TestAContainerWhoseHandleIsLostIsEndedAndNotRunAgain(t *testing.T) {
+	n := startNode(t, supervised)
+	id := n.run(`echo once >>$T/runs; echo $$ >$T/ready; await never`)
+	process := n.pid("ready")
+	require.NoError(t, n.agent.Close())
+	require.NoError(t, os.RemoveAll(filepath.Join(n.dir, "fairisle/agent/1/supervisors")))
+
+	n.startAgent()
+	assert.EqualValues(t, 154, n.rm.outcome(id).GetExitStatus())
+	assert.False(t, alive(process))
+	runs, err := os.ReadFile(filepath.Join(n.dir, "runs"))
+	require.NoError(t, err)
+	assert.Equal(t, "once\n", string(runs))
+}
+
+func TestAHandleOfANewerReleaseStopsStartUp(t *testing.T) {
+	n := startNode(t, supervised)
+	id := n.run(`await never`)
+	require.NoError(t, n.agent.Close())
+	n.write("fairisle/agent/1/supervisors/"+id.String()+"/version", "2")
+	_, err := n.tryStart()
+	require.ErrorContains(t, err, "has format version 2")
+	assert.True(t, alive(n.pid(id.String())))
+
+	n.write("fairisle/agent/1/supervisors/"+id.String()+"/version", "1")
+	n.startAgent()
+}
+
 func TestCloseStopsContainersReportsThemAndUnregisters(t *testing.T) {
 	n := startNode(t, nil)
 	id := n.run(`echo secret >$LOCAL_DIRS/scratch; await never`)

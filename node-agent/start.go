@@ -21,6 +21,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/localcache"
 	"github.com/fairisle/fairisle/node-agent/internal/logagg"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/node-agent/internal/supervise"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 	"github.com/fairisle/fairisle/node-agent/internal/web"
@@ -48,7 +49,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	if s.Access != nil {
 		s.Access.Operator, s.Access.Groups = a.login.User(), members.Groups
 	}
-	if a.store, err = state.Open(s.StateDir, s.LocalDirs, a.log); err != nil {
+	if a.store, err = a.openStore(); err != nil {
 		return fmt.Errorf("opening the agent's state: %w", err)
 	}
 	local, logs := health.NewDisks("local-dirs", s.LocalDirs, s.Disks), health.NewDisks("log-dirs", s.LogDirs, s.Disks)
@@ -91,6 +92,26 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	a.log.Info("started", "node", a.NodeID(), "http", a.HTTPAddress(), "memoryMB", s.Link.Capacity.GetMemory(), "vcores", s.Link.Capacity.GetVirtualCores(),
 		"memoryCgroup", cgroups.LimitsMemory(), "cpuCgroup", cgroups.LimitsCPU(), "runsAsUsers", s.Users != nil)
 	return nil
+}
+
+// openStore refuses what a newer release has left running, and leaves it alone.
+func (a *Agent) openStore() (*state.Store, error) {
+	s := a.settings
+	if err := state.TakeOver(s.State, s.LocalDirs, a.log); err != nil {
+		return nil, err
+	}
+	store, err := state.Open(s.State.Dir, s.LocalDirs, a.log)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range store.Supervised() {
+		if err := supervise.CheckVersion(store.SupervisorDir(id)); err != nil {
+			store.Close()
+			return nil, err
+		}
+	}
+	a.log.Info("keeping state", "dir", s.State.Dir)
+	return store, nil
 }
 
 // keepUsersApart returns nothing where containers run as the agent's own user.

@@ -34,8 +34,6 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/metrics"
 	"github.com/fairisle/fairisle/rm/internal/reload"
 	"github.com/fairisle/fairisle/rm/internal/settings"
-	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
 	"github.com/fairisle/fairisle/rm/internal/watchdog"
 )
 
@@ -151,14 +149,6 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 		ErrorLog:          log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	return r, r.prepareStandby()
-}
-
-// openStore opens the local store. In ZooKeeper each term opens its own.
-func (r *ResourceManager) openStore() (store.Store, error) {
-	if r.settings.StateDir == "" || r.ha != nil {
-		return store.Discard{}, nil
-	}
-	return boltstore.Open(r.settings.StateDir)
 }
 
 func (r *ResourceManager) serverOptions(name string) rpc.ServerOptions {

@@ -20,7 +20,7 @@ import (
 func (s *shell) site(name string, properties map[string]string) string {
 	dir := filepath.Join(s.home, name)
 	require.NoError(s.t, os.Mkdir(dir, 0o755))
-	properties["hadoop.tmp.dir"] = dir
+	properties["hadoop.tmp.dir"], properties["fairisle.state-dir"] = dir, filepath.Join(dir, "fairisle")
 	require.NoError(s.t, siteconf.WriteFile(filepath.Join(dir, "yarn-site.xml"), properties))
 	return dir
 }

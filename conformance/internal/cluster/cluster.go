@@ -39,6 +39,8 @@ type Cluster struct {
 	// KDC is nil unless the cluster is secure.
 	KDC   *KDC
 	Nodes []*Node
+	// Binary, if set, is what Fairisle's daemons are next started from.
+	Binary string
 	// Processes runs commands that belong to the cluster.
 	Processes *proc.Group
 
@@ -134,7 +136,7 @@ func (c *Cluster) Fairisle(t testing.TB, command string, args ...string) *proc.P
 
 func (c *Cluster) daemonArgs(t testing.TB, command, conf string) []string {
 	t.Helper()
-	return []string{product.Fairisle(t), command, "--conf", conf, "--log-level", cmp.Or(c.options.LogLevel, "info")}
+	return []string{cmp.Or(c.Binary, product.Fairisle(t)), command, "--conf", conf, "--log-level", cmp.Or(c.options.LogLevel, "info")}
 }
 
 // Await polls until done returns true. It gives up at once if a daemon has died.

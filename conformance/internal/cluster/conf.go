@@ -57,6 +57,9 @@ func (c *Cluster) yarnSite() Site {
 		"yarn.scheduler.minimum-allocation-mb":               "256",
 		"yarn.resource-types.memory-mb.increment-allocation": "256",
 
+		// By default it would outlast the test.
+		"fairisle.state-dir": "${hadoop.tmp.dir}/fairisle",
+
 		// By default these lie at fixed places in /tmp, where two clusters would collide.
 		"yarn.node-attribute.fs-store.root-dir": "file://@DIR@/tmp/node-attributes",
 		"yarn.nodemanager.remote-app-log-dir":   c.SharedDir("app-logs"),

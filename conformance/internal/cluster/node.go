@@ -68,6 +68,7 @@ func (c *Cluster) addNode(t testing.TB, options NodeOptions) *Node {
 		"yarn.nodemanager.recovery.dir":        filepath.Join(dir, "recovery"),
 		"yarn.nodemanager.resource.memory-mb":  strconv.Itoa(cmp.Or(options.MemoryMB, 4096)),
 		"yarn.nodemanager.resource.cpu-vcores": strconv.Itoa(cmp.Or(options.VCores, 8)),
+		"fairisle.state-dir":                   Unset,
 		"hadoop.tmp.dir":                       filepath.Join(dir, "tmp"),
 	}
 	// A test must not depend on how full the machine's disk is, or on a JVM's address space.

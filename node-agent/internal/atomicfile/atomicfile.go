@@ -15,7 +15,12 @@ import (
 // It does not sync. The records describe running processes, so they need to
 // outlive the agent but not the machine; a reader must expect a damaged record
 // after a power cut.
-func Write[T any](path string, value T) error {
+func Write[T any](path string, value T) error { return write(path, value, false) }
+
+// WriteSynced is Write for a record that a power cut must leave whole.
+func WriteSynced[T any](path string, value T) error { return write(path, value, true) }
+
+func write[T any](path string, value T, sync bool) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -24,7 +29,9 @@ func Write[T any](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
+	if _, err = temp.Write(data); err == nil && sync {
+		err = temp.Sync()
+	}
 	if err = errors.Join(err, temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}

@@ -76,6 +76,9 @@ func (m *Manager) stopUnknownSupervisors() {
 		if c := m.containers[id]; c != nil && c.Outcome == nil {
 			continue
 		}
+		if m.containers[id] == nil {
+			m.Log.Error("stopping a container whose record is missing", "container", id)
+		}
 		dir := m.Store.SupervisorDir(id)
 		m.workers.Go(func() {
 			process := supervise.Attach(dir)

@@ -30,7 +30,8 @@ type run struct {
 func (m *Manager) begin(c *container, spec *yarnpb.ContainerLaunchContext) {
 	r := &run{Manager: m, c: c, spec: spec, user: c.user()}
 	r.keys, _ = resourceKeys(c.id, r.user, spec) // checked when it was accepted
-	if dir := m.Store.SupervisorDir(c.id); supervise.Started(dir) {
+	if dir := m.Store.SupervisorDir(c.id); c.Launched || supervise.Started(dir) {
+		m.noteLaunch(c)
 		c.process = supervise.Attach(dir)
 		for _, key := range r.keys {
 			if lease := m.Cache.Pin(key); lease != nil {
@@ -46,6 +47,14 @@ func (m *Manager) begin(c *container, spec *yarnpb.ContainerLaunchContext) {
 			r.finish(*outcome)
 		}
 	})
+}
+
+// noteLaunch is called with the lock held.
+func (m *Manager) noteLaunch(c *container) {
+	if !c.Launched {
+		c.Launched = true
+		m.save(c)
+	}
 }
 
 // toOutcome runs the container, from the start unless it has a process. It
@@ -105,6 +114,9 @@ func (r *run) launch(ctx context.Context) (*supervise.Process, error) {
 	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if err == nil {
+		r.noteLaunch(r.c)
+	}
 	if r.c.process = process; size != r.c.token.GetResource() {
 		r.applySize(r.c)
 	}

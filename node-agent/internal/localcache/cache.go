@@ -22,7 +22,11 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )
 
-const recordSuffix = ".json"
+const (
+	recordSuffix = ".json"
+	// recordVersion is also that of a record which names none.
+	recordVersion = 1
+)
 
 // Config says where the cache lives and how it reaches files.
 type Config struct {
@@ -49,9 +53,10 @@ type Cache struct {
 
 // record is the stored part of an entry.
 type record struct {
-	Key   Key    `json:"key"`
-	Name  string `json:"name"`
-	Bytes int64  `json:"bytes"`
+	Version int    `json:"version"`
+	Key     Key    `json:"key"`
+	Name    string `json:"name"`
+	Bytes   int64  `json:"bytes"`
 }
 
 type entry struct {
@@ -68,7 +73,7 @@ type entry struct {
 func (e *entry) path() string { return filepath.Join(e.dir, e.Name) }
 
 // Open takes up the entries that are on disk, and deletes all else that it
-// finds in the cache's directories.
+// finds in the cache's directories, but for the entries of a newer release.
 func Open(config Config) *Cache {
 	c := &Cache{config: config, entries: map[Key]*entry{}}
 	apps := layout.User("*") + "/appcache/*"
@@ -87,6 +92,10 @@ func (c *Cache) takeUp(dir string) {
 	saved, err := atomicfile.Read[record](dir + recordSuffix)
 	number, _ := strconv.Atoi(filepath.Base(dir))
 	c.lastName = max(c.lastName, number)
+	if header, _ := atomicfile.Read[struct{ Version int }](dir + recordSuffix); header.Version > recordVersion {
+		// It cannot be understood, and a container may be using it.
+		return
+	}
 	e := &entry{record: saved, dir: dir, done: make(chan struct{})}
 	close(e.done)
 	if other := c.entries[saved.Key]; err != nil || !exists(e.path()) || !c.config.Guard.Belongs(dir+recordSuffix, nil) || other != nil && other.dir != dir {
@@ -183,7 +192,7 @@ func (c *Cache) startDownload(key Key, who Requester) *entry {
 	ctx, cancel := context.WithCancel(context.Background())
 	c.lastName++
 	number := strconv.Itoa(c.lastName)
-	e := &entry{record: record{Key: key, Name: key.name()}, fetcher: who.User, cancel: cancel, done: make(chan struct{})}
+	e := &entry{record: record{Version: recordVersion, Key: key, Name: key.name()}, fetcher: who.User, cancel: cancel, done: make(chan struct{})}
 	c.entries[key] = e
 	go func() {
 		defer close(e.done)

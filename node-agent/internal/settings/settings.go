@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/internal/loopback"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/statedir"
 	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
@@ -39,7 +40,7 @@ type Settings struct {
 	// Shuffle is nil unless the site lists the service.
 	Shuffle *shuffle.Config
 
-	StateDir           string
+	State              statedir.Place
 	LocalDirs, LogDirs []string
 	CacheBytes         int64
 	LinkTargets        []string
@@ -85,7 +86,7 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 		RPCAddress:     r.ListenAddress(nm+"address", nm+"bind-host"),
 		HTTPAddress:    r.ListenAddress(webport.Node.AddressKey(conf), nm+"bind-host"),
 		HTTPKey:        webport.Node.AddressKey(conf),
-		StateDir:       r.stateDir(),
+		State:          r.statePlace(),
 		LocalDirs:      r.containerDirs(nm + "local-dirs"),
 		LogDirs:        r.containerDirs(nm + "log-dirs"),
 		CacheBytes:     min(r.atLeast(nm+"localizer.cache.target-size-mb", 0), 1<<40) << 20,
@@ -184,14 +185,21 @@ func (r *reader) containerDirs(key string) []string {
 	return dirs
 }
 
-// stateDir prefers a recovery directory that the site has chosen, since that
+// statePlace prefers a recovery directory that the site has chosen, since that
 // will be on a disk which is not cleaned.
-func (r *reader) stateDir() string {
-	key := "fairisle.state-dir"
+func (r *reader) statePlace() statedir.Place {
+	key := statedir.Key
 	if !r.IsSet(key) {
 		key = r.firstSet(nm+"recovery.dir", key)
 	}
-	return filepath.Join(r.dirs(key)[0], "agent")
+	place := statedir.Place{Dir: filepath.Join(r.dirs(key)[0], "agent")}
+	if !r.IsSet(key) {
+		place = statedir.Lasting().ForAgent(place.Dir)
+	}
+	if statedir.Temporary(place.Dir) {
+		r.warnf(key, "a cleaner may empty %s, and the next agent would then lose the running containers", place.Dir)
+	}
+	return place
 }
 
 func (r *reader) services(s *Settings) error {

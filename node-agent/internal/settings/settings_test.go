@@ -54,7 +54,7 @@ func TestValuesAsSitesWriteThem(t *testing.T) {
 		rm + "resource-tracker.address.rm2": "two:9031",
 	})
 	assert.Equal(t, []string{"/data/1/yarn", "/data/2/yarn"}, s.LocalDirs)
-	assert.Equal(t, "/var/lib/nm/agent", s.StateDir)
+	assert.Equal(t, "/var/lib/nm/agent", s.State.Dir)
 	assert.Equal(t, props{"A": "1", "B": `"x,y"`, "C": "", "D": "p,q"}, s.Rules.Launch.AdminEnv)
 	assert.Equal(t, []string{"worker7", "127.0.0.1:0", "127.0.0.1:8042", "127.0.0.1"}, []string{s.Host, s.RPCAddress, s.HTTPAddress, s.Shuffle.Host})
 	assert.Equal(t, []string{"one:8031", "two:9031"}, s.Link.Addresses)

@@ -104,8 +104,8 @@ func (r *reader) checkPaths(s *Settings) {
 			}
 		}
 	}
-	reserve(s.StateDir, 0o700)
-	r.trusted("fairisle.state-dir", s.StateDir)
+	reserve(s.State.Dir, 0o700)
+	r.trusted("fairisle.state-dir", s.State.Dir)
 	for _, script := range s.Scripts {
 		r.trusted(nm+"health-checker.scripts", script.Path)
 	}

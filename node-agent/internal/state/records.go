@@ -14,6 +14,8 @@ type Node struct {
 	Ports map[string]int `json:"ports"`
 	// Keys holds the previous keys, then the newest.
 	Keys [2]KeyPair `json:"keys"`
+	// FormerHandles holds the handles of supervisors that are older than a move of the store.
+	FormerHandles string `json:"formerHandles,omitempty"`
 }
 
 // KeyPair is the keys that sign container tokens and node tokens.
@@ -78,6 +80,8 @@ type Container struct {
 
 	WorkDir string `json:"workDir"`
 	LogDir  string `json:"logDir"`
+	// Launched keeps the command from running again if its supervisor's handle is lost.
+	Launched bool `json:"launched,omitempty"`
 	// Failures holds when each run ended that was followed by a retry.
 	Failures []time.Time `json:"failures,omitempty"`
 

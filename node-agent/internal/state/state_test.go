@@ -43,8 +43,10 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 }
 
 func TestSavingSurvivesTheLossOfTheDirectory(t *testing.T) {
-	s := open(t, t.TempDir(), "/a")
+	parent := t.TempDir()
+	s := open(t, parent, "/a")
 	require.NoError(t, os.RemoveAll(s.dir))
 	require.NoError(t, s.SaveApp(app, App{}))
-	assert.Len(t, s.Apps(), 1)
+	s.Close()
+	assert.Len(t, open(t, parent, "/a").Apps(), 1)
 }

@@ -7,6 +7,7 @@
 //
 // The handle to a supervisor is a directory:
 //
+//	version   the number of this layout; a handle without it has version 1
 //	control   a FIFO on which it takes orders, one byte each
 //	alive     a FIFO that it holds open, so that end of file means it has ended
 //	pid       its process id, used only to measure what runs below it
@@ -34,6 +35,9 @@ import (
 )
 
 const (
+	version = 1
+
+	versionFile = "version"
 	controlFile = "control"
 	aliveFile   = "alive"
 	pidFile     = "pid"
@@ -80,6 +84,9 @@ type Process struct {
 // held before is lost.
 func Start(dir string, spec Spec) (*Process, error) {
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Write(filepath.Join(dir, versionFile), version); err != nil {
 		return nil, err
 	}
 	// Both FIFOs are open before the supervisor exists, and it inherits them.
@@ -205,4 +212,13 @@ func (p *Process) Members(table proctree.Table) []proctree.Process {
 func Started(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, aliveFile))
 	return err == nil
+}
+
+// CheckVersion refuses a handle that a newer release has made, whose supervisor
+// might take an order to mean something else.
+func CheckVersion(dir string) error {
+	if found, _ := atomicfile.Read[int](filepath.Join(dir, versionFile)); found > version {
+		return fmt.Errorf("%s has format version %d, and this agent reads up to %d: run a newer agent until that container has ended", dir, found, version)
+	}
+	return nil
 }

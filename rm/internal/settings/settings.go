@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/security"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/statedir"
 	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/delegation"
@@ -25,7 +26,6 @@ import (
 const (
 	rm          = "yarn.resourcemanager."
 	recoveryKey = rm + "recovery.enabled"
-	stateDirKey = "fairisle.state-dir"
 )
 
 // Settings are what a ResourceManager starts with.
@@ -43,6 +43,8 @@ type Settings struct {
 
 	// StateDir is empty if the site has turned recovery off.
 	StateDir string
+	// Unplaced is nil unless StateDir is only the default, which may not last.
+	Unplaced *statedir.Cluster
 	// HA is nil unless the state is in ZooKeeper instead.
 	HA *ha.Settings
 	// Peers are the web addresses of the other ResourceManagers.
@@ -79,6 +81,9 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
 	}
 	s.Cluster.Scheduler = scheduler
+	if !conf.IsSet(statedir.Key) {
+		s.Unplaced = &statedir.Cluster{ConfDir: conf.Dir(), Address: r.Address(rm + "address"), ID: s.Cluster.ClusterID, Default: s.StateDir}
+	}
 	if s.HA != nil {
 		s.Cluster.SubmissionBytes = s.HA.Store.MaxSubmission()
 	}
@@ -99,7 +104,7 @@ func stateDir(conf *siteconf.Conf) string {
 	if conf.IsSet(recoveryKey) && !conf.Bool(recoveryKey) {
 		return ""
 	}
-	return conf.Get(stateDirKey)
+	return conf.Get(statedir.Key)
 }
 
 type reader struct{ *siteconf.Reader }

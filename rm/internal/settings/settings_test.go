@@ -98,7 +98,6 @@ func TestWarnings(t *testing.T) {
 	warnings := func(p props) string { return strings.Join(settings.Warnings(siteconf.FromMap(p)), "\n") }
 	assert.Empty(t, warnings(props{rm + "scheduler.class": class, rm + "ha.enabled": "FALSE", "fairisle.state-dir": "/var/lib/fairisle"}))
 	assert.Contains(t, warnings(nil), "CapacityScheduler")
-	assert.Contains(t, warnings(nil), "is under /tmp")
 
 	unsupported := props{
 		rm + "scheduler.class": "FifoScheduler", rm + "recovery.enabled": "false", rm + "store.class": "x",

@@ -1,10 +1,10 @@
 package settings
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/statedir"
 )
 
 const (
@@ -72,12 +72,10 @@ func Warnings(conf *siteconf.Conf) []string {
 		warn(storeKey, "a pair keeps its state in ZooKeeper, which Hadoop reads only if this is %s and %s is true; "+
 			"until then, neither recovers the other's applications", ZooKeeperStore, recoveryKey)
 	} else if class := conf.Get(storeKey); class != "" && class != ZooKeeperStore {
-		warn(storeKey, "not supported: state is kept in %s, and applications in Hadoop's store are not recovered", stateDirKey)
+		warn(storeKey, "not supported: state is kept in %s, and applications in Hadoop's store are not recovered", statedir.Key)
 	}
-	if dir := stateDir(conf); dir == "" && !usesZooKeeper(conf) {
+	if stateDir(conf) == "" && !usesZooKeeper(conf) {
 		warn(recoveryKey, "recovery is off, so a restart ends every application and forgets the labels")
-	} else if !usesZooKeeper(conf) && strings.HasPrefix(filepath.Clean(dir)+"/", "/tmp/") {
-		warn(stateDirKey, "%s is under /tmp, where a reboot or a cleaner may remove it, and every application and label with it", dir)
 	}
 	if strings.EqualFold(conf.Get("hadoop.security.authentication"), "kerberos") && zooKeeperIsOpen(conf) {
 		warn(zkACLKey, "anyone who can reach ZooKeeper can read the keys and tokens kept there, and so act as any user")

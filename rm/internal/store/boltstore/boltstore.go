@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -45,6 +46,8 @@ const (
 type Store struct {
 	path string
 	db   *bbolt.DB
+	// replaced is true while db is not the file at path.
+	replaced bool
 }
 
 // Open opens the store in a directory, and makes both if need be. A file that
@@ -54,16 +57,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the state directory: %w", err)
 	}
-	err := s.guard(func() (err error) {
-		s.db, err = bbolt.Open(s.path, 0o600, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
-		if errors.Is(err, bbolterrors.ErrTimeout) {
-			return errors.New("another process is using it; give each ResourceManager its own fairisle.state-dir")
-		} else if err != nil {
-			return err
-		}
-		return s.db.View(checkVersion)
-	})
-	if err != nil {
+	if err := s.guard(s.open); err != nil {
 		if s.db != nil {
 			s.db.Close()
 		}
@@ -72,13 +66,43 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
+func (s *Store) open() error {
+	switch info, err := os.Stat(s.path); {
+	case errors.Is(err, fs.ErrNotExist):
+		if err := install(s.path, initialize); err != nil {
+			return err
+		}
+	case err == nil && info.Size() == 0:
+		// bbolt would take it for a new one.
+		return damaged("it is empty")
+	}
+	db, err := openFile(s.path)
+	if err != nil {
+		return err
+	}
+	s.db = db
+	return db.View(checkVersion)
+}
+
+func openFile(path string) (*bbolt.DB, error) {
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
+	if errors.Is(err, bbolterrors.ErrTimeout) {
+		return nil, errors.New("another process is using it; give each ResourceManager its own fairisle.state-dir")
+	}
+	return db, err
+}
+
+func damaged(how string) error {
+	return fmt.Errorf("the file is damaged (%s); restore it, or move it away to start with no applications", how)
+}
+
 // guard names the file in an error, and makes one of the panic or the fault
 // with which bbolt meets a damaged page.
 func (s *Store) guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the file is damaged (%v); restore it, or move it away to start with no applications", cause)
+			err = damaged(fmt.Sprint(cause))
 		}
 		if err != nil {
 			err = fmt.Errorf("%s: %w", s.path, err)
@@ -98,11 +122,19 @@ func checkVersion(tx *bbolt.Tx) error {
 	if version := string(meta.Get([]byte(versionKey))); version != strconv.Itoa(formatVersion) {
 		return fmt.Errorf("it has format version %q, and this release reads version %d; run the newer release that wrote it", version, formatVersion)
 	}
+	if tx.Bucket([]byte(recordsBucket)) == nil {
+		return damaged("its records are missing")
+	}
 	return nil
 }
 
 func (s *Store) update(change func(*bbolt.Tx) error) error {
-	return s.guard(func() error { return s.db.Update(change) })
+	return s.guard(func() error {
+		if err := s.restoreIfRemoved(); err != nil {
+			return err
+		}
+		return s.db.Update(change)
+	})
 }
 
 // Load claims the next epoch and returns everything.

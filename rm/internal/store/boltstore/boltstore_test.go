@@ -98,6 +98,7 @@ func TestDamagedFileIsAnErrorThatNamesIt(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"not a database":    func([]byte) []byte { return bytes.Repeat([]byte("text"), page) },
 		"pages overwritten": func(data []byte) []byte { return append(data[:2*page], bytes.Repeat([]byte{7}, len(data)-2*page)...) },
+		"emptied":           func([]byte) []byte { return nil },
 		"cut short":         func(data []byte) []byte { return data[:2*page] },
 	} {
 		dir := t.TempDir()
@@ -106,4 +107,33 @@ func TestDamagedFileIsAnErrorThatNamesIt(t *testing.T) {
 		_, err := boltstore.Open(dir)
 		assert.ErrorContains(t, err, boltstore.FileName, name)
 	}
+}
+
+func TestAFileThatIsRemovedWhileOpenIsWrittenAgain(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "state")
+	session(t, dir, func(s *boltstore.Store) error {
+		require.NoError(t, s.Write([]store.Record{record("a", "before")}))
+		require.NoError(t, os.RemoveAll(dir))
+		return s.Write([]store.Record{record("b", "after")})
+	})
+	assert.Equal(t, &store.Contents{Epoch: 1, Records: []store.Record{record("a", "before"), record("b", "after")}}, session(t, dir, nil))
+}
+
+func TestAFormerStoreIsTakenOverOnceAndNotWhileInUse(t *testing.T) {
+	former, dir := t.TempDir(), t.TempDir()
+	session(t, former, func(s *boltstore.Store) error {
+		_, err := boltstore.TakeOver(dir, former)
+		assert.ErrorContains(t, err, "another process is using it")
+		return s.Write([]store.Record{record("a", "kept")})
+	})
+	moved, err := boltstore.TakeOver(dir, former)
+	require.NoError(t, err)
+	assert.True(t, moved)
+	assert.NoFileExists(t, filepath.Join(former, boltstore.FileName))
+
+	session(t, former, write(record("a", "another's")))
+	moved, err = boltstore.TakeOver(dir, former)
+	require.NoError(t, err)
+	assert.False(t, moved)
+	assert.Equal(t, &store.Contents{Epoch: 1, Records: []store.Record{record("a", "kept")}}, session(t, dir, nil))
 }
