@@ -21,6 +21,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The ResourceManager is active but still waits for its nodes.
+      - alert: FairisleStoreFailing
+        # A full disk may take small writes between the large ones that it refuses.
+        expr: fairisle_store_failing == 1 or fairisle_store_records_held_back > 0 or increase(fairisle_store_write_failures_total[5m]) > 0
+        for: 6m
+        labels: {severity: critical}
+        annotations:
+          summary: The ResourceManager cannot store its state, and refuses submissions. Its log has the cause.
       - alert: FairisleAuditFailed
         expr: fairisle_audit_violations > 0 or increase(fairisle_audits_failed_total[1h]) > 0
         labels: {severity: critical}

@@ -132,7 +132,7 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, log); err != nil {
 		return nil, err
 	}
-	s.Cluster.Policy.Operator, r.site.Operator = r.login.User(), r.login.User()
+	r.site.Operator = r.login.User()
 	r.site.Reader.Login = r.login
 	if err := r.prepareObservers(); err != nil {
 		return nil, err

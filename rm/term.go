@@ -90,8 +90,10 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	if err != nil {
 		return err
 	}
+	current := s.Cluster
+	current.Scheduler.MaxAllocation, current.Policy = initial.MaxAllocation, initial.Policy
 	t.cluster, err = cluster.New(cluster.Options{
-		Settings:     s.Cluster,
+		Settings:     current,
 		Queues:       initial.Queues,
 		Hosts:        initial.Hosts,
 		Store:        t.store,
@@ -107,11 +109,6 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	})
 	if err != nil {
 		return err
-	}
-	if r.paired() {
-		if err := r.site.RefreshAccess(t.cluster); err != nil {
-			r.log.Error("a setting is refused, so its last good value stays in force", "cause", err)
-		}
 	}
 	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.MasterKeys); err != nil {
 		return err

@@ -1,16 +1,22 @@
 package rm
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 
@@ -38,4 +44,56 @@ func TestEachTermTakesOverFromTheLast(t *testing.T) {
 		assert.ErrorIs(t, rig.Err(admin.RefreshQueues(ctx, &yarnpb.RefreshQueuesRequest{})), rpc.Standby)
 		require.NoError(t, r.beginTerm(ctx, rig.Must(r.openStore())))
 	}
+}
+
+func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
+	dir, ctx := t.TempDir(), t.Context()
+	props := map[string]string{"fairisle.state-dir": t.TempDir(), "yarn.acl.enable": "true", "yarn.admin.acl": "ann"}
+	for _, port := range []string{"", "scheduler.", "resource-tracker.", "admin.", "webapp."} {
+		props["yarn.resourcemanager."+port+"address"] = "127.0.0.1:0"
+	}
+	set := func(maxMB, maxPriority string) {
+		props["yarn.scheduler.maximum-allocation-mb"], props["yarn.cluster.max-application-priority"] = maxMB, maxPriority
+		require.NoError(t, siteconf.WriteFile(filepath.Join(dir, "yarn-site.xml"), props))
+	}
+	set("2048", "1")
+	allocations := filepath.Join(dir, "fair-scheduler.xml")
+	require.NoError(t, os.WriteFile(allocations, []byte(`<allocations><queue name="declared"/></allocations>`), 0o600))
+	r := rig.Must(Start(ctx, rig.Must(siteconf.Load(dir)), hclog.NewNullLogger()))
+	defer r.Close()
+	takeOver := func() *cluster.Cluster {
+		require.NoError(t, r.endTerm())
+		require.NoError(t, r.beginTerm(ctx, rig.Must(r.openStore())))
+		return r.term.Load().cluster
+	}
+
+	props["yarn.admin.acl"] = "bob"
+	set("16384", "9")
+	c := r.term.Load().cluster
+	require.NoError(t, errors.Join(r.site.RefreshQueues(c), r.site.RefreshMaxPriority(c), r.site.RefreshAdmins(c)))
+	id := c.NewApp()
+	require.NoError(t, c.Submit("alice", &yarnpb.ApplicationSubmissionContext{
+		ApplicationId: yarnconv.AppPB(id), Priority: yarnconv.PriorityPB(7), AmContainerSpec: &yarnpb.ContainerLaunchContext{},
+		Resource: &yarnpb.Resource{Memory: new(int64(12288)), VirtualCores: new(int32(1))},
+	}))
+	assertInForce := func(c *cluster.Cluster, maxMB int64) {
+		t.Helper()
+		assert.Equal(t, maxMB, c.MaxAllocation("")[resource.Memory])
+		app := rig.Must(c.App("alice", id))
+		assert.Equal(t, cluster.AppAccepted, app.State, app.Diagnostics)
+		assert.EqualValues(t, 7, app.Priority)
+		_, declared := c.Queue("declared")
+		assert.True(t, declared)
+		assert.NoError(t, c.MayAdminister("bob"))
+		assert.Error(t, c.MayAdminister("ann"))
+	}
+	assertInForce(takeOver(), 16384)
+
+	// A standby is never told to refresh.
+	set("32768", "9")
+	assertInForce(takeOver(), 32768)
+
+	set("lots", "high")
+	require.NoError(t, os.Remove(allocations))
+	assertInForce(takeOver(), 32768)
 }

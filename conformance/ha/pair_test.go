@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -132,4 +133,24 @@ func TestRunGivesUpANodeThatWentWhileNobodyWasActive(t *testing.T) {
 	job.Succeed(t)
 	assert.Contains(t, job.Stderr(), "its node has not come back")
 	assert.Len(t, g.started(), 4)
+}
+
+// Nothing but its lease can tell a leader that is cut off when to stop.
+func TestTheLeaseIsTheSessionTimeoutThatZooKeeperGrants(t *testing.T) {
+	t.Parallel()
+	c := cluster.New(t, pairOfOurs(0, cluster.Site{rm + "zk-timeout-ms": "120000"}))
+	c.ZooKeeper.Config = "maxSessionTimeout=6000"
+	c.ZooKeeper.Start(t)
+	c.RM.Start(t)
+	c.AwaitActive(t, c.RM)
+
+	c.ZooKeeper.Kill()
+	lockMayPass := time.Now().Add(6 * time.Second)
+	c.Await(t, "the leader to step down", func() bool {
+		asked := time.Now()
+		active := c.RM.HAState() == "ACTIVE"
+		require.False(t, active && asked.After(lockMayPass), "it is active although another may be")
+		return !active
+	})
+	assert.Zero(t, c.RM.Stop(t).Exit)
 }

@@ -43,6 +43,7 @@ func TestFullDiskRefusesSubmissionsAndLosesNothing(t *testing.T) {
 	assert.ErrorContains(t, refusal, "resourcemanager.db")
 	assert.ErrorContains(t, refusal, "file too large")
 	require.Positive(t, accepted)
+	assert.Regexp(t, `fairisle_store_write_failures_total [1-9]`, cluster.Do(t, cluster.Request{URL: c.URL("/metrics"), Accept: "text/plain"}).Body)
 
 	limit(unix.RLIM_INFINITY)
 	require.NoError(t, submit())

@@ -43,7 +43,7 @@ func TestTheRunningContainersOfAReleaseAreTakenOver(t *testing.T) {
 		node.Kill()
 		meanwhile()
 		c.RM.Launch(t)
-		c.Await(t, "the web port", func() bool { return c.RM.HAState() == "ACTIVE" })
+		c.AwaitActive(t, c.RM)
 		node.Start(t)
 	}
 	end := func(container string) {

@@ -104,7 +104,9 @@ func rest[T any](ctx context.Context, c *Client, r *request) (reply T, err error
 		}
 		defer response.Body.Close()
 		reply, err = decode[T](response, m.web, c.webKey(), r.path)
-		return response.StatusCode == http.StatusServiceUnavailable, err
+		// A standby asks to be tried again. An active one whose store fails does not,
+		// and may have made the change.
+		return response.StatusCode == http.StatusServiceUnavailable && (r.method == http.MethodGet || response.Header.Get("Retry-After") != ""), err
 	})
 	return reply, err
 }

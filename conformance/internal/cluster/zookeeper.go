@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,17 +18,25 @@ import (
 type ZooKeeper struct {
 	daemon
 	Address string
+	// Config holds further lines of zoo.cfg, for the next start.
+	Config string
+	// MaxBuffer, if set, is its jute.maxbuffer.
+	MaxBuffer int
 }
 
 func (c *Cluster) zooKeeperSite() Site {
 	if c.ZooKeeper == nil {
 		return nil
 	}
-	return Site{
+	site := Site{
 		rmPrefix + "zk-address":       c.ZooKeeper.Address,
 		rmPrefix + "recovery.enabled": "true",
 		rmPrefix + "store.class":      "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore",
 	}
+	if c.options.Secure {
+		site["hadoop.zk.acl"] = "world:anyone:rwcda"
+	}
+	return site
 }
 
 // Start starts the server and returns once it gives sessions.
@@ -36,8 +45,12 @@ func (z *ZooKeeper) Start(t testing.TB) {
 	c := z.cluster
 	host, port, _ := net.SplitHostPort(z.Address)
 	file := c.WriteFile(t, "zoo.cfg", fmt.Sprintf(
-		"dataDir=@DIR@/zookeeper\nclientPortAddress=%s\nclientPort=%s\ntickTime=500\nmaxSessionTimeout=600000\nadmin.enableServer=false\n", host, port))
-	z.run(t, c.Java(t, c.Conf, nil, "org.apache.zookeeper.server.ZooKeeperServerMain", file))
+		"dataDir=@DIR@/zookeeper\nclientPortAddress=%s\nclientPort=%s\ntickTime=500\nmaxSessionTimeout=600000\nadmin.enableServer=false\n%s\n", host, port, z.Config))
+	command := c.Java(t, c.Conf, nil, "org.apache.zookeeper.server.ZooKeeperServerMain", file)
+	if z.MaxBuffer > 0 {
+		command.Args = slices.Insert(command.Args, 1, fmt.Sprint("-Djute.maxbuffer=", z.MaxBuffer))
+	}
+	z.run(t, command)
 	c.Await(t, "ZooKeeper", z.serving)
 }
 

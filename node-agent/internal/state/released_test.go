@@ -90,3 +90,12 @@ func TestRecordsWithoutTheirNodeStopStartUp(t *testing.T) {
 		assert.ErrorContains(t, err, path, name)
 	}
 }
+
+func TestFieldsThatNoFixtureHasKeepTheirNames(t *testing.T) {
+	var node Node
+	var container Container
+	require.NoError(t, json.Unmarshal([]byte(`{"formerHandles": "/tmp/handles"}`), &node))
+	require.NoError(t, json.Unmarshal([]byte(`{"launched": true}`), &container))
+	assert.Equal(t, "/tmp/handles", node.FormerHandles)
+	assert.True(t, container.Launched)
+}

@@ -24,6 +24,7 @@ type recovery struct {
 	draining map[string]store.Node
 	// masters lists, by node, the attempts whose masters should be running there.
 	masters map[string][]yarnid.Attempt
+	absence time.Duration
 }
 
 func (r *recovery) paused() bool { return r.awaited != nil }

@@ -82,6 +82,8 @@ type live struct {
 	// inherited is nil unless the application was recovered. It holds the
 	// containers from before that have been accounted for since.
 	inherited map[yarnid.Container]struct{}
+	// interrupted is true from a recovery until a master registers or a new attempt starts.
+	interrupted bool
 }
 
 func (a *app) current() *attempt { return a.attempts[len(a.attempts)-1] }
@@ -133,6 +135,9 @@ func (c *Cluster) retire(a *app) {
 }
 
 func (c *Cluster) trimHistory() {
+	for i := len(c.history) - min(c.opts.StoredHistory, c.opts.History) - 1; i >= 0 && !c.history[i].erased; i-- {
+		c.eraseApp(c.history[i])
+	}
 	for len(c.history) > c.opts.History {
 		c.forget(c.history[0])
 		c.history[0] = nil
@@ -164,7 +169,6 @@ func (c *Cluster) forget(a *app) {
 	c.spent.add(a.id)
 	i := c.placeInOrder(a)
 	c.ordered = slices.Delete(c.ordered, i, i+1)
-	c.eraseApp(a)
 }
 
 // clip keeps the end of a text that is too long: that is where the cause of a

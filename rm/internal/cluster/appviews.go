@@ -28,7 +28,7 @@ func (c *Cluster) App(user string, id yarnid.App) (App, error) {
 // outcomeTicket is what a reader waits for, so that nobody is told of an end
 // which a restart would undo. While the store fails, reports matter more.
 func (c *Cluster) outcomeTicket(a *app) ticket {
-	if a.state.Ended() && !c.journal.failing {
+	if a.state.Ended() && c.journal.failure == nil {
 		return a.ticket
 	}
 	return 0

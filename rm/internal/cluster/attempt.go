@@ -56,7 +56,7 @@ func (c *Cluster) startAttempt(a *app, number int32) {
 		a.attempts = slices.Delete(a.attempts, 0, 1)
 	}
 	a.attempts = append(a.attempts, at)
-	a.progress = 0
+	a.progress, a.interrupted = 0, false
 	c.recount(a)
 	switch err := c.sched.StartAttempt(at.ID, a.avoid); {
 	case err != nil:
@@ -180,6 +180,11 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		c.retire(a)
 		return
 	}
+	if barred := c.whyNoRelaunch(a); barred != "" {
+		c.conclude(a, AppFailed, StatusFailed, barred+" Its last attempt: "+why)
+		c.retire(a)
+		return
+	}
 	c.sched.EndAttempt(a.id, a.keepContainers)
 	for ct := range a.containers.all() {
 		if ct.am || !a.keepContainers {
@@ -232,7 +237,7 @@ func (a *app) failureText(why string) string {
 // FailAttempt fails an attempt at a user's request, which counts as a failure.
 func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
 	who := c.caller(user)
-	return c.durably(func() error {
+	return c.durably(ofApp(id.App), func() error {
 		a, at, err := c.findAttempt(who, modify, id)
 		if err != nil || at.State.Ended() || a.state.Ended() {
 			return err

@@ -97,7 +97,7 @@ func New(opts Options) (*Cluster, error) {
 		apps:       map[yarnid.App]*app{},
 		saving:     map[yarnid.App]*app{},
 		spent:      spentIDs{},
-		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks()},
+		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()},
 		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, masters: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},
 		nodes:      map[string]*node{},
@@ -223,6 +223,7 @@ func (c *Cluster) fireDeadlines() {
 	c.lock()
 	defer c.unlock()
 	c.deadlines.fireDue(c.now)
+	c.noteAlive()
 }
 
 // Run keeps time, keeps the store in step, and audits now and then, until ctx ends.

@@ -17,7 +17,7 @@ func (c *Cluster) Kill(user string, id yarnid.App, diagnostics string) error {
 	if diagnostics = strings.TrimSpace(diagnostics); diagnostics != "" {
 		why += " with diagnostic message: " + diagnostics
 	}
-	return c.durably(func() error {
+	return c.durably(ofApp(id), func() error {
 		a, err := c.find(who, modify, id)
 		if err == nil && !a.state.Ended() {
 			c.note(hclog.Info, "killing application", "app", id, "by", user)
@@ -32,7 +32,7 @@ var errEnded = errors.New("the application has ended")
 
 // change applies a user's command to an application that has not ended.
 func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) error {
-	return c.durably(func() error {
+	return c.durably(ofApp(id), func() error {
 		a, err := c.find(who, modify, id)
 		if err != nil {
 			return err

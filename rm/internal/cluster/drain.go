@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // Drain decommissions gracefully, without the exclude file, the node with that id
@@ -44,7 +46,7 @@ func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids 
 	if err := c.MayAdminister(user); err != nil {
 		return nil, err
 	}
-	err = c.durably(func() error {
+	err = c.durably(ofKind(store.KindNode), func() error {
 		for id, n := range c.nodes {
 			if n.State.Active() && (strings.EqualFold(id, name) || strings.EqualFold(n.Host, name)) {
 				ids = append(ids, id)

@@ -19,6 +19,8 @@ var (
 	ErrDenied     = fairsched.ErrDenied
 	ErrInvalidAsk = fairsched.ErrInvalidAsk
 
+	// ErrStore is no fault of the caller's, who may try again.
+	ErrStore = errors.New("the ResourceManager cannot store its state")
 	// ErrNotDurable is not quite a refusal: the command has been carried out.
 	ErrNotDurable = errors.New("done, but a restart would undo it")
 

@@ -17,7 +17,7 @@ func (c *Cluster) Deadlines() int { return len(c.deadlines) }
 func (c *Cluster) UnderLock(step func()) map[string]func() {
 	return map[string]func(){
 		"reader":  func() { c.locked(step) },
-		"command": func() { _ = c.durably(func() error { step(); return nil }) },
+		"command": func() { _ = c.durably(ofKind(), func() error { step(); return nil }) },
 		"deadline": func() {
 			c.deadlines.set(&deadline{}, c.now, step)
 			c.Tick()

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,9 +30,14 @@ type journal struct {
 	wake chan struct{}
 
 	// The rest is under the cluster's lock.
-	batch   ticket
-	marked  marks
-	failing bool
+	batch  ticket
+	marked marks
+	// failure is that of the last write, if the store as a whole has failed it.
+	failure  error
+	failures int
+	held     heldBack
+	// aliveNoted is when the ResourceManager last stored that it runs.
+	aliveNoted time.Time
 }
 
 // ticket is the number of the batch that holds a change. Zero is always durable.
@@ -44,13 +50,16 @@ type marks struct {
 	gangs    map[*app]struct{}
 	nodes    map[string]struct{}
 	labels   bool
+	alive    bool
 	keys     *token.Keys
 	deleted  []store.Key
 	encoded  map[store.Key][]byte
 	// launches wait for their attempts' records. Otherwise a restart could start
 	// a second master for the same attempt.
 	launches []Issued
-	any      bool
+	// retry adds what has been held back.
+	retry bool
+	any   bool
 }
 
 func newMarks() marks {
@@ -108,11 +117,14 @@ func (c *Cluster) latest() ticket {
 	return c.journal.batch - 1
 }
 
-// Flush returns once all that has happened is durable.
-func (c *Cluster) Flush() error { return c.await(c.latest()) }
+// Flush returns once all that has happened is durable. Of the records that are
+// held back, it answers for those given to Keep.
+func (c *Cluster) Flush() error {
+	return c.awaitSubjects(c.latest(), ofKind(store.KindDelegationKey, store.KindDelegationToken, store.KindDelegationSequence))
+}
 
-// await returns once a batch is durable, and writes it unless another caller
-// already has. It must be called without the lock.
+// await returns once a batch is durable, but for what is held back, and writes it
+// unless another caller already has. It must be called without the lock.
 func (c *Cluster) await(t ticket) error {
 	j := &c.journal
 	if uint64(t) <= j.durable.Load() {
@@ -124,15 +136,28 @@ func (c *Cluster) await(t ticket) error {
 		return nil
 	}
 	number, taken, batch := c.takeBatch()
-	records, err := batch.Encode(c.info.Types)
-	if err == nil && len(records) > 0 {
-		err = c.opts.Store.Write(records)
-	}
-	c.written(number, &taken, err)
+	unwritten, err := c.write(batch)
+	c.written(number, &taken, unwritten, err)
 	if err != nil {
-		return fmt.Errorf("the ResourceManager cannot store its state: %w", err)
+		return fmt.Errorf("%w: %w", ErrStore, err)
 	}
 	return nil
+}
+
+// write returns an error only if the store as a whole fails.
+func (c *Cluster) write(batch *store.Batch) (store.Unwritten, error) {
+	records, err := batch.Encode(c.info.Types)
+	unencoded, _ := errors.AsType[store.Unwritten](err)
+	if len(records) == 0 {
+		return unencoded, nil
+	}
+	err = c.opts.Store.Write(records)
+	unwritten, isPart := errors.AsType[store.Unwritten](err)
+	if !isPart {
+		return unencoded, err
+	}
+	maps.Copy(unwritten, unencoded)
+	return unwritten, nil
 }
 
 // awaitIfPossible is await for a caller that goes on even if the store fails,
@@ -145,6 +170,7 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	j := &c.journal
 	number, m := j.batch, j.marked
 	j.batch, j.marked = j.batch+1, newMarks()
+	j.held.filter(&m)
 
 	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Encoded: m.encoded, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
 	for a := range m.apps {
@@ -165,6 +191,9 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	for id := range m.nodes {
 		b.Nodes[id] = c.nodes[id].record()
 	}
+	if m.alive {
+		b.Alive = j.aliveNoted
+	}
 	if m.labels {
 		b.Labels = &store.Labels{Known: slices.Sorted(maps.Keys(c.labels.known)), Assigned: maps.Clone(c.labels.assigned)}
 	}
@@ -172,20 +201,24 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 }
 
 // written starts the masters that waited for a batch, or marks it again.
-func (c *Cluster) written(number ticket, taken *marks, err error) {
+func (c *Cluster) written(number ticket, taken *marks, unwritten store.Unwritten, err error) {
 	c.lock()
 	defer c.unlock()
 	j := &c.journal
 	switch {
-	case err != nil && !j.failing:
+	case err != nil && j.failure == nil:
 		c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no master is started until it can", "cause", err)
-	case err == nil && j.failing:
+	case err == nil && j.failure != nil:
 		c.note(hclog.Info, "state is being stored again")
 	}
-	if j.failing = err != nil; j.failing {
+	if err != nil || len(unwritten) > 0 {
+		j.failures++
+	}
+	if j.failure = err; err != nil {
 		c.mark().add(taken)
 		return
 	}
+	c.holdBack(taken, unwritten)
 	j.durable.Store(uint64(number))
 	for _, launch := range taken.launches {
 		if c.inState(launch.ID.Attempt, AttemptAllocated) != nil {
@@ -201,7 +234,7 @@ func (m *marks) add(older *marks) {
 	maps.Copy(m.gangs, older.gangs)
 	maps.Copy(m.nodes, older.nodes)
 	maps.DeleteFunc(m.apps, func(a *app, _ struct{}) bool { return a.erased })
-	m.labels = m.labels || older.labels
+	m.labels, m.alive, m.retry = m.labels || older.labels, m.alive || older.alive, m.retry || older.retry
 	if m.keys == nil {
 		m.keys = older.keys
 	}
@@ -225,7 +258,7 @@ func (c *Cluster) keepStored(ctx context.Context) {
 		case <-c.journal.wake:
 		}
 		// written has logged the error, and has marked the batch again.
-		if c.Flush() != nil {
+		if c.await(c.latest()) != nil {
 			select {
 			case <-ctx.Done():
 			case <-time.After(retryPause):
@@ -237,12 +270,13 @@ func (c *Cluster) keepStored(ctx context.Context) {
 // SaveMasterKeys returns once the keys of the masters' tokens are durable.
 func (c *Cluster) SaveMasterKeys(keys token.Keys) error {
 	c.locked(func() { c.mark().keys = &keys })
-	return c.Flush()
+	return c.awaitSubjects(c.latest(), ofKind(store.KindMasterKeys))
 }
 
-// durably runs a command on the state, and returns once its changes are stored.
-// If they cannot be, they still hold until a restart, and are tried again.
-func (c *Cluster) durably(command func() error) error {
+// durably runs a command on an application, on labels or on nodes, and returns once
+// the changes to those are stored. If they cannot be, they still hold until a
+// restart, and are tried again.
+func (c *Cluster) durably(about subjects, command func() error) error {
 	err := func() error {
 		c.lock()
 		defer c.unlock()
@@ -251,8 +285,45 @@ func (c *Cluster) durably(command func() error) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Flush(); err != nil {
+	if err := c.awaitSubjects(c.latest(), about); err != nil {
 		return fmt.Errorf("%w: %w", ErrNotDurable, err)
 	}
 	return nil
+}
+
+// AwaitStored is for a caller who finds that a change to an application has already
+// been made. It fails as that change did, for as long as a restart would undo it.
+func (c *Cluster) AwaitStored(id yarnid.App) error {
+	var last ticket
+	c.locked(func() {
+		if a := c.apps[id]; a != nil {
+			last = a.ticket
+		}
+	})
+	if err := c.awaitSubjects(last, ofApp(id)); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotDurable, err)
+	}
+	return nil
+}
+
+// StoreHealth says how writes are going.
+type StoreHealth struct {
+	// Err is not nil while the store as a whole fails.
+	Err error
+	// Failures counts the writes that have failed, in whole or in part.
+	Failures int
+	// HeldBack counts the applications and other records that a working store refuses.
+	HeldBack int
+}
+
+// StoreHealth returns the outcome of the latest writes.
+func (c *Cluster) StoreHealth() StoreHealth {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	j := &c.journal
+	health := StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
+	if j.failure != nil {
+		health.Err = fmt.Errorf("%w: %w", ErrStore, j.failure)
+	}
+	return health
 }

@@ -133,8 +133,8 @@ func TestAttemptWhoseRecordIsCorruptGetsNoSecondMaster(t *testing.T) {
 	app := r.Start()
 	first := app.Master
 	r.Store.Records[store.AttemptKey(app.Attempt)] = []byte("\xff junk")
-	r.Restart(rig.Options{})
-	r.Restart(rig.Options{})
+	r.Restart(withRecovery)
+	r.Restart(withRecovery)
 	rejoin(t, node)
 
 	app.Launch()

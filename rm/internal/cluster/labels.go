@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // labelTable says which labels exist, and which nodes administrators gave them to.
@@ -56,7 +58,7 @@ func (c *Cluster) changeLabels(user string, command func() error) error {
 	if !c.opts.Labels {
 		return errLabelsOff
 	}
-	return c.durably(func() error {
+	return c.durably(ofKind(store.KindLabels), func() error {
 		if err := command(); err != nil {
 			return err
 		}

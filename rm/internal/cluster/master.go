@@ -92,7 +92,7 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 		c.masterLaunched(a)
 	}
 	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
-	at.liveness.heard = c.now
+	at.liveness.heard, a.interrupted = c.now, false
 	at.session = &session{last: &Allocation{}, seen: c.lastChange}
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
 	if at.State == AttemptLaunched {
@@ -100,7 +100,7 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 		c.setAttemptState(a, AttemptRunning)
 		c.setAppState(a, AppRunning)
 	}
-	if !c.journal.failing {
+	if c.journal.failure == nil {
 		launch = a.ticket
 	}
 	return c.welcome(a, nodeKey), nil
@@ -138,7 +138,7 @@ type Farewell struct {
 // FinishMaster makes the application FINISHED. A managed master is left to
 // clean up and exit, and its containers are stopped when it has.
 func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
-	return c.durably(func() error { return c.finishMaster(id, farewell) })
+	return c.durably(ofApp(id.App), func() error { return c.finishMaster(id, farewell) })
 }
 
 func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {

@@ -25,8 +25,9 @@ type Settings struct {
 	// DefaultAttempts applies to an application that names no number of
 	// attempts, and MaxAttempts bounds one that does.
 	DefaultAttempts, MaxAttempts int
-	// History is the number of ended applications that are remembered.
-	History int
+	// History is the number of ended applications that are remembered, and
+	// StoredHistory how many of those outlast a restart.
+	History, StoredHistory int
 	// DiagnosticsLimit is in bytes.
 	DiagnosticsLimit      int
 	MaxTags, MaxTagLength int
@@ -49,6 +50,11 @@ type Settings struct {
 	// LogTimeout is how long after an application's end its nodes may take to
 	// report that its logs are aggregated.
 	LogTimeout time.Duration
+	// Relaunch lets a restart give a new master to an application that has lost its
+	// own. Without it, one that has never had a master goes on waiting only after
+	// an absence shorter than ClientWait; see relaunch.go.
+	Relaunch   bool
+	ClientWait time.Duration
 	// RecoveryWait bounds the pause in scheduling after a restart.
 	RecoveryWait time.Duration
 	// AuditInterval is the period of the live audit; zero turns it off.

@@ -25,6 +25,7 @@ func (c *Cluster) recover(state *store.State) {
 	}
 	// Paused first, so that nothing is decided on half of the applications.
 	c.sched.SetPaused(true)
+	c.recovery.absence = c.absence(state)
 	var running []*store.Recovered
 	for _, stored := range state.Apps {
 		if stored.Outcome == "" {
@@ -107,7 +108,7 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 // recoverRunning returns nil if the application had to be given up.
 func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	a := c.rebuild(stored)
-	a.inherited = map[yarnid.Container]struct{}{}
+	a.inherited, a.interrupted = map[yarnid.Container]struct{}{}, true
 	c.resumeTokens(a)
 	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
 	a.priority = c.policy.MaxPriority.Limit(a.priority)
@@ -184,8 +185,13 @@ func (c *Cluster) resumeMaster(a *app) bool {
 // restartMaster does what was next for an application without a master. Hadoop
 // stores an attempt's end before its application's, and may have stopped between.
 func (c *Cluster) restartMaster(a *app) {
+	barred := c.whyNoRelaunch(a)
 	if len(a.attempts) == 0 {
-		c.startAttempt(a, 1)
+		if barred != "" {
+			c.giveUp(a, AppFailed, StatusFailed, barred)
+		} else {
+			c.startAttempt(a, 1)
+		}
 		return
 	}
 	switch last := a.current(); {
@@ -197,6 +203,8 @@ func (c *Cluster) restartMaster(a *app) {
 		c.giveUp(a, AppKilled, StatusKilled, last.Diagnostics)
 	case !c.mayRetry(a):
 		c.giveUp(a, AppFailed, StatusFailed, a.failureText(last.Diagnostics))
+	case barred != "":
+		c.giveUp(a, AppFailed, StatusFailed, barred+" Its last attempt: "+last.Diagnostics)
 	default:
 		c.startAttempt(a, last.ID.Number+1)
 	}

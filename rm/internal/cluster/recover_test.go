@@ -269,3 +269,21 @@ func TestMastersTokenOutlivesARestartAndAKeyThatCouldNotBeStored(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, ticket.GetPassword(), password)
 }
+
+func TestTheStoreKeepsFewerEndedApplicationsIfTheSiteSaysSo(t *testing.T) {
+	options := rig.Options{Site: site{"yarn.resourcemanager.state-store.max-completed-applications": "1", "yarn.resourcemanager.max-completed-applications": "3"}}
+	r := rig.New(t, options)
+	running := r.Start(rig.Unmanaged)
+	var last *rig.App
+	for range 4 {
+		last = r.Start(rig.Unmanaged)
+		last.Succeed()
+	}
+	assert.Len(t, r.Apps(rig.Owner, cluster.Filter{}), 4)
+	assert.Equal(t, []string{running.ID.String(), last.ID.String()}, r.Store.Names(store.KindApp))
+	assert.Len(t, r.Store.Names(store.KindAttempt), 2)
+
+	options.Site["yarn.resourcemanager.state-store.max-completed-applications"] = "0"
+	r.Restart(options)
+	assert.Equal(t, []string{running.ID.String()}, r.Store.Names(store.KindApp))
+}

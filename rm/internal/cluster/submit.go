@@ -45,7 +45,7 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 	if err != nil {
 		return err
 	}
-	err = c.await(t)
+	err = c.awaitSubjects(t, ofApp(a.id))
 
 	c.lock()
 	defer c.unlock()

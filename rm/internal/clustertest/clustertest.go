@@ -73,9 +73,12 @@ func New(t testing.TB, options Options) *Rig {
 
 // Restart drops the cluster as a crash would, and a second later starts one with
 // the given options on the same store. No node has registered with it.
-func (r *Rig) Restart(options Options) {
+func (r *Rig) Restart(options Options) { r.RestartAfter(time.Second, options) }
+
+// RestartAfter is Restart with another time in between.
+func (r *Rig) RestartAfter(absence time.Duration, options Options) {
 	r.clock.Lock()
-	r.now = r.now.Add(time.Second)
+	r.now = r.now.Add(absence)
 	r.clock.Unlock()
 	r.Launches = nil
 	r.begin(options)

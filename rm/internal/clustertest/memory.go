@@ -11,9 +11,11 @@ import (
 type Memory struct {
 	Records, Aside map[store.Key][]byte
 	// Err, if set, fails every write.
-	Err   error
-	Stale bool
-	epoch int64
+	Err error
+	// Refused fails any write that has a record of one of its subjects.
+	Refused store.Unwritten
+	Stale   bool
+	epoch   int64
 }
 
 // NewMemory returns an empty store.
@@ -31,10 +33,19 @@ func (m *Memory) Load() (*store.Contents, error) {
 	return contents, nil
 }
 
-// Write applies all the records or none.
+// Write applies all the records that are not refused.
 func (m *Memory) Write(records []store.Record) error {
+	return store.WriteApart(records, m.writeAllOrNone, func() bool { return m.Err == nil })
+}
+
+func (m *Memory) writeAllOrNone(records []store.Record) error {
 	if m.Err != nil {
 		return m.Err
+	}
+	for _, record := range records {
+		if err := m.Refused[record.Subject()]; err != nil {
+			return err
+		}
 	}
 	for _, record := range records {
 		if record.Value == nil {

@@ -22,7 +22,6 @@ type elector struct {
 	conn        *zookeeper.Conn
 	lock, crumb string
 	name        []byte
-	timeout     time.Duration
 }
 
 // campaign stands for election until the controller is closed.
@@ -52,7 +51,7 @@ func (c *Controller) stand() (won bool) {
 	defer conn.Close()
 	defer c.lease.Store(nil)
 	e := &elector{
-		Controller: c, conn: conn, timeout: s.Store.Ensemble.Timeout,
+		Controller: c, conn: conn,
 		lock: s.Election + "/ActiveStandbyElectorLock", crumb: s.Election + "/ActiveBreadCrumb",
 	}
 	e.name, _ = proto.Marshal(&yarnpb.ActiveRMInfo{ClusterId: &s.ClusterID, RmId: &s.ID}) // Two strings always encode.
@@ -73,14 +72,17 @@ func (e *elector) awaitLock() error {
 	if err := e.conn.Await(e.running); err != nil {
 		return err
 	}
+	if asked, granted := e.settings.Store.Ensemble.Timeout, e.conn.SessionTimeout(); granted != asked {
+		e.log.Info("ZooKeeper has granted another session timeout than was asked for", "asked", asked, "granted", granted)
+	}
 	if err := e.makeFolder(); err != nil {
 		return fmt.Errorf("%s: %w", e.settings.Election, err)
 	}
 	for {
-		until := time.Now().Add(e.timeout)
+		sent := time.Now()
 		_, err := e.conn.Create(e.lock, e.name, zk.FlagEphemeral, e.conn.ACL())
 		if err == nil {
-			e.lease.Store(&until)
+			e.lease.Store(new(sent.Add(e.conn.SessionTimeout())))
 			return nil
 		}
 		if errors.Is(err, zk.ErrNodeExists) {
@@ -119,7 +121,7 @@ func (e *elector) awaitRelease() error {
 		select {
 		case event := <-changed:
 			return event.Err
-		case <-time.After(e.timeout / 4):
+		case <-time.After(e.conn.SessionTimeout() / 4):
 			if err := e.conn.Await(e.running); err != nil {
 				return err
 			}
@@ -159,9 +161,10 @@ func (e *elector) renew(lease context.Context, end context.CancelCauseFunc, unti
 	expiry := time.AfterFunc(time.Until(*until), func() { end(errLapsed) })
 	defer expiry.Stop()
 	for {
-		renewed := time.Now().Add(e.timeout)
+		sent := time.Now()
 		exists, stat, err := e.conn.Exists(e.lock)
 		if err == nil && exists && stat.EphemeralOwner == e.conn.SessionID() {
+			renewed := sent.Add(e.conn.SessionTimeout())
 			// The swap fails if this candidacy is already over.
 			e.lease.CompareAndSwap(until, &renewed)
 			until = &renewed
@@ -172,7 +175,7 @@ func (e *elector) renew(lease context.Context, end context.CancelCauseFunc, unti
 		select {
 		case <-lease.Done():
 			return
-		case <-time.After(e.timeout / 10):
+		case <-time.After(e.conn.SessionTimeout() / 10):
 		}
 	}
 }

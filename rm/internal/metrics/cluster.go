@@ -19,6 +19,10 @@ func (s *scrape) cluster(c *cluster.Cluster) {
 	} {
 		s.gauge("nodes", "Nodes by state.", float64(m.NodesIn[state]), "state", strings.ToLower(string(state)))
 	}
+	stored := c.StoreHealth()
+	s.gauge("store_failing", "1 while the store takes no writes.", oneIf(stored.Err != nil))
+	s.gauge("store_records_held_back", "Applications and other records that the store refuses while it takes the rest.", float64(stored.HeldBack))
+	s.counter("store_write_failures_total", "Writes that failed, in whole or in part.", float64(stored.Failures))
 	audits := c.Audits()
 	s.counter("audits_total", "Audits of the scheduler's books.", float64(audits.Run))
 	s.counter("audits_failed_total", "Audits that found a violation.", float64(audits.Failed))

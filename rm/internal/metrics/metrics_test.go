@@ -21,6 +21,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/metrics"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 const gb = 1 << 30
@@ -82,6 +83,18 @@ func TestAPreemptionFromWarningToKill(t *testing.T) {
 	// Two containers lived through the timeout of 1 s, up to two ticks, and the grace of 15 s.
 	assert.InDelta(t, 2*17*gb, after[`queue_work_lost_total{queue="root.a",resource="memory"}`], 2*gb)
 	assert.Positive(t, after[`audits_total`])
+}
+
+func TestAStoreThatFailsInWholeOrInPart(t *testing.T) {
+	r := rig.New(t, rig.Options{})
+	m, app := of(r.Cluster), r.Accept()
+	assert.Subset(t, scrape(m), map[string]float64{"store_failing": 0, "store_records_held_back": 0, "store_write_failures_total": 0})
+	r.Store.Err = errors.New("no space left on device")
+	assert.Error(t, r.Kill(rig.Owner, app.ID, ""))
+	assert.Subset(t, scrape(m), map[string]float64{"store_failing": 1, "store_records_held_back": 0, "store_write_failures_total": 1})
+	r.Store.Err, r.Store.Refused = nil, store.Unwritten{store.AppKey(app.ID): errors.New("too large")}
+	assert.Error(t, r.Kill(rig.Owner, app.ID, ""))
+	assert.Subset(t, scrape(m), map[string]float64{"store_failing": 0, "store_records_held_back": 1, "store_write_failures_total": 2})
 }
 
 func TestUsersCannotAddSeries(t *testing.T) {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/allocsource"
 	"github.com/fairisle/fairisle/internal/restypes"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -32,19 +34,33 @@ func (s *Site) findQueues() (allocsource.Source, error) {
 	return source, err
 }
 
-func (s *Site) loadQueues() error {
-	source, err := s.findQueues()
+func (s *Site) warnOfNoFile() {
+	s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(allocsource.FileKey), "in", s.conf.Dir())
+}
+
+func (s *Site) loadQueues(install func(*alloc.Config) error) error {
+	source, data, err := s.read(s.queues.source)
 	if err != nil {
 		return err
 	}
-	if source.URI == "" {
-		s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(allocsource.FileKey), "in", s.conf.Dir())
-	}
-	data, err := source.Read()
+	return s.apply(source, data, install)
+}
+
+// readMaxAllocation holds it to the types and the minimum that the daemon started with.
+func (s *Site) readMaxAllocation(conf *siteconf.Conf) (resource.Vector, error) {
+	sizes, err := restypes.Load(conf)
 	if err != nil {
-		return err
+		return sizes.Maximum, err
 	}
-	return s.apply(source, data, func(*alloc.Config) error { return nil })
+	if !slices.Equal(sizes.Types, s.types) {
+		return sizes.Maximum, errors.New("the resource types have changed, which needs a restart")
+	}
+	for i, t := range s.types {
+		if sizes.Maximum[i] < s.minAllocation[i] {
+			return sizes.Maximum, fmt.Errorf("the maximum allocation of %s is below the minimum in force, %d, which only a restart can lower", t.Name, s.minAllocation[i])
+		}
+	}
+	return sizes.Maximum, nil
 }
 
 // apply parses the file and offers it to install. If either refuses, nothing
@@ -71,18 +87,14 @@ func (s *Site) apply(source allocsource.Source, data []byte, install func(*alloc
 // error names the line and the cause.
 func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
-		sizes, err := restypes.Load(conf)
-		if err != nil {
-			return err
+		maxAllocation, err := s.readMaxAllocation(conf)
+		if err == nil {
+			err = s.loadQueues(func(queues *alloc.Config) error { return c.Reconfigure(queues, maxAllocation) })
 		}
-		if !slices.Equal(sizes.Types, s.types) {
-			return errors.New("the resource types have changed, which needs a restart")
+		if err == nil {
+			s.maxAllocation = maxAllocation
 		}
-		source, data, err := s.read(s.queues.source)
-		if err != nil {
-			return err
-		}
-		return s.apply(source, data, func(queues *alloc.Config) error { return c.Reconfigure(queues, sizes.Maximum) })
+		return err
 	})
 }
 

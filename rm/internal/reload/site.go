@@ -11,12 +11,12 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/groups"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/machines"
 	"github.com/fairisle/fairisle/internal/proxyuser"
+	"github.com/fairisle/fairisle/internal/restypes"
 	"github.com/fairisle/fairisle/internal/schedconf"
 	"github.com/fairisle/fairisle/internal/servicepolicy"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -39,9 +39,10 @@ type Site struct {
 
 	// conf is as it was at start-up. Each refresh reads the files afresh, and
 	// takes from them only what it is about.
-	conf  *siteconf.Conf
-	types resource.Types
-	log   hclog.Logger
+	conf          *siteconf.Conf
+	types         resource.Types
+	minAllocation resource.Vector
+	log           hclog.Logger
 
 	groups     atomic.Pointer[groups.Mapper]
 	proxyUsers atomic.Pointer[proxyuser.Rules]
@@ -50,44 +51,27 @@ type Site struct {
 	// refreshing keeps an older reading from being applied after a newer one.
 	refreshing sync.Mutex
 	queues     queueFile
-	stale      atomic.Bool
+	// These are the last good values, which a new term keeps if the files have gone bad.
+	maxAllocation resource.Vector
+	maxPriority   schedconf.MaxPriority
+	// started is true once there are such values.
+	started bool
+	stale   atomic.Bool
 	// missingExclude names the exclude file for as long as it has not been made.
 	missingExclude string
-}
-
-// Initial is what a cluster starts with.
-type Initial struct {
-	Queues *alloc.Config
-	Hosts  cluster.HostRules
 }
 
 // Load reads what is needed to know who is calling.
 func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
 	s := &Site{OnPoll: func(string, error) {}, Operator: siteconf.UserName(), conf: conf, types: types, log: log}
-	s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
-	var err error
+	s.loadProxyUsers(conf)
+	sizes, err := restypes.Load(conf)
+	if err != nil {
+		return nil, err
+	}
+	s.minAllocation = sizes.Minimum
 	s.Services, err = servicepolicy.Load(conf, s.Groups)
 	return s, errors.Join(err, s.loadGroups(conf))
-}
-
-// Initial reads the files that a cluster starts from, as they are now.
-func (s *Site) Initial() (*Initial, error) {
-	initial := &Initial{}
-	return initial, s.refresh(func(conf *siteconf.Conf) (err error) {
-		if _, err = s.loadNodeSizes(); err != nil {
-			return err
-		}
-		if initial.Hosts, err = s.readHostRules(conf, true); err != nil {
-			return err
-		}
-		// A bad edit must not keep a standby from taking over.
-		if err = s.loadQueues(); err != nil && s.queues.config != nil {
-			s.log.Error("the allocation file is refused, so the last good one stays in force", "cause", err)
-			err = nil
-		}
-		initial.Queues = s.queues.config
-		return err
-	})
 }
 
 // refresh applies the site files as they are now.
@@ -124,10 +108,14 @@ func (s *Site) Authorize(caller *rpc.Caller) error {
 	return s.proxyUsers.Load().Check(caller.RealUser, caller.User, s.Groups(caller.User), machines.Address(caller.Addr))
 }
 
+func (s *Site) loadProxyUsers(conf *siteconf.Conf) {
+	s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
+}
+
 // RefreshProxyUsers reads again who may act as whom.
 func (s *Site) RefreshProxyUsers() error {
 	return s.refresh(func(conf *siteconf.Conf) error {
-		s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
+		s.loadProxyUsers(conf)
 		return nil
 	})
 }
@@ -153,25 +141,22 @@ func (s *Site) MayAdminister(user string) error {
 	return err
 }
 
-// RefreshAccess reads again who may do what. A standby cannot be told to, so it
-// does when it takes over.
-func (s *Site) RefreshAccess(c *cluster.Cluster) error {
-	var services error
-	if s.Services.Enabled() {
-		services = s.Services.Refresh()
-	}
-	return errors.Join(services, s.RefreshGroups(), s.RefreshProxyUsers(), s.RefreshAdmins(c), s.RefreshMaxPriority(c))
-}
-
 // RefreshMaxPriority reads the cap again. It binds submissions and changes from
 // now on.
 func (s *Site) RefreshMaxPriority(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
-		r := conf.Reader()
-		limit := schedconf.ReadMaxPriority(r)
-		if r.Err() == nil {
-			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = limit })
+		err := s.loadMaxPriority(conf)
+		if err == nil {
+			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = s.maxPriority })
 		}
-		return r.Err()
+		return err
 	})
+}
+
+func (s *Site) loadMaxPriority(conf *siteconf.Conf) error {
+	r := conf.Reader()
+	if limit := schedconf.ReadMaxPriority(r); r.Err() == nil {
+		s.maxPriority = limit
+	}
+	return r.Err()
 }

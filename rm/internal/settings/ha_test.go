@@ -66,3 +66,17 @@ func TestZooKeepersSecretsMayBeInFilesAndUnderOlderKeys(t *testing.T) {
 	assert.NotContains(t, fmt.Sprint(settings.Warnings(conf.With(kerberos))), "hadoop.zk.acl")
 	assert.Contains(t, fmt.Sprint(settings.Warnings(pair().With(kerberos))), "hadoop.zk.acl: anyone who can reach ZooKeeper")
 }
+
+func TestWithKerberosAnOpenZooKeeperMustBeTheSitesOwnChoice(t *testing.T) {
+	secure := pair().With(props{"hadoop.security.authentication": "kerberos", "yarn.nodemanager.principal": "nm/_HOST@EXAMPLE.ORG"})
+	for _, conf := range []*siteconf.Conf{secure, secure.With(props{rm + "ha.enabled": "false", rm + "store.class": settings.ZooKeeperStore})} {
+		_, err := settings.Read(conf)
+		assert.ErrorContains(t, err, "hadoop.zk.acl: with Kerberos on it must be set")
+		for _, key := range []string{"hadoop.zk.acl", rm + "zk-acl"} {
+			_, err = settings.Read(conf.With(props{key: "world:anyone:rwcda"}))
+			assert.NoError(t, err, key)
+		}
+	}
+	_, err := settings.Read(secure.With(props{rm + "ha.enabled": "false"}))
+	assert.NoError(t, err, "the state is not in ZooKeeper")
+}

@@ -145,10 +145,19 @@ func (r reader) cluster() cluster.Settings {
 		LogAggregation:    r.Bool("yarn.log-aggregation-enable"),
 		LogTimeout:        r.Duration("yarn.log-aggregation-status.time-out.ms", time.Millisecond),
 		RecoveryWait:      max(r.Duration(rm+"work-preserving-recovery.scheduling-wait-ms", time.Millisecond), 0),
+		Relaunch:          r.Bool(recoveryKey),
+		ClientWait:        r.Duration(rm+"connect.max-wait.ms", time.Millisecond),
 		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
 	}
 	if s.Labels {
 		s.MasterLabel = r.Get(masterLabelKey)
+	}
+	if s.ClientWait < 0 {
+		s.ClientWait = math.MaxInt64 // Hadoop's "for ever".
+	}
+	s.StoredHistory = s.History
+	if key := rm + "state-store.max-completed-applications"; r.Get(key) != "" {
+		s.StoredHistory = r.atLeast(key, 0)
 	}
 	s.MaxAttempts = s.DefaultAttempts
 	if key := rm + "am.global.max-attempts"; r.Get(key) != "" {

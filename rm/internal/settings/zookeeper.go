@@ -27,6 +27,10 @@ func (r reader) zooKeeperAccess(o *zkstore.Options, id string) {
 		r.Failf(zkAuthKey, "%v", err)
 		return
 	}
+	if strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos") && !r.IsSet(zkACLKey) {
+		r.Failf(zkACLKey, "with Kerberos on it must be set, or anyone who can reach ZooKeeper could read the keys and tokens there and act as any user; "+
+			"set it to digest:USER:HASH:rwcda and %s to digest:USER:PASSWORD, or set it to world:anyone:rwcda to leave the store open", zkAuthKey)
+	}
 	o.Ensemble.ACL = r.zooKeeperACL(zkACLKey, o.Ensemble.Auth, zk.PermAll)
 	o.RootACL = o.Ensemble.ACL
 	for _, key := range []string{zkRootACLKey + "." + id, zkRootACLKey} {

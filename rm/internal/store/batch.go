@@ -1,7 +1,8 @@
 package store
 
 import (
-	"errors"
+	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -21,6 +22,7 @@ type Batch struct {
 	Nodes      map[string]*Node
 	Labels     *Labels
 	MasterKeys *token.Keys
+	Alive      time.Time
 	// Encoded holds records that are ready to write, and nil for those to delete.
 	Encoded map[Key][]byte
 	// Deleted lists an application after its attempts. It is applied first, so an
@@ -28,13 +30,16 @@ type Batch struct {
 	Deleted []Key
 }
 
-// Encode returns the records in the order in which to write them.
+// Encode returns the records in the order in which to write them. Its error is an
+// Unwritten, and the records are then those of the other subjects.
 func (b *Batch) Encode(types resource.Types) ([]Record, error) {
 	var records []Record
-	var errs []error
+	unwritten := Unwritten{}
 	put := func(key Key) func([]byte, error) {
 		return func(value []byte, err error) {
-			records, errs = append(records, Record{Key: key, Value: value}), append(errs, err)
+			if records = append(records, Record{Key: key, Value: value}); err != nil {
+				unwritten[key.Subject()] = err
+			}
 		}
 	}
 	for _, key := range b.Deleted {
@@ -65,5 +70,11 @@ func (b *Batch) Encode(types resource.Types) ([]Record, error) {
 	if keys := b.MasterKeys; keys != nil {
 		put(Key{Kind: KindMasterKeys})(proto.Marshal(&yarnpb.AMRMTokenSecretManagerState{CurrentMasterKey: keys.Current, NextMasterKey: keys.Next}))
 	}
-	return records, errors.Join(errs...)
+	if !b.Alive.IsZero() {
+		put(Key{Kind: KindAlive})(encodeOwn(b.Alive))
+	}
+	if len(unwritten) > 0 {
+		return slices.DeleteFunc(records, func(r Record) bool { return unwritten[r.Subject()] != nil }), unwritten
+	}
+	return records, nil
 }

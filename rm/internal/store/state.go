@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/protobuf/proto"
@@ -27,6 +28,8 @@ type State struct {
 	// MasterKeys is nil in a new store.
 	MasterKeys *token.Keys
 	Delegation Delegation
+	// Alive is zero unless applications have waited under an earlier ResourceManager.
+	Alive time.Time
 }
 
 // Recovered is an application with the records that belong to it.
@@ -120,6 +123,10 @@ func (d *decoder) add(record Record) error {
 		if err == nil {
 			d.Labels = labels
 		}
+		return err
+	case KindAlive:
+		alive, err := decodeOwn[time.Time](record.Value)
+		d.Alive = alive
 		return err
 	case KindMasterKeys:
 		return d.addKeys(record)

@@ -34,6 +34,8 @@ const (
 	KindNode Kind = "node"
 	// KindLabels has no name.
 	KindLabels Kind = "labels"
+	// KindAlive has no name, and holds a time at which the ResourceManager ran.
+	KindAlive Kind = "alive"
 )
 
 // Key identifies a record.
@@ -81,7 +83,8 @@ type Store interface {
 	// durable. Deleting what is not there is no error. A back end that cannot
 	// apply them all at once applies them in order: an application is written
 	// before its attempts and deleted after them. After an error any of them
-	// may have been applied, and they are written again.
+	// may have been applied, and they are written again. An [Unwritten] says
+	// that all other subjects are durable.
 	Write([]Record) error
 
 	// SetAside moves a record where Load does not see it and an operator can.

@@ -4,7 +4,9 @@ package zookeeper
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -26,7 +28,8 @@ type Ensemble struct {
 	Servers []string
 	// Root is the node under which all paths lie.
 	Root string
-	// Timeout is how long a session outlives its last sign of life.
+	// Timeout is how long a session is asked to outlive its last sign of life.
+	// The servers may grant another time.
 	Timeout time.Duration
 	// Auth is proved by each session, and ACL is given to each new node.
 	Auth []Credential
@@ -64,13 +67,24 @@ type Conn struct {
 	// dialError is that of the latest try.
 	dialError atomic.Pointer[error]
 	unproved  []Credential
+	// granted is the session's timeout, or zero before the first greeting.
+	granted atomic.Int64
 }
 
+// usualRequest is ZooKeeper's own default for jute.maxbuffer.
+const usualRequest = 1 << 20
+
 // Connect returns at once; Await waits for a session.
-func (e Ensemble) Connect(log hclog.Logger) (*Conn, error) {
+func (e Ensemble) Connect(log hclog.Logger) (*Conn, error) { return e.ConnectFor(usualRequest, log) }
+
+// ConnectFor is Connect for requests of up to that many bytes, which the library
+// encodes in a buffer of fixed size.
+func (e Ensemble) ConnectFor(requestBytes int, log hclog.Logger) (*Conn, error) {
+	const headroom = 64 << 10
 	c := &Conn{ensemble: e, unproved: e.Auth}
 	var err error
 	c.Conn, c.events, err = zk.Connect(e.Servers, e.Timeout, zk.WithDialer(c.dial), zk.WithHostProvider(&rota{}),
+		zk.WithMaxConnBufferSize(max(requestBytes, usualRequest)+headroom),
 		zk.WithLogger(log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})))
 	return c, err
 }
@@ -81,7 +95,13 @@ func (c *Conn) dial(network, address string, timeout time.Duration) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return &socket{conn, bufio.NewReaderSize(conn, 64<<10), time.Now().Add(c.ensemble.Timeout / 2)}, nil
+	return &socket{conn, bufio.NewReaderSize(conn, 64<<10), time.Now().Add(c.ensemble.Timeout / 2), &c.granted}, nil
+}
+
+// SessionTimeout is the time that the servers have granted, which their
+// minSessionTimeout and maxSessionTimeout bound.
+func (c *Conn) SessionTimeout() time.Duration {
+	return cmp.Or(time.Duration(c.granted.Load()), c.ensemble.Timeout)
 }
 
 // socket is read by one goroutine at a time.
@@ -91,9 +111,25 @@ type socket struct {
 	reader *bufio.Reader
 	// greetBy is zero once the first deadline has been set.
 	greetBy time.Time
+	// granted is nil once the greeting has been read.
+	granted *atomic.Int64
 }
 
-func (s *socket) Read(b []byte) (int, error) { return s.reader.Read(b) }
+// Read notes the timeout in the server's greeting, which the library keeps to itself.
+func (s *socket) Read(b []byte) (int, error) {
+	if s.granted != nil {
+		// A length, a protocol version and the timeout, which is 0 for an expired session.
+		greeting, err := s.reader.Peek(12)
+		if err != nil {
+			return 0, err
+		}
+		if ms := int32(binary.BigEndian.Uint32(greeting[8:])); ms > 0 {
+			s.granted.Store(int64(ms) * int64(time.Millisecond))
+		}
+		s.granted = nil
+	}
+	return s.reader.Read(b)
+}
 
 // SetReadDeadline shortens the wait for the greeting. A server that is starting may
 // accept and never answer, and the library would sit out several sessions' time.

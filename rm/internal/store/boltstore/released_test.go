@@ -75,11 +75,14 @@ func TestReleasedDelegationTokensOpenWhole(t *testing.T) {
 	assert.EqualValues(t, 1, stored.Sequence)
 }
 
-// These names are written, and read only by an operator or by another release.
-func TestTheVersionOfARecordAndTheBucketSetAsideKeepTheirNames(t *testing.T) {
+func TestNamesThatNoFixtureHoldsStayTheSame(t *testing.T) {
 	records, err := (&store.Batch{Nodes: map[string]*store.Node{"a": {}}}).Encode(nil)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"version": 1, "value": {}}`, string(records[0].Value))
+
+	alive, err := (&store.Batch{Alive: time.Unix(0, 0).UTC()}).Encode(nil)
+	require.NoError(t, err)
+	assert.Equal(t, `alive/ {"version":1,"value":"1970-01-01T00:00:00Z"}`, alive[0].String()+" "+string(alive[0].Value))
 
 	dir := t.TempDir()
 	session(t, dir, write(records...))

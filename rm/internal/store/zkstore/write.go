@@ -1,8 +1,10 @@
 package zkstore
 
 import (
+	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/go-zookeeper/zk"
 
@@ -20,6 +22,9 @@ const (
 	perChange = 128
 	// placement is room for what a new record holds besides its submission and user.
 	placement = 2 << 10
+	// maxTransaction bounds one of several changes. A server takes that much unless
+	// its jute.maxbuffer has been lowered, whatever the site says of it.
+	maxTransaction = 512 << 10
 )
 
 // MaxSubmission is the size of the largest submission, with its user's name, that Write is sure to take.
@@ -64,7 +69,7 @@ func (c change) request(acl []zk.ACL) any {
 func (s *Store) apply(changes []change) error {
 	for len(changes) > 0 {
 		n, size := 1, changes[0].size()
-		for ; n < len(changes) && size+changes[n].size() < s.options.MaxNode/2; n++ {
+		for ; n < len(changes) && size+changes[n].size() < min(s.options.MaxNode/2, maxTransaction); n++ {
 			size += changes[n].size()
 		}
 		if err := s.commit(changes[:n]); err != nil {
@@ -78,6 +83,28 @@ func (s *Store) apply(changes []change) error {
 // Write asks ZooKeeper what exists, and remembers nothing, so that a write whose
 // answer was lost can simply be made again.
 func (s *Store) Write(records []store.Record) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
+	return store.WriteApart(records, s.write, s.works)
+}
+
+// works reports whether an empty transaction succeeds. A server answers a request
+// that is too large by hanging up, and the library may take a moment to notice.
+func (s *Store) works() bool {
+	const tries = 3
+	for range tries {
+		if s.conn.Await(s.lost) != nil {
+			return false
+		}
+		if s.commit(nil) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Store) write(records []store.Record) error {
 	p, err := s.survey(records)
 	for i := 0; err == nil && i < len(records); i++ {
 		err = p.add(records[i], p.nodes[i])
@@ -87,6 +114,9 @@ func (s *Store) Write(records []store.Record) error {
 	}
 	if err == nil {
 		err = s.dropEmpty(p.thinned)
+	}
+	if errors.Is(err, zk.ErrConnectionClosed) && slices.ContainsFunc(records, func(r store.Record) bool { return len(r.Value) > maxTransaction }) {
+		return fmt.Errorf("%s hung up, as it does if its jute.maxbuffer is below yarn.resourcemanager.zk-max-znode-size.bytes: %w", s.options.Ensemble, err)
 	}
 	return s.explain(err)
 }

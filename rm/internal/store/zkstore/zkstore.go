@@ -64,7 +64,7 @@ type Store struct {
 
 // Open connects, and refuses a store of a newer version. It changes nothing.
 func Open(ctx context.Context, options Options, log hclog.Logger) (*Store, error) {
-	conn, err := options.Ensemble.Connect(log)
+	conn, err := options.Ensemble.ConnectFor(options.MaxNode, log)
 	if err != nil {
 		return nil, err
 	}

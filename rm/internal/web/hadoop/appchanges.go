@@ -62,7 +62,7 @@ func (a *api) setState(r *http.Request) (reply, error) {
 		switch target.State {
 		case app.State:
 			auditlog.Of(r).Action = "" // Nothing was asked for.
-			return nil
+			return a.cluster.AwaitStored(app.ID)
 		case cluster.AppKilled:
 			auditlog.Of(r).Detail = target.Diagnostics
 			return a.cluster.Kill(user, app.ID, target.Diagnostics)
@@ -85,7 +85,7 @@ func (a *api) setQueue(r *http.Request) (reply, error) {
 		case "":
 			return missing("queue")
 		case app.Queue:
-			return nil
+			return a.cluster.AwaitStored(app.ID)
 		}
 		return a.cluster.Move(user, app.ID, target.Queue)
 	})

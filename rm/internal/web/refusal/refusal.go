@@ -10,6 +10,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/rm/internal/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
@@ -37,6 +38,7 @@ var (
 	TooLarge        = Kind{http.StatusRequestEntityTooLarge, webApplication}
 	WrongMediaType  = Kind{http.StatusUnsupportedMediaType, webApplication}
 	Standby         = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.ipc.StandbyException"}
+	StoreFails      = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.yarn.exceptions.YarnException"}
 	Internal        = Kind{http.StatusInternalServerError, webApplication}
 )
 
@@ -53,14 +55,16 @@ func (k Kind) Errorf(format string, args ...any) error {
 	return &Error{k, fmt.Sprintf(format, args...)}
 }
 
-// Of classifies an error. The cluster refuses only for the caller's own reasons,
-// so one of no known kind is a bad request.
+// Of classifies an error. Unless its store fails, the cluster refuses only for the
+// caller's own reasons, so one of no known kind is a bad request.
 func Of(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
 	kind := BadRequest
 	switch {
+	case errors.Is(err, cluster.ErrStore):
+		kind = StoreFails
 	case errors.Is(err, fairsched.ErrNotFound):
 		kind = NotFound
 	case errors.Is(err, fairsched.ErrDenied):

@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
+
+// Unless a site asks for recovery, Hadoop forgets its applications at a restart. So
+// its users do not expect a job to run again, perhaps weeks later, and may have
+// submitted it anew. For such a site a restart keeps only what still runs, and what
+// still has a client waiting for its first launch.
+
+// aliveInterval is how exactly the length of an absence is known.
+const aliveInterval = time.Minute
+
+// noteAlive stores the time, for as long as an application may need it.
+func (c *Cluster) noteAlive() {
+	root, j := c.tallies["root"], &c.journal
+	if !c.opts.Relaunch && root != nil && root.Pending > 0 && c.now.Sub(j.aliveNoted) >= aliveInterval {
+		c.mark().alive, j.aliveNoted = true, c.now
+	}
+}
+
+// absence is the longest that there may have been no ResourceManager.
+func (c *Cluster) absence(state *store.State) time.Duration {
+	last := state.Alive
+	for _, a := range state.Apps {
+		if a.Started.After(last) {
+			last = a.Started
+		}
+	}
+	return c.now.Sub(last)
+}
+
+// whyNoRelaunch is empty if a restart does not keep the application from a new master.
+func (c *Cluster) whyNoRelaunch(a *app) string {
+	const unless = "because yarn.resourcemanager.recovery.enabled is not true"
+	switch {
+	case c.opts.Relaunch || !a.interrupted:
+		return ""
+	case !a.launched.IsZero():
+		return fmt.Sprintf("Application %s did not run on through a restart of the ResourceManager. It is not launched again, %s.", a.id, unless)
+	case c.recovery.absence > c.opts.ClientWait:
+		return fmt.Sprintf("Application %s had not been launched when the ResourceManager stopped, %s ago. It is not launched now, %s.",
+			a.id, c.recovery.absence.Round(time.Second), unless)
+	}
+	return ""
+}
