@@ -17,7 +17,6 @@ import (
 )
 
 func TestLiveMigrationFromHadoopAndBack(t *testing.T) {
-	cluster.SkipUnlessFull(t)
 	c := cluster.Start(t, cluster.Options{
 		RM: cluster.Hadoop, Standby: cluster.Fairisle, Nodes: cluster.Nodes(2, cluster.Hadoop),
 		Allocations: `<allocations>
@@ -104,7 +103,6 @@ func port(address string) string { return address[strings.LastIndexByte(address,
 
 // Hadoop also has to take over a store that it has never seen, in each layout of ids.
 func TestHadoopReadsAStoreThatWeMade(t *testing.T) {
-	cluster.SkipUnlessFull(t)
 	s := playtest.Start(t, cluster.Options{RM: cluster.Fairisle, ZooKeeper: true, Yarn: cluster.Site{
 		rm + "zk-appid-node.split-index": "2", rm + "max-completed-applications": "1", rm + "zk-timeout-ms": "40000",
 	}})
