@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -40,7 +41,7 @@ func startBrowser(t *testing.T) context.Context {
 		chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-popup-blocking", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), proc.Deadline(t))
 	t.Cleanup(cancel)
@@ -91,14 +92,16 @@ func (b *tab) hear(event any) {
 	defer b.mu.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		b.requests = append(b.requests, e.Request.URL)
+		if !strings.HasPrefix(e.Request.URL, "data:") && !strings.HasPrefix(e.Request.URL, "blob:") {
+			b.requests = append(b.requests, e.Request.URL)
+		}
 	case *runtime.EventExceptionThrown:
 		b.errors = append(b.errors, fmt.Sprint(e.ExceptionDetails.Text, e.ExceptionDetails.Exception))
 	case *runtime.EventConsoleAPICalled:
 		b.errors = append(b.errors, fmt.Sprint("a call of console.", e.Type))
 	case *log.EventEntryAdded:
 		if e.Entry.Level == "error" || e.Entry.Level == "warning" {
-			b.errors = append(b.errors, e.Entry.Text)
+			b.errors = append(b.errors, e.Entry.Text+" "+e.Entry.URL)
 		}
 	}
 }

@@ -99,6 +99,7 @@ var defaults = map[string]string{
 	"yarn.resourcemanager.proxy.connection.timeout":                        "60000",
 	"yarn.resourcemanager.application-tag-based-placement.force-lowercase": "true",
 	"yarn.webapp.enable-rest-app-submissions":                              "true",
+	"fairisle.proxy.sandbox":                                               "true",
 
 	// Container sizes.
 	"yarn.scheduler.minimum-allocation-mb":       "1024",

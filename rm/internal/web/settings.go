@@ -18,10 +18,11 @@ type settings struct {
 	rest  hadoop.Settings
 	sites caller.Sites
 	// scheme and trust are for reaching masters and the other ResourceManager.
-	scheme              string
-	trust               *tls.Config
-	hostname, proxyHost string
-	proxyTimeout        time.Duration
+	scheme                 string
+	trust                  *tls.Config
+	hostname, proxyHost    string
+	proxyTimeout, passLife time.Duration
+	sandbox                bool
 }
 
 func readSettings(conf *siteconf.Conf) (settings, error) {
@@ -41,6 +42,7 @@ func readSettings(conf *siteconf.Conf) (settings, error) {
 	if r.Bool("yarn.resourcemanager.proxy.timeout.enabled") {
 		s.proxyTimeout = r.Duration("yarn.resourcemanager.proxy.connection.timeout", time.Millisecond)
 	}
+	s.sandbox, s.passLife = r.Bool("fairisle.proxy.sandbox"), r.PositiveDuration("hadoop.http.authentication.token.validity", time.Second)
 
 	s.sites.OwnNames = []string{s.hostname, webHost, s.proxyHost, r.Get("yarn.resourcemanager.hostname")}
 	if r.Bool("yarn.resourcemanager.webapp.cross-origin.enabled") || r.Bool("hadoop.http.cross-origin.enabled") {

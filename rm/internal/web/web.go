@@ -60,7 +60,10 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))
 	})
 
-	masters := proxy.New(proxy.Options{Find: pagesOf(c), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout, Logger: log})
+	masters := proxy.New(proxy.Options{
+		Find: pagesOf(c), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout,
+		NoSandbox: !s.sandbox, PassLife: s.passLife, Now: time.Now, Logger: log,
+	})
 	mux := http.NewServeMux()
 	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, own))))
 	mux.Handle(proxy.Prefix, caller.Identify(gate, masters))
@@ -70,7 +73,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 		w.Header().Set("Cache-Control", "no-cache")
 		fmt.Fprint(w, "I am Active!")
 	})
-	return &Handler{withDeadlines(s.sites.Guard(mux)), router.Routes()}, nil
+	return &Handler{withDeadlines(masters.WithPasses(s.sites.Guard(mux))), router.Routes()}, nil
 }
 
 func ready(c *cluster.Cluster) refusal.Handler {

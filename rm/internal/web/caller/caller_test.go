@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,4 +86,11 @@ func TestListedSitesMayReadAndNoMore(t *testing.T) {
 		assert.Equal(t, http.StatusForbidden, send(h, "POST", "/", "Origin", origin).Code)
 	}
 	assert.Empty(t, send(h, "GET", "/", "Origin", "http://a.ui.test.other.test").Header().Get("Access-Control-Allow-Origin"))
+}
+
+func TestNoPatternLetsASandboxedPageRead(t *testing.T) {
+	everyone, err := OriginPattern("*")
+	require.NoError(t, err)
+	h := Sites{Readers: []*regexp.Regexp{everyone}}.Guard(http.HandlerFunc(echo))
+	assert.Empty(t, send(h, "GET", "/", "Origin", "null").Header().Get("Access-Control-Allow-Origin"))
 }

@@ -43,8 +43,8 @@ func (s Sites) Guard(next http.Handler) http.Handler {
 }
 
 // NoChangesFromPages refuses a change that any web page asks for, even one on our
-// own origin. Our pages only read, so it would be an application's, from under
-// /proxy/, using the rights of whoever looks at it. Browsers put Origin on every
+// own origin. Our pages only read, so it would be an application's, at a site that has
+// turned the sandbox off, using the rights of whoever looks at it. Browsers put Origin on every
 // such request, and no script can take it off.
 func NoChangesFromPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -74,7 +74,8 @@ func (s Sites) share(w http.ResponseWriter, origin string) bool {
 	if len(s.Readers) > 0 {
 		w.Header().Add("Vary", "Origin")
 	}
-	if origin == "" || !slices.ContainsFunc(s.Readers, func(p *regexp.Regexp) bool { return p.MatchString(origin) }) {
+	// null is every sandboxed page, and so any application's.
+	if origin == "" || origin == "null" || !slices.ContainsFunc(s.Readers, func(p *regexp.Regexp) bool { return p.MatchString(origin) }) {
 		return false
 	}
 	w.Header().Set("Access-Control-Allow-Origin", origin)

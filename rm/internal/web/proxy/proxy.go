@@ -4,7 +4,8 @@
 //
 // A master is a stranger's code. So the proxy connects only to the address that
 // it registered, tells it no more of the caller than a name, and lets it set
-// nothing in the browser that would outlast its own page.
+// nothing in the browser that would outlast its own page. That page runs in a
+// sandbox, from which it can read only its own application's pages.
 package proxy
 
 import (
@@ -35,6 +36,8 @@ const (
 	redirectPrefix = Prefix + "redirect/"
 	// via marks our requests, so that one which comes back is recognised.
 	via = "1.1 fairisle"
+	// methods are those that are passed on.
+	methods = "GET, HEAD, PUT"
 )
 
 var (
@@ -45,7 +48,9 @@ var (
 		"Range", "If-Range", "If-Modified-Since", "If-None-Match",
 	}
 	// heldBack are the response headers that would act on this whole host.
-	heldBack = []string{"Set-Cookie", "Www-Authenticate", "Strict-Transport-Security", "Clear-Site-Data", "Service-Worker-Allowed", "Alt-Svc"}
+	heldBack = []string{
+		"Set-Cookie", "Www-Authenticate", "Strict-Transport-Security", "Clear-Site-Data", "Service-Worker-Allowed", "Alt-Svc", "Nel", "Report-To",
+	}
 )
 
 // Target is where an application's pages are.
@@ -68,32 +73,43 @@ type Options struct {
 	TLS *tls.Config
 	// Timeout bounds the wait for a master's answer. Zero is no bound.
 	Timeout time.Duration
-	Logger  hclog.Logger
+	// NoSandbox lets pages run on the ResourceManager's origin, as on Hadoop.
+	NoSandbox bool
+	// PassLife is how long a sandboxed page works before it has to be loaded again.
+	PassLife time.Duration
+	Now      func() time.Time
+	Logger   hclog.Logger
 }
 
-type proxy struct {
+// Proxy handles everything under Prefix, for callers who have been identified.
+type Proxy struct {
 	Options
 	transport http.RoundTripper
+	key       passKey
 }
 
-// New returns the handler of everything under Prefix.
-func New(o Options) http.Handler {
+// New returns a Proxy.
+func New(o Options) *Proxy {
 	o.Scheme = cmp.Or(o.Scheme, "http://")
-	return &proxy{o, newTransport(o.Host, o.TLS, o.Timeout)}
+	return &Proxy{o, newTransport(o.Host, o.TLS, o.Timeout), newPassKey()}
 }
 
-func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := p.serve(w, r); err != nil {
-		failure := refusal.Of(err)
-		http.Error(w, failure.Message, failure.Status)
+		fail(w, err)
 	}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	failure := refusal.Of(err)
+	http.Error(w, failure.Message, failure.Status)
 }
 
 var badGateway = refusal.Kind{Status: http.StatusBadGateway}
 
-func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
+func checkRequest(w http.ResponseWriter, r *http.Request) error {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodPut {
-		w.Header().Set("Allow", "GET, HEAD, PUT")
+		w.Header().Set("Allow", methods)
 		return refusal.WrongMethod.Errorf("the proxy passes on GET, HEAD and PUT, not %s", r.Method)
 	}
 	if slices.Contains(r.Header.Values("Via"), via) {
@@ -101,6 +117,13 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	if r.Header.Get("Service-Worker") != "" {
 		return refusal.Forbidden.Errorf("an application's pages may not install a service worker, which would outlast them")
+	}
+	return nil
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) error {
+	if err := checkRequest(w, r); err != nil {
+		return err
 	}
 	path, redirected := strings.CutPrefix(r.URL.EscapedPath(), redirectPrefix)
 	idText, rest, slashed := strings.Cut(strings.TrimPrefix(path, Prefix), "/")
@@ -126,7 +149,7 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 		// Relative links work only from the application's own folder.
 		http.Redirect(w, r, Prefix+id.String()+"/"+rest+queryOf(r.URL), http.StatusTemporaryRedirect)
 	default:
-		p.forward(w, r, id, page)
+		p.forward(w, r, visit{app: id, user: caller.Name(r), page: page, folders: p.issue(newPass(id, caller.Name(r), target))})
 	}
 	return nil
 }
@@ -141,7 +164,7 @@ func queryOf(u *url.URL) string {
 }
 
 // pageAt returns the address of a page below a tracking address. rest is escaped.
-func (p *proxy) pageAt(tracking, rest string, request *url.URL) (*url.URL, error) {
+func (p *Proxy) pageAt(tracking, rest string, request *url.URL) (*url.URL, error) {
 	if !strings.Contains(tracking, "://") {
 		tracking = p.Scheme + tracking
 	}
@@ -173,33 +196,53 @@ func climbs(path string) bool {
 	return slices.ContainsFunc(segments, func(s string) bool { return s == ".." || strings.HasPrefix(s, "..;") })
 }
 
-func (p *proxy) forward(w http.ResponseWriter, r *http.Request, id yarnid.App, page *url.URL) {
+// visit is a request that may go on to a master.
+type visit struct {
+	app     yarnid.App
+	user    string
+	page    *url.URL
+	folders folders
+	// byPass is whether the request came with a pass, in place of a login.
+	byPass bool
+}
+
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, v visit) {
 	r.Body = http.MaxBytesReader(w, r.Body, jersey.MaxBody)
 	(&httputil.ReverseProxy{
 		Transport: p.transport,
 		ErrorLog:  p.Logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 		Rewrite: func(pr *httputil.ProxyRequest) {
-			pr.Out.URL, pr.Out.Host, pr.Out.Header = page, "", http.Header{"Via": {via}}
+			pr.Out.URL, pr.Out.Host, pr.Out.Header = v.page, "", http.Header{"Via": {via}}
 			for _, name := range passedOn {
 				if values := pr.In.Header[name]; values != nil {
 					pr.Out.Header[name] = values
 				}
 			}
+			if wantsHTML(r) && !p.NoSandbox {
+				// A page is adapted, so it has to come as plain text, and anew.
+				for _, name := range []string{"Accept-Encoding", "If-Modified-Since", "If-None-Match"} {
+					pr.Out.Header.Del(name)
+				}
+			}
 			// AmIpFilter takes this for the user whose ACLs apply.
-			pr.Out.Header.Set("Cookie", "proxy-user="+url.QueryEscape(caller.Name(r)))
+			pr.Out.Header.Set("Cookie", "proxy-user="+url.QueryEscape(v.user))
 		},
 		ModifyResponse: func(reply *http.Response) error {
 			for _, name := range heldBack {
 				reply.Header.Del(name)
 			}
-			return relocate(reply)
+			err := relocate(reply)
+			if !p.NoSandbox {
+				confine(reply, r, &v)
+			}
+			return err
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			status := http.StatusBadGateway
 			if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 				status, err = http.StatusRequestEntityTooLarge, jersey.ErrTooLarge
 			}
-			http.Error(w, fmt.Sprintf("cannot reach the pages of %s at %s: %v", id, page.Host, err), status)
+			http.Error(w, fmt.Sprintf("cannot reach the pages of %s at %s: %v", v.app, v.page.Host, err), status)
 		},
 	}).ServeHTTP(w, r)
 }

@@ -38,7 +38,10 @@ func echoURI(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestUR
 
 // front returns a proxy that knows one application, which eve may not view.
 func front(target *Target, o Options) http.Handler {
-	o.Logger = hclog.NewNullLogger()
+	o.Logger, o.PassLife = hclog.NewNullLogger(), 10*time.Hour
+	if o.Now == nil {
+		o.Now = time.Now
+	}
 	o.Find = func(user string, id yarnid.App) (Target, error) {
 		switch {
 		case id.Seq != 1:
@@ -48,7 +51,8 @@ func front(target *Target, o Options) http.Handler {
 		}
 		return *target, nil
 	}
-	return caller.Identify(webporttest.Trusting(), New(o))
+	p := New(o)
+	return p.WithPasses(caller.Identify(webporttest.Trusting(), p))
 }
 
 func to(url string) http.Handler { return front(&Target{URL: url}, Options{Host: "127.0.0.1"}) }
@@ -190,4 +194,11 @@ func TestRequestsComeFromTheAddressThatMastersAdmit(t *testing.T) {
 	require.NoError(t, probe.Close())
 	master := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) })
 	assert.Contains(t, get(front(&Target{URL: master}, Options{Host: "127.0.0.2"}), base+"/").Body.String(), "127.0.0.2:")
+}
+
+func TestLinkLocalAddressesAreNotDialled(t *testing.T) {
+	for _, address := range []string{"169.254.0.7:80", "[::ffff:169.254.0.7]:80", "[fe80::7%eth0]:80"} {
+		assert.ErrorContains(t, refuseLinkLocal("tcp", address, nil), "link-local", address)
+	}
+	assert.NoError(t, refuseLinkLocal("tcp", "192.0.2.1:4040", nil))
 }

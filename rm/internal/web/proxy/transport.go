@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -22,7 +23,7 @@ func newTransport(host string, trust *tls.Config, timeout time.Duration) http.Ro
 	// No Proxy from the environment: the master must see this host's address.
 	return follower{&http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			dialer := net.Dialer{Timeout: timeout, LocalAddr: sourceAddress(ctx, host)}
+			dialer := net.Dialer{Timeout: timeout, LocalAddr: sourceAddress(ctx, host), Control: refuseLinkLocal}
 			return dialer.DialContext(ctx, network, address)
 		},
 		TLSClientConfig:        trust,
@@ -33,6 +34,15 @@ func newTransport(host string, trust *tls.Config, timeout time.Duration) http.Ro
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}}
+}
+
+// refuseLinkLocal keeps a tracking address from leading to the service at which a
+// cloud hands this machine its credentials. No master has such an address.
+func refuseLinkLocal(_, address string, _ syscall.RawConn) error {
+	if to, err := netip.ParseAddrPort(address); err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
+		return errors.New("the proxy does not connect to link-local addresses")
+	}
+	return nil
 }
 
 // sourceAddress picks, on a machine with several addresses, the one that
