@@ -3,6 +3,7 @@ package security
 import (
 	"cmp"
 
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/kerberos"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
@@ -14,6 +15,7 @@ func (l *Login) Server(options rpc.ServerOptions) rpc.ServerOptions {
 		options.Kerberos, options.ShortName, options.Protection = l.acceptor, l.ShortName, l.protection
 		options.MaxFrame, options.MaxConnections = l.maxFrame, l.maxConnections
 		options.MaxHandshakes, options.HandshakeTimeout = l.maxHandshakes, l.handshakeTimeout
+		options.Budget = inflight.New(l.bytesInFlight)
 	}
 	return options
 }

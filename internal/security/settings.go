@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/kerberos"
 	"github.com/fairisle/fairisle/internal/principal"
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -36,6 +37,7 @@ type settings struct {
 	protection []rpc.Protection
 
 	maxFrame, maxConnections, maxHandshakes int
+	bytesInFlight                           int
 	handshakeTimeout                        time.Duration
 }
 
@@ -46,6 +48,7 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 		protection:       readProtection(r),
 		maxFrame:         r.Int("ipc.maximum.data.length"),
 		maxConnections:   max(r.Int("ipc.server.max.connections"), 0),
+		bytesInFlight:    int(r.Int64(inflight.Key)),
 		maxHandshakes:    r.Int("fairisle.rpc.max-handshakes"),
 		handshakeTimeout: r.Duration("fairisle.rpc.handshake-timeout", time.Millisecond),
 	}
@@ -55,6 +58,9 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 		if value <= 0 {
 			r.Failf(key, "must be more than 0")
 		}
+	}
+	if s.bytesInFlight < 1<<20 {
+		r.Failf(inflight.Key, "must be at least %d", 1<<20)
 	}
 	if value := conf.Get(authenticationKey); value != "" && !Enabled(conf) && !strings.EqualFold(value, "simple") {
 		r.Failf(authenticationKey, "%q is not simple or kerberos", value)

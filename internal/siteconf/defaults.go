@@ -78,6 +78,9 @@ var defaults = map[string]string{
 	"fairisle.limits.applications-per-user":                        "25000",
 	"fairisle.limits.asks-per-application":                         "200000",
 	"fairisle.limits.delegation-tokens-per-user":                   "100000",
+	"fairisle.limits.submission-bytes":                             "8388608",
+	"fairisle.limits.stored-bytes-per-user":                        "536870912",
+	"fairisle.limits.bytes-in-flight":                              "268435456",
 
 	// ResourceManager: nodes, labels and reports.
 	"yarn.resourcemanager.nodemanager.minimum.version":                    "NONE",

@@ -48,6 +48,10 @@ var errFrameSize = errors.New("bad frame length")
 type buffer struct {
 	data []byte
 	pool *sync.Pool
+	// giveBack, if set, returns the frame's bytes to a budget. A frame for which
+	// the budget had no room has a refusal instead, and only its start.
+	giveBack func()
+	refusal  error
 }
 
 // Replies have buffers of their own. They grow large, and would otherwise be held
@@ -60,10 +64,14 @@ func bufferFrom(pool *sync.Pool) *buffer {
 	if b, ok := pool.Get().(*buffer); ok {
 		return b
 	}
-	return &buffer{make([]byte, 0, minBufferSize), pool}
+	return &buffer{data: make([]byte, 0, minBufferSize), pool: pool}
 }
 
 func (b *buffer) release() {
+	if b.giveBack != nil {
+		b.giveBack()
+	}
+	b.giveBack, b.refusal = nil, nil
 	if cap(b.data) <= maxPooledSize {
 		b.pool.Put(b)
 	}
@@ -71,16 +79,22 @@ func (b *buffer) release() {
 
 // readFrame returns the next frame without its length. Its error is io.EOF
 // only between frames.
-func readFrame(r *bufio.Reader, limit int) (*buffer, error) {
+func readFrame(r *bufio.Reader, limit int) (*buffer, error) { return readWithin(r, limit, nil) }
+
+func readLength(r *bufio.Reader, limit int) (int, error) {
 	prefix, err := r.Peek(lengthSize)
 	if err != nil {
-		return nil, truncation(err, len(prefix) > 0)
+		return 0, truncation(err, len(prefix) > 0)
 	}
 	size := int(int32(binary.BigEndian.Uint32(prefix)))
 	if size <= 0 || size > limit {
-		return nil, fmt.Errorf("%w: %d bytes, where 1 to %d are allowed", errFrameSize, size, limit)
+		return 0, fmt.Errorf("%w: %d bytes, where 1 to %d are allowed", errFrameSize, size, limit)
 	}
 	_, _ = r.Discard(lengthSize) // Cannot fail after the Peek.
+	return size, nil
+}
+
+func readBody(r *bufio.Reader, size int) (*buffer, error) {
 	b := newBuffer()
 	b.data = b.data[:0]
 	// The length is only a claim, so the buffer grows as bytes arrive.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/kerberos"
 	"github.com/fairisle/fairisle/internal/principal"
 )
@@ -41,6 +42,10 @@ type ServerOptions struct {
 	Observe Observer
 	// MaxFrame is the size of the largest request, in bytes. Default 128 MiB.
 	MaxFrame int
+	// Budget, if set, bounds the bytes of the requests that are being read or served.
+	Budget *inflight.Budget
+	// Holder names whose share of the Budget a call takes. By default its user's.
+	Holder func(*Caller) string
 	// MaxCallsPerConnection is how many calls of one connection run at a time.
 	// Further ones are not read until one ends. Default 8.
 	MaxCallsPerConnection int

@@ -33,6 +33,7 @@ type serverConn struct {
 	permitted []string
 	slots     chan struct{} // one for each call that a worker has
 	pace      pace
+	reserve   reserveFunc
 	// current is the inline call in progress.
 	current call
 
@@ -72,6 +73,12 @@ func (s *Server) serveConn(socket net.Conn) {
 		}
 	}()
 	defer s.gate.leave(&c.pass)
+	c.reserve = c.reserver()
+	defer func() {
+		if w, isWrapped := c.socket.(*wrapped); isWrapped {
+			w.dropMessage()
+		}
+	}()
 	err := c.handshake()
 	for err == nil {
 		err = c.readCall()
@@ -88,7 +95,7 @@ func (c *serverConn) readCall() error {
 	if partial {
 		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.StallTimeout))
 	}
-	id, frame, rest, err := c.read(c.server.options.MaxFrame)
+	id, frame, rest, err := c.read(c.server.options.MaxFrame, c.reserve)
 	if partial {
 		c.clearReadDeadline()
 	}
@@ -113,6 +120,9 @@ func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
 		frame.release()
 		return err
 	}
+	if frame.refusal != nil {
+		m, request = &method{refusal: frame.refusal, code: rpcpb.RpcResponseHeader_ERROR_APPLICATION}, nil
+	}
 	next := call{conn: c, id: id, method: m, frame: frame, request: request}
 	if !m.inline {
 		c.slots <- struct{}{}
@@ -120,6 +130,7 @@ func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
 	next.advance = c.pace.admit(c.ctx)
 	switch err := c.ctx.Err(); {
 	case err != nil:
+		frame.release()
 		return err
 	case m.inline:
 		c.current = next
@@ -134,8 +145,8 @@ func (c *serverConn) dispatch(id int32, frame *buffer, rest []byte) error {
 func (c *serverConn) clearReadDeadline() { _ = c.socket.SetReadDeadline(time.Time{}) }
 
 // read returns the next frame, its call id and what follows its first header.
-func (c *serverConn) read(limit int) (id int32, frame *buffer, rest []byte, err error) {
-	frame, err = readFrame(c.in, limit)
+func (c *serverConn) read(limit int, reserve reserveFunc) (id int32, frame *buffer, rest []byte, err error) {
+	frame, err = readWithin(c.in, limit, reserve)
 	if errors.Is(err, errFrameSize) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return 0, nil, nil, badHeader("cannot read a frame: %w", err)
 	} else if err != nil {

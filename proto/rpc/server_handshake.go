@@ -142,7 +142,7 @@ func (c *serverConn) permit(protocol string) error {
 
 // expect reads the next frame of the handshake.
 func (c *serverConn) expect(want int32, m proto.Message) error {
-	id, frame, rest, err := c.read(maxHandshakeFrame)
+	id, frame, rest, err := c.read(maxHandshakeFrame, nil)
 	if err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (c *serverConn) succeed(token []byte, layer *sasl.Layer) error {
 	if layer != nil {
 		options := &c.server.options
 		c.socket, c.in = wrap(&wrapped{
-			Conn: c.socket, in: c.in, layer: layer, limit: options.MaxFrame, stall: options.StallTimeout, deadline: c.pass.deadline,
+			Conn: c.socket, in: c.in, layer: layer, limit: options.MaxFrame, stall: options.StallTimeout, deadline: c.pass.deadline, reserve: c.reserve,
 		})
 	}
 	return err

@@ -28,6 +28,9 @@ type wrapped struct {
 	// stall, on a server, bounds the wait for the rest of a SASL frame while no deadline is set.
 	stall    time.Duration
 	deadline time.Time
+	// reserve, on a server, counts a message against its budget. giveBack ends that.
+	reserve  reserveFunc
+	giveBack func()
 
 	unread  []byte
 	failure error
@@ -48,9 +51,16 @@ func (w *wrapped) Read(p []byte) (int, error) {
 	}
 	n := copy(p, w.unread)
 	if w.unread = w.unread[n:]; len(w.unread) == 0 {
-		w.unread = nil // An idle connection must not hold on to its last message.
+		w.dropMessage() // An idle connection must not hold on to its last message.
 	}
 	return n, nil
+}
+
+func (w *wrapped) dropMessage() {
+	if w.giveBack != nil {
+		w.giveBack()
+	}
+	w.unread, w.giveBack = nil, nil
 }
 
 // SetReadDeadline is for the goroutine that reads, on a server.
@@ -66,11 +76,17 @@ func (w *wrapped) next() ([]byte, error) {
 		_ = w.Conn.SetReadDeadline(time.Now().Add(w.stall))
 		defer w.Conn.SetReadDeadline(time.Time{}) //nolint:errcheck // The next read reports a broken socket.
 	}
-	frame, err := readFrame(w.in, w.limit+2*sasl.Overhead)
+	frame, err := readWithin(w.in, w.limit+2*sasl.Overhead, w.reserve)
 	if err != nil {
 		return nil, w.refuse(err)
 	}
 	defer frame.release()
+	if frame.refusal != nil {
+		// Without this message no later one can be unwrapped, so the connection ends.
+		return nil, &fatalError{rpcpb.RpcResponseHeader_FATAL_UNKNOWN, ClassOf(frame.refusal), frame.refusal}
+	}
+	w.dropMessage() // It may have been empty.
+	w.giveBack, frame.giveBack = frame.giveBack, nil
 	token, err := w.cutToken(frame.data)
 	if err == nil {
 		token, err = w.layer.Unwrap(token)

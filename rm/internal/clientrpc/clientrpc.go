@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
@@ -25,6 +26,10 @@ type service struct {
 // NewServer returns a server of the protocol.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
 	s := &service{c, issuer, c.Info().Types}
+	if options.Budget != nil {
+		// No call is larger than a submission, so such a one need not even be decoded.
+		options.Budget.LimitCalls(c.LargestSubmission()+inflight.Free, cluster.SubmissionBytesKey)
+	}
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.ClientGetNewApplication, s.newApplication)
 	rpc.Handle(server, yarn.ClientSubmitApplication, s.submit)

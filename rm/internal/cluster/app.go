@@ -52,6 +52,9 @@ type app struct {
 
 	// submission is pruned when the application is retired.
 	submission *yarnpb.ApplicationSubmissionContext
+	// size is the submission's when it came.
+	size  int
+	bytes storedBytes
 	// ticket is that of its last change. unread is written back with its record.
 	ticket ticket
 	unread []byte
@@ -77,8 +80,10 @@ type live struct {
 	unsent, sent  []completion
 	resized, late []*container
 	spares        spares
-	// askBound is what the limit on asks is checked against.
-	askBound int
+	// askBound is what the limits on asks are checked against, and askCount the last true count.
+	askBound, askCount int
+	// longestPlace is the length of the longest host or rack that it has named.
+	longestPlace int
 	// inherited is nil unless the application was recovered. It holds the
 	// containers from before that have been accounted for since.
 	inherited map[yarnid.Container]struct{}
@@ -127,6 +132,7 @@ func (c *Cluster) retire(a *app) {
 		n.orders.EndedApps = append(n.orders.EndedApps, a.id)
 	}
 	a.live, a.failures, a.submission = nil, nil, store.Prune(a.submission)
+	c.chargeKept(a)
 	c.awaitLogs(a)
 	c.reviewTokens(a)
 
@@ -165,6 +171,7 @@ func (c *Cluster) appsInOrder() []*app {
 func (c *Cluster) forget(a *app) {
 	c.deadlines.clear(&a.logs.timeout)
 	c.releaseTally(a.tally)
+	c.charge(a, storedBytes{})
 	delete(c.apps, a.id)
 	c.spent.add(a.id)
 	i := c.placeInOrder(a)

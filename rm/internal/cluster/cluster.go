@@ -54,12 +54,13 @@ type Cluster struct {
 	saving map[yarnid.App]*app
 	apps   map[yarnid.App]*app
 	// ordered holds the same as apps, by id.
-	ordered  []*app
-	history  []*app
-	appSlots slots[app]
-	tallies  map[string]*tally
-	grants   rate
-	endings  endings
+	ordered   []*app
+	history   []*app
+	appSlots  slots[app]
+	tallies   map[string]*tally
+	userBytes map[string]storedBytes
+	grants    rate
+	endings   endings
 
 	nodes     map[string]*node
 	nodeSlots slots[node]
@@ -100,6 +101,7 @@ func New(opts Options) (*Cluster, error) {
 		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()},
 		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, masters: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},
+		userBytes:  map[string]storedBytes{},
 		nodes:      map[string]*node{},
 		nodesIn:    map[NodeState]int{},
 		lastChange: &nodeChange{},

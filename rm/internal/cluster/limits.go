@@ -12,6 +12,9 @@ type Limits struct {
 	AppsPerUser int
 	// AsksPerApp bounds an application's rows of asks and names on its blacklist.
 	AsksPerApp int
+	// MaxSubmission bounds the bytes of one submission. UserBytes bounds those of all
+	// of a user's, with what history keeps of them, and likewise those of the user's asks.
+	MaxSubmission, UserBytes int
 	// SubmissionBytes is the most that the store takes, or 0 if that has no bound.
 	SubmissionBytes int
 }
@@ -35,6 +38,9 @@ func checkTrackingURL(url string) error { return checkLength("the tracking addre
 // checkSize comes before the store, which would fail all that is written together
 // with a record that it cannot take.
 func (c *Cluster) checkSize(a *app) error {
+	if a.size > c.opts.MaxSubmission {
+		return fmt.Errorf("the submission takes %d bytes, and %s allows %d", a.size, SubmissionBytesKey, c.opts.MaxSubmission)
+	}
 	if size, most := proto.Size(a.submission)+len(a.user), c.opts.SubmissionBytes; most > 0 && size > most {
 		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
 	}
@@ -64,21 +70,37 @@ func (c *Cluster) checkAppLimit(user string) error {
 }
 
 // checkAskLimit takes every row that wants something for a new one. That gives a
-// bound which costs nothing to keep, and the scheduler is asked for the true
-// count only when the bound is passed.
+// bound which costs nothing to keep. The scheduler is asked for the true count only
+// when the bound has doubled, or would have the call refused.
 func (c *Cluster) checkAskLimit(a *app, call *AllocateCall) error {
-	added := len(call.Blacklist)
+	added, longest, bytes := len(call.Blacklist), a.longestPlace, a.bytes
+	for _, name := range call.Blacklist {
+		longest = max(longest, len(name))
+	}
 	for i := range call.Asks {
-		if call.Asks[i].Count > 0 {
-			added++
+		if ask := &call.Asks[i]; ask.Count > 0 {
+			added, longest = added+1, max(longest, len(ask.Location))
 		}
 	}
-	if added > 0 && a.askBound+added > c.opts.AsksPerApp {
-		if a.askBound = c.sched.AskRows(a.id); a.askBound+added > c.opts.AsksPerApp {
-			return refuse(ErrInvalidAsk, "Invalid resource request: the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d",
-				a.askBound, added, c.opts.AsksPerApp)
+	if added == 0 {
+		return nil
+	}
+	check := func() error {
+		if a.askBound+added > c.opts.AsksPerApp {
+			return fmt.Errorf("the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d", a.askBound, added, c.opts.AsksPerApp)
+		}
+		bytes.asks = (a.askBound + added) * (entryBytes + longest)
+		return c.checkUserBytes(a.user, "asks", c.userBytes[a.user].asks, bytes.asks-a.bytes.asks)
+	}
+	const slack = 64
+	if a.askBound > 2*a.askCount+slack || check() != nil {
+		a.askCount = c.sched.AskRows(a.id)
+		a.askBound = a.askCount
+		if err := check(); err != nil {
+			return refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
 		}
 	}
-	a.askBound += added
+	a.askBound, a.longestPlace = a.askBound+added, longest
+	c.charge(a, bytes)
 	return nil
 }

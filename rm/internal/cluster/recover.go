@@ -80,6 +80,7 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 		a.attempts = append(a.attempts, at)
 	}
 	c.remember(a)
+	c.charge(a, storedBytes{submissions: a.size})
 	return a
 }
 
@@ -100,6 +101,7 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 	}
 	a.current().unconfirmed = a.state == AppFinished
 	a.live, a.submission = nil, store.Prune(a.submission)
+	c.chargeKept(a)
 	c.enterQueue(a, stored.Queue)
 	c.recount(a)
 	c.history = append(c.history, a)

@@ -71,6 +71,7 @@ func (c *Cluster) newApp(user string, ctx *yarnpb.ApplicationSubmissionContext) 
 		maxAttempts:    c.opts.DefaultAttempts,
 		failureWindow:  saturated(max(ctx.GetAttemptFailuresValidityInterval(), 0), time.Millisecond),
 		submission:     ctx,
+		size:           sizeOf(ctx),
 		state:          AppNew,
 		finalStatus:    StatusUndefined,
 		live:           &live{},

@@ -58,6 +58,7 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 	delete(c.saving, a.id)
 	if err != nil {
 		c.sched.RemoveApp(a.id)
+		c.charge(a, storedBytes{})
 		c.eraseApp(a)
 		return err
 	}
@@ -82,7 +83,8 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		}
 		return earlier, earlier.ticket, nil
 	}
-	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), c.checkLabel(a.label), c.checkMasterLabel(a.amLabel)); err != nil {
+	tooMuch := c.checkUserBytes(a.user, "submissions", c.userBytes[a.user].submissions, a.size)
+	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), tooMuch, c.checkLabel(a.label), c.checkMasterLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
 	spec.Priority = c.policy.MaxPriority.Limit(spec.Priority)
@@ -96,6 +98,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		}
 	}
 	c.saving[a.id] = a
+	c.charge(a, storedBytes{submissions: a.size})
 	c.saveApp(a)
 	return a, a.ticket, nil
 }

@@ -30,7 +30,7 @@ type service struct {
 // NewServer returns a server that admits the masters of live attempts.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
 	s := &service{c, issuer, c.Info().Types}
-	options.Tokens, options.Authorize = issuer.MasterKeys.VerifyAMRM, s.authorize
+	options.Tokens, options.Authorize, options.Holder = issuer.MasterKeys.VerifyAMRM, s.authorize, s.owner
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
 	rpc.HandleInline(server, yarn.MasterAllocate, s.allocate)
@@ -50,6 +50,12 @@ func (s *service) authorize(caller *rpc.Caller) error {
 		return rpc.InvalidToken.Errorf("%s is not running, so its token is no longer valid", attempt)
 	}
 	return err
+}
+
+// owner makes all the masters of one user share that user's part of the port's budget.
+func (s *service) owner(caller *rpc.Caller) string {
+	attempt, _, _ := identify(caller) // The token has been verified.
+	return s.cluster.Owner(attempt.App)
 }
 
 func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.RegisterApplicationMasterRequest) (*yarnpb.RegisterApplicationMasterResponse, error) {

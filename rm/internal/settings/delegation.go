@@ -26,7 +26,18 @@ func (r reader) renewal() renewer.Settings {
 
 func (r reader) limits() cluster.Limits {
 	return cluster.Limits{
-		AppsPerUser: r.atLeast("fairisle.limits.applications-per-user", 1),
-		AsksPerApp:  r.atLeast("fairisle.limits.asks-per-application", 1),
+		AppsPerUser:   r.atLeast("fairisle.limits.applications-per-user", 1),
+		AsksPerApp:    r.atLeast("fairisle.limits.asks-per-application", 1),
+		MaxSubmission: r.atLeast(cluster.SubmissionBytesKey, 1),
+		UserBytes:     r.bytes(cluster.UserBytesKey),
 	}
+}
+
+// bytes reads a size, which may be beyond 32 bits.
+func (r reader) bytes(key string) int {
+	n := r.Int64(key)
+	if n < 1 {
+		r.Failf(key, "must be at least 1")
+	}
+	return int(n)
 }

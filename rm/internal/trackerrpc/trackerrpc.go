@@ -15,6 +15,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/machines"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
@@ -54,6 +55,8 @@ type service struct {
 // NewServer returns a server of the protocol.
 func NewServer(serverOptions rpc.ServerOptions, options Options) *rpc.Server {
 	s := &service{options, options.Cluster.Info(), options.HeartbeatInterval.Milliseconds(), serverOptions.Logger}
+	// Every node is the same user.
+	serverOptions.Holder = func(caller *rpc.Caller) string { return machines.Address(caller.Addr).String() }
 	server := rpc.NewServer(serverOptions)
 	rpc.Handle(server, yarn.TrackerRegisterNodeManager, s.register)
 	rpc.HandleInline(server, yarn.TrackerNodeHeartbeat, s.heartbeat)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -15,8 +16,9 @@ import (
 )
 
 type settings struct {
-	rest  hadoop.Settings
-	sites caller.Sites
+	rest   hadoop.Settings
+	sites  caller.Sites
+	budget *inflight.Budget
 	// scheme and trust are for reaching masters and the other ResourceManager.
 	scheme                 string
 	trust                  *tls.Config
@@ -33,6 +35,7 @@ func readSettings(conf *siteconf.Conf) (settings, error) {
 		LoginUser:    siteconf.UserName(),
 		FoldTags:     r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase"),
 	}}
+	s.budget = inflight.New(int(r.Int64(inflight.Key)))
 	trust, err := webport.ClientTLS(conf)
 	s.scheme, s.trust = webport.Scheme(conf), trust
 

@@ -65,7 +65,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 		NoSandbox: !s.sandbox, PassLife: s.passLife, Now: time.Now, Logger: log,
 	})
 	mux := http.NewServeMux()
-	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, own))))
+	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, withinBudget(s.budget, own)))))
 	mux.Handle(proxy.Prefix, caller.Identify(gate, masters))
 	// Load balancers and the other ResourceManager ask these without logging in.
 	refusal.NewRouter(mux).Handle(http.MethodGet, restapi.ReadyPath, ready(c))

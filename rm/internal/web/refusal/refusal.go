@@ -39,6 +39,7 @@ var (
 	WrongMediaType  = Kind{http.StatusUnsupportedMediaType, webApplication}
 	Standby         = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.ipc.StandbyException"}
 	StoreFails      = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.yarn.exceptions.YarnException"}
+	Busy            = Kind{http.StatusServiceUnavailable, "org.apache.hadoop.ipc.RetriableException"}
 	Internal        = Kind{http.StatusInternalServerError, webApplication}
 )
 

@@ -1,0 +1,37 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/fairisle/fairisle/internal/inflight"
+	"github.com/fairisle/fairisle/rm/internal/web/caller"
+	"github.com/fairisle/fairisle/rm/internal/web/jersey"
+	"github.com/fairisle/fairisle/rm/internal/web/refusal"
+)
+
+// withinBudget counts a request's body against its caller until it is answered.
+func withinBudget(budget *inflight.Budget, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A body that does not state its length may be the largest that is read.
+		size := min(r.ContentLength, jersey.MaxBody)
+		if size < 0 {
+			size = jersey.MaxBody
+		}
+		// A GET's body is never read, and may come from a caller without a name.
+		if size <= inflight.Free || r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		switch giveBack, err := budget.Take(caller.Name(r), int(size)); {
+		case errors.Is(err, inflight.ErrBusy):
+			w.Header().Set("Retry-After", "1")
+			refusal.Write(w, r, refusal.Busy.Errorf("%v", err))
+		case err != nil:
+			refusal.Write(w, r, refusal.TooLarge.Errorf("%v", err))
+		default:
+			defer giveBack()
+			next.ServeHTTP(w, r)
+		}
+	})
+}
