@@ -62,6 +62,8 @@ type tab struct {
 
 	mu               sync.Mutex
 	errors, requests []string
+	// excused are parts of the errors that do not count.
+	excused []string
 }
 
 func newTab(browser context.Context, t *testing.T, c *cluster.Cluster) *tab {
@@ -98,7 +100,11 @@ func (b *tab) hear(event any) {
 	case *runtime.EventExceptionThrown:
 		b.errors = append(b.errors, fmt.Sprint(e.ExceptionDetails.Text, e.ExceptionDetails.Exception))
 	case *runtime.EventConsoleAPICalled:
-		b.errors = append(b.errors, fmt.Sprint("a call of console.", e.Type))
+		text := fmt.Sprint("a call of console.", e.Type)
+		for _, argument := range e.Args {
+			text += " " + string(argument.Value)
+		}
+		b.errors = append(b.errors, text)
 	case *log.EventEntryAdded:
 		if e.Entry.Level == "error" || e.Entry.Level == "warning" {
 			b.errors = append(b.errors, e.Entry.Text+" "+e.Entry.URL)
@@ -109,7 +115,9 @@ func (b *tab) hear(event any) {
 func (b *tab) takeErrors() []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	errors := b.errors
+	errors := slices.DeleteFunc(b.errors, func(text string) bool {
+		return slices.ContainsFunc(b.excused, func(part string) bool { return strings.Contains(text, part) })
+	})
 	b.errors = nil
 	return errors
 }

@@ -115,12 +115,10 @@ func openFrontPage(t *testing.T, c *cluster.Cluster, id, title string) *tab {
 	return b
 }
 
-// follow clicks the first link whose text begins so.
-func (b *tab) follow(text string) {
+// click waits for an element whose text begins so. It looks and clicks in one step, since a page may draw itself again.
+func (b *tab) click(selector, text string) {
 	b.t.Helper()
-	link := fmt.Sprintf(`[...document.links].find((a) => a.textContent.trim().startsWith(%q))`, text)
-	b.await("%s", link)
-	b.run(link + ".click()")
+	b.await(`[...document.querySelectorAll(%q)].some((e) => e.textContent.trim().startsWith(%q) && !e.click())`, selector, text)
 }
 
 func TestSparksPagesWorkInTheSandbox(t *testing.T) {
@@ -130,12 +128,13 @@ func TestSparksPagesWorkInTheSandbox(t *testing.T) {
 	}}))
 	c.Await(t, "a task", func() bool { return strings.Contains(c.ContainerLogs(t, id, "stdout"), "holding") })
 	b := openFrontPage(t, c, id, "Spark Jobs")
+	b.excused = []string{"/taskSummary"} // Spark itself answers 404 until a task has ended.
 
 	// Scripts fill these two tables from Spark's REST API.
-	b.follow("Executors")
+	b.click("a", "Executors")
 	b.await(`document.querySelectorAll("#active-executors-table tbody tr").length === 2`)
-	b.follow("Stages")
-	b.follow("count at Hold")
+	b.click("a", "Stages")
+	b.click("a", "count at Hold")
 	b.await(`document.querySelector("#active-tasks-table tbody")?.textContent.includes("RUNNING")`)
 	assert.Equal(t, c.URL("/proxy/"+id+"/stages/stage/?id=0&attempt=0"), eval[string](b, `location.href`))
 
@@ -155,8 +154,8 @@ func TestMapReducesPagesWorkInTheSandbox(t *testing.T) {
 	}))
 	b := openFrontPage(t, c, id, "Active Jobs")
 	b.awaitText("Showing 1 to 1 of 1 entries")
-	b.follow("job_")
-	b.follow("Map tasks")
+	b.click("a", "job_")
+	b.click("a", "Map tasks")
 	// A script makes the rows of this table.
 	b.await(`document.querySelector("#tasks tbody")?.textContent.includes("_m_000000")`)
 }
@@ -167,12 +166,11 @@ func TestFlinksPagesWorkInTheSandbox(t *testing.T) {
 	c := cluster.Start(t, guarded([]cluster.NodeOptions{{MemoryMB: 2048}}, nil))
 	id := stock.AppID(t, c, stock.FlinkSum(t, c, nil))
 	b := openFrontPage(t, c, id, "Apache Flink Web Dashboard")
+	b.excused = []string{"web worker", "construct 'Worker'"} // Its viewer of text goes on without one.
 	b.awaitText("Available Task Slots")
 	b.run(`location.hash = "#/job/running"`)
-	row := `[...document.querySelectorAll("td")].find((cell) => cell.textContent.trim() === "Sum")`
-	b.await("%s", row)
-	b.run(row + ".click()")
+	b.click("flink-job-list td", "Sum")
 	b.await(`document.querySelector("flink-dagre svg")?.textContent.includes("Sequence Source")`)
-	b.run(`location.hash = "#/job-manager/logs"`)
-	b.await(`document.querySelector(".monaco-editor .view-line")`)
+	b.run(`location.hash = "#/job-manager/thread-dump"`)
+	b.await(`document.querySelector(".monaco-editor .view-lines")?.textContent.includes("Id=")`)
 }
