@@ -49,6 +49,8 @@ func TestHadoopsClientsRunOnTheDevCluster(t *testing.T) {
 	env := []string{"JAVA_HOME=" + product.JavaHome(t), "HADOOP_CLASSPATH=" + jars}
 	dev := group.Start(t, proc.Command{Name: "dev", Args: []string{product.Fairisle(t), "dev", "--dir", dir}, Env: env})
 	awaitReady(t, dev)
+	assert.FileExists(t, filepath.Join(dir, "tmp/fairisle/resourcemanager.db"), "its state stays in its directory")
+	assert.FileExists(t, filepath.Join(dir, "tmp/fairisle/agent/1/node.json"))
 	java := func(t *testing.T, class string, args ...string) {
 		command := []string{product.Java(t), "-Duser.home=" + dir, "-cp", conf + ":" + jars, class}
 		group.Start(t, proc.Command{Name: "client", Args: append(command, args...), Env: env}).Succeed(t)

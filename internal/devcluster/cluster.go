@@ -17,6 +17,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/rmclient"
 	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/statedir"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	nodeagent "github.com/fairisle/fairisle/node-agent"
 	"github.com/fairisle/fairisle/rm"
@@ -78,6 +79,10 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 	}
 	for _, warning := range conf.Warnings() {
 		log.Warn(warning)
+	}
+	if !conf.IsSet(statedir.Key) {
+		// The state stays in the directory even under /tmp, so that deleting it deletes the cluster.
+		conf = conf.With(map[string]string{statedir.Key: conf.Get(statedir.Key)})
 	}
 	last := lastAddresses(conf)
 	if c.manager, err = startManager(ctx, conf, last, log.Named("rm")); err != nil {

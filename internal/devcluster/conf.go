@@ -98,7 +98,7 @@ func siteFiles(dir string) map[string]map[string]string {
 	}
 	return map[string]map[string]string{
 		yarnSite:        yarn,
-		"core-site.xml": {"hadoop.tmp.dir": filepath.Join(dir, "tmp"), "fairisle.state-dir": "${hadoop.tmp.dir}/fairisle"},
+		"core-site.xml": {"hadoop.tmp.dir": filepath.Join(dir, "tmp")},
 		"mapred-site.xml": {
 			"mapreduce.framework.name":          "yarn",
 			"mapreduce.application.classpath":   "${yarn.application.classpath}",

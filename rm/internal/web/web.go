@@ -79,15 +79,14 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 func ready(c *cluster.Cluster) refusal.Handler {
 	return func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Cache-Control", "no-cache")
-		if health := c.StoreHealth(); health.Err != nil {
-			http.Error(w, health.Err.Error(), http.StatusServiceUnavailable)
-			return nil
-		}
-		if !c.Ready() {
+		switch stored := c.StoreHealth(); {
+		case stored.Err != nil:
+			http.Error(w, stored.Err.Error(), http.StatusServiceUnavailable)
+		case !c.Ready():
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return nil
+		default:
+			fmt.Fprintln(w, "ready")
 		}
-		fmt.Fprintln(w, "ready")
 		return nil
 	}
 }
