@@ -67,6 +67,7 @@ func TestADelegationTokenOutlivesARestartAndEndsWithItsApplication(t *testing.T)
 		defer fresh.Close()
 		return rpc.ClassOf(rig.Err(fresh.GetClusterMetrics(t.Context(), &yarnpb.GetClusterMetricsRequest{}))) == rpc.InvalidToken
 	})
+	assert.ErrorIs(t, rig.Err(client.GetClusterMetrics(t.Context(), &yarnpb.GetClusterMetricsRequest{})), rpc.InvalidToken, "on a connection that is open")
 }
 
 func TestAMuteNameNodeHoldsUpNeitherOtherCallsNorAStop(t *testing.T) {

@@ -33,7 +33,8 @@ type Source struct {
 }
 
 // Find returns the site's Source. A relative name is looked up in the
-// configuration directory, and if it is not there the site has no file.
+// configuration directory. Only the default name may be missing, and then the site
+// has no file: to go on without one that the site has named would drop its ACLs.
 func Find(conf *siteconf.Conf) (Source, error) {
 	limits, err := restypes.Load(conf)
 	if err != nil {
@@ -53,7 +54,7 @@ func locate(conf *siteconf.Conf) string {
 		return name
 	}
 	path := filepath.Join(conf.Dir(), name)
-	if _, err := os.Lstat(path); conf.Dir() == "" || name == "" || errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); conf.Dir() == "" || name == "" || errors.Is(err, fs.ErrNotExist) && name == siteconf.FromMap(nil).Get(FileKey) {
 		return ""
 	}
 	return path

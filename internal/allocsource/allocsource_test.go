@@ -33,12 +33,14 @@ func TestTheFileIsReadWithTheSitesSettings(t *testing.T) {
 	assert.Contains(t, result.Findings[0].Message, "a container needs at least 1 GB")
 }
 
-func TestOnlyARelativeFileMayBeMissing(t *testing.T) {
+func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 	dir := t.TempDir()
 	result, err := load(t, dir, map[string]string{"yarn.scheduler.fair.user-as-default-queue": "false"})
 	require.NoError(t, err)
 	assert.Equal(t, placement.Implicit(false, true), result.Config.Placement)
 
-	_, err = load(t, dir, map[string]string{FileKey: filepath.Join(dir, "fair-scheduler.xml")})
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	for _, name := range []string{filepath.Join(dir, "fair-scheduler.xml"), "pools.xml"} {
+		_, err = load(t, dir, map[string]string{FileKey: name})
+		assert.ErrorIs(t, err, fs.ErrNotExist, name)
+	}
 }

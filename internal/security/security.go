@@ -9,6 +9,7 @@ package security
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/siteconf"
@@ -30,9 +31,17 @@ var rules = []rule{
 	{"yarn.http.policy", []string{"HTTPS_ONLY", "HTTP_ONLY"}, "another HTTP policy"},
 	{"yarn.resourcemanager.application-https.policy", []string{"NONE", "LENIENT"}, "HTTPS to application masters"},
 	{"yarn.authorization-provider", []string{"org.apache.hadoop.yarn.security.ConfiguredYarnAuthorizer"}, "another authorisation provider"},
+	{"yarn.resourcemanager.configuration.provider-class", []string{"org.apache.hadoop.yarn.LocalConfigurationProvider"}, "ACLs and other settings that are read from elsewhere than the configuration directory"},
 }
 
-// Check returns an error, one line for each setting that is not supported.
+// switches guard something. Hadoop would take a misspelt value for the default, and
+// so leave it open.
+var switches = []string{
+	"yarn.acl.enable", "yarn.webapp.filter-entity-list-by-user", "yarn.webapp.enable-rest-app-submissions",
+	"hadoop.http.authentication.simple.anonymous.allowed", "mapreduce.shuffle.ssl.enabled",
+}
+
+// Check returns an error, one line for each setting that is misspelt or not supported.
 func Check(conf *siteconf.Conf) error {
 	var errs []error
 	for _, r := range rules {
@@ -41,7 +50,17 @@ func Check(conf *siteconf.Conf) error {
 				r.feature, r.allowed[0]))
 		}
 	}
+	for _, key := range switches {
+		errs = append(errs, checkSwitch(conf, key))
+	}
 	return errors.Join(errs...)
+}
+
+func checkSwitch(conf *siteconf.Conf, key string) error {
+	if value := conf.Get(key); value != "" && !strings.EqualFold(value, strconv.FormatBool(conf.Bool(key))) {
+		return conf.Errorf(key, "%q is not true or false", value)
+	}
+	return nil
 }
 
 func (r *rule) allows(value string) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -65,17 +64,13 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 	if value := conf.Get(authenticationKey); value != "" && !Enabled(conf) && !strings.EqualFold(value, "simple") {
 		r.Failf(authenticationKey, "%q is not simple or kerberos", value)
 	}
-	// Hadoop would take a misspelt value for false, and enforce nothing.
-	if value := conf.Get(authorizationKey); value != "" && !strings.EqualFold(value, strconv.FormatBool(conf.Bool(authorizationKey))) {
-		r.Failf(authorizationKey, "%q is not true or false", value)
-	}
 	if Enabled(conf) {
 		s.config, err = kerberos.LoadConfig()
 	}
 	if Enabled(conf) || conf.Get(rulesKey) != "" {
 		s.rules = readRules(r, s.config)
 	}
-	return s, errors.Join(err, r.Err())
+	return s, errors.Join(err, r.Err(), checkSwitch(conf, authorizationKey))
 }
 
 // Protection returns the levels that hadoop.rpc.protection allows.

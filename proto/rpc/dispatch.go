@@ -193,6 +193,9 @@ func (c *call) invoke() (code errorCode, err error) {
 }
 
 func (c *call) serve(reply []byte) ([]byte, error) {
+	if err := c.conn.checkDelegation(); err != nil {
+		return nil, err
+	}
 	inCharge := c.conn.server.options.InCharge
 	if inCharge == nil {
 		return c.method.serve(c.conn.ctx, &c.conn.caller, c.request, reply)

@@ -109,6 +109,19 @@ func (c *serverConn) verifyToken(challenge digest.Challenge, response []byte) er
 	return c.succeed(proof, layer)
 }
 
+// checkDelegation is asked at each call. A connection may stay open for ever, and
+// must not outlast the delegation token that it was made with.
+func (c *serverConn) checkDelegation() error {
+	options := &c.server.options
+	if c.caller.Method != Token || options.Tokens != nil {
+		return nil
+	}
+	if _, _, _, err := options.Delegation(c.caller.TokenIdentifier); err != nil {
+		return classOr(err, InvalidToken).Errorf("token refused: %v", err)
+	}
+	return nil
+}
+
 func (c *serverConn) verifyTicket(token []byte) error {
 	var lost error
 	client, layer, err := sasl.Accept(c.server.options.Kerberos, c.server.options.Protection, token, func(token []byte) ([]byte, error) {

@@ -14,6 +14,8 @@ const (
 var secureCore = Site{
 	"hadoop.security.authentication": "kerberos",
 	"hadoop.security.authorization":  "true",
+	// Most tests read logs over HTTP without a ticket.
+	"hadoop.http.authentication.type": "simple",
 	"hadoop.security.auth_to_local": `
 		RULE:[2:$1@$0]([rn]m@` + Realm + `)s/.*/yarn/
 		RULE:[2:$1@$0]([nd]n@` + Realm + `)s/.*/hdfs/

@@ -200,7 +200,7 @@ func TestThePathFollowsTheSitesKeys(t *testing.T) {
 
 func TestUnsupportedSettingsAreNamed(t *testing.T) {
 	for _, setting := range [][2]string{
-		{formatsKey, "IFile"}, {formatsKey, "IFile,TFile"}, {compressionKey, "lzo"},
+		{formatsKey, "IFile,TFile"}, {compressionKey, "lzo"},
 		{rollingKey, "3600"}, {policyKey, "org.apache.AMOnlyLogAggregationPolicy"}, {logarchive.RootKey, "s3a://bucket/logs"},
 	} {
 		assert.Contains(t, newFixture(t, map[string]string{setting[0]: setting[1]}).warnings.String(), setting[0])
@@ -209,7 +209,9 @@ func TestUnsupportedSettingsAreNamed(t *testing.T) {
 	f.log(0, container1, "stdout", "out")
 	assert.ErrorIs(t, f.Upload(t.Context(), f.app), errors.ErrUnsupported)
 
-	_, err := New(siteconf.FromMap(map[string]string{enableKey: "true", logarchive.RootKey: "logs"}), hclog.NewNullLogger())
+	_, err := New(siteconf.FromMap(map[string]string{enableKey: "true", formatsKey: "IFile"}), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, formatsKey+": the agent writes only TFile")
+	_, err = New(siteconf.FromMap(map[string]string{enableKey: "true", logarchive.RootKey: "logs"}), hclog.NewNullLogger())
 	assert.ErrorContains(t, err, logarchive.RootKey)
 }
 

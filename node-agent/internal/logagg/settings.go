@@ -40,7 +40,7 @@ func readSettings(site *siteconf.Conf, logger hclog.Logger) (settings, error) {
 	s := settings{Place: place, site: site, group: r.Get(groupKey), compression: tfile.Compression(r.Get(compressionKey))}
 	switch {
 	case s.Rank < 0:
-		logger.Warn("logs are written as TFile; list that format, or `yarn logs` will not find them", "key", formatsKey)
+		r.Failf(formatsKey, "the agent writes only TFile, and `yarn logs` would not find its logs; list that format, or keep this node's NodeManager")
 	case s.Rank > 0:
 		logger.Warn("logs are written as TFile; list that format first, or `yarn logs` will miss them "+
 			"for applications that also ran on NodeManagers", "key", formatsKey)

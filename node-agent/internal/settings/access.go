@@ -12,7 +12,11 @@ func (r *reader) access() *web.Access {
 	if r.Bool(enable) {
 		access = &web.Access{Admins: acl.Parse(r.Untrimmed(admins)), OwnAppsOnly: r.Get(filter) != "" && r.Bool(filter)}
 	}
-	switch {
+	const loginKey = "hadoop.http.authentication.type"
+	switch open := access == nil || access.Admins.IsEveryone(); {
+	case open && r.secure() && !r.IsSet(loginKey):
+		r.Failf(loginKey, "Kerberos is on, but anyone who reaches the HTTP port could read every container's logs and environment without a ticket; "+
+			"set this key to kerberos, or turn on %s and narrow %s; to leave the logs open, set this key to simple", enable, admins)
 	case access != nil && access.Admins.IsEveryone():
 		r.warnf(admins, "everyone is an administrator, and so may read every container's logs")
 	case r.secure() && access == nil:

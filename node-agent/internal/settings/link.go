@@ -2,6 +2,7 @@ package settings
 
 import (
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -82,7 +83,12 @@ func (r *reader) labels() *yarnpb.NodeLabels {
 		}
 		return labels
 	default:
-		r.warnf(key, "the agent does not support the provider %q, and reports no label; use config", provider)
+		// Where labels come from nodes, one without its label would be given everybody's work.
+		report := r.warnf
+		if r.Bool("yarn.node-labels.enabled") && strings.EqualFold(r.Get("yarn.node-labels.configuration-type"), "distributed") {
+			report = r.Failf
+		}
+		report(key, "the agent does not support the provider %q, and can report no label with it; use config", provider)
 		return nil
 	}
 }

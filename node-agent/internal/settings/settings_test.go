@@ -94,3 +94,8 @@ func TestDirectoriesThatAShellWouldMisread(t *testing.T) {
 	}
 	assert.Contains(t, strings.Join(read(t, props{nm + "local-dirs": "/my data"}).Warnings, "\n"), `"/my data" needs quoting`)
 }
+
+func TestANodeDoesNotJoinWithoutTheLabelThatItShouldReport(t *testing.T) {
+	_, err := tryRead(t, props{nm + "node-labels.provider": "script", "yarn.node-labels.enabled": "true", "yarn.node-labels.configuration-type": "distributed"})
+	assert.ErrorContains(t, err, nm+"node-labels.provider: ")
+}

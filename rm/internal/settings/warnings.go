@@ -34,7 +34,6 @@ var unsupportedSettings = []unsupported{
 	{rm + "application-tag-based-placement.enable", "false", "a userid= tag does not change placement"},
 	{rm + "submission-preprocessor.enabled", "false", "submissions are not rewritten"},
 	{rm + "application-master-service.processors", "", "Java classes cannot be loaded"},
-	{rm + "configuration.provider-class", "org.apache.hadoop.yarn.LocalConfigurationProvider", "configuration is read from the local directory"},
 	{rm + "nodemanagers.heartbeat-interval-scaling-enable", "false", "the heartbeat interval is fixed"},
 	{rm + "node-removal-untracked.timeout-ms", "", "the last 10,000 nodes to leave stay listed"},
 	{rm + "am-scheduling.node-blacklisting-enabled", "true", "a retry always prefers nodes where no attempt has failed"},
