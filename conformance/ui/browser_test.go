@@ -102,7 +102,7 @@ func (b *tab) hear(event any) {
 	case *runtime.EventConsoleAPICalled:
 		text := fmt.Sprint("a call of console.", e.Type)
 		for _, argument := range e.Args {
-			text += " " + string(argument.Value)
+			text += " " + string(argument.Value) + argument.Description
 		}
 		b.errors = append(b.errors, text)
 	case *log.EventEntryAdded:

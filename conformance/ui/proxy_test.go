@@ -168,9 +168,9 @@ func TestFlinksPagesWorkInTheSandbox(t *testing.T) {
 	b := openFrontPage(t, c, id, "Apache Flink Web Dashboard")
 	b.excused = []string{"web worker", "construct 'Worker'"} // Its viewer of text goes on without one.
 	b.awaitText("Available Task Slots")
+	b.run(`location.hash = "#/job-manager/thread-dump"`)
+	b.await(`document.querySelector(".monaco-editor .view-lines")?.textContent.includes("Id=")`)
 	b.run(`location.hash = "#/job/running"`)
 	b.click("flink-job-list td", "Sum")
 	b.await(`document.querySelector("flink-dagre svg")?.textContent.includes("Sequence Source")`)
-	b.run(`location.hash = "#/job-manager/thread-dump"`)
-	b.await(`document.querySelector(".monaco-editor .view-lines")?.textContent.includes("Id=")`)
 }

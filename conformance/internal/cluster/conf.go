@@ -52,7 +52,7 @@ func (c *Cluster) yarnSite() Site {
 		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200",
 
 		"yarn.scheduler.fair.allocation.file": filepath.Join(c.Conf, allocationFile),
-		// For the Unix user root, the default rule would name the root queue.
+		// For the Unix user root, Hadoop's default rule would name the root queue.
 		"yarn.scheduler.fair.user-as-default-queue":          "false",
 		"yarn.scheduler.minimum-allocation-mb":               "256",
 		"yarn.resource-types.memory-mb.increment-allocation": "256",
