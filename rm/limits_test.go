@@ -59,7 +59,8 @@ func TestBodiesInFlightAreBoundedForEachUser(t *testing.T) {
 	const path = "/ws/v1/cluster/apps?user.name="
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	post := func(user string, size int) (int, string) {
-		reply := rig.Must(client.Post("http://"+d.Addresses().Web+path+user, "application/json", strings.NewReader(strings.Repeat(" ", size))))
+		reply, err := client.Post("http://"+d.Addresses().Web+path+user, "application/json", strings.NewReader(strings.Repeat(" ", size)))
+		require.NoError(t, err)
 		defer reply.Body.Close()
 		return reply.StatusCode, string(rig.Must(io.ReadAll(reply.Body)))
 	}

@@ -36,7 +36,11 @@ func TestPlacementWithoutAPolicy(t *testing.T) {
 				"yarn.scheduler.fair.user-as-default-queue":  fmt.Sprint(settings[0]),
 				"yarn.scheduler.fair.allow-undeclared-pools": fmt.Sprint(settings[1]),
 			})
-			checkPlacement(t, tw, file(placementQueues), placementTable())
+			var rootsQueues map[string]string
+			if userAsDefault := settings[0]; userAsDefault {
+				rootsQueues = map[string]string{"default": "root.default", "fresh": "root.default"}
+			}
+			checkPlacementTable(t, tw, file(placementQueues), rootsQueues)
 		})
 	}
 }

@@ -42,8 +42,6 @@ func placementTable() []submission {
 }
 
 func testPlacement(t *testing.T, tw twins) {
-	// Hadoop takes the user or group root for the root queue, and rejects the
-	// application. These are our queues there, by policy and by the queue asked for.
 	rootsQueues := map[string]map[string]string{
 		"no policy":      {"default": "root.root"},
 		"primary group":  {"default": "root.root", "fresh": "root.root"},
@@ -62,17 +60,7 @@ func testPlacement(t *testing.T, tw twins) {
 			`<rule name="primaryGroup"><rule name="user"/></rule>`),
 		"below the named queue": policy(`<rule name="nestedUserQueue"><rule name="specified"/></rule><rule name="default" queue=".bad"/>`),
 	} {
-		t.Run(name, func(t *testing.T) {
-			differing := rootsQueues[name]
-			table := slices.DeleteFunc(placementTable(), func(s submission) bool { return s.user == "root" && differing[s.queue] != "" })
-			checkPlacement(t, tw, file(placementQueues+rules), table)
-			for asked, want := range differing {
-				assert.Equal(t, rejected, tw.hadoop.place(t, submission{"root", asked}))
-				if tw.ours.Cluster.RM.Kind == cluster.Fairisle {
-					assert.Equal(t, want, tw.ours.place(t, submission{"root", asked}))
-				}
-			}
-		})
+		t.Run(name, func(t *testing.T) { checkPlacementTable(t, tw, file(placementQueues+rules), rootsQueues[name]) })
 	}
 	t.Run("ACLs", func(t *testing.T) {
 		checkPlacement(t, tw, file(`<queue name="root">
@@ -83,6 +71,18 @@ func testPlacement(t *testing.T, tw twins) {
 		  <queue name="p"><aclAdministerApps> dev</aclAdministerApps><queue name="c"><aclSubmitApps>bob</aclSubmitApps></queue></queue>
 		</queue>`), everyPair([]string{"ann", "bob", "cy.d", "eve", "root"}, "open", "comma", "star", "p.c"))
 	})
+}
+
+// checkPlacementTable allows for one difference. Where Hadoop takes the user or group root
+// for the root queue, it rejects the application; rootsQueues has ours, by the queue asked for.
+func checkPlacementTable(t *testing.T, tw twins, text string, rootsQueues map[string]string) {
+	checkPlacement(t, tw, text, slices.DeleteFunc(placementTable(), func(s submission) bool { return s.user == "root" && rootsQueues[s.queue] != "" }))
+	for asked, want := range rootsQueues {
+		assert.Equal(t, rejected, tw.hadoop.place(t, submission{"root", asked}))
+		if tw.ours.Cluster.RM.Kind == cluster.Fairisle {
+			assert.Equal(t, want, tw.ours.place(t, submission{"root", asked}))
+		}
+	}
 }
 
 func checkPlacement(t *testing.T, tw twins, text string, table []submission) {
