@@ -42,11 +42,7 @@ func placementTable() []submission {
 }
 
 func testPlacement(t *testing.T, tw twins) {
-	rootsQueues := map[string]map[string]string{
-		"no policy":      {"default": "root.root"},
-		"primary group":  {"default": "root.root", "fresh": "root.root"},
-		"existing group": {"default": "root.spare.room", "ops": "root.spare.room", "fresh": "root.spare.room"},
-	}
+	rootsQueues := map[string]map[string]string{"no policy": {"default": "root.root"}}
 	for name, rules := range map[string]string{
 		"no policy":      "",
 		"declared only":  policy(`<rule name="specified" create="false"/><rule name="user" create="no"/><rule name="reject"/>`),
@@ -73,7 +69,7 @@ func testPlacement(t *testing.T, tw twins) {
 	})
 }
 
-// checkPlacementTable allows for one difference. Where Hadoop takes the user or group root
+// checkPlacementTable allows for one difference. Where Hadoop takes the user root
 // for the root queue, it rejects the application; rootsQueues has ours, by the queue asked for.
 func checkPlacementTable(t *testing.T, tw twins, text string, rootsQueues map[string]string) {
 	checkPlacement(t, tw, text, slices.DeleteFunc(placementTable(), func(s submission) bool { return s.user == "root" && rootsQueues[s.queue] != "" }))

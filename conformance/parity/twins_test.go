@@ -84,7 +84,7 @@ func (tw twins) load(t *testing.T, forHadoop, forUs string) {
 	require.True(t, declaresRoot(forHadoop) || !tw.hadoop.rootDeclared, "files that do not declare root must come first")
 	tw.hadoop.clear(t)
 	tw.ours.clear(t)
-	tw.hadoop.rootDeclared = declaresRoot(forHadoop)
+	tw.hadoop.rootDeclared, tw.ours.rootDeclared = declaresRoot(forHadoop), declaresRoot(forUs)
 	require.NoError(t, tw.hadoop.refresh(t, forHadoop))
 	require.NoError(t, tw.ours.refresh(t, forUs))
 }
