@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/fairisle/fairisle/internal/inflight"
@@ -23,15 +24,25 @@ func withinBudget(budget *inflight.Budget, next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		switch giveBack, err := budget.Take(caller.Name(r), int(size)); {
-		case errors.Is(err, inflight.ErrBusy):
-			w.Header().Set("Retry-After", "1")
-			refusal.Write(w, r, refusal.Busy.Errorf("%v", err))
-		case err != nil:
-			refusal.Write(w, r, refusal.TooLarge.Errorf("%v", err))
-		default:
-			defer giveBack()
-			next.ServeHTTP(w, r)
+		giveBack, err := budget.Take(caller.Name(r), int(size))
+		if err != nil {
+			refuseBody(w, r, err)
+			return
 		}
+		defer giveBack()
+		next.ServeHTTP(w, r)
 	})
+}
+
+func refuseBody(w http.ResponseWriter, r *http.Request, cause error) {
+	// To close on a client that is still sending would lose the refusal.
+	if r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, jersey.MaxBody)
+	}
+	kind := refusal.TooLarge
+	if errors.Is(cause, inflight.ErrBusy) {
+		kind = refusal.Busy
+		w.Header().Set("Retry-After", "1")
+	}
+	refusal.Write(w, r, kind.Errorf("%v", cause))
 }
