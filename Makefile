@@ -5,7 +5,7 @@ FUZZTIME ?= 5m
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build dist demo test conformance conformance-full soak fuzz bench bench-limits bench-core lint generate
+.PHONY: build dist demo test conformance conformance-full soak fuzz bench bench-limits bench-outcomes bench-core lint generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/fairisle ./cmd/fairisle
@@ -60,6 +60,9 @@ bench: build
 
 bench-limits: build
 	$(BENCH) -bench Limits $(BENCH_FLAGS)
+
+bench-outcomes: build
+	FAIRISLE_BINARY="$(CURDIR)/bin/fairisle" $(GO) test -tags conformance ./conformance/outcomes -run '^$$' -benchtime 1x -timeout 0 -bench Outcomes $(BENCH_FLAGS)
 
 bench-core:
 	$(GO) test ./fairsched -run '^$$' -bench 'Placement|FullCluster|Preemption' -benchtime 3s

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -22,7 +23,10 @@ type Ask struct {
 	// Places are preferred hosts and racks. With Strict, nothing else will do.
 	Places []string
 	Strict bool
-	Label  string
+	// Preferred says how many of the containers prefer each further host or rack,
+	// as MapReduce does. A place that is no longer wanted needs a zero.
+	Preferred map[string]int
+	Label     string
 }
 
 type askKey struct {
@@ -105,10 +109,14 @@ func (a *App) changes() *yarnpb.AllocateRequest {
 
 func (ask Ask) rows(types resource.Types) []*yarnpb.ResourceRequest {
 	var rows []*yarnpb.ResourceRequest
-	for _, place := range append(slices.Clone(ask.Places), yarn.AnyHost) {
+	for _, place := range slices.Concat(ask.Places, slices.Sorted(maps.Keys(ask.Preferred)), []string{yarn.AnyHost}) {
+		count, own := ask.Preferred[place]
+		if !own {
+			count = ask.Count
+		}
 		row := &yarnpb.ResourceRequest{
 			Priority: yarnconv.PriorityPB(ask.Priority), AllocationRequestId: &ask.RequestID, ResourceName: &place,
-			Capability: yarnconv.ResourcePB(types, ask.Size), NumContainers: new(int32(ask.Count)),
+			Capability: yarnconv.ResourcePB(types, ask.Size), NumContainers: new(int32(count)),
 			RelaxLocality:        new(place != yarn.AnyHost || !ask.Strict),
 			ExecutionTypeRequest: &yarnpb.ExecutionTypeRequest{ExecutionType: yarnpb.ExecutionType_GUARANTEED.Enum()},
 		}

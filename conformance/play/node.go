@@ -57,6 +57,7 @@ type Node struct {
 	// issuer is the ResourceManager whose container tokens are good.
 	issuer     int64
 	holdKills  bool
+	broken     bool
 	illness    string
 	heartbeats int
 	shutDown   bool

@@ -81,6 +81,22 @@ func (n *Node) HoldKills(hold bool) {
 	}
 }
 
+// Break makes the node fail each container as soon as it starts, as one with a wrong
+// JAVA_HOME does. It still reports itself healthy.
+func (n *Node) Break() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.broken = true
+}
+
+// failIfBroken reports whether it ended the container.
+func (n *Node) failIfBroken(id yarnid.Container) bool {
+	const commandNotFound = 127
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.broken && n.end(n.containers[id], commandNotFound)
+}
+
 // Exit ends a container, and reports whether it was running here.
 func (n *Node) Exit(id yarnid.Container, status int32) bool {
 	n.mu.Lock()
@@ -146,7 +162,7 @@ func (n *Node) start(holder *yarnpb.NMTokenIdentifier, request *yarnpb.StartCont
 	if !n.admit(id, grant) {
 		return grant.ContainerId, errOldGrant
 	}
-	if grant.GetContainerType() == yarnpb.ContainerType_APPLICATION_MASTER {
+	if !n.failIfBroken(id) && grant.GetContainerType() == yarnpb.ContainerType_APPLICATION_MASTER {
 		err = n.stage.launched(n, id, request.ContainerLaunchContext)
 	}
 	return grant.ContainerId, err
