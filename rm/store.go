@@ -1,6 +1,8 @@
 package rm
 
 import (
+	"errors"
+
 	"github.com/fairisle/fairisle/internal/statedir"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
@@ -11,29 +13,38 @@ func (r *ResourceManager) openStore() (store.Store, error) {
 	if r.settings.StateDir == "" || r.ha != nil {
 		return store.Discard{}, nil
 	}
-	dir, err := r.stateDir()
+	place, err := r.statePlace()
 	if err != nil {
 		return nil, err
 	}
-	if statedir.Temporary(dir) {
-		r.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+statedir.Key, "dir", dir)
+	if statedir.Temporary(place.Dir) {
+		r.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+statedir.Key, "dir", place.Dir)
 	}
-	r.log.Info("keeping state", "dir", dir)
-	return boltstore.Open(dir)
+	r.log.Info("keeping state", "dir", place.Dir)
+	st, err := boltstore.Open(place.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if place.Former != "" {
+		if err := r.settings.Unplaced.Claim(place.Dir); err != nil {
+			return nil, errors.Join(err, st.Close())
+		}
+	}
+	return st, nil
 }
 
-// stateDir also brings along what an earlier start left in a place that does not last.
-func (r *ResourceManager) stateDir() (string, error) {
+// statePlace also brings along what an earlier start left in a place that does not last.
+func (r *ResourceManager) statePlace() (statedir.Place, error) {
 	if r.settings.Unplaced == nil {
-		return r.settings.StateDir, nil
+		return statedir.Place{Dir: r.settings.StateDir}, nil
 	}
 	place, err := statedir.Lasting().ForResourceManager(*r.settings.Unplaced)
 	if err != nil || place.Former == "" {
-		return place.Dir, err
+		return place, err
 	}
 	moved, err := boltstore.TakeOver(place.Dir, place.Former)
 	if moved {
 		r.log.Info("moved the state to a directory that lasts", "from", place.Former, "to", place.Dir)
 	}
-	return place.Dir, err
+	return place, err
 }

@@ -35,24 +35,30 @@ func (c Cluster) samePlace(other Cluster) bool {
 	return !strings.HasSuffix(c.Address, ":0") && c.Address == other.Address && c.ID == other.ID && c.Default == other.Default
 }
 
-// ForResourceManager finds or makes a cluster's directory, and notes whose it is.
+// ForResourceManager finds or makes a cluster's directory.
 func (roots Roots) ForResourceManager(c Cluster) (Place, error) {
 	if !Temporary(c.Default) || len(roots) == 0 {
 		return Place{Dir: c.Default}, nil
 	}
 	dir, err := roots.find(c)
 	if err == nil && dir == "" {
-		if err = os.MkdirAll(roots[0], 0o755); err == nil {
-			dir, err = os.MkdirTemp(roots[0], managerPrefix)
-		}
-	}
-	if err == nil {
-		err = c.write(dir)
+		dir, err = c.makeDir(roots[0])
 	}
 	if err != nil {
 		return Place{}, fmt.Errorf("choosing the state directory, since %s is not set: %w", Key, err)
 	}
 	return Place{Dir: dir, Former: c.Default}, nil
+}
+
+func (c Cluster) makeDir(root string) (string, error) {
+	if err := os.MkdirAll(root, 0o755); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(root, managerPrefix)
+	if err != nil {
+		return "", err
+	}
+	return dir, c.Claim(dir)
 }
 
 // find returns "" if the cluster has no directory yet.
@@ -93,7 +99,10 @@ func readCluster(dir string) (c Cluster, err error) {
 	return c, nil
 }
 
-func (c Cluster) write(dir string) error {
+// Claim notes whose a directory is, so that it follows an edit or a move of the
+// configuration. The caller must hold the lock of the store there: a copy of a running
+// cluster's configuration finds the same directory, and must not take it.
+func (c Cluster) Claim(dir string) error {
 	temp, err := os.CreateTemp(dir, ".new-*")
 	if err != nil {
 		return err

@@ -19,6 +19,9 @@ var site = statedir.Cluster{ConfDir: "/etc/hadoop/conf", Address: "rm.example.or
 func dirOf(t *testing.T, roots statedir.Roots, c statedir.Cluster) string {
 	place, err := roots.ForResourceManager(c)
 	require.NoError(t, err)
+	if place.Former != "" {
+		require.NoError(t, c.Claim(place.Dir))
+	}
 	return place.Dir
 }
 
@@ -87,6 +90,19 @@ func TestAClusterKeepsItsDirectoryThroughEditsMovesAndABetterRoot(t *testing.T) 
 	stored, err := os.ReadFile(filepath.Join(dir, "cluster.json"))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"confDir": "/etc/hadoop/conf.2", "address": "renamed.example.org:8032", "id": "main", "default": "/tmp/hadoop-yarn/fairisle"}`, string(stored))
+}
+
+func TestACopyOfAConfigurationThatFailsToStartLeavesTheOriginalItsDirectory(t *testing.T) {
+	roots, copied := statedir.Roots{t.TempDir()}, site
+	dir := dirOf(t, roots, site)
+	copied.ConfDir = "/etc/hadoop/second"
+	_, err := roots.ForResourceManager(copied)
+	require.NoError(t, err)
+
+	// It has found the store locked, and is given a port of its own.
+	copied.Address = "rm.example.org:9032"
+	assert.NotEqual(t, dir, dirOf(t, roots, copied))
+	assert.Equal(t, dir, dirOf(t, roots, site))
 }
 
 func TestStateThatDoesNotSayWhoseItIsStopsStartUp(t *testing.T) {
