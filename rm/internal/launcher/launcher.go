@@ -5,6 +5,7 @@ package launcher
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -72,7 +73,7 @@ func (l *Launcher) Wait() { l.launches.Wait() }
 
 func (l *Launcher) start(ctx context.Context, master *cluster.Issued) error {
 	attempt := master.ID.Attempt
-	request, err := l.request(master)
+	launch, err := l.launchContext(master)
 	if err != nil {
 		return err
 	}
@@ -80,10 +81,21 @@ func (l *Launcher) start(ctx context.Context, master *cluster.Issued) error {
 		User: attempt.String(), Token: l.issuer.Node(attempt, master.User, master.Node).GetToken(),
 	}))}
 	defer node.Close()
-	ctx, cancel := context.WithTimeout(ctx, l.timeout)
+	ctx, cancel := withTimeAwake(ctx, l.timeout)
 	defer cancel()
-	for {
-		reply, err := node.StartContainers(ctx, request)
+	for issued := *master; ; {
+		// Each try has a fresh token, since a pause may outlast an earlier one.
+		issued.At = time.Now()
+		container, err := l.issuer.Container(&issued)
+		if err != nil {
+			return err
+		}
+		reply, err := node.StartContainers(ctx, &yarnpb.StartContainersRequest{StartContainerRequest: []*yarnpb.StartContainerRequest{
+			{ContainerLaunchContext: launch, ContainerToken: container.GetContainerToken()},
+		}})
+		if errors.Is(err, context.Canceled) {
+			return fmt.Errorf("the node has not answered for %s", l.timeout)
+		}
 		if failed := reply.GetFailedRequests(); err == nil && len(failed) > 0 {
 			err = yarn.DeserializeError(failed[0].GetException())
 		}
@@ -96,6 +108,25 @@ func (l *Launcher) start(ctx context.Context, master *cluster.Issued) error {
 		case <-time.After(retryPause):
 		}
 	}
+}
+
+// withTimeAwake is context.WithTimeout, but counts ticks. A pause of the process
+// gives one, however long it is, and so does not use up the node's time.
+func withTimeAwake(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		const parts = 20
+		ticks := time.Tick(max(limit/parts, 1))
+		for range parts {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 // dialAddress puts brackets around an IPv6 host, which a node's id lacks.
@@ -112,8 +143,8 @@ func worthRetrying(err error) bool {
 		errors.Is(err, yarn.NMNotYetReady) || errors.Is(err, rpc.Retriable)
 }
 
-// request adds to the submitted launch context what each attempt needs.
-func (l *Launcher) request(master *cluster.Issued) (*yarnpb.StartContainersRequest, error) {
+// launchContext adds to the submitted launch context what each attempt needs.
+func (l *Launcher) launchContext(master *cluster.Issued) (*yarnpb.ContainerLaunchContext, error) {
 	launch := proto.CloneOf(master.Submission.GetAmContainerSpec())
 	secrets, err := credentials.Parse(launch.GetTokens())
 	if err != nil {
@@ -124,11 +155,7 @@ func (l *Launcher) request(master *cluster.Issued) (*yarnpb.StartContainersReque
 	launch.Tokens = secrets.Bytes()
 	setEnv(launch, "APP_SUBMIT_TIME_ENV", strconv.FormatInt(master.Submitted.UnixMilli(), 10))
 	setEnv(launch, "APPLICATION_WEB_PROXY_BASE", "/proxy/"+master.ID.Attempt.App.String())
-
-	container, err := l.issuer.Container(master)
-	return &yarnpb.StartContainersRequest{StartContainerRequest: []*yarnpb.StartContainerRequest{
-		{ContainerLaunchContext: launch, ContainerToken: container.GetContainerToken()},
-	}}, err
+	return launch, nil
 }
 
 func setEnv(launch *yarnpb.ContainerLaunchContext, name, value string) {

@@ -83,7 +83,7 @@ func TestRefusalInsideAReplyFailsTheLaunch(t *testing.T) {
 }
 
 func TestNodeThatDoesNotAnswerFailsTheLaunch(t *testing.T) {
-	assert.Error(t, launch(t.Context(), t, 50*time.Millisecond, hang).err)
+	assert.ErrorContains(t, launch(t.Context(), t, 50*time.Millisecond, hang).err, "the node has not answered for 50ms")
 }
 
 func TestShutdownIsNotAFailure(t *testing.T) {
