@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/rm/internal/store"
@@ -27,9 +28,8 @@ func (c *Cluster) noteAlive() {
 func (c *Cluster) absence(state *store.State) time.Duration {
 	last := state.Alive
 	for _, a := range state.Apps {
-		if a.Started.After(last) {
-			last = a.Started
-		}
+		// Release 93e913f stored no time of its own, so these are all that its store has.
+		last = slices.MaxFunc([]time.Time{last, a.Started, a.Launched, a.Finished}, time.Time.Compare)
 	}
 	return c.now.Sub(last)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 var withRecovery = rig.Options{Site: site{"yarn.resourcemanager.recovery.enabled": "true"}}
@@ -80,4 +81,15 @@ func TestAJobThatWasNeverLaunchedWaitsAsLongAsItsClientWould(t *testing.T) {
 	stale := afterAbsence(rig.Options{}, 16*time.Minute)
 	assert.Equal(t, cluster.AppFailed, stale.State)
 	assert.Contains(t, stale.Diagnostics, "had not been launched when the ResourceManager stopped, 16m0s ago")
+}
+
+func TestAStoreWithoutATimeOfItsOwnIsDatedByItsApplications(t *testing.T) {
+	r := rig.New(t, rig.Options{})
+	waiting, other := r.Accept(), r.Accept()
+	r.Jump(time.Hour)
+	require.NoError(t, r.Kill("yarn", other.ID, ""))
+	require.NoError(t, r.Flush())
+	delete(r.Store.Records, store.Key{Kind: store.KindAlive})
+	r.RestartAfter(time.Minute, rig.Options{})
+	assert.Equal(t, cluster.AppAccepted, waiting.View().State)
 }
