@@ -66,6 +66,11 @@ func TestAFrameThatIsCutShortGivesItsBytesBack(t *testing.T) {
 	awaitUnused(t, budget, "alice")
 }
 
+func TestAFrameThatIsTooLongToSkipNamesItsKey(t *testing.T) {
+	_, in := send(t, serve(t, newTestServer(ServerOptions{})), simplePreamble+contextOf(t, "alice")+"\x09\x00\x00\x00")
+	assert.Contains(t, readHeader(t, in).GetErrorMsg(), "ipc.maximum.data.length")
+}
+
 func TestSignedMessagesCountAgainstTheBudgetToo(t *testing.T) {
 	budget := inflight.New(8 << 20)
 	server, client := kerberised(t)

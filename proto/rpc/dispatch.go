@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
@@ -19,6 +20,7 @@ import (
 type method struct {
 	// protocol is empty for a call that names no method of ours.
 	protocol string
+	request  protoreflect.MessageDescriptor
 	// serve appends the encoded response to reply.
 	serve func(ctx context.Context, caller *Caller, request, reply []byte) ([]byte, error)
 	// inline calls are served by their connection, which reads nothing meanwhile.
@@ -38,7 +40,7 @@ func Handle[Request, Response proto.Message](s *Server, m Method[Request, Respon
 	if s.options.Observe != nil {
 		handler = observed(handler, s.options.Observe(protocol, name))
 	}
-	s.register(protocol, name, method{serve: func(ctx context.Context, caller *Caller, body, reply []byte) ([]byte, error) {
+	s.register(protocol, name, method{request: empty[Request]().ProtoReflect().Descriptor(), serve: func(ctx context.Context, caller *Caller, body, reply []byte) ([]byte, error) {
 		request := empty[Request]()
 		if err := proto.Unmarshal(body, request); err != nil {
 			return nil, fmt.Errorf("cannot decode the request of %s: %w", name, err)
@@ -62,7 +64,7 @@ func HandleInline[Request, Response proto.Message](s *Server, m Method[Request, 
 	if s.options.Observe != nil {
 		handler = observedInline(handler, s.options.Observe(protocol, name))
 	}
-	s.register(protocol, name, method{inline: true, serve: func(_ context.Context, caller *Caller, request, reply []byte) ([]byte, error) {
+	s.register(protocol, name, method{inline: true, request: empty[Request]().ProtoReflect().Descriptor(), serve: func(_ context.Context, caller *Caller, request, reply []byte) ([]byte, error) {
 		return handler(caller, request, reply)
 	}})
 }
@@ -194,6 +196,9 @@ func (c *call) invoke() (code errorCode, err error) {
 
 func (c *call) serve(reply []byte) ([]byte, error) {
 	if err := c.conn.checkDelegation(); err != nil {
+		return nil, err
+	}
+	if err := c.countEntries(); err != nil {
 		return nil, err
 	}
 	inCharge := c.conn.server.options.InCharge

@@ -67,11 +67,15 @@ func bufferFrom(pool *sync.Pool) *buffer {
 	return &buffer{data: make([]byte, 0, minBufferSize), pool: pool}
 }
 
-func (b *buffer) release() {
+func (b *buffer) leaveBudget() {
 	if b.giveBack != nil {
 		b.giveBack()
 	}
 	b.giveBack, b.refusal = nil, nil
+}
+
+func (b *buffer) release() {
+	b.leaveBudget()
 	if cap(b.data) <= maxPooledSize {
 		b.pool.Put(b)
 	}

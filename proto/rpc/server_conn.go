@@ -147,6 +147,9 @@ func (c *serverConn) clearReadDeadline() { _ = c.socket.SetReadDeadline(time.Tim
 // read returns the next frame, its call id and what follows its first header.
 func (c *serverConn) read(limit int, reserve reserveFunc) (id int32, frame *buffer, rest []byte, err error) {
 	frame, err = readWithin(c.in, limit, reserve)
+	if errors.Is(err, errFrameSize) && limit == c.server.options.MaxFrame {
+		err = fmt.Errorf("%w; see ipc.maximum.data.length", err)
+	}
 	if errors.Is(err, errFrameSize) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return 0, nil, nil, badHeader("cannot read a frame: %w", err)
 	} else if err != nil {

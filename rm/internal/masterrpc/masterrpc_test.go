@@ -1,12 +1,14 @@
 package masterrpc_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/inflight"
 	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
@@ -20,7 +22,9 @@ import (
 // registered returns a client of an unmanaged master that has registered.
 func registered(t *testing.T, r *rig.Rig) (yarn.MasterClient, *rig.App) {
 	app := r.Accept(rig.Unmanaged)
-	address := rig.Serve(t, masterrpc.NewServer(rig.Quiet(), r.Cluster, r.Issuer))
+	options := rig.Quiet()
+	options.Budget = inflight.New(256 << 20)
+	address := rig.Serve(t, masterrpc.NewServer(options, r.Cluster, r.Issuer))
 	client := yarn.MasterClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.Master(app.Attempt)})}
 	welcome := rig.Must(client.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{}))
 	assert.Equal(t, "root.default", welcome.GetQueue())
@@ -87,4 +91,21 @@ func TestAskForAResourceThatTheClusterLacksIsRefused(t *testing.T) {
 	err := rig.Err(client.Allocate(t.Context(), ask(0, withGPU)))
 	assert.ErrorIs(t, err, yarn.InvalidResourceRequest)
 	assert.ErrorContains(t, err, "yarn.io/gpu")
+}
+
+func TestAnAllocateOfEmptyEntriesIsRefusedUndecodedAndTheLargestRealOneIsNot(t *testing.T) {
+	client, _ := registered(t, rig.New(t, rig.Options{}))
+	const many = 3 << 20
+	for name, request := range map[string]*yarnpb.AllocateRequest{
+		"asks":  {Ask: slices.Repeat([]*yarnpb.ResourceRequest{{}}, many)},
+		"names": {BlacklistRequest: &yarnpb.ResourceBlacklistRequest{BlacklistRemovals: make([]string, many)}},
+	} {
+		_, err := client.Allocate(t.Context(), request)
+		assert.ErrorContains(t, err, inflight.Key, name)
+		assert.ErrorContains(t, err, "entries counts as 16 bytes", name)
+	}
+	row := ask(0, size(1)).Ask[0]
+	row.Priority, row.ExecutionTypeRequest = &yarnpb.Priority{}, &yarnpb.ExecutionTypeRequest{}
+	_, err := client.Allocate(t.Context(), &yarnpb.AllocateRequest{Ask: slices.Repeat([]*yarnpb.ResourceRequest{row}, 200_000)})
+	assert.NoError(t, err)
 }
