@@ -32,7 +32,7 @@ import (
 const patience = 2 * time.Minute
 
 // startBrowser starts Chromium on a new, empty profile, for as long as the test runs.
-func startBrowser(t *testing.T) context.Context {
+func startBrowser(t *testing.T, more ...chromedp.ExecAllocatorOption) context.Context {
 	path, err := exec.LookPath("chromium")
 	require.NoError(t, err, "install Chromium; on Debian, the package chromium")
 	// Without a directory given, chromedp makes one and removes it afterwards.
@@ -45,7 +45,7 @@ func startBrowser(t *testing.T) context.Context {
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), proc.Deadline(t))
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(options, more...)...)
 	t.Cleanup(cancel)
 	browser, _ := chromedp.NewContext(ctx)
 	t.Cleanup(func() { _ = chromedp.Cancel(browser) }) // If it will not close, the allocator kills it.

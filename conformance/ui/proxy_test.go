@@ -56,6 +56,40 @@ const other = "/proxy/%s/secret";
 })();
 </script>`
 
+func servePages(t *testing.T, owner, front string) (address string) {
+	master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/away":
+			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		case "/secret":
+			fmt.Fprintf(w, "%s's secret for %s", owner, r.Header.Get("Cookie"))
+		default:
+			fmt.Fprint(w, front)
+		}
+	}))
+	t.Cleanup(master.Close)
+	return master.URL
+}
+
+// tryCuriousPage has admin, who may view everything, open mallory's page.
+func tryCuriousPage(b *tab, start func(owner, trackingURL string) string, login string, sandbox bool) {
+	t := b.t
+	victim := start("alice", servePages(t, "alice", ""))
+	curious := start("mallory", servePages(t, "mallory", fmt.Sprintf(curiousPage, victim)))
+
+	b.open("/cluster/app/" + victim + login)
+	b.run(fmt.Sprintf(`addEventListener("message", (e) => window.got = e.data); open("/proxy/%s/")`, curious))
+	b.await(`window.got`)
+	got := eval[map[string]string](b, `window.got`)
+	assert.Equal(t, "mallory's secret for proxy-user=admin", got["own"])
+	delete(got, "own")
+	require.Len(t, got, 6)
+	for way, text := range got {
+		assert.Equal(t, !sandbox, strings.Contains(text, "alice"), "%s: %.100s", way, text)
+	}
+	b.takeErrors() // The browser logs each refusal.
+}
+
 func TestAnApplicationsPageReadsNothingButItsOwn(t *testing.T) {
 	browser := startBrowser(t)
 	// With the sandbox off each way works, which shows that the page really tries.
@@ -66,35 +100,10 @@ func TestAnApplicationsPageReadsNothingButItsOwn(t *testing.T) {
 				site["fairisle.proxy.sandbox"] = "false"
 			}
 			s := playtest.Start(t, guarded(nil, site))
-			start := func(owner, page string) string {
-				master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-					switch r.URL.Path {
-					case "/away":
-						http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
-					case "/secret":
-						fmt.Fprintf(w, "%s's secret for %s", owner, r.Header.Get("Cookie"))
-					default:
-						fmt.Fprint(w, page)
-					}
-				}))
-				t.Cleanup(master.Close)
-				return s.App(play.AppSpec{User: owner, TrackingURL: master.URL}).ID.String()
+			start := func(owner, trackingURL string) string {
+				return s.App(play.AppSpec{User: owner, TrackingURL: trackingURL}).ID.String()
 			}
-			victim := start("alice", "")
-			curious := start("mallory", fmt.Sprintf(curiousPage, victim))
-
-			b := newTab(browser, t, s.Cluster)
-			b.open("/cluster/app/" + victim + "?user.name=admin")
-			b.run(fmt.Sprintf(`addEventListener("message", (e) => window.got = e.data); open("/proxy/%s/")`, curious))
-			b.await(`window.got`)
-			got := eval[map[string]string](b, `window.got`)
-			assert.Equal(t, "mallory's secret for proxy-user=admin", got["own"])
-			delete(got, "own")
-			require.Len(t, got, 6)
-			for way, text := range got {
-				assert.Equal(t, !sandbox, strings.Contains(text, "alice"), "%s: %.100s", way, text)
-			}
-			b.takeErrors() // The browser logs each refusal.
+			tryCuriousPage(newTab(browser, t, s.Cluster), start, "?user.name=admin", sandbox)
 		})
 	}
 }
