@@ -47,6 +47,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} nodes, over a tenth, are lost or unhealthy. Run fairisle nodes."
+      - alert: FairisleNodesFailing
+        expr: fairisle_nodes_failing > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} nodes fail containers as soon as they start, and are passed over. Run fairisle nodes."
       - alert: FairisleQueueBelowShare
         expr: fairisle_queue_leaves_below_share{queue!="root"} > 0
         for: 15m

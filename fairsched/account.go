@@ -20,13 +20,17 @@ type tally struct {
 	// doomed is the part of Allocated that preemption reservations wait for.
 	doomed resource.Vector
 	// claimed sums the claims of preemption reservations, and claimedAM those
-	// for masters. They count against limits for everyone else.
+	// for AMs, with the placeholders of AMs. They count against limits for everyone else.
 	claimed, claimedAM resource.Vector
-	// waiting sums the claims of wait reservations.
+	// waiting sums the claims of wait and queue-wait reservations, but for those
+	// that are yielding. They count against maximums for ordinary asks.
 	waiting resource.Vector
+	// stalled is the AMs whose applications wait for a task and have none, and
+	// forfeit is what will end with AMs that are being preempted.
+	stalled, forfeit resource.Vector
 	// ganged sums placeholders and the containers of gangs.
 	ganged resource.Vector
-	// claims counts claims of both kinds, waits those of wait reservations, and
+	// claims counts claims of all kinds, waits those that preempt nothing, and
 	// amClaims those for masters.
 	claims, waits, amClaims int
 }
@@ -51,6 +55,8 @@ func (t *tally) add(other *tally, sign int) {
 	shift(&t.claimed, &other.claimed, sign)
 	shift(&t.claimedAM, &other.claimedAM, sign)
 	shift(&t.waiting, &other.waiting, sign)
+	shift(&t.stalled, &other.stalled, sign)
+	shift(&t.forfeit, &other.forfeit, sign)
 	shift(&t.ganged, &other.ganged, sign)
 	t.claims += sign * other.claims
 	t.waits += sign * other.waits
@@ -58,12 +64,12 @@ func (t *tally) add(other *tally, sign int) {
 }
 
 // kept is what the account will still have once those leaving have left.
-func (t *tally) kept() resource.Vector { return t.Used().Minus(t.leaving) }
+func (t *tally) kept() resource.Vector { return t.Used().Minus(t.leaving).Minus(t.forfeit) }
 
 // present is what the account has that has not been told to stop. Claimants are
 // judged by it, so that a mere warning cannot start a second plan that undoes
 // the first.
-func (t *tally) present() resource.Vector { return t.kept().Plus(t.warned) }
+func (t *tally) present() resource.Vector { return t.Used().Minus(t.leaving).Plus(t.warned) }
 
 // shift adds to a total, or with a negative sign takes from it, without copying
 // either vector.
@@ -103,17 +109,25 @@ type account struct {
 	active int
 	// weight is an active application's weight, and on a leaf their sum.
 	weight int64
-	// contentAt is when the account was last seen not to be starved: of its
-	// fair share for an application, of its minimum for a leaf.
-	contentAt time.Time
-	// The planner's tentative changes, zero between plans.
-	draftLoss, draftGain resource.Vector
+	// fairAt and minAt are when the account was last seen not to be starved of
+	// its fair share, and of its minimum. Only a leaf is judged by the second.
+	fairAt, minAt time.Time
+	// The planner's tentative changes, zero between plans. draftRoom is the victims
+	// themselves, and draftLoss all that would end with them.
+	draftRoom, draftLoss, draftGain resource.Vector
 
 	// For queues.
 	min, max, share, steadyShare resource.Vector
 	capped                       bool
 	// delaysClaim is set while a claim waits for nothing but room in the queue.
 	delaysClaim bool
+	// gatherer is the one reservation that gathers room under the queue's limits.
+	// After one has timed out there is no other until restUntil.
+	gatherer  *reservation
+	restUntil time.Time
+	// emptySince is when the queue, if empty is set, began to wait with no task.
+	empty      bool
+	emptySince time.Duration
 
 	// For leaves.
 	apps      chain.List[*account]
@@ -130,7 +144,7 @@ type account struct {
 	// until it is worth another try.
 	noWait bool
 
-	inChanged, inLeaf, inWanting, inAMBarred, inAMShort, inSuspects chain.Link[*account]
+	inChanged, inLeaf, inWanting, inAMBarred, inAMShort, inSuspects, inGangHolders chain.Link[*account]
 }
 
 func (q *queue) openAccount(p *partition) {
@@ -210,3 +224,6 @@ func (a *account) below(other *account) bool {
 	}
 	return false
 }
+
+// restartClocks begins the account's starvation timeouts afresh.
+func (a *account) restartClocks(now time.Time) { a.fairAt, a.minAt = now, now }

@@ -64,7 +64,7 @@ func (s *Scheduler) run(app *app) {
 	app.held, app.running = false, true
 	s.countApp(app, +1)
 	for _, a := range app.accounts {
-		a.contentAt = s.now
+		a.restartClocks(s.now)
 		a.touch()
 	}
 	s.gangs.wake()

@@ -29,6 +29,10 @@ type app struct {
 	held, running, finished bool
 	// served is set once it has been granted a container.
 	served bool
+	// singleAttempt is set if the end of its AM would fail it.
+	singleAttempt bool
+	stall         stall
+	failures      appFailures
 
 	// home is the account in the partition of the application's own label.
 	home     *account
@@ -97,7 +101,11 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 }
 
 func newApp(spec AppSpec) *app {
-	return &app{id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, blacklist: map[string]bool{}}
+	a := &app{
+		id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, singleAttempt: spec.SingleAttempt, blacklist: map[string]bool{},
+	}
+	a.failures.timer.owner = a
+	return a
 }
 
 func (s *Scheduler) admitTo(path []*alloc.Queue, app *app) {
@@ -129,7 +137,7 @@ func (s *Scheduler) checkMaster(path []*alloc.Queue, spec AppSpec) ([]Ask, error
 }
 
 // StartAttempt begins an attempt, and asks for its master if that is managed.
-// The master keeps off the nodes in avoid unless no other fits.
+// The master keeps off the nodes in avoid unless no other sound one fits.
 func (s *Scheduler) StartAttempt(id AttemptID, avoid []string) error {
 	app, err := s.beginAttempt(id)
 	if err != nil {
@@ -217,6 +225,8 @@ func (s *Scheduler) forgetIfGone(app *app) {
 	if !app.finished || slices.ContainsFunc(app.accounts, func(a *account) bool { return a.Containers > 0 }) {
 		return
 	}
+	s.reviewAM(app)
+	s.timers.stop(&app.failures.timer)
 	for _, a := range app.accounts {
 		a.detach()
 	}

@@ -3,7 +3,6 @@ package fairsched
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -31,15 +30,12 @@ type ask struct {
 	// uncollected counts the grants that the master has yet to hear of.
 	uncollected int
 	claims      chain.List[*claim]
-	// waits is how many of the claims are on wait reservations.
+	// waits is how many of the claims are on wait and queue-wait reservations.
 	waits int
 
 	locality
-	// waitingSince starts the locality delay, and widening ends a stage of it.
-	waitingSince time.Time
-	widening     timer
-	// timeouts counts its wait reservations that ran out since the last grant.
-	timeouts int
+	delay    localityDelay
+	patience patience
 
 	// group is set while a grant is to become a placeholder.
 	group *group
@@ -47,7 +43,7 @@ type ask struct {
 	gated bool
 	grows *container
 
-	inParked chain.Link[*ask]
+	inParked, inUnreserved chain.Link[*ask]
 }
 
 // wanted is how many units count as demand. A gated ask's do not, because the
@@ -87,7 +83,7 @@ func (s *Scheduler) newAsk(a *account, kind askKind, key AskKey, size resource.V
 		a.part.unbarSlot(k.shape.slot)
 	}
 	k.gated = a.app.gang.gates(k)
-	k.widening.owner = k
+	k.delay.timer.owner = k
 	i, _ := a.app.findAsk(kind, key)
 	a.app.asks, a.app.spentAsks = slices.Insert(a.app.asks, i, k), 0
 	return k
@@ -98,7 +94,7 @@ func (s *Scheduler) removeAsk(k *ask) {
 	s.takeBackFrom(k, k.uncollected)
 	s.setPending(k, 0)
 	k.inParked.Leave()
-	s.timers.stop(&k.widening)
+	s.timers.stop(&k.delay.timer)
 	k.account.part.shapes.release(k.shape)
 	if k.grows != nil {
 		k.grows.growth = nil
@@ -117,7 +113,8 @@ func (s *Scheduler) removeIfSpent(k *ask) {
 
 func (s *Scheduler) setPending(k *ask, pending int) {
 	if k.pending == 0 {
-		k.waitingSince = s.now
+		k.delay.restart(s.now)
+		k.patience = patience{since: s.uptime}
 	}
 	if pending > k.pending {
 		k.account.noWait = false
@@ -140,11 +137,14 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 		k.account.countShape(k.shape, +1)
 	} else if k.wanted() == 0 {
 		k.account.countShape(k.shape, -1)
+		k.inUnreserved.Leave()
 	}
 	amount := k.size.Times(k.wanted()).Minus(k.size.Times(before))
+	// A queue that had to preempt for an AM does not wait again for its tasks.
+	stillStarved := k.kind == taskAsk && k.account.app.stall.takeStarvedStart()
 	for a := k.account; a != nil; a = a.parent {
-		if a.PendingContainers == 0 {
-			a.contentAt = s.now
+		if a.PendingContainers == 0 && (a.app != nil || !stillStarved) {
+			a.restartClocks(s.now)
 		}
 		shift(&a.Pending, &amount, +1)
 		a.PendingContainers += units
@@ -198,7 +198,7 @@ func (k *ask) waitClaim(on *node) *claim {
 	}
 	if k.waits > 0 {
 		for c := range k.claims.Backward() {
-			if c.reservation.kind == Wait {
+			if c.reservation.kind != Preemption {
 				return c
 			}
 		}

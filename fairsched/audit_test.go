@@ -39,7 +39,7 @@ func TestAuditCatchesEachCorruption(t *testing.T) {
 		"a claim outlives its ask": {"Owned", func(_ *rig, res *reservation) {
 			res.claims[0].ask.account.app.asks = nil
 		}},
-		"an ask has more claims than units": {"Owned", func(r *rig, res *reservation) { r.addClaim(res, res.claims[0].ask, owedFairShare) }},
+		"an ask has more claims than units": {"Owned", func(r *rig, res *reservation) { r.addClaim(res, res.claims[0].ask, right{ground: owedFairShare}) }},
 		"a node carries a reservation that the ledger has lost": {"Owned", func(_ *rig, res *reservation) {
 			res.inLedger.Leave()
 		}},

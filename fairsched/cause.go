@@ -36,8 +36,18 @@ func (s *Scheduler) causeOf(v *victim) *KillCause {
 	claimant, owner := c.ask.account, v.container.account
 	types := s.settings.Types
 	why := "which " + s.standingInWords(claimant, claimant.kept())
-	if leaf := claimant.parent; c.ground == owedMinShare {
+	switch leaf := claimant.parent; {
+	case c.ground == owedDeadlock:
+		return &KillCause{
+			For: claimant.app.id, ForQueue: claimant.queue.Name,
+			Message: fmt.Sprintf("Preempted for %s in queue %s, to end a deadlock: for %s, ApplicationMasters that wait for a task have left room for none.",
+				claimant.app.id, claimant.queue.Name, s.settings.DeadlockTimeout),
+			Choice: "In a deadlock, ApplicationMasters that have another attempt go first, and of those the ones that have run least.",
+		}
+	case c.ground == owedMinShare || c.depth == toMinimum:
 		why = fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", types.Format(leaf.kept()), types.Format(leaf.min))
+	case c.ground == owedLeafShare:
+		why = "whose queue " + s.standingInWords(leaf, leaf.kept())
 	}
 	holder, holderName := owner.parent, "Queue "+owner.queue.Name
 	if owner.parent == claimant.parent {
@@ -59,6 +69,9 @@ func (s *Scheduler) choiceInWords(v *victim, need resource.Vector) string {
 	c, master := v.container, ""
 	if c.am {
 		master = " It is an application master, so there was no way without one."
+	}
+	if v.elsewhere() {
+		master += fmt.Sprintf(" It makes room under a queue's maximum, for a container on %s.", v.reservation.node.ID)
 	}
 	age := v.dueAt.Add(-s.settings.GracePeriod).Sub(s.started.Add(c.grantedAt)).Round(time.Second)
 	return fmt.Sprintf("Taking it was the cheapest way to make room for %s on the %s compared. "+

@@ -122,6 +122,8 @@ func (c *cloner) scheduler(s *Scheduler) {
 	s.root, s.queues, s.postponed = c.queues.of(s.root), cloneMap(s.queues, c.queues.of), slices.Clone(s.postponed)
 	s.partitions, s.nodes = c.partitions.slice(s.partitions), cloneMap(s.nodes, c.nodes.of)
 	s.apps, s.held, s.runningBy = cloneMap(s.apps, c.apps.of), c.apps.slice(s.held), maps.Clone(s.runningBy)
+	s.unhealthy, s.stalls.deadlocked = maps.Clone(s.unhealthy), c.apps.slice(s.stalls.deadlocked)
+	c.apps.list(&s.stalls.apps, func(a *app) *chain.Link[*app] { return &a.stall.inBook })
 	s.unreviewed = c.reservations.slice(s.unreviewed)
 	s.decisions, s.handedOut, s.spareContainers = slices.Clone(s.decisions), nil, nil
 	c.nodes.list(&s.heard, func(n *node) *chain.Link[*node] { return &n.inHeard })
@@ -133,6 +135,7 @@ func (c *cloner) scheduler(s *Scheduler) {
 	c.gangs.list(&b.active, func(g *gang) *chain.Link[*gang] { return &g.inBook })
 	c.gangs.list(&b.swapping, func(g *gang) *chain.Link[*gang] { return &g.inSwapping })
 	c.gangs.list(&b.changed, func(g *gang) *chain.Link[*gang] { return &g.inChanged })
+	c.accounts.list(&b.holders, func(a *account) *chain.Link[*account] { return &a.inGangHolders })
 	c.nodes.list(&b.nodes, func(n *node) *chain.Link[*node] { return &n.inGangNodes })
 }
 
@@ -160,11 +163,17 @@ func (c *cloner) partition(p *partition) {
 	c.accounts.list(&p.amShort, func(a *account) *chain.Link[*account] { return &a.inAMShort })
 	c.accounts.list(&p.suspects, func(a *account) *chain.Link[*account] { return &a.inSuspects })
 	c.reservations.list(&p.spare, func(r *reservation) *chain.Link[*reservation] { return &r.inSpare })
+	inWaits := func(r *reservation) *chain.Link[*reservation] { return &r.inWaits }
+	c.reservations.list(&p.waits.onNodes, inWaits)
+	c.reservations.list(&p.waits.inQueues, inWaits)
+	c.reservations.list(&p.waits.due, func(r *reservation) *chain.Link[*reservation] { return &r.inDue })
+	c.asks.list(&p.waits.unreserved, func(k *ask) *chain.Link[*ask] { return &k.inUnreserved })
+	c.nodes.list(&p.failures.failing, func(n *node) *chain.Link[*node] { return &n.failures.inFailing })
 }
 
 func (c *cloner) account(a *account) {
 	a.part, a.queue, a.app = c.partitions.of(a.part), c.queues.of(a.queue), c.apps.of(a.app)
-	a.parent, a.senior = c.accounts.of(a.parent), c.accounts.of(a.senior)
+	a.parent, a.senior, a.gatherer = c.accounts.of(a.parent), c.accounts.of(a.senior), c.reservations.of(a.gatherer)
 	a.wantedShapes = slices.Clone(a.wantedShapes)
 	for i := range a.wantedShapes {
 		a.wantedShapes[i].shape = c.shapes.of(a.wantedShapes[i].shape)
@@ -185,6 +194,8 @@ func (c *cloner) node(n *node) {
 	c.containers.list(&n.containers, func(c *container) *chain.Link[*container] { return &c.onNode })
 	c.timer(&n.resting, n)
 	c.timer(&n.eviction, n)
+	c.timer(&n.failures.timer, n)
+	n.failures.apps = slices.Clone(n.failures.apps)
 }
 
 func (c *cloner) class(class *nodeClass) {
@@ -199,6 +210,8 @@ func (c *cloner) app(a *app) {
 	a.queue, a.master, a.gang = c.queues.of(a.queue), c.containers.of(a.master), c.gangs.of(a.gang)
 	a.home, a.accounts, a.asks = c.accounts.of(a.home), c.accounts.slice(a.accounts), c.asks.slice(a.asks)
 	a.amRows, a.blacklist, a.avoid = slices.Clone(a.amRows), maps.Clone(a.blacklist), slices.Clone(a.avoid)
+	a.stall.node, a.failures.nodes = c.nodes.of(a.stall.node), slices.Clone(a.failures.nodes)
+	c.timer(&a.failures.timer, a)
 	a.containers.Detach(c.containers.of)
 	inApp := func(c *container) *chain.Link[*container] { return &c.inApp }
 	c.containers.list(&a.uncollected, inApp)
@@ -209,7 +222,7 @@ func (c *cloner) ask(k *ask) {
 	k.account, k.shape, k.group, k.grows = c.accounts.of(k.account), c.shapes.of(k.shape), c.groups.of(k.group), c.containers.of(k.grows)
 	k.rows, k.hosts, k.racks = cloneMap(k.rows, c.rows.of), c.rows.slice(k.hosts), c.rows.slice(k.racks)
 	c.claims.list(&k.claims, func(c *claim) *chain.Link[*claim] { return &c.inAsk })
-	c.timer(&k.widening, k)
+	c.timer(&k.delay.timer, k)
 }
 
 func (c *cloner) container(twin *container) {
@@ -219,7 +232,7 @@ func (c *cloner) container(twin *container) {
 
 func (c *cloner) reservation(r *reservation) {
 	r.node, r.group, r.posted.owner = c.nodes.of(r.node), c.groups.of(r.group), c.accounts.of(r.posted.owner)
-	r.claims, r.victims = c.claims.slice(r.claims), c.victims.slice(r.victims)
+	r.claims, r.victims, r.under = c.claims.slice(r.claims), c.victims.slice(r.victims), c.accounts.of(r.under)
 	c.timer(&r.timer, r)
 }
 

@@ -112,7 +112,7 @@ func (s *Scheduler) change(c *container, edit func()) {
 func (s *Scheduler) noteRoom(a *account, am bool) {
 	a.noWait = false
 	if am {
-		a.parent.readmitAMs()
+		a.part.readmitAMs()
 	}
 	s.gangs.wake()
 }
@@ -124,7 +124,8 @@ func (s *Scheduler) chargeTo(c *container, a *account) {
 
 // grant serves one pending unit of the ask from the node's free space.
 func (s *Scheduler) grant(k *ask, n *node) {
-	k.timeouts = 0
+	k.patience = patience{since: s.uptime}
+	k.inUnreserved.Leave()
 	switch {
 	case k.group != nil:
 		s.placeMember(k.group, n)
@@ -145,16 +146,23 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 		node: n, size: k.shape.shared, grantedAt: s.uptime, ask: k, spent: k.spend(n),
 		am: k.kind == masterAsk,
 	}
+	if c.am {
+		app.stall.starvedStart = s.leafIsStarved(k.account.parent)
+	}
+	s.noteTrial(n)
 	s.enter(c, k.account)
 	app.uncollected.Push(&c.inApp, c)
 	k.uncollected++
+	if k.waits == 0 && k.claims.Len() == k.pending {
+		s.handOn(k.cheapestClaim())
+	}
 	s.setPending(k, k.pending-1)
 	if c.spent.host || c.spent.rack {
 		// The row that let a claim use its node may have just run out.
 		s.dropUnusableClaims(k)
 	}
 	if c.spent.host {
-		k.waitingSince = s.now
+		k.delay.restart(s.now)
 	}
 	s.decide(Granted, c)
 }
@@ -252,13 +260,25 @@ func (s *Scheduler) Release(id ContainerID) {
 	}
 }
 
-// Exited notes that the container's node no longer runs it.
-func (s *Scheduler) Exited(id ContainerID) {
-	if c := s.container(id); c != nil && c.state != uncollected {
-		if c.state == stopping {
-			c.node.strikes = 0
-		}
-		s.free(c)
+// Exited is Finished for a container whose end says nothing about its node.
+func (s *Scheduler) Exited(id ContainerID) { s.Finished(id, Stopped) }
+
+// Finished notes that the container's node no longer runs it, or could not start
+// it.
+func (s *Scheduler) Finished(id ContainerID, outcome Outcome) {
+	c := s.container(id)
+	if c == nil || c.state == uncollected {
+		return
+	}
+	if c.state == stopping {
+		c.node.strikes, outcome = 0, Stopped
+	}
+	s.free(c)
+	switch outcome {
+	case Succeeded:
+		s.noteSuccess(c)
+	case Failed:
+		s.noteFailure(c)
 	}
 }
 

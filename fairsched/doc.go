@@ -18,9 +18,12 @@
 //
 // A reservation is a record in the ledger: node space that is spoken for but
 // runs nothing. It belongs to its claims, each one pending unit of an ask. A
-// wait reservation gathers free space for a large ask, a preemption reservation
-// gathers the space of its victims, and a placeholder keeps a gang member's
-// place. Every reservation ends in endReservation.
+// wait reservation gathers free space for a large ask, a queue-wait reservation
+// room under a queue's limits, a preemption reservation the space of its victims,
+// and a placeholder keeps a gang member's place. Every reservation ends in
+// endReservation.
+//
+// An application is stalled while it has its AM, wants a task and has none.
 //
 // [Scheduler.Audit] hands a copy of the state to a checker that recomputes
 // every total from the containers and reservations themselves.

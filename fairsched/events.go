@@ -51,6 +51,9 @@ type AppSpec struct {
 	// empty for an unmanaged master.
 	AM   []Ask
 	Gang *gangtag.Gang
+	// SingleAttempt says that the application fails if its AM is preempted, which
+	// makes that AM the last choice of victim.
+	SingleAttempt bool
 }
 
 // Anywhere is the location of the row that holds an ask's total.
@@ -87,6 +90,18 @@ type Grant struct {
 	Label string
 	AM    bool
 }
+
+// Outcome is how a container ended, as far as that reflects on its node.
+type Outcome uint8
+
+const (
+	// Stopped means that somebody ended it.
+	Stopped Outcome = iota
+	// Succeeded means that it ran to its end.
+	Succeeded
+	// Failed means that it could not start, or ended by itself with an error.
+	Failed
+)
 
 // DecisionKind says what the owner has to do about a Decision.
 type DecisionKind uint8

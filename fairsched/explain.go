@@ -192,6 +192,14 @@ func (s *Scheduler) remedy(w wait) string {
 		return s.amShareRemedy(w, i, need)
 	case ReasonNoNodes:
 		return "Start a NodeManager or an agent whose yarn.resourcemanager.resource-tracker.address is this ResourceManager's."
+	case ReasonNodesUnhealthy:
+		return "Mend what the nodes' health reports name: `fairisle nodes` shows them."
+	case ReasonNodesDraining:
+		return "Add nodes, or take the draining ones back into service."
+	case ReasonNodesFailing:
+		return "Read the logs of a container that failed there. A node is tried again by itself, and at once when its NodeManager or agent restarts."
+	case ReasonGangTooLarge:
+		return "Declare a smaller gang, add nodes, or take members out with `fairisle gang withdraw`."
 	case ReasonLabel:
 		if w.Queue != "" {
 			return fmt.Sprintf("Add the label to <accessibleNodeLabels> of queue %s.", w.Queue)

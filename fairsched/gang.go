@@ -32,6 +32,14 @@ type gang struct {
 	// behind caches that it would fit but for other gangs.
 	behind      bool
 	behindSince time.Time
+	// line is its state as the head of a line, and ahead the gang whose line it is in.
+	line  linePlace
+	ahead AppID
+	// tooLarge is set while it would not fit the empty cluster, and awaitsNodes while
+	// that alone is why its timer runs.
+	tooLarge, awaitsNodes bool
+	// startedAt is when it first asked, and completedAt when it had all its members.
+	startedAt, completedAt time.Time
 	// extended is set once its deadline has waited for kills under way.
 	extended bool
 	// restUntil keeps it from gathering again straight after it has let go.
@@ -80,7 +88,20 @@ func (g *gang) count(of func(*group) int) (total int) {
 
 func (g *gang) unplaced() int { return g.count(func(m *group) int { return m.ask.pending }) }
 func (g *gang) placed() int   { return g.count(func(m *group) int { return len(m.placed) }) }
-func (g *gang) claims() int   { return g.count(func(m *group) int { return m.ask.claims.Len() }) }
+
+// claims counts the claims on space, which one under the AM limit is not.
+func (g *gang) claims() int {
+	return g.count(func(m *group) int { return m.ask.claims.Len() }) - oneIf(g.claimUnderAMLimit() != nil)
+}
+
+func (g *gang) claimUnderAMLimit() *claim {
+	if g.master != nil {
+		if c := g.master.ask.claims.First(); c != nil && c.reservation.kind == QueueWait && c.reservation.forAMLimit {
+			return c
+		}
+	}
+	return nil
+}
 
 func (g *gang) preemptionClaims() int {
 	return g.count(func(m *group) int { return m.ask.preemptionClaims() })

@@ -1,6 +1,7 @@
 package fairsched
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/internal/ordered"
@@ -50,7 +51,7 @@ func (s *Scheduler) seatGang(g *gang, withoutOtherGangs bool) ([]seat, bool) {
 			}
 		}
 	}
-	if !s.settings.Pack {
+	if !s.settings.Pack && !g.need().HasCustom() {
 		if seats := t.try(spreadOut); seats != nil {
 			return seats, true
 		}
@@ -82,7 +83,9 @@ func (t *seating) withinTotals(withoutOtherGangs bool) bool {
 			}
 			return a.Placeholders
 		}
-		charged := func(q *account) resource.Vector { return usedOrClaimed(q).Minus(a.claimed).Minus(released(q)) }
+		charged := func(q *account) resource.Vector {
+			return promised(q).Minus(a.claimed).Minus(a.waiting).Minus(released(q))
+		}
 		if !need.FitsIn(a.part.free.Plus(released(a.part.root)).Plus(a.waiting)) || a.barringQueue(need, charged) != nil {
 			return false
 		}
@@ -109,7 +112,7 @@ func (t *seating) try(how style) []seat {
 				a, b = b, a
 			}
 			x, y := room(a), room(b)
-			return slices.Compare(x[:], y[:])
+			return cmp.Or(slices.Compare(x.Custom(), y.Custom()), slices.Compare(x[:], y[:]))
 		})
 		for left := m.left(); left > 0; {
 			if len(nodes) == 0 {
@@ -133,13 +136,13 @@ func (t *seating) try(how style) []seat {
 // enough, as many as the gang has members.
 func (t *seating) nodesFor(m *group) (nodes []*node) {
 	for _, n := range t.extraNodes {
-		if n.usable() && m.ask.mayUse(n) {
+		if n.usable() && m.ask.mayUse(n) && !m.ask.keptOff(n) {
 			nodes = append(nodes, n)
 		}
 	}
 	left := t.members
 	m.ask.account.part.index.searchFrom(ordered.Descending, m.size, toPlace, func(n *node) bool {
-		if _, listed := t.extra[n]; !listed && m.ask.mayUse(n) {
+		if _, listed := t.extra[n]; !listed && m.ask.mayUse(n) && !m.ask.keptOff(n) {
 			nodes, left = append(nodes, n), left-1
 		}
 		return left <= 0

@@ -11,7 +11,7 @@ func (s *Scheduler) startGang(g *gang, master *ask) {
 	if g == nil || g.over {
 		return
 	}
-	g.active = true
+	g.active, g.startedAt = true, s.now
 	for i, m := range g.groups {
 		m.ask = s.newAsk(g.app.home, memberAsk, AskKey{RequestID: int64(i)}, m.size)
 		m.ask.group = m
@@ -34,7 +34,7 @@ func (s *Scheduler) startGang(g *gang, master *ask) {
 
 // completeGang starts the master, and lets the members' asks through.
 func (s *Scheduler) completeGang(g *gang) {
-	g.complete = true
+	g.complete, g.completedAt = true, s.now
 	s.gangs.noteChange(g)
 	s.gangs.stepAside(g)
 	if m := g.master; m != nil {
@@ -111,7 +111,7 @@ func (s *Scheduler) gangTimedOut(g *gang) {
 		g.extended = true
 		s.timers.set(&g.timer, g.killsDoneBy())
 		s.gangs.noteChange(g)
-	case g.needsOtherGangsSpace() || s.fitsButForOtherGangs(g):
+	case !g.tooLarge && (g.crowdedQueue() != nil || s.fitsButForOtherGangs(g)):
 		g.behindSince = s.now
 		s.standBack(g)
 	case g.hard:

@@ -18,6 +18,8 @@ type gangBook struct {
 	changed chain.List[*gang]
 	// nodes are those on which gangs have space.
 	nodes chain.List[*node]
+	// holders are the accounts of applications that have space as gangs.
+	holders chain.List[*account]
 	// due says, by turn, whether the gangs are worth looking at.
 	due [2]bool
 }
@@ -58,6 +60,11 @@ func (b *gangBook) charge(owner *account, n *node, amount resource.Vector) {
 	for a := owner; a != nil; a = a.parent {
 		a.ganged = a.ganged.Plus(amount)
 	}
+	if owner.ganged.IsZero() {
+		owner.inGangHolders.Leave()
+	} else if !owner.inGangHolders.Linked() {
+		b.holders.Push(&owner.inGangHolders, owner)
+	}
 	if n.ganged = n.ganged.Plus(amount); n.ganged.IsZero() {
 		n.inGangNodes.Leave()
 	} else if !n.inGangNodes.Linked() {
@@ -82,12 +89,16 @@ func (s *Scheduler) placeGangs(turn gangTurn) bool {
 	if !b.due[turn] || b.active.Len() == 0 {
 		return false
 	}
-	if b.gatherer != nil && s.advanceGang(b.gatherer, turn) {
+	line := gangLine{}
+	if b.gatherer != nil && s.advanceGang(b.gatherer, turn, line) {
 		return true
 	}
 	for g := range b.active.All() {
-		if g != b.gatherer && s.advanceGang(g, turn) {
+		if g != b.gatherer && s.advanceGang(g, turn, line) {
 			return true
+		}
+		if g != b.active.Last() {
+			s.joinLine(line, g)
 		}
 	}
 	b.due[turn] = false
@@ -96,16 +107,24 @@ func (s *Scheduler) placeGangs(turn gangTurn) bool {
 
 // advanceGang applies the first rule that changes anything for the gang, and
 // reports whether one did.
-func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
+func (s *Scheduler) advanceGang(g *gang, turn gangTurn, line gangLine) bool {
 	b := &s.gangs
+	g.ahead = AppID{}
 	switch preempting := g.preemptionClaims(); {
 	case g.complete && g.placed()+g.unplaced() == 0:
 		s.dissolve(g)
 		return true
 	case g.complete:
 		return s.gather(g, true)
-	case s.barredFromStarting(g):
+	case !g.app.running:
 		return s.standBack(g)
+	case s.reviewSize(g):
+		return true
+	case g.tooLarge:
+		return false
+	case s.barredFromStarting(g):
+		k := g.master.ask
+		return s.standBack(g) || k.claims.Len() == 0 && s.mayWait(k.account, k.size) && s.reserve(k)
 	case s.releasePlaceholders(g, func(r *reservation) bool { return r.node.Silent }):
 		// A gang must not start with members on a node that may be dead.
 		return true
@@ -118,6 +137,9 @@ func (s *Scheduler) advanceGang(g *gang, turn gangTurn) bool {
 		return true
 	case preempting > 0:
 		return s.placeWhole(g)
+	case line.ahead(g) != nil:
+		g.ahead = line.ahead(g).app.id
+		return s.standBack(g)
 	case turn == beforeOrdinaryAsks && !s.goesFirst(g):
 		return false
 	case s.placeWhole(g):
@@ -143,16 +165,16 @@ func (s *Scheduler) barredFromStarting(g *gang) bool {
 	if !g.app.running || g.master == nil {
 		return !g.app.running
 	}
-	a := g.master.ask.account
-	return !a.parent.admitsAM(g.master.size, a.parent.obtainable(), a.claimedAM)
+	return g.master.ask.barringAMLimit() != nil || g.master.ask.amsWaitFor() != nil
 }
 
 // goesFirst reports whether the gang has a right to space that ordinary asks
-// want too: its queue is below its share, not counting the gang itself, and the
-// cluster could hold it at all.
+// want too: its queue is below its share, not counting the gang itself, or it has
+// waited as long as its timeout in a queue that has a share.
 func (s *Scheduler) goesFirst(g *gang) bool {
-	a := g.app.home
-	return !a.part.ordinaryAsksWait() || g.need().FitsIn(a.part.capacity) && s.excess(a.parent, a.parent.kept().Minus(a.Placeholders)) < 0
+	a, leaf := g.app.home, g.app.home.parent
+	return !a.part.ordinaryAsksWait() || s.excess(leaf, leaf.kept().Minus(a.Placeholders)) < 0 ||
+		s.now.Sub(g.startedAt) >= g.timeout && !leaf.share.IsZero()
 }
 
 func (p *partition) ordinaryAsksWait() bool { return !p.root.ready.Summary().empty() }
@@ -160,26 +182,22 @@ func (p *partition) ordinaryAsksWait() bool { return !p.root.ready.Summary().emp
 // need is what the whole gang takes in its own partition.
 func (g *gang) need() resource.Vector { return g.app.home.Pending.Plus(g.app.home.Placeholders) }
 
-// needsOtherGangsSpace reports whether the gang cannot be complete beside the
-// other gangs, whatever else ends.
-func (g *gang) needsOtherGangsSpace() bool {
-	a := g.app.home
-	others := a.part.root.ganged.Minus(a.ganged)
-	return g.need().FitsIn(a.part.capacity) && !g.need().Plus(others).FitsIn(a.part.capacity)
-}
-
 // waitsForOtherGangs reports whether the gang should hold nothing until other
 // gangs are done. Where ordinary asks keep taking the space that it leaves, it
 // need not wait for ever: it keeps what it has gathered, and starts to gather
 // once it has waited as long as its timeout.
 func (s *Scheduler) waitsForOtherGangs(g *gang) bool {
-	if g.needsOtherGangsSpace() {
+	if g.crowdedQueue() != nil {
 		return true
 	}
 	impatient := !g.behindSince.IsZero() && s.now.Sub(g.behindSince) >= g.timeout
 	if g.app.home.part.ordinaryAsksWait() && (impatient || s.gangs.gatherer == g && g.placed() > 0) {
 		return false
 	}
+	return s.isBehind(g)
+}
+
+func (s *Scheduler) isBehind(g *gang) bool {
 	if g.behind = g.behind || s.fitsButForOtherGangs(g); g.behind && g.behindSince.IsZero() {
 		g.behindSince = s.now
 	}
@@ -202,7 +220,7 @@ func (s *Scheduler) standBack(g *gang) bool {
 
 func (s *Scheduler) dropGangClaims(g *gang) {
 	for _, m := range g.everyGroup() {
-		for m.ask.claims.Len() > 0 {
+		for m.ask.claims.Len() > 0 && m.ask.claims.Last() != g.claimUnderAMLimit() {
 			s.dropClaim(m.ask.claims.Last())
 		}
 	}
@@ -214,10 +232,11 @@ func (s *Scheduler) gather(g *gang, mayReserve bool) bool {
 	var waiting []*ask
 	for _, m := range g.everyGroup() {
 		k := m.ask
-		if k.pending == 0 || m == g.master && g.unplaced() > 1 || k.account.barringQueue(k.size, usedOrClaimed) != nil {
+		if k.pending == 0 || m == g.master && g.unplaced() > 1 {
 			continue
 		}
-		if n := s.pickNode(k, toPlace); n != nil {
+		others := func(q *account) resource.Vector { return promised(q).Minus(k.account.waiting) }
+		if n := s.pickNode(k, toPlace); n != nil && k.account.barringQueue(k.size, others) == nil {
 			s.grant(k, n)
 			return true
 		}
@@ -259,8 +278,8 @@ func (s *Scheduler) fitsButForOtherGangs(g *gang) bool {
 
 // planForGang preempts for every unplaced member, or for none.
 func (s *Scheduler) planForGang(g *gang) bool {
-	d := draft{s: s, ground: s.gangEntitlement(g)}
-	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || s.barredFromStarting(g) {
+	d := draft{s: s, right: s.gangEntitlement(g)}
+	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || s.now.Before(g.restUntil) || s.barredFromStarting(g) {
 		return false
 	}
 	for _, m := range g.everyGroup() {

@@ -11,9 +11,10 @@ import (
 type reservation struct {
 	id   uint64
 	kind ReservationKind
+	// node is nil for a queue-wait reservation.
 	node *node
-	// size is the ask of a wait reservation, the member of a placeholder, and
-	// the sum of a preemption reservation's victims.
+	// size is the ask of a wait or queue-wait reservation, the member of a
+	// placeholder, and the sum of a preemption reservation's victims on its node.
 	size resource.Vector
 	// held is the node space that it has so far.
 	held     resource.Vector
@@ -27,12 +28,26 @@ type reservation struct {
 	// For preemption: size + topUp = draining victims + held + served.
 	victims       []*victim
 	topUp, served resource.Vector
+	// elsewhere sums the victims on other nodes. They make room under a queue's
+	// maximum, and their space goes back to their own nodes.
+	elsewhere resource.Vector
+
+	// under is the queue whose gatherer this is, and room the most that the
+	// queue's limits have left for it so far. forAMLimit says which limit that is.
+	under      *account
+	room       resource.Vector
+	forAMLimit bool
+	// yielding is set while it waits for AMs that themselves wait for a task. It
+	// then leaves its space to tasks, and keeps only new AMs out.
+	yielding bool
+	// hasYielded lets a wait reservation gather again the room in its queues that it gave up.
+	hasYielded bool
 
 	drafted bool
 	ended   bool
 	// posted is what the books have for it now.
-	posted            posting
-	inLedger, inSpare chain.Link[*reservation]
+	posted                            posting
+	inLedger, inSpare, inWaits, inDue chain.Link[*reservation]
 }
 
 // posting is a reservation's effect on the books.
@@ -45,8 +60,8 @@ type posting struct {
 type claim struct {
 	ask         *ask
 	reservation *reservation
-	// ground is why a preemption claim was made.
-	ground                 owed
+	// right is why a preemption claim was made.
+	right
 	inAsk, inLeaf, inShape chain.Link[*claim]
 }
 
@@ -54,8 +69,10 @@ func (s *Scheduler) openReservation(kind ReservationKind, n *node) *reservation 
 	r := &reservation{id: s.nextSerial(), kind: kind, node: n}
 	r.timer.owner = r
 	s.ledger.Push(&r.inLedger, r)
-	n.reservations = append(n.reservations, r)
-	s.touchNode(n)
+	if n != nil {
+		n.reservations = append(n.reservations, r)
+		s.touchNode(n)
+	}
 	return r
 }
 
@@ -80,12 +97,13 @@ func (s *Scheduler) endReservation(r *reservation) {
 	s.timers.stop(&r.timer)
 	r.inLedger.Leave()
 	r.inSpare.Leave()
-	n := r.node
-	n.reservations = without(n.reservations, r)
-	if n.wait == r {
-		n.wait = nil
+	if r.kind == Wait || r.kind == QueueWait {
+		s.vacate(r)
 	}
-	s.touchNode(n)
+	if n := r.node; n != nil {
+		n.reservations = without(n.reservations, r)
+		s.touchNode(n)
+	}
 }
 
 // post brings the books into line with the reservation. It reverses exactly what
@@ -94,7 +112,7 @@ func (s *Scheduler) endReservation(r *reservation) {
 func (s *Scheduler) post(r *reservation) {
 	next := posting{held: r.held, reserved: r.held}
 	switch {
-	case r.ended:
+	case r.ended || r.kind == QueueWait:
 		next = posting{}
 	case r.kind == Placeholder:
 		next.owner = r.group.ask.account
@@ -123,16 +141,20 @@ func (s *Scheduler) applyPosting(r *reservation, sign int) {
 		a.Reservations += sign
 		if r.kind == Placeholder {
 			a.Placeholders = a.Placeholders.Plus(held)
+			shift(&a.claimedAM, &held, oneIf(r.group.ask.kind == masterAsk))
 		}
 	}
 	if r.kind == Placeholder {
+		if sign < 0 && r.group.ask.kind == masterAsk {
+			owner.part.readmitAMs()
+		}
 		s.gangs.charge(owner, r.node, held)
 		owner.touch()
 	}
 }
 
-func (s *Scheduler) addClaim(r *reservation, k *ask, ground owed) {
-	c := &claim{ask: k, reservation: r, ground: ground}
+func (s *Scheduler) addClaim(r *reservation, k *ask, why right) {
+	c := &claim{ask: k, reservation: r, right: why}
 	r.claims = append(r.claims, c)
 	k.claims.Push(&c.inAsk, c)
 	k.account.parent.claimList.Push(&c.inLeaf, c)
@@ -140,6 +162,16 @@ func (s *Scheduler) addClaim(r *reservation, k *ask, ground owed) {
 		k.shape.claims.Push(&c.inShape, c)
 	}
 	s.bookClaim(c, +1)
+}
+
+// awaitFreeSpace has a wait claim served from any node that has room, ahead of
+// ordinary asks. It is for a claim whose own share of a limit bars its ask from
+// the ordinary way.
+func (c *claim) awaitFreeSpace() {
+	if !c.inShape.Linked() {
+		c.ask.shape.claims.Push(&c.inShape, c)
+		c.ask.account.part.gained = true
+	}
 }
 
 func (s *Scheduler) unlinkClaim(c *claim) {
@@ -152,7 +184,7 @@ func (s *Scheduler) unlinkClaim(c *claim) {
 }
 
 func (s *Scheduler) bookClaim(c *claim, sign int) {
-	k, waits := c.ask, c.reservation.kind == Wait
+	k, waits := c.ask, c.reservation.kind != Preemption
 	size, am := signed(k.size, sign), k.kind == masterAsk
 	if waits {
 		k.waits += sign
@@ -161,7 +193,8 @@ func (s *Scheduler) bookClaim(c *claim, sign int) {
 		a.claims += sign
 		a.amClaims += sign * oneIf(am)
 		if waits {
-			a.waiting, a.waits = a.waiting.Plus(size), a.waits+sign
+			a.waits += sign
+			shift(&a.waiting, &k.size, sign*oneIf(!c.reservation.yielding))
 			continue
 		}
 		a.claimed = a.claimed.Plus(size)
@@ -196,7 +229,11 @@ func (s *Scheduler) serve(c *claim) bool {
 		s.dropClaim(c)
 		return true
 	}
-	if q := k.account.barringQueue(k.size, usedNow); q != nil {
+	charged := usedNow
+	if r.kind == Wait {
+		charged = usedOrClaimed
+	}
+	if q := k.account.barringQueue(k.size, charged); q != nil {
 		q.delaysClaim = true
 		return false
 	}

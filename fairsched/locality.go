@@ -1,9 +1,7 @@
 package fairsched
 
 import (
-	"slices"
 	"strings"
-	"time"
 )
 
 // locality is where an ask would like its containers, and where it insists.
@@ -112,97 +110,9 @@ func (k *ask) reaches(n *node, limit reach) bool {
 	if k.grows != nil && n != k.grows.node {
 		return false
 	}
-	return n.part == k.account.part && k.distanceTo(n) <= limit && !k.account.app.blacklists(n)
+	return n.part == k.account.part && k.distanceTo(n) <= limit && !k.account.app.blacklists(n) && !k.passesOver(n)
 }
 
 func (a *app) blacklists(n *node) bool {
 	return len(a.blacklist) > 0 && (a.blacklist[n.Host] || a.blacklist[n.Rack])
-}
-
-// currentReach returns how far the ask may go now, and when that next widens.
-func (s *Scheduler) currentReach(k *ask) (reach, time.Time) {
-	until := k.waitingSince
-	if len(k.hosts) > 0 {
-		if until = until.Add(s.settings.NodeLocalityDelay); s.now.Before(until) {
-			return onHost, until
-		}
-	}
-	if len(k.racks) > 0 {
-		if until = until.Add(s.settings.RackLocalityDelay); s.now.Before(until) {
-			return inRack, until
-		}
-	}
-	return offRack, time.Time{}
-}
-
-// pickNode returns the nearest node that the ask may have now, and of those the
-// emptiest, or nil. A master keeps off the nodes where it failed before, unless
-// no other will do.
-func (s *Scheduler) pickNode(k *ask, why purpose) *node {
-	if k.grows != nil {
-		if n := k.grows.node; n.offers(k.size, why) && k.mayUse(n) && k.couldGatherOn(n) {
-			return n
-		}
-		return nil
-	}
-	limit, _ := s.currentReach(k)
-	if avoid := k.account.app.avoid; k.kind == masterAsk && len(avoid) > 0 {
-		if n := k.nearestNode(limit, why, avoid); n != nil {
-			return n
-		}
-	}
-	return k.nearestNode(limit, why, nil)
-}
-
-// typicalRack is a guess at the nodes in a rack. It affects only which of two
-// equivalent searches is used.
-const typicalRack = 32
-
-func (k *ask) nearestNode(limit reach, why purpose, avoid []string) (found *node) {
-	within := func(distance reach) func(*node) bool {
-		return func(n *node) bool {
-			return k.reaches(n, distance) && !slices.Contains(avoid, n.ID) && (why == toPlace || k.couldGatherOn(n))
-		}
-	}
-	if len(k.hosts) > 0 {
-		found = k.bestNamedNode(k.hosts, len(k.hosts), why, within(onHost))
-	}
-	if found == nil && limit >= inRack && len(k.racks) > 0 {
-		found = k.bestNamedNode(k.racks, len(k.racks)*typicalRack, why, within(inRack))
-	}
-	if found == nil && limit >= offRack && !k.strict {
-		accept := within(offRack)
-		k.account.part.index.search(k.size, why, func(n *node) bool {
-			if accept(n) {
-				found = n
-			}
-			return found != nil
-		})
-	}
-	return found
-}
-
-// bestNamedNode searches the nodes that the rows name. On a full cluster it is
-// quicker to go through the nodes with room, and with few rows through the rows;
-// so it tries the first way for as long as the second would take.
-func (k *ask) bestNamedNode(rows []*localityRow, effort int, why purpose, accept func(*node) bool) (best *node) {
-	p := k.account.part
-	stopped := p.index.search(k.size, why, func(n *node) bool {
-		if accept(n) {
-			best = n
-		}
-		effort--
-		return best != nil || effort == 0
-	})
-	if best != nil || !stopped {
-		return best
-	}
-	for _, row := range rows {
-		for _, n := range p.sites[row.name] {
-			if n.offers(k.size, why) && accept(n) && (best == nil || p.index.prefers(n, best, why)) {
-				best = n
-			}
-		}
-	}
-	return best
 }

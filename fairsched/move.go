@@ -21,14 +21,21 @@ func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
 		return "", fmt.Errorf("%s cannot move to %s: %w", id, to.Name, err)
 	}
 
+	for _, k := range app.asks {
+		for c := range k.claims.All() {
+			if c.reservation.under != nil {
+				s.dropClaim(c)
+			}
+		}
+	}
 	s.countApp(app, -1)
 	app.queue = to
 	s.countApp(app, +1)
 	for _, a := range app.accounts {
-		a.parent.readmitAMs()
+		a.part.readmitAMs()
 		a.detach()
 		if leaf := to.accounts[a.part.number]; leaf.PendingContainers == 0 {
-			leaf.contentAt = s.now
+			leaf.restartClocks(s.now)
 		}
 		a.attach(to)
 		a.noWait = false
@@ -64,7 +71,7 @@ func (s *Scheduler) checkMove(app *app, to *queue) error {
 			target := q.accounts[a.part.number]
 			if i := firstExcess(a.Used(), target.room()); i >= 0 {
 				return fmt.Errorf("it uses %s, and queue %s already has %s of its maxResources", s.settings.Types.FormatAmount(i, a.Used()[i]),
-					q.Name, s.settings.Types.FormatPart(i, usedOrClaimed(target)[i], target.max[i]))
+					q.Name, s.settings.Types.FormatPart(i, promised(target)[i], target.max[i]))
 			}
 		}
 	}

@@ -16,7 +16,9 @@ type node struct {
 
 	running, held resource.Vector
 	// ganged is the part of running and held that belongs to gangs.
-	ganged       resource.Vector
+	ganged resource.Vector
+	// stalled is the part of running that is stalled AMs.
+	stalled      resource.Vector
 	containers   chain.List[*container]
 	reservations []*reservation
 	// wait is the node's one wait reservation. After one has timed out, the
@@ -34,9 +36,10 @@ type node struct {
 	// since it last confirmed one.
 	strikes  int
 	struckAt time.Time
+	failures nodeFailures
 
 	countedCapacity, countedFree           resource.Vector
-	countedSilent                          bool
+	countedWithheld                        bool
 	class                                  *nodeClass
 	inClass, inHeard, inDirty, inGangNodes chain.Link[*node]
 }
@@ -44,7 +47,7 @@ type node struct {
 func (n *node) free() resource.Vector { return n.Capacity.Minus(n.running).Minus(n.held) }
 
 // usable reports whether the node may be given anything new.
-func (n *node) usable() bool { return !n.Silent && !n.draining && !n.shrunk }
+func (n *node) usable() bool { return !n.Silent && !n.draining && !n.shrunk && !n.passedOver() }
 
 // offers reports whether the index has the node down as fitting the size.
 func (n *node) offers(size resource.Vector, why purpose) bool {
@@ -60,7 +63,8 @@ func (s *Scheduler) AddNode(spec NodeSpec) error {
 		return err
 	}
 	n := &node{NodeSpec: spec, heardAt: s.now}
-	n.resting.owner, n.eviction.owner = n, n
+	n.resting.owner, n.eviction.owner, n.failures.timer.owner = n, n, n
+	delete(s.unhealthy, spec.ID)
 	s.nodes[spec.ID] = n
 	s.heard.Push(&n.inHeard, n)
 	s.partition(spec.Label).addNode(n)
@@ -91,6 +95,7 @@ func (s *Scheduler) RemoveNode(id string) {
 			s.free(c)
 		}
 	}
+	s.clearFailures(n)
 	s.timers.stop(&n.resting)
 	s.timers.stop(&n.eviction)
 	n.inHeard.Leave()
@@ -134,6 +139,7 @@ func (s *Scheduler) SetDraining(id string, draining bool) {
 	if n == nil || n.draining == draining {
 		return
 	}
+	n.part.draining += oneIf(draining) - oneIf(n.draining)
 	n.draining = draining
 	s.endReservationsOn(n)
 	s.touchNode(n)
@@ -147,6 +153,7 @@ func (s *Scheduler) SetNodeLabel(id, label string) {
 		return
 	}
 	s.endReservationsOn(n)
+	s.clearFailures(n)
 	n.part.removeNode(n)
 	n.Label = label
 	s.partition(label).addNode(n)
@@ -159,6 +166,29 @@ func (s *Scheduler) SetNodeLabel(id, label string) {
 		s.change(c, func() { s.chargeTo(c, s.accountOf(c.account.app, n.part)) })
 	}
 	s.touchNode(n)
+}
+
+// SetNodeRack moves a node to another rack. What runs there stays.
+func (s *Scheduler) SetNodeRack(id, rack string) {
+	n := s.nodes[id]
+	if n == nil || n.Rack == rack {
+		return
+	}
+	// Claims and uncollected grants were made by the old rack's rows and blacklists.
+	s.endReservationsOn(n)
+	s.takeBackOn(n)
+	n.part.removeNode(n)
+	n.Rack = rack
+	n.part.addNode(n)
+	s.touchNode(n)
+}
+
+func (s *Scheduler) takeBackOn(n *node) {
+	for c := range n.containers.All() {
+		if c.state == uncollected {
+			s.takeBack(c)
+		}
+	}
 }
 
 func (s *Scheduler) endReservationsOn(n *node) {
@@ -189,6 +219,9 @@ func (s *Scheduler) tendNode(n *node) {
 		if n.wait != nil {
 			s.tendWait(n.wait)
 		}
+	}
+	if n.part.waits.onNodes.Len() > 0 {
+		s.attractWait(n)
 	}
 	s.publish(n)
 }

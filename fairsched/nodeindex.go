@@ -28,9 +28,12 @@ type nodeClass struct {
 	entry ordered.Entry[*nodeClass, offer]
 }
 
-// nodeIndex finds the emptiest usable node that fits a size. It sorts classes
-// of nodes rather than nodes, so its cost follows the number of distinct free
-// amounts, which stops growing with the cluster.
+// nodeIndex finds the best usable node that fits a size: the one with least to spare
+// of custom resources, and of those the emptiest. GPUs and the like are few to a node,
+// so spreading them would soon leave no node with all of its own.
+//
+// It sorts classes of nodes rather than nodes, so its cost follows the number of
+// distinct free amounts, which stops growing with the cluster.
 type nodeIndex struct {
 	classes   map[offer]*nodeClass
 	tree      ordered.Tree[*nodeClass, offer]
@@ -46,7 +49,11 @@ func newNodeIndex(pack bool) nodeIndex {
 		index.placeFrom = ordered.Ascending
 	}
 	index.tree.Less = func(a, b *nodeClass) bool {
-		if order := slices.Compare(a.offer[toPlace][:], b.offer[toPlace][:]); order != 0 {
+		x, y := &a.offer[toPlace], &b.offer[toPlace]
+		if order := slices.Compare(x.Custom(), y.Custom()); order != 0 {
+			return order < 0 == pack
+		}
+		if order := slices.Compare(x[:], y[:]); order != 0 {
 			return order < 0
 		}
 		return slices.Compare(a.offer[toReserve][:], b.offer[toReserve][:]) < 0
@@ -95,33 +102,48 @@ func (x *nodeIndex) remove(n *node) {
 // search visits the nodes that fit, best first, until visit returns true, and
 // reports whether it did.
 func (x *nodeIndex) search(size resource.Vector, why purpose, visit func(*node) bool) bool {
-	return x.searchFrom(x.direction(why), size, why, visit)
+	return x.searchFrom(x.direction(size, why), size, why, visit)
 }
 
 func (x *nodeIndex) searchFrom(d ordered.Direction, size resource.Vector, why purpose, visit func(*node) bool) bool {
 	fits := func(o *offer) bool { return size.FitsIn(o[why]) }
-	return x.tree.Search(d, fits, func(class *nodeClass) bool {
-		for n := range class.nodes.All() {
-			if visit(n) {
-				return true
-			}
-		}
-		return false
+	return x.tree.Search(d, fits, func(class *nodeClass) bool { return class.visit(visit) })
+}
+
+// searchFullest is search from the fullest node, among those that have the same custom
+// resources free as the given one.
+func (x *nodeIndex) searchFullest(like *node, size resource.Vector, visit func(*node) bool) {
+	custom := like.class.offer[toPlace].Custom()
+	fits := func(o *offer) bool { return size.FitsIn(o[toPlace]) }
+	x.tree.Search(ordered.Ascending, fits, func(class *nodeClass) bool {
+		return slices.Equal(class.offer[toPlace].Custom(), custom) && class.visit(visit)
 	})
 }
 
-// direction is emptiest first, except where containers are packed. A
-// reservation always starts where it has least left to gather.
-func (x *nodeIndex) direction(why purpose) ordered.Direction {
-	if why == toPlace {
+func (c *nodeClass) visit(visit func(*node) bool) bool {
+	for n := range c.nodes.All() {
+		if visit(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// direction is the order of placement, except that a reservation starts where it has
+// least left to gather.
+func (x *nodeIndex) direction(size resource.Vector, why purpose) ordered.Direction {
+	switch {
+	case why == toPlace:
 		return x.placeFrom
+	case size.HasCustom() && x.placeFrom == ordered.Descending:
+		return ordered.Ascending
 	}
 	return ordered.Descending
 }
 
 // prefers reports whether search would reach a before b.
-func (x *nodeIndex) prefers(a, b *node, why purpose) bool {
-	if x.direction(why) == ordered.Descending {
+func (x *nodeIndex) prefers(a, b *node, size resource.Vector, why purpose) bool {
+	if x.direction(size, why) == ordered.Descending {
 		a, b = b, a
 	}
 	return x.tree.Less(a.class, b.class)
@@ -129,4 +151,14 @@ func (x *nodeIndex) prefers(a, b *node, why purpose) bool {
 
 func (x *nodeIndex) hasRoom(size resource.Vector) bool {
 	return x.search(size, toPlace, func(*node) bool { return true })
+}
+
+// countRoom returns how many nodes have the size free.
+func (x *nodeIndex) countRoom(size resource.Vector) (count int) {
+	fits := func(o *offer) bool { return size.FitsIn(o[toPlace]) }
+	x.tree.Search(ordered.Ascending, fits, func(class *nodeClass) bool {
+		count += class.nodes.Len()
+		return false
+	})
+	return count
 }

@@ -13,7 +13,7 @@ type rank struct {
 	priority int32
 	class    rankClass
 	load     [3]float64
-	// serial is an application's age. Queues go by name.
+	// serial is an application's age. Queues go by name, unless they are empty.
 	serial uint64
 }
 
@@ -49,13 +49,14 @@ func (s *Scheduler) refreshOrder(a *account) {
 	for child := a.changed.First(); child != nil; child = a.changed.First() {
 		s.refreshOrder(child)
 	}
+	if a.app != nil {
+		s.reviewAM(a.app)
+		s.reweigh(a)
+	} else {
+		s.reviewQueue(a)
+	}
 	a.dirty = false
 	a.inChanged.Leave()
-	if a.app != nil {
-		s.reweigh(a)
-	} else if a.claims > 0 && a.mayBarClaims() {
-		a.part.suspects.Push(&a.inSuspects, a)
-	}
 	if a.parent == nil {
 		return
 	}
@@ -67,6 +68,21 @@ func (s *Scheduler) refreshOrder(a *account) {
 		a.rank = rank
 		siblings.Insert(&a.entry, a, shapes)
 	}
+}
+
+// reviewQueue follows up a change in or below a queue.
+func (s *Scheduler) reviewQueue(q *account) {
+	if q.claims > 0 && q.mayBarClaims() {
+		q.part.suspects.Push(&q.inSuspects, q)
+	}
+	if r := q.gatherer; r != nil && r.kind == QueueWait {
+		q.part.waits.due.Push(&r.inDue, r)
+	}
+	empty := q.PendingContainers > 0 && q.Allocated[resource.Memory]+q.Placeholders[resource.Memory] == q.stalled[resource.Memory]
+	if empty && !q.empty {
+		q.emptySince = s.uptime
+	}
+	q.empty = empty
 }
 
 // placeable returns the shapes that are wanted in or below the account and that
@@ -110,12 +126,22 @@ func (a *account) currentRank() rank {
 	r, weight := rank{class: weighted}, a.queue.Weight
 	if a.app != nil {
 		r.priority, r.serial, weight = a.app.priority, a.app.serial, float64(a.weight)
+	} else if a.empty {
+		// By name, a queue with a stream of short jobs would win every tie. One whose
+		// AM already waits for a task goes before one that would start another AM.
+		r.serial = uint64(a.emptySince) | uint64(oneIf(a.stalled.IsZero()))<<63
 	}
 	policy := a.parent.queue.Policy
 	if policy == alloc.FIFO {
 		return r
 	}
-	used := a.Used()
+	// A stalled AM does no work. Counting it would put its first task behind every
+	// newer application's AM.
+	used := a.Used().Minus(a.stalled)
+	if a.app != nil {
+		// Space that comes free in a leaf is no gain to it if it only replaces a claim.
+		used = used.Plus(a.claimed)
+	}
 	dominant := a.measure(used)
 	floor := a.min[dominant]
 	if policy == alloc.Fair {

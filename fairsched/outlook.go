@@ -17,15 +17,21 @@ func (s *Scheduler) starvesAt(a *account) time.Time {
 	return minimum
 }
 
+// starvationDeadlines takes the earlier of the application's and its leaf's for the fair
+// share.
 func (s *Scheduler) starvationDeadlines(a *account) (fair, minimum time.Time) {
 	if !s.settings.Preemption || !a.app.running {
 		return fair, minimum
 	}
-	if timeout := a.queue.FairShareTimeout; timeout != alloc.Never && s.belowThreshold(a, a.holding()) {
-		fair = a.contentAt.Add(timeout)
+	leaf, timeout := a.parent, a.queue.FairShareTimeout
+	if timeout != alloc.Never && s.belowThreshold(a, a.holding()) {
+		fair = a.fairAt.Add(timeout)
 	}
-	if timeout := a.queue.MinShareTimeout; timeout != alloc.Never && a.leafBelowMinimum() {
-		minimum = a.parent.contentAt.Add(timeout)
+	if timeout != alloc.Never && s.belowThreshold(leaf, a.leafHolding()) {
+		fair = earlier(fair, leaf.fairAt.Add(timeout))
+	}
+	if timeout := a.queue.MinShareTimeout; timeout != alloc.Never && leaf.belowMinimum(a.leafHolding()) {
+		minimum = leaf.minAt.Add(timeout)
 	}
 	return fair, minimum
 }
@@ -39,6 +45,8 @@ func (s *Scheduler) outlook(k *ask) (string, time.Time) {
 	}
 	fair, minimum := s.starvationDeadlines(a)
 	switch at := s.starvesAt(a); {
+	case a.app.stall.deadlocked:
+		return s.deadlockOutlook(k), time.Time{}
 	case !s.settings.Preemption:
 		return "Preemption is off: yarn.scheduler.fair.preemption is false.", time.Time{}
 	case k.grows != nil:
@@ -48,7 +56,7 @@ func (s *Scheduler) outlook(k *ask) (string, time.Time) {
 	case a.part.utilisation() <= s.settings.UtilizationThreshold:
 		return fmt.Sprintf("None while the cluster is %.0f%% used: yarn.scheduler.fair.preemption.cluster-utilization-threshold is %g.",
 			100*a.part.utilisation(), s.settings.UtilizationThreshold), time.Time{}
-	case s.entitlement(k, nil) == notOwed && at.After(s.now):
+	case s.entitlement(k, nil).ground == notOwed && at.After(s.now):
 		return s.tryOut(k, at, at.Equal(fair))
 	}
 	return s.tryOut(k, s.now, !fair.IsZero())
@@ -75,7 +83,7 @@ func (s *Scheduler) timeUntil(t time.Time) time.Duration {
 
 func (s *Scheduler) notStarved(a *account) string {
 	switch q := a.queue; {
-	case a.leafBelowMinimum():
+	case a.parent.belowMinimum(a.leafHolding()):
 		return fmt.Sprintf("None: queue %s is below its minimum, but has no <minSharePreemptionTimeout>.", q.Name)
 	case s.belowThreshold(a, a.holding()):
 		return fmt.Sprintf("None: the application %s, but queue %s has no <fairSharePreemptionTimeout>.", s.standingInWords(a, a.holding()), q.Name)
@@ -85,16 +93,30 @@ func (s *Scheduler) notStarved(a *account) string {
 	}
 }
 
-// tryOut drafts the plan that would be made at the given time if nothing changed
-// until then, and leaves no trace of it.
-func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) (string, time.Time) {
-	a, round := k.account, &k.account.part.round
-	now, gas, cursor := s.now, s.planningGas, round.cursor
-	s.now = at
-	d := draft{s: s, ground: s.entitlement(k, nil)}
-	found := d.ground != notOwed && d.add(k)
+// finds reports whether the draft could serve the ask, and leaves no trace of the search.
+func (d draft) finds(k *ask) bool {
+	s, round := d.s, &k.account.part.round
+	gas, cursor := s.planningGas, round.cursor
+	found := d.add(k)
 	d.discard()
-	s.now, s.planningGas, round.cursor = now, gas, cursor
+	s.planningGas, round.cursor = gas, cursor
+	return found
+}
+
+func (s *Scheduler) deadlockOutlook(k *ask) string {
+	if s.deadlockDraft().finds(k) {
+		return "ApplicationMasters that wait for a task leave room for none. They are preempted for one application at a time, the oldest first."
+	}
+	return "None: no container that can end would make room, and no ApplicationMaster that may be preempted would either."
+}
+
+// tryOut drafts the plan that would be made at the given time if nothing changed until then.
+func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) (string, time.Time) {
+	a, now := k.account, s.now
+	s.now = at
+	d := draft{s: s, right: s.entitlement(k, nil)}
+	found := d.ground != notOwed && d.finds(k)
+	s.now = now
 
 	timeout := "<minSharePreemptionTimeout>"
 	if forFairShare {
@@ -106,7 +128,7 @@ func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) (string, tim
 			s.standingInWords(a, a.present()), s.standingInWords(a.parent, a.parent.present())), time.Time{}
 	case !found:
 		return "None for now: it is starved, but no node that it may use has enough that may be taken. " +
-			"Nobody is taken below their share, or from a queue whose <allowPreemptionFrom> is false.", time.Time{}
+			"A queue gives only while it is above its share, and not at all if its <allowPreemptionFrom> is false.", time.Time{}
 	case at.After(now):
 		return fmt.Sprintf("It starts in %s, when the %s of queue %s runs out; victims then have %s to leave.",
 			s.timeUntil(at), timeout, a.queue.Name, s.settings.GracePeriod), at

@@ -46,6 +46,12 @@ func (s *Scheduler) makeRoomOn(n *node) {
 	s.endReservationsOn(n)
 	n.shrunk = true
 	for c := range n.containers.Backward() {
+		// From here on only the node's own shortage decides who is warned there.
+		if v := c.victim; v != nil && c.warned() {
+			s.unbind(v)
+			s.balance(v.reservation)
+			s.touchNode(v.reservation.node)
+		}
 		if c.state == uncollected && n.free().HasNegative() {
 			s.takeBack(c)
 		}

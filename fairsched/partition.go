@@ -19,11 +19,13 @@ type partition struct {
 	sites map[string][]*node
 	// nodeSizes counts the nodes of each capacity.
 	nodeSizes map[resource.Vector]int
-	index     nodeIndex
+	// draining counts the nodes that are.
+	draining int
+	index    nodeIndex
 
 	capacity, free resource.Vector
-	// unheard is the part of free that is on silent nodes.
-	unheard resource.Vector
+	// withheld is the part of free that is on silent and passed-over nodes.
+	withheld resource.Vector
 	// scale is the capacity that DRF ranks by. It follows capacity at a
 	// distance, because changing it re-ranks every application.
 	scale resource.Vector
@@ -41,8 +43,10 @@ type partition struct {
 	suspects chain.List[*account]
 	// spare are the preemption reservations whose victims give more than
 	// their claims need.
-	spare chain.List[*reservation]
-	round round
+	spare    chain.List[*reservation]
+	round    round
+	waits    waitBook
+	failures failureBook
 
 	limitsStale, sharesStale, steadyStale bool
 	// exhausted is set when a search found nothing to place, until something
@@ -50,6 +54,8 @@ type partition struct {
 	exhausted bool
 	// gained is set when space has come free that claims have not been offered.
 	gained bool
+	// gains counts the times that a node has gained space.
+	gains uint64
 }
 
 // partition returns the partition of a label, making it on first use.
@@ -82,6 +88,7 @@ func (p *partition) addNode(n *node) {
 	p.sites[n.Host] = append(p.sites[n.Host], n)
 	p.sites[n.Rack] = append(p.sites[n.Rack], n)
 	p.countSize(n.Capacity, +1)
+	p.draining += oneIf(n.draining)
 }
 
 func (p *partition) removeNode(n *node) {
@@ -94,6 +101,7 @@ func (p *partition) removeNode(n *node) {
 		}
 	}
 	p.countSize(n.Capacity, -1)
+	p.draining -= oneIf(n.draining)
 	p.recount(n, resource.Vector{}, resource.Vector{})
 	p.index.remove(n)
 }
@@ -111,13 +119,13 @@ func (p *partition) recount(n *node, capacity, free resource.Vector) {
 		p.limitsStale = true
 	}
 	p.free = p.free.Minus(n.countedFree).Plus(free)
-	if n.countedSilent {
-		p.unheard = p.unheard.Minus(n.countedFree)
+	if n.countedWithheld {
+		p.withheld = p.withheld.Minus(n.countedFree)
 	}
-	if n.Silent {
-		p.unheard = p.unheard.Plus(free)
+	n.countedCapacity, n.countedFree, n.countedWithheld = capacity, free, n.Silent || n.passedOver()
+	if n.countedWithheld {
+		p.withheld = p.withheld.Plus(free)
 	}
-	n.countedCapacity, n.countedFree, n.countedSilent = capacity, free, n.Silent
 }
 
 // largestNode returns the most that any one node has of each resource.
@@ -139,11 +147,11 @@ func (p *partition) couldHold(size resource.Vector) bool {
 }
 
 // utilisation is the fullest resource's share that is running or held. Free
-// space on a silent node is nobody's to have, and is left out.
+// space on a silent or passed-over node is nobody's to have, and is left out.
 func (p *partition) utilisation() (highest float64) {
 	for i, total := range p.capacity {
-		if total > p.unheard[i] {
-			highest = max(highest, float64(total-p.free[i])/float64(total-p.unheard[i]))
+		if total > p.withheld[i] {
+			highest = max(highest, float64(total-p.free[i])/float64(total-p.withheld[i]))
 		}
 	}
 	return highest

@@ -2,7 +2,6 @@ package fairsched
 
 import (
 	"github.com/fairisle/fairisle/fairsched/internal/ordered"
-	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // placeNext gives one container, or one wait reservation, to the first
@@ -47,39 +46,22 @@ func (s *Scheduler) placeBelow(q *account, allowed shapeSet) bool {
 // for. One that can be neither does not hold up those after it.
 func (s *Scheduler) placeFor(a *account) bool {
 	for _, k := range a.app.unspentAsks() {
-		if k.account != a || !k.ordinary() || a.barringQueue(k.size, usedOrClaimed) != nil || !s.passesAMLimit(k) {
+		if k.account != a || !k.ordinary() {
 			continue
 		}
-		if n := s.findRoom(k); n != nil {
-			s.grant(k, n)
-			return true
+		if a.barringQueue(k.size, promised) == nil && k.passesAMLimit() {
+			if n := s.findRoom(k); n != nil {
+				s.grant(k, n)
+				return true
+			}
 		}
-		if !a.noWait && s.wantsWait(k) && s.mayWait(a) && s.reserve(k) {
+		if !a.noWait && s.wantsWait(k) && s.mayWait(a, k.size) && s.reserve(k) {
 			return true
 		}
 	}
 	if !a.noWait {
 		a.noWait = true
 		a.touch()
-	}
-	return false
-}
-
-// passesAMLimit checks a master against its leaf's limit, and bars its shape
-// from that leaf if it fails.
-func (s *Scheduler) passesAMLimit(k *ask) bool {
-	leaf, p := k.account.parent, k.account.part
-	if k.kind != masterAsk || leaf.admitsAM(k.size, p.free, k.account.claimedAM) {
-		return true
-	}
-	// A shared slot cannot be barred without barring its other shapes.
-	if len(p.shapes.slots[k.shape.slot]) == 1 {
-		leaf.barredAMs.add(k.shape.slot)
-		p.amBarred.Push(&leaf.inAMBarred, leaf)
-		if leaf.admitsAM(k.size, p.capacity, k.account.claimedAM) {
-			p.amShort.Push(&leaf.inAMShort, leaf)
-		}
-		leaf.touch()
 	}
 	return false
 }
@@ -97,29 +79,31 @@ func (s *Scheduler) findRoom(k *ask) *node {
 		p.shapes.markFull(k.shape)
 		return nil
 	}
-	k.park()
-	if limit, widensAt := s.currentReach(k); limit < offRack {
-		s.timers.set(&k.widening, widensAt)
+	if s.decline(k) {
+		return s.findRoom(k)
 	}
+	k.park()
 	return nil
 }
 
 // wakeFor wakes whatever could use the space that a node has gained.
 func (s *Scheduler) wakeFor(n *node) {
 	p, free := n.part, n.class.offer[toPlace]
-	p.exhausted, p.gained = false, true
+	p.exhausted, p.gained, p.gains = false, true, p.gains+1
 	p.shapes.reopen(free)
 	for k := range p.parked.All() {
-		if k.size.FitsIn(free) {
-			if limit, _ := s.currentReach(k); k.reaches(n, limit) {
-				k.unpark()
-			}
+		if !k.size.FitsIn(free) {
+			continue
+		}
+		// An ask that counts offers is woken too: this is one only if its turn comes.
+		if k.reaches(n, s.currentReach(k)) || s.countsOffers() && k.mayUse(n) {
+			k.unpark()
 		}
 	}
 	// The AM limit counts free space where a leaf has no share.
 	for leaf := range p.amShort.All() {
 		for slot := range leaf.barredAMs.slots() {
-			if shapes := p.shapes.slots[slot]; len(shapes) > 0 && leaf.admitsAM(shapes[0].size, p.free, resource.Vector{}) {
+			if shapes := p.shapes.slots[slot]; len(shapes) > 0 && leaf.withinAMShare(shapes[0].size, leaf.AM.Plus(leaf.claimedAM)) {
 				leaf.readmitAMs()
 			}
 		}

@@ -55,10 +55,10 @@ func (s *Scheduler) preemptPlaceholder(r *reservation) {
 }
 
 // releaseUnusablePlaceholders moves the gang off the nodes that it has
-// blacklisted.
+// blacklisted or passes over.
 func (s *Scheduler) releaseUnusablePlaceholders(g *gang) {
 	if g != nil && g.active {
-		s.releasePlaceholders(g, func(r *reservation) bool { return g.app.blacklists(r.node) })
+		s.releasePlaceholders(g, func(r *reservation) bool { return g.app.blacklists(r.node) || r.group.ask.passesOver(r.node) })
 	}
 }
 

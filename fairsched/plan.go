@@ -3,6 +3,7 @@ package fairsched
 import (
 	"slices"
 
+	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -50,7 +51,12 @@ func (s *Scheduler) planNext(p *partition) bool {
 		a, gas := r.line[0], s.planningGas
 		r.line = r.line[1:]
 		if a.app.running && s.planFor(a) {
-			r.line = append(r.line, a)
+			// In a FIFO leaf the next application gets only what this one does not want.
+			if a.queue.Policy == alloc.FIFO {
+				r.line = slices.Insert(r.line, 0, a)
+			} else {
+				r.line = append(r.line, a)
+			}
 			return true
 		}
 		r.wasted += gas - s.planningGas
@@ -60,6 +66,9 @@ func (s *Scheduler) planNext(p *partition) bool {
 
 func (s *Scheduler) planFor(a *account) bool {
 	s.planningGas--
+	if am := a.app.master; am != nil && am.warned() {
+		return false
+	}
 	if g := a.app.gang; g.incomplete() && a == a.app.home {
 		return s.planForGang(g)
 	}
@@ -67,7 +76,7 @@ func (s *Scheduler) planFor(a *account) bool {
 		if k.account != a || !k.ordinary() || k.grows != nil || k.preemptionClaims() >= k.pending {
 			continue
 		}
-		d := draft{s: s, ground: s.entitlement(k, nil)}
+		d := draft{s: s, right: s.entitlement(k, nil)}
 		if d.ground != notOwed && d.add(k) {
 			d.commit()
 			return true
@@ -79,10 +88,10 @@ func (s *Scheduler) planFor(a *account) bool {
 // draft is a plan that has changed nothing yet. A gang's may span many nodes,
 // and is carried out whole or not at all.
 type draft struct {
-	s      *Scheduler
-	ground owed
-	parts  []*draftPart
-	on     map[*node]*draftPart
+	s *Scheduler
+	right
+	parts []*draftPart
+	on    map[*node]*draftPart
 }
 
 // draftPart is what a draft will do on one node.
@@ -96,17 +105,17 @@ type draftPart struct {
 	room resource.Vector
 	// compared is how many nodes this one was preferred to, itself included.
 	compared int
+	// depth is the deepest that its victims cut.
+	depth depth
 }
 
 // add finds space for one more unit of the ask, and reports whether it could.
 func (d *draft) add(k *ask) bool {
-	leaf := k.account.parent
-	if k.kind == masterAsk && !leaf.admitsAM(k.size, leaf.obtainable(), resource.Vector{}) {
+	if k.kind == masterAsk && !k.mayPreemptForAM() {
 		return false
 	}
-	search := d.s.newSearch(d, k)
-	best := search.run()
-	if best.part == nil {
+	best := d.cheapest(k)
+	if best.part == nil || len(best.victims) == 0 && d.takesGatheredRoom(k) {
 		return false
 	}
 	part := best.part
@@ -118,27 +127,52 @@ func (d *draft) add(k *ask) bool {
 	}
 	for _, v := range best.victims {
 		v.setDrafted(true)
-		part.room = part.room.Plus(v.size)
+		if v.container == nil || v.container.node == part.node {
+			part.room = part.room.Plus(v.size)
+		}
 	}
 	part.victims, part.claims = append(part.victims, best.victims...), append(part.claims, k)
-	part.room, part.compared = part.room.Minus(k.size), max(part.compared, len(search.visited))
+	part.room, part.compared, part.depth = part.room.Minus(k.size), max(part.compared, best.compared), max(part.depth, best.depth)
 	for a := k.account; a != nil; a = a.parent {
 		a.draftGain = a.draftGain.Plus(k.size)
 	}
 	return true
 }
 
+// cheapest searches ever deeper, and under a full queue on one node and then on several,
+// until it has a way that costs no AM.
+func (d *draft) cheapest(k *ask) (best option) {
+	first := toShare
+	if d.depth == anyShare {
+		first = anyShare
+	}
+	for depth := first; depth <= d.depth; depth++ {
+		for _, severalNodes := range [...]bool{false, true} {
+			q := d.s.newSearch(d, k, depth, severalNodes)
+			if severalNodes && q.scope == nil || !severalNodes && depth == toMinimum {
+				continue
+			}
+			if found := q.run(); found.part != nil && (best.part == nil || found.cost.masters < best.cost.masters) {
+				best = found
+			}
+			if best.part != nil && best.cost.masters == 0 {
+				return best
+			}
+		}
+	}
+	return best
+}
+
 // partOn returns the draft's part on a node, or what a new one would start with.
-// Space gathered by a wait reservation counts as free.
-func (d *draft) partOn(n *node, size resource.Vector) *draftPart {
+func (d *draft) partOn(n *node, k *ask) *draftPart {
 	if part := d.on[n]; part != nil {
 		return part
 	}
 	part := &draftPart{node: n, room: n.free()}
-	if n.wait != nil {
+	if n.wait != nil && (d.ground == owedDeadlock || d.s.mayTakeGathered(n.wait, k.account)) {
 		part.room = part.room.Plus(n.wait.held)
 	}
-	lack := size.Beyond(part.room)
+	lack := k.size.Beyond(part.room)
 	var help resource.Vector
 	for _, r := range n.reservations {
 		if !r.inSpare.Linked() {
@@ -171,11 +205,11 @@ func (d *draft) discard() {
 func (d *draft) commit() {
 	d.discard()
 	for _, part := range d.parts {
-		d.s.carryOut(part, d.ground)
+		d.s.carryOut(part, right{d.ground, part.depth})
 	}
 }
 
-func (s *Scheduler) carryOut(part *draftPart, ground owed) {
+func (s *Scheduler) carryOut(part *draftPart, why right) {
 	n, r := part.node, part.base
 	if r == nil {
 		r = s.openReservation(Preemption, n)
@@ -185,7 +219,7 @@ func (s *Scheduler) carryOut(part *draftPart, ground owed) {
 		if waiting := k.waitClaim(n); waiting != nil {
 			s.dropClaim(waiting)
 		}
-		s.addClaim(r, k, ground)
+		s.addClaim(r, k, why)
 	}
 	for _, v := range part.victims {
 		if v.container != nil {
@@ -195,7 +229,10 @@ func (s *Scheduler) carryOut(part *draftPart, ground owed) {
 		}
 	}
 	if n.wait != nil && !r.need().FitsIn(r.size.Plus(r.topUp).Plus(n.free())) {
+		// It lets another ask have the node's next reservation.
+		loser := n.wait.claims[0].ask.account
 		s.endReservation(n.wait)
+		loser.noWait = true
 	}
 	s.balance(r)
 	s.touchNode(n)

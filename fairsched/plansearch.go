@@ -1,8 +1,6 @@
 package fairsched
 
 import (
-	"math"
-
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -15,6 +13,9 @@ type option struct {
 	part    *draftPart
 	victims []*candidate
 	cost    cost
+	depth   depth
+	// compared is how many nodes the search looked at.
+	compared int
 }
 
 // search looks for the cheapest way to make room for one unit of an ask.
@@ -22,10 +23,13 @@ type search struct {
 	s     *Scheduler
 	draft *draft
 	ask   *ask
+	taker taker
 	// scope is the lowest queue above the ask that is at its maximum, if one
-	// is. Victims must then come from below it, and sum to at least deficit.
-	scope   *account
-	deficit resource.Vector
+	// is. Victims must then come from below it, and sum to at least deficit. With
+	// severalNodes, those on the ask's own node need do neither.
+	scope        *account
+	deficit      resource.Vector
+	severalNodes bool
 
 	// standings caches what the owners of containers would lose by giving.
 	standings map[*account]standing
@@ -34,34 +38,39 @@ type search struct {
 	best      option
 }
 
-// standing is how an owner ranks as a giver.
-type standing struct {
-	gives bool
-	cost  cost
-}
-
-func (s *Scheduler) newSearch(d *draft, k *ask) *search {
-	q := &search{s: s, draft: d, ask: k, standings: map[*account]standing{}, furthest: map[*account]*account{}, visited: map[*node]bool{}}
-	for a := k.account.parent; a != nil; a = a.parent {
-		if !a.capped {
-			continue
+func (s *Scheduler) newSearch(d *draft, k *ask, depth depth, severalNodes bool) *search {
+	q := &search{
+		s: s, draft: d, ask: k, severalNodes: severalNodes,
+		standings: map[*account]standing{}, furthest: map[*account]*account{}, visited: map[*node]bool{},
+	}
+	leaf := k.account.parent
+	q.taker = s.takerFor(k, depth, leaf.claimed)
+	for a := leaf; a != nil; a = a.parent {
+		over := deficit(a, k)
+		if q.scope == nil && !over.IsZero() {
+			q.scope = a
 		}
-		over := onceVictimsAreGone(a).Minus(a.draftLoss).Plus(a.draftGain).Plus(k.size).Beyond(a.max)
-		for i := range over {
-			if k.size[i] > 0 && over[i] > 0 {
-				q.deficit[i] = max(q.deficit[i], over[i])
-				if q.scope == nil {
-					q.scope = a
-				}
-			}
+		if !severalNodes {
+			q.deficit = q.deficit.Max(over)
 		}
 	}
 	return q
 }
 
-// run tries the promising nodes, and then others in rotation. A cluster of up to
-// enoughNodes is searched whole.
+// run returns the cheapest option that it finds, whose part is nil if there is none.
 func (q *search) run() option {
+	q.visitNodes()
+	best := q.best
+	if best.part == nil || q.severalNodes && !q.addRoomUnderMaximums(&best) {
+		return option{}
+	}
+	best.depth, best.compared = q.taker.depth, len(q.visited)
+	return best
+}
+
+// visitNodes tries the promising nodes, and then others in rotation. A cluster of up to
+// enoughNodes is searched whole.
+func (q *search) visitNodes() {
 	p := q.ask.account.part
 	if parts := q.draft.parts; q.hurried() {
 		q.visit(parts[len(parts)-1].node)
@@ -82,7 +91,7 @@ func (q *search) run() option {
 			}
 		}
 	}
-	if q.ask.group != nil {
+	if q.ask.group != nil || q.severalNodes {
 		p.index.search(q.ask.size, toPlace, func(n *node) bool { q.visit(n); return q.settled() })
 	}
 	if len(p.nodes) > enoughNodes && !q.hurried() {
@@ -95,7 +104,6 @@ func (q *search) run() option {
 		p.round.cursor = (p.round.cursor + 1) % len(p.nodes)
 		q.visit(p.nodes[p.round.cursor])
 	}
-	return q.best
 }
 
 // settled reports whether the best option so far is good enough to stop at.
@@ -159,12 +167,12 @@ func (q *search) visit(n *node) {
 		return
 	}
 	q.visited[n] = true
-	part := q.draft.partOn(n, k.size)
+	part := q.draft.partOn(n, k)
 	lack := k.size.Beyond(part.room).Max(q.deficit)
 	if lack.IsZero() {
 		// Free space is of no use until the queue's victims have really gone.
 		withDraft := func(a *account) resource.Vector { return usedOrClaimed(a).Plus(a.draftGain) }
-		if part.base != nil || len(part.victims) > 0 || k.group != nil || k.account.barringQueue(k.size, withDraft) == nil {
+		if q.severalNodes || part.base != nil || len(part.victims) > 0 || k.group != nil || k.account.barringQueue(k.size, withDraft) == nil {
 			q.consider(option{part: part})
 		}
 		return
@@ -172,7 +180,7 @@ func (q *search) visit(n *node) {
 	if n.strikes >= maxStrikes {
 		return
 	}
-	bound := cost{struck: true, masters: math.MaxInt}
+	bound := worstCost()
 	if q.best.part != nil {
 		bound = q.best.cost
 	}
@@ -180,9 +188,9 @@ func (q *search) visit(n *node) {
 	if q.hurried() && q.takeYoungest(part, lack, base) {
 		return
 	}
-	picker := victimPicker{s: q.s, claimant: k.account, candidates: q.candidatesOn(n, base, bound), bestCost: bound}
+	picker := victimPicker{search: q, candidates: q.candidatesOn(n, base, bound), bestCost: bound}
 	if victims := picker.pick(lack, base); victims != nil {
-		q.consider(option{part, victims, picker.bestCost})
+		q.consider(option{part: part, victims: victims, cost: picker.bestCost})
 	}
 }
 
@@ -190,85 +198,19 @@ func (q *search) visit(n *node) {
 // node that is enough by itself, if there is one.
 func (q *search) takeYoungest(part *draftPart, lack resource.Vector, base cost) bool {
 	for c := range part.node.containers.Backward() {
-		if c.am || !c.available() || !lack.FitsIn(*c.size) {
+		if c.am || !lack.FitsIn(*c.size) {
 			continue
 		}
-		if st := q.standingOf(c.account); st.gives && q.s.canSpare(c.account, q.ask.account, *c.size) {
-			q.consider(option{part, []*candidate{{container: c, owner: c.account, size: *c.size}}, base.plus(st.cost).plus(cost{work: q.s.lostWork(c)})})
+		if v := q.candidate(c); v != nil && q.canSpare(v, nil) {
+			q.consider(option{part: part, victims: []*candidate{v}, cost: base.plus(v.cost)})
 			return true
 		}
 	}
 	return false
 }
 
-// available reports whether the container is not spoken for by any plan.
-func (c *container) available() bool { return !c.preempting && c.state != stopping && !c.drafted }
-
 func (q *search) consider(o option) {
 	if q.best.part == nil || o.cost.less(q.best.cost) {
 		q.best = o
 	}
-}
-
-// candidatesOn lists what may be taken on the node, but for the containers that
-// alone would bring the base cost up to the bound.
-func (q *search) candidatesOn(n *node, base, bound cost) (list []*candidate) {
-	q.s.planningGas -= n.containers.Len()
-	for c := range n.containers.All() {
-		if !c.available() {
-			continue
-		}
-		if st := q.standingOf(c.account); st.gives && (!c.am || q.s.mayTakeFrom(c.account, true, q.ask, q.draft.ground)) {
-			st.cost.masters, st.cost.work = oneIf(c.am), q.s.lostWork(c)
-			if base.plus(st.cost).less(bound) {
-				list = append(list, &candidate{container: c, owner: c.account, size: *c.size, cost: st.cost})
-			}
-		}
-	}
-	for _, r := range n.reservations {
-		if r.kind != Placeholder || r.drafted {
-			continue
-		}
-		if owner := r.group.ask.account; q.standingOf(owner).gives {
-			list = append(list, &candidate{placeholder: r, owner: owner, size: r.size, cost: cost{work: work(r.size, placeholderAge)}})
-		}
-	}
-	return list
-}
-
-func (q *search) standingOf(owner *account) standing {
-	st, known := q.standings[owner]
-	if known {
-		return st
-	}
-	claimant := q.ask.account
-	q.s.planningGas -= gasPerOwner
-	st.gives = q.s.mayTakeFrom(owner, false, q.ask, q.draft.ground) && (q.scope == nil || owner.below(q.scope)) &&
-		q.s.canSpare(owner, claimant, resource.Vector{})
-	if st.gives {
-		st.cost.gap = q.excessOf(q.furthestAbove(owner.parent)) - q.excessOf(owner)
-		st.cost.foreign = q.s.sideHasItsShare(claimant, owner)
-	}
-	q.standings[owner] = st
-	return st
-}
-
-func (q *search) excessOf(a *account) float64 { return q.s.excess(a, a.kept().Minus(a.draftLoss)) }
-
-// furthestAbove returns the application of the leaf that is furthest above its
-// share.
-func (q *search) furthestAbove(leaf *account) *account {
-	top, known := q.furthest[leaf]
-	if known {
-		return top
-	}
-	highest := math.Inf(-1)
-	for a := range leaf.apps.All() {
-		if excess := q.excessOf(a); excess > highest {
-			top, highest = a, excess
-		}
-	}
-	q.s.planningGas -= leaf.apps.Len()
-	q.furthest[leaf] = top
-	return top
 }

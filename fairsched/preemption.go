@@ -16,6 +16,7 @@ type victim struct {
 	id          ContainerID
 	size        resource.Vector
 	reservation *reservation
+	node        string
 	// container is nil once it has been released.
 	container *container
 	// dueAt ends the grace period of a warned victim, and the node's time to
@@ -33,6 +34,18 @@ func (v *victim) state() VictimState {
 		return VictimStopping
 	}
 	return VictimWarned
+}
+
+// elsewhere reports whether the victim is off its reservation's node.
+func (v *victim) elsewhere() bool { return v.node != v.reservation.node.ID }
+
+// count adds the victim to its reservation's size, or takes it out.
+func (v *victim) count(sign int) {
+	total := &v.reservation.size
+	if v.elsewhere() {
+		total = &v.reservation.elsewhere
+	}
+	shift(total, &v.size, sign)
 }
 
 // allWarned reports whether the reservation can still end at no cost.
@@ -64,8 +77,9 @@ func (r *reservation) surplus() resource.Vector { return r.size.Plus(r.topUp).Mi
 // bind makes a container a victim. One that its master has not yet heard of is
 // simply taken back.
 func (s *Scheduler) bind(r *reservation, c *container, compared int) {
-	v := &victim{id: c.id, size: *c.size, reservation: r, container: c, dueAt: s.now.Add(s.settings.GracePeriod), compared: compared}
-	r.victims, r.size = append(r.victims, v), r.size.Plus(v.size)
+	v := &victim{id: c.id, size: *c.size, reservation: r, node: c.node.ID, container: c, dueAt: s.now.Add(s.settings.GracePeriod), compared: compared}
+	r.victims = append(r.victims, v)
+	v.count(+1)
 	s.change(c, func() { c.victim = v })
 	if c.state == uncollected {
 		s.takeBack(c)
@@ -77,7 +91,8 @@ func (s *Scheduler) bind(r *reservation, c *container, compared int) {
 // unbind reprieves a warned victim. The caller makes good the loss with balance.
 func (s *Scheduler) unbind(v *victim) {
 	r := v.reservation
-	r.victims, r.size = without(r.victims, v), r.size.Minus(v.size)
+	r.victims = without(r.victims, v)
+	v.count(-1)
 	s.letGo(v)
 }
 
@@ -95,8 +110,11 @@ func (s *Scheduler) letGo(v *victim) {
 // absorb takes over the space of a victim that has gone, however it went.
 func (s *Scheduler) absorb(v *victim) {
 	r := v.reservation
-	v.container, r.held = nil, r.held.Plus(v.size)
-	s.post(r)
+	if v.container = nil; !v.elsewhere() {
+		r.held = r.held.Plus(v.size)
+		s.post(r)
+	}
+	s.touchNode(r.node)
 }
 
 // balance sets topUp to just what the claims need beyond the victims, taking the
@@ -152,7 +170,9 @@ func earlier(a, b time.Time) time.Time {
 // tendPreemption spares the victims that are no longer needed and serves the
 // claims that are covered.
 func (s *Scheduler) tendPreemption(r *reservation) {
-	s.spareVictims(r)
+	// The next second look uses what the claimants have left of the node's free space.
+	owedMore := func(c *claim) bool { return s.isOwedMore(c.ask) || s.leafIsOwedMore(c.ask) }
+	s.spareVictims(r, r.node.free()[resource.Memory] == 0 || !slices.ContainsFunc(r.claims, owedMore))
 	for _, c := range slices.Clone(r.claims) {
 		if c.inAsk.Linked() && s.serve(c) && !r.ended {
 			s.balance(r)
@@ -160,13 +180,13 @@ func (s *Scheduler) tendPreemption(r *reservation) {
 	}
 }
 
-// spareVictims reprieves each warned victim that the rest, with the node's free
-// space, can do without: the dearest first.
-func (s *Scheduler) spareVictims(r *reservation) {
+// spareVictims reprieves each warned victim that the rest can do without, the dearest
+// first. withFree lets the node's free space stand in for them.
+func (s *Scheduler) spareVictims(r *reservation, withFree bool) {
 	s.balance(r)
 	for i := len(r.victims) - 1; i >= 0 && !r.ended; i-- {
-		v := r.victims[i]
-		if v.state() == VictimWarned && v.size.FitsIn(r.surplus().Plus(r.node.free())) && !r.needsRoomFrom(v) {
+		v, spare := r.victims[i], r.surplus().Plus(r.node.free().Times(oneIf(withFree)))
+		if v.state() == VictimWarned && (v.elsewhere() || v.size.FitsIn(spare)) && !r.needsRoomFrom(v) {
 			s.unbind(v)
 			s.balance(r)
 		}
@@ -185,38 +205,4 @@ func (r *reservation) needsRoomFrom(v *victim) bool {
 			return charged
 		}) != nil
 	})
-}
-
-// serveClaimElsewhere gives space that has come free to a claim whose victims
-// are only warned, which saves them.
-func (s *Scheduler) serveClaimElsewhere(p *partition) bool {
-	if !p.gained || p.root.claims == 0 {
-		p.gained = false
-		return false
-	}
-	for _, shapes := range p.shapes.slots[:] {
-		for _, sh := range shapes {
-			if sh.claims.Len() > 0 && p.index.hasRoom(sh.size) && s.serveOneOf(sh) {
-				return true
-			}
-		}
-	}
-	p.gained = false
-	return false
-}
-
-func (s *Scheduler) serveOneOf(sh *shape) bool {
-	for c := range sh.claims.Backward() {
-		k := c.ask
-		others := func(q *account) resource.Vector { return usedOrClaimed(q).Minus(k.size) }
-		if !c.reservation.allWarned() || k.account.barringQueue(k.size, others) != nil || !c.withinLimits() {
-			continue
-		}
-		if n := s.pickNode(k, toPlace); n != nil {
-			s.dropClaim(c)
-			s.grant(k, n)
-			return true
-		}
-	}
-	return false
 }

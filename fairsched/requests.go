@@ -125,8 +125,14 @@ func (s *Scheduler) UpdateBlacklist(id AppID, add, remove []string) error {
 	for _, name := range remove {
 		delete(app.blacklist, name)
 	}
+	s.followNodeChoice(app)
+	return nil
+}
+
+// followNodeChoice acts on a change to the nodes that the application keeps off.
+func (s *Scheduler) followNodeChoice(app *app) {
 	for _, c := range app.uncollected.Items() {
-		if app.blacklists(c.node) {
+		if app.blacklists(c.node) || c.ask.passesOver(c.node) {
 			s.takeBack(c)
 		}
 	}
@@ -135,12 +141,11 @@ func (s *Scheduler) UpdateBlacklist(id AppID, add, remove []string) error {
 		k.unpark()
 	}
 	s.releaseUnusablePlaceholders(app.gang)
-	return nil
 }
 
 func (s *Scheduler) dropUnusableClaims(k *ask) {
 	for c := range k.claims.All() {
-		if !k.mayUse(c.reservation.node) {
+		if n := c.reservation.node; n != nil && !k.mayUse(n) {
 			s.dropClaim(c)
 		}
 	}

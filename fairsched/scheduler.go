@@ -31,6 +31,8 @@ type Scheduler struct {
 	nodes      map[string]*node
 	// heard holds the nodes that are not silent, longest unheard first.
 	heard chain.List[*node]
+	// unhealthy are the nodes that are kept only to say why an ask waits.
+	unhealthy map[string]NodeSpec
 
 	apps map[AppID]*app
 	// held are the applications that maxRunningApps keeps waiting, in the
@@ -40,6 +42,7 @@ type Scheduler struct {
 	ledger      chain.List[*reservation]
 	unreviewed  []*reservation
 	gangs       gangBook
+	stalls      stallBook
 	dirtyNodes  chain.List[*node]
 	paused      bool
 	workLeft    bool
@@ -61,6 +64,7 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 		now:       now,
 		queues:    map[string]*queue{},
 		nodes:     map[string]*node{},
+		unhealthy: map[string]NodeSpec{},
 		apps:      map[AppID]*app{},
 		runningBy: map[string]int{},
 	}
@@ -123,10 +127,12 @@ func (s *Scheduler) NextWake() (time.Time, bool) {
 // nothing is planned while anything can simply be placed.
 func (s *Scheduler) act() bool {
 	return s.inAnyPartition((*Scheduler).serveClaimElsewhere) ||
+		s.inAnyPartition((*Scheduler).advanceQueueWait) ||
 		s.placeGangs(beforeOrdinaryAsks) ||
 		s.inAnyPartition((*Scheduler).placeNext) ||
 		s.placeGangs(afterOrdinaryAsks) ||
-		s.inAnyPartition((*Scheduler).planNext)
+		s.inAnyPartition((*Scheduler).planNext) ||
+		s.breakDeadlock()
 }
 
 func (s *Scheduler) inAnyPartition(try func(*Scheduler, *partition) bool) bool {
@@ -181,6 +187,7 @@ func (s *Scheduler) tick() {
 		s.retryWaits(p)
 		s.findStarved(p)
 	}
+	s.findDeadlock()
 	s.gangs.reconsider()
 }
 

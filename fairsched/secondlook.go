@@ -24,8 +24,12 @@ func (s *Scheduler) continueReview() {
 	rest := len(s.unreviewed)
 	for left := reviewsAtOnce; left > 0 && rest > 0; rest-- {
 		r := s.unreviewed[rest-1]
-		if left -= 1 + len(r.victims); r.kind == Preemption && !r.ended {
+		switch left -= 1 + len(r.victims); {
+		case r.ended:
+		case r.kind == Preemption:
 			s.lookAgain(r)
+		case r.kind == QueueWait:
+			r.under.part.waits.due.Push(&r.inDue, r)
 		}
 	}
 	if s.unreviewed = s.unreviewed[:rest]; rest == 0 {
@@ -40,7 +44,8 @@ func (s *Scheduler) lookAgain(r *reservation) {
 		return
 	}
 	for _, c := range slices.Backward(slices.Clone(r.claims)) {
-		if !c.withinLimits() || s.entitlement(c.ask, c) == notOwed {
+		now := s.entitlement(c.ask, c)
+		if c.depth = min(c.depth, now.depth); now.ground == notOwed || !c.withinLimits() {
 			s.dropClaim(c)
 		}
 	}
@@ -52,34 +57,46 @@ func (s *Scheduler) lookAgain(r *reservation) {
 			s.unbind(v)
 		}
 	}
-	s.spareVictims(r)
+	s.spareVictims(r, true)
 }
 
 // claimOn returns a claim for which the warned victim may be taken, or nil. Once
 // another victim has gone, the owner's share is not judged again: calling the
 // plan off would have cost that one for nothing, and could do so again and again.
 func (s *Scheduler) claimOn(v *victim) *claim {
-	owner, begun := v.container.account, !v.reservation.allWarned()
-	for _, c := range v.reservation.claims {
-		if s.mayTakeFrom(owner, v.container.am, c.ask, c.ground) && (begun || s.keepsShare(owner, c.ask.account, v.reservation.leaves)) {
+	owner, r := v.container.account, v.reservation
+	for _, c := range r.claims {
+		if !s.mayTakeFrom(owner, v.container.am, c.ask, c.ground) {
+			continue
+		}
+		taker := s.takerFor(c.ask, c.depth, resource.Vector{})
+		if !r.allWarned() || s.leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
 			return c
 		}
 	}
 	return nil
 }
 
-// leaves returns what the account would have without this reservation's victims.
-// Those that others have only warned do not count, so a later plan cannot call
-// off an earlier one; by the time it kills, the earlier victims have been told
-// to stop, and do.
-func (r *reservation) leaves(a *account) resource.Vector {
-	left := a.present()
+// leaves returns what the account would have without this reservation's victims,
+// and the largest of those. Victims that others have only warned do not count, so
+// a later plan cannot call off an earlier one; by the time it kills, the earlier
+// victims have been told to stop, and do.
+func (r *reservation) leaves(a *account) (left, largest resource.Vector) {
+	left = a.present()
 	for _, v := range r.victims {
-		if v.state() == VictimWarned && v.container.account.below(a) {
+		if v.state() != VictimWarned || !v.container.account.below(a) {
+			continue
+		}
+		c := v.container
+		switch am := c.account.app.master; {
+		case c.am:
+			left = left.Minus(c.account.present())
+		case am == nil || am.victim == nil || am.victim.reservation != r:
 			left = left.Minus(v.size)
 		}
+		largest = largest.Max(v.size)
 	}
-	return left
+	return left, largest
 }
 
 // preemptionDue acts on the end of a grace period or on the deadline.
@@ -95,6 +112,8 @@ func (s *Scheduler) preemptionDue(r *reservation) {
 	}
 	for _, v := range r.warnedVictims() {
 		if !v.dueAt.After(s.now) {
+			owner := &v.container.account.app.stall
+			owner.evicted = owner.evicted || owner.deadlocked
 			s.kill(v.container, s.causeOf(v))
 		}
 	}
@@ -107,11 +126,12 @@ func (s *Scheduler) preemptionDue(r *reservation) {
 // that its claims can be planned elsewhere. The containers stay charged, and
 // stay lost to their owners: nobody is taken below their share to make up.
 func (s *Scheduler) abandon(r *reservation) {
-	n := r.node
 	for _, v := range r.victims {
+		if v.state() != VictimStopping || v.dueAt.After(s.now) {
+			continue
+		}
 		// Kills that were ordered together are one strike.
-		ordered := v.dueAt.Add(-s.settings.KillTimeout)
-		if v.state() == VictimStopping && !v.dueAt.After(s.now) && (n.strikes == 0 || !ordered.Before(n.struckAt)) {
+		if n, ordered := v.container.node, v.dueAt.Add(-s.settings.KillTimeout); n.strikes == 0 || !ordered.Before(n.struckAt) {
 			n.strikes, n.struckAt = n.strikes+1, s.now
 		}
 	}

@@ -3,6 +3,7 @@ package fairsched
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -26,10 +27,12 @@ type Settings struct {
 	HeartbeatInterval  time.Duration
 	SkipNodeMultiplier float64
 
-	// An ask waits NodeLocalityDelay for one of its hosts, then
-	// RackLocalityDelay for one of its racks, before it goes anywhere.
-	NodeLocalityDelay, RackLocalityDelay time.Duration
-	// Pack fills the fullest node that fits instead of the emptiest.
+	// An ask waits for one of its hosts, and then for one of its racks, before it
+	// goes anywhere. Each stage lasts for its delay, and until the ask has declined
+	// as many offers as its threshold's part of the nodes.
+	NodeLocalityDelay, RackLocalityDelay         time.Duration
+	NodeLocalityThreshold, RackLocalityThreshold float64
+	// Pack always fills the fullest node that fits.
 	Pack bool
 	// SizeBasedWeight weighs an application by the logarithm of its demand.
 	SizeBasedWeight bool
@@ -54,6 +57,13 @@ type Settings struct {
 	// by the full name of a leaf queue.
 	PreemptAMs   bool
 	PreemptAMsIn map[string]bool
+	// DeadlockTimeout is how long AMs may keep each other from any task before one
+	// of them is preempted, even with Preemption off. Negative means for ever.
+	DeadlockTimeout time.Duration
+
+	// FailureWindow is how soon after its grant a container must fail for that to
+	// count against its node. Zero means that none does.
+	FailureWindow time.Duration
 }
 
 // DefaultSettings returns Hadoop's defaults, and ours where it has none.
@@ -76,6 +86,8 @@ func DefaultSettings() Settings {
 		GracePeriod:          15 * time.Second,
 		KillTimeout:          time.Minute,
 		PreemptAMs:           true,
+		DeadlockTimeout:      2 * time.Minute,
+		FailureWindow:        time.Minute,
 	}
 }
 
@@ -93,8 +105,8 @@ func (c *Settings) validate() error {
 		return fmt.Errorf("the allocation increment (%s) must be positive", c.Types.Format(c.Increment))
 	case c.UpdateInterval <= 0 || c.HeartbeatInterval <= 0 || c.WaitTimeout <= 0 || c.KillTimeout <= 0:
 		return errors.New("the update interval, heartbeat interval, wait timeout and kill timeout must be positive")
-	case max(c.WaitTimeout, c.KillTimeout, c.GracePeriod) > longestTimeout:
-		return errors.New("the wait timeout, kill timeout and grace period may be 30 years at most")
+	case max(c.WaitTimeout, c.KillTimeout, c.GracePeriod, c.DeadlockTimeout, c.FailureWindow) > longestTimeout:
+		return errors.New("the wait timeout, kill timeout, grace period, deadlock timeout and failure window may be 30 years at most")
 	case c.StepLimit <= 0:
 		return errors.New("the step limit must be positive")
 	}
@@ -104,4 +116,9 @@ func (c *Settings) validate() error {
 // silenceLimit is how long a node may go unheard and still be given work.
 func (c *Settings) silenceLimit() time.Duration {
 	return max(time.Duration(c.SkipNodeMultiplier*float64(c.HeartbeatInterval)), 2*time.Second)
+}
+
+// doubled returns d doubled so many times, held to the longest timeout.
+func doubled(d time.Duration, times int) time.Duration {
+	return time.Duration(min(math.Ldexp(float64(d), times), float64(longestTimeout)))
 }

@@ -63,7 +63,7 @@ type shape struct {
 	shared *resource.Vector
 	slot   int
 	asks   int
-	// claims are the preemption claims that free space could serve instead.
+	// claims are those that free space could serve instead.
 	claims chain.List[*claim]
 	// A shape is in its table's full list while no node has room for it.
 	inFull chain.Link[*shape]

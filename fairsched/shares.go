@@ -46,9 +46,7 @@ func (s *Scheduler) refreshShares(p *partition) {
 	p.root.share = p.capacity
 	s.divide(p.root, false)
 	// The AM limit is a part of the share.
-	for leaf := range p.amBarred.All() {
-		leaf.readmitAMs()
-	}
+	p.readmitAMs()
 	p.root.suspectAMClaims()
 	s.gangs.wake()
 }

@@ -72,7 +72,7 @@ func (c *copier) copyAccount(a *account) {
 		Queue: a.queue.Name, Label: a.part.label, Parent: indexIn(c.accounts, a.parent), Max: a.max,
 		Totals: books.Totals{
 			Allocated: a.Allocated, AM: a.AM, Placeholders: a.Placeholders, Reserved: a.Reserved, Pending: a.Pending,
-			Preempting: a.Preempting, Leaving: a.leaving, Warned: a.warned, Doomed: a.doomed, Ganged: a.ganged,
+			Preempting: a.Preempting, Leaving: a.leaving, Warned: a.warned, Doomed: a.doomed, Ganged: a.ganged, Stalled: a.stalled,
 			Claimed: a.claimed, ClaimedAM: a.claimedAM, Waiting: a.waiting, Claims: a.claims, Waits: a.waits, AMClaims: a.amClaims,
 			Containers: a.Containers, PendingContainers: a.PendingContainers, Reservations: a.Reservations,
 		},
@@ -107,7 +107,7 @@ func (c *copier) copyNode(n *node) {
 func (c *copier) copyContainer(from *container, account int) {
 	copied := books.Container{
 		ID: from.id, Node: from.node.ID, Account: account, Size: from.size,
-		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Ganged: from.ganged,
+		AM: from.am, Preempting: from.preempting, Stopping: from.state == stopping, Ganged: from.ganged, Growing: from.growth != nil,
 	}
 	if from.victim != nil {
 		copied.VictimOf = from.victim.reservation.id
@@ -117,7 +117,11 @@ func (c *copier) copyContainer(from *container, account int) {
 
 func (c *copier) copyReservation(r *reservation) {
 	copied := books.Reservation{
-		ID: r.id, Kind: string(r.kind), Node: r.node.ID, Size: r.size, Held: r.held, TopUp: r.topUp, Served: r.served, Deadline: r.dueAt(),
+		ID: r.id, Kind: string(r.kind), Size: r.size.Plus(r.elsewhere), Held: r.held, TopUp: r.topUp, Served: r.served, Deadline: r.dueAt(),
+		Under: indexIn(c.accounts, r.under), Yielding: r.yielding, HasYielded: r.hasYielded,
+	}
+	if r.node != nil {
+		copied.Node = r.node.ID
 	}
 	timer := &r.timer
 	if r.kind == Placeholder {
@@ -126,7 +130,7 @@ func (c *copier) copyReservation(r *reservation) {
 	}
 	copied.Armed = timer.armed() && !timer.at.After(copied.Deadline)
 	for _, v := range r.victims {
-		copied.Victims = append(copied.Victims, books.Victim{Container: v.id, Size: v.size, State: string(v.state())})
+		copied.Victims = append(copied.Victims, books.Victim{Container: v.id, Node: v.node, Size: v.size, State: string(v.state())})
 	}
 	for _, claim := range r.claims {
 		copied.Claims = append(copied.Claims, indexIn(c.asks, claim.ask))

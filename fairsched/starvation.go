@@ -3,6 +3,7 @@ package fairsched
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -15,10 +16,21 @@ const (
 	notOwed owed = iota
 	owedFairShare
 	owedMinShare
+	// owedLeafShare is the fair share of a leaf whose applications need not be
+	// starved themselves: each may have a share smaller than its AM, or none.
+	owedLeafShare
 	// owedByNeighbours is a fair share that only the application's own leaf
 	// can give, because the leaf may not grow.
 	owedByNeighbours
+	// owedDeadlock is a first task that only the end of another AM can give.
+	owedDeadlock
 )
+
+// right is why an ask may preempt, and how deep it may cut.
+type right struct {
+	ground owed
+	depth  depth
+}
 
 // holding is what counts when asking whether an application is starved. The
 // placeholders of an incomplete gang are of no use to it yet.
@@ -29,14 +41,24 @@ func (a *account) holding() resource.Vector {
 	return a.present()
 }
 
+// leafHolding is the same for the application's leaf. Stalled AMs are left out too, or
+// a leaf could preempt for AMs alone and then count as served.
+func (a *account) leafHolding() resource.Vector {
+	leaf := a.parent
+	return leaf.present().Minus(a.present()).Plus(a.holding()).Beyond(leaf.stalled)
+}
+
 func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
 	_, has, share := s.against(a, amount)
 	return float64(has) < a.queue.FairShareThreshold*float64(share)
 }
 
-// belowMinimum judges a leaf as its share is judged, by one resource, but only
+// belowMinimum judges a queue as its share is judged, by one resource, but only
 // among those that its minimum names.
 func (a *account) belowMinimum(amount resource.Vector) bool {
+	if a.min.IsZero() {
+		return false
+	}
 	for i := range amount {
 		amount[i] *= int64(oneIf(a.min[i] > 0))
 	}
@@ -45,12 +67,6 @@ func (a *account) belowMinimum(amount resource.Vector) bool {
 		i = a.measure(a.min)
 	}
 	return amount[i] < a.min[i]
-}
-
-// leafBelowMinimum judges the application's leaf, with its own holding in it.
-func (a *account) leafBelowMinimum() bool {
-	leaf := a.parent
-	return !leaf.min.IsZero() && leaf.belowMinimum(leaf.present().Minus(a.present()).Plus(a.holding()))
 }
 
 // findStarved moves on the clocks of those who are content, and lines up the
@@ -65,14 +81,26 @@ func (s *Scheduler) findStarved(p *partition) {
 	}
 	var starved []claimant
 	for a := range p.wanting.All() {
+		if !a.app.running {
+			continue
+		}
+		leaf, leafHas := a.parent, a.leafHolding()
 		if !s.belowThreshold(a, a.holding()) {
-			a.contentAt = s.now
+			a.fairAt = s.now
 		}
-		if !a.leafBelowMinimum() {
-			a.parent.contentAt = s.now
+		if !s.belowThreshold(leaf, leafHas) {
+			leaf.fairAt = s.now
 		}
-		if a.app.running && a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.starvedOfMinShare(a.parent)) {
-			starved = append(starved, claimant{a, s.excess(a, a.kept().Plus(a.claimed))})
+		if !leaf.belowMinimum(leafHas) {
+			leaf.minAt = s.now
+		}
+		if a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.leafIsStarved(leaf)) {
+			// In a FIFO leaf seniority alone decides.
+			judged := a
+			if leaf.queue.Policy == alloc.FIFO {
+				judged = leaf
+			}
+			starved = append(starved, claimant{a, s.excess(judged, judged.kept().Plus(judged.claimed).Beyond(judged.stalled))})
 		}
 	}
 	slices.SortFunc(starved, func(a, b claimant) int {
@@ -85,110 +113,96 @@ func (s *Scheduler) findStarved(p *partition) {
 	p.round.begin(line)
 }
 
+func (s *Scheduler) hasRunOut(since time.Time, timeout time.Duration) bool {
+	return s.settings.Preemption && timeout != alloc.Never && s.now.Sub(since) >= timeout
+}
+
+// starvedOfFairShare is for an application or a leaf.
 func (s *Scheduler) starvedOfFairShare(a *account) bool {
-	return a.queue.FairShareTimeout != alloc.Never && s.now.Sub(a.contentAt) >= a.queue.FairShareTimeout
+	return s.hasRunOut(a.fairAt, a.queue.FairShareTimeout)
 }
 
 func (s *Scheduler) starvedOfMinShare(leaf *account) bool {
-	return leaf.queue.MinShareTimeout != alloc.Never && s.now.Sub(leaf.contentAt) >= leaf.queue.MinShareTimeout
+	return s.hasRunOut(leaf.minAt, leaf.queue.MinShareTimeout)
+}
+
+func (s *Scheduler) leafIsStarved(leaf *account) bool {
+	return s.starvedOfFairShare(leaf) || s.starvedOfMinShare(leaf)
 }
 
 // entitlement says whether one unit of the ask may be had by preemption, on top
 // of all that its application has claimed. own is the unit's claim, if it has
 // one already. The plan and every second look ask this same question.
-func (s *Scheduler) entitlement(k *ask, own *claim) owed {
+func (s *Scheduler) entitlement(k *ask, own *claim) right {
 	if k.group != nil {
 		return s.gangEntitlement(k.group.gang)
 	}
 	a, leaf := k.account, k.account.parent
-	has, leafHas := a.present().Plus(a.claimed), leaf.present().Plus(leaf.claimed)
-	if own != nil {
-		has, leafHas = has.Minus(k.size), leafHas.Minus(k.size)
+	if own != nil && own.ground == owedDeadlock && a.app.stall.deadlocked {
+		return own.right
 	}
-	return s.groundFor(a, has, leafHas, k.size)
+	has, leafHas := a.present().Plus(a.claimed), leaf.present().Plus(leaf.claimed)
+	if own == nil {
+		return s.rightOf(a, has, leafHas, k.size)
+	}
+	has, leafHas = has.Minus(k.size), leafHas.Minus(k.size)
+	if r := s.rightOf(a, has, leafHas, k.size); r.ground != notOwed && r.depth >= own.depth {
+		return r
+	}
+	// A later claim must not call off an earlier one, or the two would be made and
+	// dropped for ever.
+	for later := range leaf.claimList.Backward() {
+		if later == own {
+			break
+		}
+		if later.reservation.kind == Preemption {
+			has, leafHas = has.Minus(later.ask.size.Times(oneIf(later.ask.account == a))), leafHas.Minus(later.ask.size)
+		}
+	}
+	return s.rightOf(a, has, leafHas, k.size)
 }
 
 // gangEntitlement is entitlement for all of a gang's unplaced members, as if
 // they were one container.
-func (s *Scheduler) gangEntitlement(g *gang) owed {
+func (s *Scheduler) gangEntitlement(g *gang) right {
 	if !g.incomplete() {
-		return notOwed
+		return right{}
 	}
 	a, leaf := g.app.home, g.app.home.parent
 	leafHas := leaf.present().Plus(leaf.claimed).Minus(a.claimed).Minus(a.Placeholders)
-	return s.groundFor(a, a.holding(), leafHas, a.Pending.Plus(a.Placeholders))
+	return s.rightOf(a, a.holding(), leafHas, a.Pending.Plus(a.Placeholders))
 }
 
-// groundFor says why an application that has this much, in a leaf that has that
+// rightOf says why an application that has this much, in a leaf that has that
 // much, is owed size more.
-func (s *Scheduler) groundFor(a *account, has, leafHas, size resource.Vector) owed {
+func (s *Scheduler) rightOf(a *account, has, leafHas, size resource.Vector) (r right) {
 	leaf := a.parent
 	if size[resource.Memory] == 0 && leaf.queue.Policy != alloc.DRF {
 		// Only memory is shared, so there would be no end to such claims.
-		return notOwed
+		return r
 	}
 	starved := s.starvedOfFairShare(a) && s.belowThreshold(a, has)
-	leafWithinShare := s.excess(leaf, leafHas.Plus(size)) <= 0
+	leafWithinShare, working := s.excess(leaf, leafHas.Plus(size)) <= 0, leafHas.Beyond(leaf.stalled)
+	leafOwed := leafWithinShare && s.starvedOfFairShare(leaf) && s.belowThreshold(leaf, working)
+	minimumOwed := leafWithinShare && s.starvedOfMinShare(leaf) && leaf.belowMinimum(working)
+	switch {
+	case minimumOwed && leaf.belowMinimum(leafHas):
+		r.depth = toMinimum
+	case minimumOwed || leafOwed:
+		r.depth = pastShare
+	}
 	// The last container may cross the threshold, but not the share. An
 	// application with no worker may cross that too, or one whose every
 	// container is larger than its share would starve for ever.
 	switch noWorker := has == a.AM; {
 	case starved && (s.excess(a, has.Plus(size)) <= 0 || noWorker && leafWithinShare):
-		return owedFairShare
-	case s.starvedOfMinShare(leaf) && leaf.belowMinimum(leafHas) && leafWithinShare:
-		return owedMinShare
+		r.ground = owedFairShare
+	case minimumOwed:
+		r.ground = owedMinShare
+	case leafOwed:
+		r.ground = owedLeafShare
 	case starved && noWorker:
-		return owedByNeighbours
+		r.ground = owedByNeighbours
 	}
-	return notOwed
-}
-
-// mayTakeFrom reports whether the ask may preempt a container of the owner's on
-// the given ground. A leaf's minimum is not helped by taking from that leaf.
-func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask, ground owed) bool {
-	if owner == k.account || !owner.queue.Preemptable || ground == owedByNeighbours && owner.queue != k.account.queue {
-		return false
-	}
-	if owner.queue == k.account.queue && (ground == owedMinShare || owner.app.priority > k.account.app.priority) {
-		return false
-	}
-	if allowed, set := s.settings.PreemptAMsIn[owner.queue.Name]; am && set {
-		return allowed
-	}
-	return !am || s.settings.PreemptAMs
-}
-
-// canSpare reports whether the owner can lose this much to the claimant, on top
-// of all that it is losing already.
-func (s *Scheduler) canSpare(owner, claimant *account, loss resource.Vector) bool {
-	return s.keepsShare(owner, claimant, func(a *account) resource.Vector { return a.kept().Minus(a.draftLoss).Minus(loss) })
-}
-
-// keepsShare reports whether the owner would be left enough by the claimant.
-// Each of its queues must stay at or above its share, up to the one that it has
-// in common with the claimant. So must the owner itself, unless the claimant's
-// side of the tree is short as a whole; otherwise two applications could take
-// from each other in turn.
-func (s *Scheduler) keepsShare(owner, claimant *account, leftWith func(*account) resource.Vector) bool {
-	if owner.parent != claimant.parent && !s.sideHasItsShare(claimant, owner) {
-		owner = owner.parent
-	}
-	for a := owner; !claimant.below(a); a = a.parent {
-		left := leftWith(a)
-		if s.excess(a, left) < 0 || a.app == nil && !a.queue.IsParent && a.belowMinimum(left) {
-			return false
-		}
-	}
-	return true
-}
-
-// sideHasItsShare reports whether the highest queue that holds the claimant and
-// not the other has its share. The claimant's shortfall then lies with its own
-// neighbours.
-func (s *Scheduler) sideHasItsShare(claimant, other *account) bool {
-	side := claimant
-	for !other.below(side.parent) {
-		side = side.parent
-	}
-	return side != claimant && s.excess(side, side.Used()) >= 0
+	return r
 }

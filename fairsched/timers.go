@@ -20,19 +20,23 @@ type timer struct {
 type timed interface{ due(s *Scheduler, t *timer) }
 
 func (*Scheduler) due(s *Scheduler, _ *timer) { s.tick() }
-func (k *ask) due(*Scheduler, *timer)         { k.unpark() }
+func (k *ask) due(s *Scheduler, _ *timer)     { s.continueDelay(k) }
+func (a *app) due(s *Scheduler, _ *timer)     { s.reviewAvoidedNodes(a) }
 func (g *gang) due(s *Scheduler, _ *timer)    { s.gangTimedOut(g) }
 func (q *queue) due(s *Scheduler, _ *timer)   { s.dropIfUnused(q) }
 
 func (n *node) due(s *Scheduler, t *timer) {
-	if t == &n.eviction {
+	switch t {
+	case &n.eviction:
 		s.evict(n)
+	case &n.failures.timer:
+		s.reviewFailures(n)
 	}
 	s.touchNode(n)
 }
 
 func (r *reservation) due(s *Scheduler, _ *timer) {
-	if r.kind == Wait {
+	if r.kind != Preemption {
 		s.expireWait(r)
 	} else {
 		s.preemptionDue(r)

@@ -2,6 +2,7 @@ package fairsched
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -11,26 +12,31 @@ import (
 // cost is the harm that a set of victims does. Each field outweighs all after it.
 type cost struct {
 	// struck is set on a node that has left a kill unconfirmed.
-	struck  bool
-	masters int
+	struck bool
+	// jobs counts the applications that would fail, having no other attempt.
+	jobs, masters int
 	// foreign is set if it takes from another branch of the tree although the
 	// claimant's own branch has its share.
 	foreign bool
 	// gap is by how much the owner is less above its share than the application
 	// of its leaf that is furthest above.
 	gap float64
-	// work is memory times age.
+	// work is memory times age, of the victims and of all that ends with them.
 	work float64
 }
 
+func worstCost() cost { return cost{struck: true, jobs: math.MaxInt} }
+
 func (c cost) plus(d cost) cost {
-	return cost{c.struck || d.struck, c.masters + d.masters, c.foreign || d.foreign, max(c.gap, d.gap), c.work + d.work}
+	return cost{c.struck || d.struck, c.jobs + d.jobs, c.masters + d.masters, c.foreign || d.foreign, max(c.gap, d.gap), c.work + d.work}
 }
 
 func (c cost) compare(d cost) int {
 	switch {
 	case c.struck != d.struck:
 		return oneIf(c.struck) - oneIf(d.struck)
+	case c.jobs != d.jobs:
+		return cmp.Compare(c.jobs, d.jobs)
 	case c.masters != d.masters:
 		return cmp.Compare(c.masters, d.masters)
 	case c.foreign != d.foreign:
@@ -69,6 +75,8 @@ type candidate struct {
 	owner       *account
 	size        resource.Vector
 	cost        cost
+	// loss is what it adds to its owner's draftLoss while it is drafted.
+	loss resource.Vector
 
 	// twin is the last candidate before this one with its owner and size. It is
 	// no dearer, so this one is worth taking only after it.
@@ -81,6 +89,16 @@ type candidate struct {
 
 func (c *candidate) rate() float64 { return c.cost.work / float64(max(c.size[resource.Memory], 1)) }
 
+// lossToOwner is what its end would take from its application that is not lost yet. An
+// AM takes everything with it.
+func (c *candidate) lossToOwner() resource.Vector {
+	left := c.owner.kept().Beyond(c.owner.draftLoss)
+	if c.container != nil && c.container.am {
+		return left
+	}
+	return left.Min(c.size)
+}
+
 // setDrafted marks the candidate as spoken for by the plan being drawn up, and
 // counts its loss against its owner.
 func (c *candidate) setDrafted(drafted bool) {
@@ -89,9 +107,13 @@ func (c *candidate) setDrafted(drafted bool) {
 	} else {
 		c.placeholder.drafted = drafted
 	}
-	loss := signed(c.size, 2*oneIf(drafted)-1)
+	sign := -1
+	if drafted {
+		sign, c.loss = +1, c.lossToOwner()
+	}
 	for a := c.owner; a != nil; a = a.parent {
-		a.draftLoss = a.draftLoss.Plus(loss)
+		shift(&a.draftLoss, &c.loss, sign)
+		shift(&a.draftRoom, &c.size, sign)
 	}
 }
 
@@ -99,11 +121,10 @@ func (c *candidate) setDrafted(drafted bool) {
 // cases are solved exactly well within it.
 const maxTries = 400
 
-// victimPicker finds the cheapest set of victims on one node, by branch and
+// victimPicker finds the cheapest set of victims among its candidates, by branch and
 // bound. The cheapest is always one from which no victim can be dropped.
 type victimPicker struct {
-	s          *Scheduler
-	claimant   *account
+	search     *search
 	candidates []*candidate
 
 	need   resource.Vector
@@ -163,8 +184,8 @@ func (p *victimPicker) extend(rest []*candidate, lack resource.Vector, base, spe
 			continue
 		}
 		p.tries--
-		p.s.planningGas--
-		if !p.s.canSpare(c.owner, p.claimant, c.size) {
+		p.search.s.planningGas--
+		if !p.search.canSpare(c, p.chosen) {
 			continue
 		}
 		c.setDrafted(true)
@@ -177,9 +198,31 @@ func (p *victimPicker) extend(rest []*candidate, lack resource.Vector, base, spe
 
 // record keeps the chosen set, less any victim that a later one made needless.
 func (p *victimPicker) record(base cost) {
-	p.best = keepNeeded(slices.Clone(p.chosen), p.need, func(c *candidate) resource.Vector { return c.size })
-	p.bestCost = base
+	needed := keepNeeded(slices.Clone(p.chosen), p.need, func(c *candidate) resource.Vector { return c.size })
+	if len(needed) < len(p.chosen) && !p.canSpareInstead(needed) {
+		return
+	}
+	p.best, p.bestCost = needed, base
 	for _, c := range p.best {
 		p.bestCost = p.bestCost.plus(c.cost)
 	}
+}
+
+// canSpareInstead judges a part of the chosen set by itself. Under DRF, losing less can
+// leave a queue below its share, because another resource is then its dominant one.
+func (p *victimPicker) canSpareInstead(victims []*candidate) bool {
+	draft := func(list []*candidate, drafted bool) {
+		for _, c := range list {
+			c.setDrafted(drafted)
+		}
+	}
+	draft(p.chosen, false)
+	can := true
+	for i, c := range victims {
+		can = can && p.search.canSpare(c, victims[:i])
+		c.setDrafted(true)
+	}
+	draft(victims, false)
+	draft(p.chosen, true)
+	return can
 }

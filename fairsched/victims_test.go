@@ -13,24 +13,32 @@ import (
 )
 
 // cheapestByBruteForce tries every set of containers on every node, and returns
-// the least lost work that makes room and leaves the owner its share.
+// the least lost work that makes room and leaves the owner its share; or, if there is no
+// such set, takes it past its share by less than one of the victims.
 func cheapestByBruteForce(r *rig, need resource.Vector, spareMB int64, work func(*container) float64) float64 {
-	best := math.Inf(1)
+	best, bestPastShare := math.Inf(1), math.Inf(1)
 	for _, n := range r.nodes {
 		containers := n.containers.Items()
 		room := n.Capacity.Minus(n.running)
 		for set := 1; set < 1<<len(containers); set++ {
 			var freed resource.Vector
-			lost := 0.0
+			lost, largest := 0.0, int64(0)
 			for i, c := range containers {
 				if set>>i&1 == 1 {
-					freed, lost = freed.Plus(*c.size), lost+work(c)
+					freed, lost, largest = freed.Plus(*c.size), lost+work(c), max(largest, c.size[resource.Memory])
 				}
 			}
-			if need.FitsIn(room.Plus(freed)) && freed[resource.Memory] <= spareMB {
+			switch {
+			case !need.FitsIn(room.Plus(freed)):
+			case freed[resource.Memory] <= spareMB:
 				best = min(best, lost)
+			case freed[resource.Memory]-largest < spareMB:
+				bestPastShare = min(bestPastShare, lost)
 			}
 		}
+	}
+	if math.IsInf(best, 1) {
+		return bestPastShare
 	}
 	return best
 }

@@ -17,6 +17,7 @@ func (s *Scheduler) Cluster() ClusterView {
 	for _, p := range s.partitions {
 		view.add(&p.root.Usage, +1)
 		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(p.free)
+		view.FailingNodes += p.failures.failing.Len()
 	}
 	return view
 }
@@ -89,7 +90,10 @@ func (s *Scheduler) Node(id string) (NodeView, bool) {
 	}
 	view := NodeView{
 		NodeSpec: n.NodeSpec, Running: n.running, Held: n.held, Free: n.free(), Containers: n.containers.Len(),
-		Draining: n.draining, Overcommitted: n.shrunk,
+		Draining: n.draining, Overcommitted: n.shrunk, Failing: n.failures.inFailing.Linked(),
+	}
+	if view.Failing && n.failures.phase == resting {
+		view.PassedOverUntil = n.failures.timer.at
 	}
 	for _, r := range n.reservations {
 		view.Reserved = view.Reserved.Plus(r.posted.reserved)
@@ -106,17 +110,17 @@ func (s *Scheduler) Headroom(id AppID) resource.Vector {
 		return resource.Vector{}
 	}
 	p, leaf := app.home.part, app.home.parent
-	room := p.free
+	room := p.free.Minus(p.withheld)
 	for name := range app.blacklist {
 		for _, n := range p.sites[name] {
-			if name == n.Rack || !app.blacklist[n.Rack] {
+			if !n.countedWithheld && (name == n.Rack || !app.blacklist[n.Rack]) {
 				room = room.Minus(n.countedFree)
 			}
 		}
 	}
 	for q := leaf; q != nil; q = q.parent {
 		if q.capped {
-			room = room.Min(q.room())
+			room = room.Min(q.max.Beyond(promised(q).Minus(app.home.waiting)))
 		}
 	}
 	unused := leaf.share.Beyond(leaf.Used())
@@ -197,12 +201,21 @@ func (r *reservation) dueAt() time.Time {
 
 func (r *reservation) view() ReservationView {
 	view := ReservationView{
-		ID: r.id, Kind: r.kind, Node: r.node.ID, Deadline: r.dueAt(),
-		Size: r.size, Held: r.held, TopUp: r.topUp, Served: r.served,
+		ID: r.id, Kind: r.kind, Deadline: r.dueAt(),
+		Size: r.size.Plus(r.elsewhere), Held: r.held, TopUp: r.topUp, Served: r.served,
 		Victims: make([]VictimView, len(r.victims)), Claims: []ClaimView{},
 	}
+	if r.under != nil {
+		view.Queue, view.Room = r.under.queue.Name, r.claims[0].ask.roomUnderLimits()
+	}
+	if r.node != nil {
+		view.Node = r.node.ID
+	}
 	for i, v := range r.victims {
-		view.Victims[i] = VictimView{Container: v.id, Size: v.size, State: v.state()}
+		view.Victims[i] = VictimView{Container: v.id, Node: v.node, Size: v.size, State: v.state()}
+		if v.elsewhere() && v.container == nil {
+			view.Served = view.Served.Plus(v.size)
+		}
 	}
 	if r.kind == Placeholder {
 		view.Claims = append(view.Claims, ClaimView{App: r.group.gang.app.id, Size: r.size, Count: 1})

@@ -36,6 +36,8 @@ type ClusterView struct {
 	// Free is neither running nor held.
 	Free  resource.Vector
 	Nodes int
+	// FailingNodes counts the nodes that are passed over or on trial.
+	FailingNodes int
 }
 
 // QueueView is the state of a queue. Amounts are summed over all partitions.
@@ -77,14 +79,20 @@ type NodeView struct {
 	Reserved                resource.Vector
 	Containers              int
 	Draining, Overcommitted bool
+	// Failing is set while the containers of several applications fail on the node at
+	// once. It is given nothing until PassedOverUntil, if that is set, and then one
+	// container on trial.
+	Failing         bool
+	PassedOverUntil time.Time
 }
 
-// ReservationKind says why node space is spoken for.
+// ReservationKind says why space is spoken for.
 type ReservationKind string
 
 // The kinds of reservation.
 const (
 	Wait        ReservationKind = "wait"
+	QueueWait   ReservationKind = "queue-wait"
 	Preemption  ReservationKind = "preemption"
 	Placeholder ReservationKind = "placeholder"
 )
@@ -101,12 +109,17 @@ const (
 
 // ReservationView is one record of the ledger.
 type ReservationView struct {
-	ID                uint64
-	Kind              ReservationKind
-	Node              string
+	ID   uint64
+	Kind ReservationKind
+	// A queue-wait reservation has a Queue in place of a Node. It holds no node's space,
+	// but Room under that queue's limits. A wait reservation that has followed one under
+	// the AM limit has both.
+	Node, Queue       string
+	Room              resource.Vector
 	Deadline          time.Time
 	Size, Held, TopUp resource.Vector
-	// Served is the part of Size + TopUp that has already become containers.
+	// Served is the part of Size + TopUp that has been handed on: as containers, or by a
+	// victim on another node as room under a queue's maximum.
 	Served  resource.Vector
 	Victims []VictimView
 	// Claims are those still waiting.
@@ -116,6 +129,7 @@ type ReservationView struct {
 // VictimView is a container that a reservation is made of.
 type VictimView struct {
 	Container ContainerID
+	Node      string
 	Size      resource.Vector
 	State     VictimState
 }
@@ -138,6 +152,9 @@ const (
 	ReasonAncestorMax    ReasonCode = "ancestor-max"
 	ReasonAMShare        ReasonCode = "am-share"
 	ReasonNoNodes        ReasonCode = "no-nodes"
+	ReasonNodesUnhealthy ReasonCode = "nodes-unhealthy"
+	ReasonNodesDraining  ReasonCode = "nodes-draining"
+	ReasonNodesFailing   ReasonCode = "nodes-failing"
 	ReasonLabel          ReasonCode = "label"
 	ReasonNodeTooSmall   ReasonCode = "node-too-small"
 	ReasonClusterFull    ReasonCode = "cluster-full"
@@ -147,6 +164,7 @@ const (
 	ReasonReserved       ReasonCode = "reserved"
 	ReasonPreempting     ReasonCode = "preempting"
 	ReasonGangIncomplete ReasonCode = "gang-incomplete"
+	ReasonGangTooLarge   ReasonCode = "gang-too-large"
 	ReasonGangMismatch   ReasonCode = "gang-mismatch"
 	ReasonScheduling     ReasonCode = "scheduling"
 )

@@ -5,15 +5,46 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// maxWaitDoublings limits how much longer an ask's wait reservations get as they
-// keep timing out.
-const maxWaitDoublings = 3
+// A large ask gathers room, so that small ones cannot take it bit by bit: under a
+// queue's limits with a queue-wait reservation, and on a node with a wait
+// reservation. This file has what the two share.
 
-// wantsWait reports whether the ask has an unclaimed unit that is large enough
-// for smaller ones to starve it.
+// waitBook is what a partition knows about its wait and queue-wait reservations.
+type waitBook struct {
+	// onNodes are the wait reservations, next to be offered another node first.
+	onNodes chain.List[*reservation]
+	// inQueues are the queue-wait reservations, oldest first.
+	inQueues chain.List[*reservation]
+	// due are the queue-wait reservations whose queues have changed.
+	due chain.List[*reservation]
+	// unreserved are the asks that found every place for a reservation taken,
+	// oldest first.
+	unreserved chain.List[*ask]
+	// cursor is where in the partition's nodes the next comparison goes on.
+	cursor int
+}
+
+// freeDoublings is how often an ask's reservations get twice as long merely for
+// timing out. Beyond that it takes proof that the ask is being overtaken, so that
+// one which waits for containers that never end does not hold space ever longer.
+const freeDoublings = 3
+
+// patience is what an ask's reservations have learnt since its last grant.
+type patience struct {
+	doublings int
+	// since is the uptime from which a granted container has overtaken the ask.
+	since time.Duration
+	// proofAt is the uptime before which that is not looked into again.
+	proofAt time.Duration
+}
+
+// wantsWait reports whether the ask has an unclaimed unit that others could starve:
+// smaller asks if it is large, and whatever its size, reservations and gangs, which are
+// served out of turn.
 func (s *Scheduler) wantsWait(k *ask) bool {
 	if k.claims.Len() >= k.wanted() {
 		return false
@@ -21,16 +52,30 @@ func (s *Scheduler) wantsWait(k *ask) bool {
 	large := func(i int) bool {
 		return float64(k.size[i]) >= s.settings.ReservationThreshold*float64(s.settings.Increment[i])
 	}
-	// Smaller asks can starve one for a GPU of memory, whatever its size.
-	needsMore := k.size != resource.Of(k.size[resource.Memory], k.size[resource.VCores])
-	return large(resource.Memory) || needsMore || k.account.queue.Policy == alloc.DRF && large(resource.VCores)
+	// Smaller asks can starve one for a GPU of memory, whatever its size. Vcores are
+	// not shared under the fair policy, but run out all the same.
+	manyVcores := large(resource.VCores) && (k.account.queue.Policy == alloc.DRF || k.size[resource.VCores] > 1)
+	return large(resource.Memory) || manyVcores || k.size.HasCustom() || k.inUnreserved.Linked() ||
+		k.account.part.servesOutOfTurn() && s.hasWaitedAWhile(k)
 }
 
-// mayWait reports whether the application may have one more wait reservation.
-// Only one that is owed space may keep it idle.
-func (s *Scheduler) mayWait(a *account) bool {
-	promised := func(a *account) resource.Vector { return usedOrClaimed(a).Plus(a.waiting) }
-	return s.underWaitLimit(a) && (s.excess(a, promised(a)) < 0 || a.parent.belowMinimum(promised(a.parent)))
+// hasWaitedAWhile reports whether the ask has had nothing for a tenth of the wait timeout.
+func (s *Scheduler) hasWaitedAWhile(k *ask) bool {
+	return k.patience.doublings > 0 || s.uptime-k.patience.since >= s.settings.WaitTimeout/10
+}
+
+func (p *partition) servesOutOfTurn() bool { return p.root.waits > 0 || !p.root.ganged.IsZero() }
+
+// mayWait reports whether the application may have one more reservation of the
+// size. Only one that is owed space, or whose queue is, may keep space idle.
+func (s *Scheduler) mayWait(a *account, size resource.Vector) bool {
+	if !s.underWaitLimit(a) {
+		return false
+	}
+	leaf := a.parent
+	leafHas := promised(leaf).Minus(leaf.stalled)
+	return s.excess(a, promised(a).Minus(a.stalled)) < 0 || leaf.belowMinimum(leafHas) ||
+		s.excess(leaf, leafHas) < 0 && (leafHas.IsZero() || s.excess(leaf, promised(leaf).Plus(size)) <= 0)
 }
 
 func (s *Scheduler) underWaitLimit(a *account) bool {
@@ -38,76 +83,124 @@ func (s *Scheduler) underWaitLimit(a *account) bool {
 	return float64(a.waits) < math.Ceil(s.settings.ReservableNodes*float64(len(a.part.nodes))-1e-9)
 }
 
-// couldGatherOn reports whether the ask would fit on the node beside what stays
-// there for as long as it waits: its master, the container that is to grow, or
-// its gang's placeholders.
-func (k *ask) couldGatherOn(n *node) bool {
-	need := k.size
-	if k.grows != nil {
-		need = need.Plus(*k.grows.size)
-	}
-	if master := k.account.app.master; master != nil && master.node == n && master != k.grows && master.state != stopping {
-		need = need.Plus(*master.size)
-	}
-	for _, r := range n.reservations {
-		if k.group != nil && r.kind == Placeholder && r.group.gang == k.group.gang {
-			need = need.Plus(r.size)
-		}
-	}
-	return need.FitsIn(n.Capacity)
-}
-
-// reserve starts gathering space for one unit of the ask, if some node could
-// hold it.
+// reserve starts gathering what one unit of the ask lacks first, and reports
+// whether it could.
 func (s *Scheduler) reserve(k *ask) bool {
-	n := s.pickNode(k, toReserve)
-	if n == nil {
-		return false
+	var r *reservation
+	switch full := k.account.barringQueue(k.size, promised); {
+	case k.kind == masterAsk && k.amsWaitFor() != nil:
+	case k.kind == masterAsk && k.barringAMLimit() != nil:
+		r = s.reserveUnder(k, k.barringAMLimit(), true)
+	case full != nil:
+		r = s.reserveUnder(k, full, false)
+	default:
+		r = s.reserveOn(k, s.pickWaitNode(k))
 	}
-	r := s.openReservation(Wait, n)
-	r.size, n.wait = k.size, r
-	s.addClaim(r, k, notOwed)
-	s.extendWait(r)
-	s.post(r)
-	return true
+	if r != nil {
+		k.inUnreserved.Leave()
+	} else if !k.inUnreserved.Linked() && k.account.part.couldHold(k.size) {
+		k.account.part.waits.unreserved.Push(&k.inUnreserved, k)
+	}
+	return r != nil
 }
 
 func (s *Scheduler) extendWait(r *reservation) {
-	patience := time.Duration(1) << min(r.claims[0].ask.timeouts, maxWaitDoublings)
-	r.deadline = s.now.Add(s.settings.WaitTimeout * patience)
+	r.deadline = s.now.Add(doubled(s.settings.WaitTimeout, r.claims[0].ask.patience.doublings))
 	s.timers.set(&r.timer, r.deadline)
 }
 
-// tendWait gathers what the node has free, and serves the claim once that is
-// enough.
-func (s *Scheduler) tendWait(r *reservation) {
-	if held := r.held.Plus(r.node.free()).Min(r.size); held != r.held {
-		r.held = held
-		s.post(r)
-		s.extendWait(r)
+// setYielding changes whether the reservation counts against its queues' maximums.
+func (s *Scheduler) setYielding(r *reservation, yielding bool) {
+	if r.yielding == yielding {
+		return
 	}
-	if c := r.claims[0]; r.held == r.size && !s.serve(c) {
-		s.dropClaim(c)
+	c := r.claims[0]
+	s.bookClaim(c, -1)
+	r.yielding, r.hasYielded = yielding, true
+	s.bookClaim(c, +1)
+	if !yielding {
+		s.letAMsBack(r)
 	}
 }
 
-// expireWait gives up on a node that has stopped yielding. The node rests, so
-// that the space goes to asks that can run rather than to the next reservation.
+func (r *reservation) partition() *partition {
+	if r.node != nil {
+		return r.node.part
+	}
+	return r.under.part
+}
+
+// letAMsBack wakes the AMs that the reservation has kept out.
+func (s *Scheduler) letAMsBack(r *reservation) {
+	p := r.partition()
+	p.gained = true
+	p.readmitAMs()
+	for k := range p.parked.All() {
+		if k.kind == masterAsk {
+			k.unpark()
+		}
+	}
+	s.gangs.wake()
+}
+
+// expireWait gives up on a node or queue that has stopped yielding room. That then
+// rests, so that the room goes to asks that can run rather than to the next
+// reservation.
 func (s *Scheduler) expireWait(r *reservation) {
 	k := r.claims[0].ask
-	k.timeouts++
+	if p := &k.patience; p.doublings < freeDoublings || r.kind == QueueWait || r.node.lastBlocker(k.size) >= p.since {
+		if p.doublings++; p.doublings >= freeDoublings {
+			p.since = s.uptime
+		}
+	}
 	rested := s.now.Add(s.settings.UpdateInterval)
-	s.timers.set(&r.node.resting, rested)
+	if r.node != nil {
+		s.timers.set(&r.node.resting, rested)
+	} else {
+		r.under.restUntil = rested
+	}
 	if k.group != nil {
 		k.group.gang.restUntil = rested
 	}
 	s.endReservation(r)
 }
 
+// mostUnreserved bounds the asks that are considered for a place that has come free.
+const mostUnreserved = 32
+
+// vacate frees the place of a reservation that has ended, and wakes the ask that has
+// waited longest for one. Otherwise it would try again only at the next tick, and an
+// application that has just been served would always have taken the place by then.
+func (s *Scheduler) vacate(r *reservation) {
+	if r.node != nil {
+		r.node.wait = nil
+	}
+	if r.under != nil {
+		r.under.gatherer = nil
+	}
+	r.inDue.Leave()
+	if r.inWaits.Leave(); r.yielding || r.forAMLimit {
+		s.letAMsBack(r)
+	}
+	left := mostUnreserved
+	for k := range r.partition().waits.unreserved.All() {
+		a := k.account
+		suits := r.under != nil && a.below(r.under) || r.node != nil && k.mayUse(r.node) && k.size.FitsIn(r.node.Capacity) && a.barringQueue(k.size, promised) == nil
+		if suits && s.wantsWait(k) && s.mayWait(a, k.size) {
+			a.noWait = false
+			a.touch()
+			return
+		}
+		if left--; left == 0 {
+			return
+		}
+	}
+}
+
 // retryWaits lets the applications that are owed space try to reserve again.
 func (s *Scheduler) retryWaits(p *partition) {
 	for a := range p.wanting.All() {
-		if a.noWait && s.mayWait(a) {
+		if (a.noWait || p.servesOutOfTurn()) && s.mayWait(a, resource.Vector{}) {
 			a.noWait = false
 			a.touch()
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -54,14 +53,6 @@ func (s *Scheduler) waits(app *app, limit int) (found []wait) {
 	return found
 }
 
-func (s *Scheduler) mismatchReason(g *gang) Reason {
-	largest := g.groups[len(g.groups)-1]
-	return Reason{Code: ReasonGangMismatch, Need: g.mismatch, Message: fmt.Sprintf(
-		"an ask for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
-			"a group's size must include the container's overhead, as in %s",
-		s.settings.Types.Format(g.mismatch), largest.name, s.settings.Types.Format(largest.size), gangtag.Example)}
-}
-
 func (s *Scheduler) heldReason(app *app) Reason {
 	r := Reason{AM: true, Resource: "applications"}
 	if q := app.fullQueue(); q != nil {
@@ -72,37 +63,6 @@ func (s *Scheduler) heldReason(app *app) Reason {
 		r.Message = fmt.Sprintf("user %s is at their maxRunningApps: %d of %d applications", app.user, r.Used, r.Limit)
 	}
 	return r
-}
-
-func (s *Scheduler) gangWait(g *gang) wait {
-	members, placed := 0, 0
-	var next *ask
-	for _, m := range g.everyGroup() {
-		if m != g.master {
-			members, placed = members+m.left(), placed+len(m.placed)
-		}
-		if next == nil && m.ask.pending > 0 {
-			next = m.ask
-		}
-	}
-	r := Reason{Code: ReasonGangIncomplete, AM: g.master != nil, Resource: "members", Used: int64(placed), Limit: int64(members)}
-	blocker, blocked := "it is about to start", (*ask)(nil)
-	switch other := s.gangs.gatherer; {
-	case g.master != nil && s.barredFromStarting(g):
-		leaf := g.master.ask.account.parent
-		r = s.amShareReason(g.master.ask, leaf.obtainable())
-		r.Need, r.AM, blocker, blocked = g.master.size, true, r.Message, g.master.ask
-	case next == nil:
-	case g.preemptionClaims() == 0 && other != nil && other != g:
-		blocker = fmt.Sprintf("it does not fit whole, and the gang of %s gathers first", other.app.id)
-	case g.preemptionClaims() == 0 && placed == 0 && (g.needsOtherGangsSpace() || s.fitsButForOtherGangs(g)):
-		blocker = "it would fit but for other gangs, and holds nothing until they are done"
-	default:
-		cause := s.askReason(next)
-		r.Need, r.Queue, blocker, blocked = next.size, cause.Queue, "the next waits because "+cause.Message, next
-	}
-	r.Message = fmt.Sprintf("the gang has %d of %d members placed; %s", placed, members, blocker)
-	return wait{r, g.app, blocked}
 }
 
 func (s *Scheduler) askReason(k *ask) Reason {
@@ -150,10 +110,12 @@ func (s *Scheduler) measured(r *Reason, k *ask, i int, used, limit int64) string
 // clusterReason finds what no amount of waiting would change.
 func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
 	p, types := k.account.part, s.settings.Types
-	switch leaf := k.account.queue; {
+	switch leaf, absent := k.account.queue, s.absentNodes(k); {
 	case !mayUseLabel(leaf.Queue, p.label):
 		r = Reason{Code: ReasonLabel, Queue: leaf.Name, Message: fmt.Sprintf("queue %s may not use the node label %q", leaf.Name, p.label)}
-	case len(s.nodes) == 0:
+	case absent.decisive():
+		r = absent.reason(k, types)
+	case len(s.nodes) == 0 && len(s.unhealthy) == 0:
 		r = Reason{Code: ReasonNoNodes, Message: "the cluster has no nodes"}
 	case len(p.nodes) == 0 && p.label == "":
 		r = Reason{Code: ReasonLabel, Message: "every node has a label, and this ask names none"}
@@ -174,34 +136,53 @@ func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
 
 func (s *Scheduler) limitReason(k *ask) (Reason, bool) {
 	a := k.account
-	// A master that is short only of what the full cluster lacks is waiting for
-	// room, and not for its limit.
-	available := a.part.free
-	if !a.part.index.hasRoom(k.size) {
-		available = a.parent.obtainable()
-	}
 	// The AM limit comes first: only the end of another master can lift it.
-	if k.kind == masterAsk && k.group == nil && !a.parent.admitsAM(k.size, available, a.claimedAM) {
-		return s.amShareReason(k, available), true
+	if k.kind == masterAsk && k.group == nil {
+		if r, found := s.amReason(k); found {
+			return r, true
+		}
 	}
-	q := a.barringQueue(k.size, usedOrClaimed)
+	others := func(q *account) resource.Vector { return promised(q).Minus(k.size.Times(min(k.waits, 1))) }
+	q := a.barringQueue(k.size, others)
 	if q == nil {
 		return Reason{}, false
 	}
-	r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.room())
+	r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.max.Beyond(others(q)))
 	if q != a.parent {
 		r.Code = ReasonAncestorMax
 	}
-	r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, usedOrClaimed(q)[i], q.max[i]))
+	r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, others(q)[i], q.max[i]))
+	if gatherer := q.gatherer; gatherer != nil && !gatherer.yielding {
+		r.Message += "; room that comes free there is kept for " + gatherer.claims[0].ask.account.app.id.String()
+	}
 	return r, true
 }
 
-func (s *Scheduler) amShareReason(k *ask, available resource.Vector) Reason {
+func (s *Scheduler) amReason(k *ask) (Reason, bool) {
 	leaf := k.account.parent
-	limit, used := leaf.amLimit(available), leaf.AM.Plus(leaf.claimedAM).Minus(k.account.claimedAM)
+	switch other := k.amsWaitFor(); {
+	case k.barringAMLimit() != nil:
+		return s.amShareReason(k), true
+	case other != nil:
+		return Reason{Code: ReasonReserved, Queue: other.under.queue.Name, Message: fmt.Sprintf(
+			"no ApplicationMaster starts in queue %s while it gathers room for %s", other.under.queue.Name, other.claims[0].ask.account.app.id)}, true
+	case !leaf.withinAMShare(k.size, k.otherAMs(leaf)) && !k.account.part.index.hasRoom(k.size):
+		r := s.amShareReason(k)
+		r.Message += "; as the queue's first it starts when a node has room, but nothing is preempted for it"
+		return r, true
+	}
+	return Reason{}, false
+}
+
+func (s *Scheduler) amShareReason(k *ask) Reason {
+	leaf := k.account.parent
+	limit, used := leaf.amLimit(leaf.obtainable()), k.otherAMs(leaf)
 	r, i := Reason{Code: ReasonAMShare, Queue: leaf.queue.Name}, firstExcess(k.size, limit.Beyond(used))
 	r.Message = fmt.Sprintf("queue %s is at its AM limit (maxAMShare %g of its fair share): %s",
 		r.Queue, leaf.queue.MaxAMShare, s.measured(&r, k, i, used[i], limit[i]))
+	if q := k.barringAMLimit(); q != nil && q != leaf && !k.otherAMs(q).IsZero() {
+		r.Message += fmt.Sprintf("; as the queue's first it starts once the ApplicationMasters under %s take less than that part of it", q.queue.Name)
+	}
 	return r
 }
 
@@ -209,10 +190,14 @@ func (s *Scheduler) amShareReason(k *ask, available resource.Vector) Reason {
 func (s *Scheduler) roomReason(k *ask) (r Reason) {
 	p, types := k.account.part, s.settings.Types
 	blacklisted, offLimits, allowed := 0, 0, 0
+	var closed *node
 	p.index.search(k.size, toPlace, func(n *node) bool {
 		switch {
+		case k.mayUse(n) && k.keptOff(n):
+			closed = n
 		case k.mayUse(n):
 			allowed++
+		case k.passesOver(n):
 		case k.account.app.blacklists(n):
 			blacklisted++
 		default:
@@ -220,25 +205,31 @@ func (s *Scheduler) roomReason(k *ask) (r Reason) {
 		}
 		return allowed > 0 || offLimits > 0 && blacklisted+offLimits >= mostNodes
 	})
-	switch limit, widensAt := s.currentReach(k); {
-	case allowed > 0 && limit < offRack:
+	switch stage, absent := s.stageOf(k), s.absentNodes(k); {
+	case allowed > 0 && stage.reach < offRack:
 		r.Code = ReasonLocalityDelay
-		r.Message = fmt.Sprintf("the nodes that this ask prefers have no room; it looks further in %s", widensAt.Sub(s.now).Round(time.Millisecond))
+		r.Message = fmt.Sprintf("the nodes that this ask prefers have no room; it looks further in %s", s.widensAt(k, stage).Sub(s.now).Round(time.Millisecond))
 	case allowed > 0:
 		r.Code, r.Message = ReasonScheduling, "there is room, and this ask is about to be placed"
+	case absent.failingWithRoom > 0:
+		r = absent.failingReason(k, types)
+	case closed != nil:
+		r.Code = ReasonReserved
+		r.Message = fmt.Sprintf("no ApplicationMaster starts on node %s while it gathers room for %s", closed.ID, closed.wait.claims[0].ask.account.app.id)
 	case offLimits > 0:
 		r.Code = ReasonStrictLocality
 		r.Message = fmt.Sprintf("this ask may run only on the nodes that it names, and none of them has %s free", types.Format(k.size))
 	case blacklisted > 0:
 		r.Code = ReasonBlacklist
 		r.Message = fmt.Sprintf("the application has blacklisted every node with %s free (%d of them)", types.Format(k.size), blacklisted)
-	case k.waits > 0:
+	case k.waits > 0 && k.waitClaim(nil).reservation.node != nil:
 		held := k.waitClaim(nil).reservation
 		i := max(firstExcess(k.size, held.held), 0)
 		r.Code = ReasonReserved
-		r.Message = fmt.Sprintf("the cluster is full, and node %s is gathering room: %s", held.node.ID, s.measured(&r, k, i, held.held[i], k.size[i]))
+		r.Message = fmt.Sprintf("the cluster is full, and node %s is gathering room: %s", held.node.ID, s.measured(&r, k, i, held.held[i], k.size[i])) + absent.aside()
 	default:
 		r = s.fullReason(k)
+		r.Message += absent.aside()
 	}
 	return r
 }

@@ -70,8 +70,12 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			defer r.pass(2 * time.Second)
 			return asking("b", anywhere(1, gb(2)))(r)
 		}, "containers are being preempted for its 1 container of 2 GB, 1 vcore, first on node n1"},
-		{ReasonGangIncomplete, "", func(r *rig) AppID { return r.app("a", gangOf(t, "gang:w=13x1g")) },
-			"the gang has 12 of 13 members placed; the next waits because the cluster is full: it uses 12 of 12 GB; a member needs 1 GB"},
+		{ReasonGangTooLarge, "", func(r *rig) AppID { return r.app("a", gangOf(t, "gang:w=13x1g")) },
+			"the gang cannot fit, and holds nothing: it needs 13 GB, and the cluster has 12 GB"},
+		{ReasonGangIncomplete, "", func(r *rig) AppID {
+			r.run(r.app("a"), anywhere(1, gb(1)))
+			return r.app("a", gangOf(t, "gang:w=12x1g"))
+		}, "the gang has 11 of 12 members placed; the next waits because the cluster is full: it uses 12 of 12 GB; a member needs 1 GB"},
 		{ReasonGangMismatch, "", func(r *rig) AppID {
 			app := r.app("a", gangOf(t, "gang:w=2x1g"))
 			r.run(app, anywhere(1, gb(2)))

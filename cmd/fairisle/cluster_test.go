@@ -187,10 +187,14 @@ func TestGang(t *testing.T) {
 	hopeless := s.exits(exitFailure, "run", "--gang", "--gang-timeout", "1s", "-n", "3", "--memory", "5g", "true")
 	assert.NotContains(t, hopeless.says("ended as FAILED").stderr(), "started")
 
-	job := s.start("run", "--gang", "-n", "3", "--memory", "5g", "true").says("3 copies are waiting: ")
-	assert.NotContains(t, job.stderr(), "started")
-	assert.Regexp(t, `^ID .*(\n\d+ +placeholder .* 1 x 5 GB for `+job.appID()+`){2}\n`, s.exits(0, "reservations").stdout())
+	other := s.start("run", "--memory", "5g", "sh", "-c", untilFile, filepath.Join(s.home, "done")).says("started on")
+	job := s.start("run", "--gang", "-n", "3", "--memory", "5g", "true").says("3 copies are waiting: the gang cannot fit")
+	s.exits(0, "reservations").says("No reservations")
 	s.exits(exitFailure, "gang", "withdraw", job.appID(), "others").says("others")
 	s.exits(0, "gang", "withdraw", job.appID(), "copies", "--count", "1").says("Withdrew 1 member of copies")
+	assert.Regexp(t, `^ID .*\n\d+ +placeholder .* 1 x 5 GB for `+job.appID()+`\n`, s.exits(0, "reservations").stdout())
+	assert.NotContains(t, job.stderr(), "started")
+	s.write("done", "")
+	other.exits(0)
 	job.exits(0)
 }

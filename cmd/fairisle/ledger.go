@@ -19,9 +19,10 @@ import (
 func reservationsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reservations",
-		Short: "List the node space that is spoken for but runs nothing",
-		Long: `List the ledger: space that is gathered for a large ask (wait), taken back from
-other containers (preemption), or kept for a member of a gang (placeholder).`,
+		Short: "List the space that is spoken for but runs nothing",
+		Long: `List the ledger: space that is gathered for a large ask on a node (wait) or under
+a queue's limits (queue-wait), taken back from other containers (preemption), or
+kept for a member of a gang (placeholder).`,
 		Example: "  fairisle reservations\n  fairisle reservations --json",
 		Args:    takes(),
 	}
@@ -43,8 +44,12 @@ func reservationRow(_ *display.Screen, r restapi.Reservation) []string {
 	for _, claim := range r.Claims {
 		claims = append(claims, fmt.Sprintf("%d x %s for %s", claim.Count, display.Memory(claim.Size[restapi.Memory]), claim.Application))
 	}
+	where, held := r.Node, r.Held
+	if where == "" {
+		where, held = r.Queue, r.Room
+	}
 	return []string{
-		fmt.Sprint(r.ID), r.Kind, r.Node, display.Size(r.Size), display.Size(r.TopUp), display.Size(r.Held),
+		fmt.Sprint(r.ID), r.Kind, where, display.Size(r.Size), display.Size(r.TopUp), display.Size(held),
 		display.Duration(time.Until(time.UnixMilli(r.Deadline))), strings.Join(victims, ", "), strings.Join(claims, ", "),
 	}
 }

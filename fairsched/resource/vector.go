@@ -105,3 +105,9 @@ func (v Vector) IsZero() bool { return v == Vector{} }
 
 // HasNegative reports whether any amount is below zero.
 func (v Vector) HasNegative() bool { return !Vector{}.FitsIn(v) }
+
+// Custom returns the amounts of the types that a site has configured.
+func (v *Vector) Custom() []int64 { return v[VCores+1:] }
+
+// HasCustom reports whether it has anything but memory and vcores.
+func (v Vector) HasCustom() bool { return v != Of(v[Memory], v[VCores]) }

@@ -26,6 +26,8 @@ type app struct {
 	outcome outcome
 
 	away, launches bool
+	// retries is set if the end of its AM starts another attempt.
+	retries bool
 	// master is nil for an unmanaged one, and until a managed one starts.
 	master    *container
 	managed   bool
@@ -87,14 +89,16 @@ func (w *world) app(name string) *app {
 
 func (w *world) submit(name string, words []string) {
 	isTag := func(word string) bool { return strings.HasPrefix(word, "gang") }
-	opts := options(slices.DeleteFunc(slices.Clone(words), isTag), "queue", "am", "am-on", "launches", "job", "lasts")
-	a := &app{name: name, launches: opts["launches"] != "no", managed: opts["am"] != "", job: opts["job"]}
+	opts := options(slices.DeleteFunc(slices.Clone(words), isTag), "queue", "am", "am-on", "launches", "job", "lasts", "attempts")
+	a := &app{name: name, launches: opts["launches"] != "no", managed: opts["am"] != "", job: opts["job"], retries: opts["attempts"] == "many"}
 	a.attempt = fairsched.AttemptID{App: fairsched.AppID{Cluster: 1, Seq: int32(len(w.apps) + 1)}, Number: 1}
 	spec := fairsched.AppSpec{
 		ID:    a.attempt.App,
 		User:  "user",
 		Queue: cmp.Or(opts["queue"], strings.ToLower(name[:1])),
 		Gang:  parsed(gangtag.Parse(words, w.settings.Types)),
+
+		SingleAttempt: !a.retries,
 	}
 	if a.job != "" {
 		a.lasts = duration(opts["lasts"])
@@ -172,6 +176,8 @@ func (w *world) act(a *app) bool {
 	switch {
 	case a.outcome != live || a.away:
 		return false
+	case a.master != nil && a.master.state != running && a.retries:
+		w.restart(a)
 	case a.master != nil && a.master.state != running:
 		w.end(a, failed)
 	case len(w.containersOf(a, placed)) > 0:
@@ -262,7 +268,7 @@ func (w *world) restart(a *app) {
 	w.scheduler.EndAttempt(a.attempt.App, false)
 	w.stopAll(a)
 	a.attempt.Number++
-	a.master, a.wants, a.losses, a.blacklist = nil, nil, nil, nil
+	a.master, a.wants, a.losses, a.blacklist, a.due = nil, nil, nil, nil, time.Time{}
 	accepted(w.scheduler.StartAttempt(a.attempt, nil))
 }
 

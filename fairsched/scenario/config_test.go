@@ -108,6 +108,10 @@ func (w *world) set(name, value string) {
 		c.PreemptAMs = parsed(strconv.ParseBool(value))
 	case "pack":
 		c.Pack = parsed(strconv.ParseBool(value))
+	case "utilisation-threshold":
+		c.UtilizationThreshold = parsed(strconv.ParseFloat(value, 64))
+	case "deadlock-timeout":
+		c.DeadlockTimeout = duration(value)
 	case "grace-period":
 		c.GracePeriod = duration(value)
 	case "wait-timeout":

@@ -38,6 +38,7 @@
 //	stops held|prompt [NODE]    whether reports confirm stops
 //	app NAMES [queue=Q] [am=SIZE] [am-on=NODE] [launches=no] [GANG-TAG]...
 //	    [job=NxSIZE lasts=D]    asks for those, runs them that long, and finishes
+//	    [attempts=many]         starts again, instead of failing, if its AM is killed
 //	ask APP NxSIZE [key=K] [near=NODES] [on=NODES] [label=L]
 //	run APP NxSIZE [on=NODE] [label=L]   as ask, and all must be granted at once
 //	cancel APP [KEY]

@@ -97,10 +97,14 @@ func (w *world) fromContainers(s scope, name string) (string, bool) {
 
 // fromLedger sums the reservations on which the subject has a claim.
 func (w *world) fromLedger(s scope, name string) (string, bool) {
-	sums := map[string]int64{"reservations": 0, "waits": 0, "plans": 0, "claims": 0, "victims": 0, "held": 0, "size": 0, "top-up": 0}
+	sums := map[string]int64{"reservations": 0, "waits": 0, "queue-waits": 0, "victims-elsewhere": 0, "plans": 0, "claims": 0, "victims": 0, "held": 0, "size": 0, "top-up": 0}
 	var hosts []string
 	for _, r := range w.sched().Reservations() {
-		n, claims := w.node(hostOf(r.Node)), 0
+		// A queue-wait reservation is on no node.
+		n, claims := &node{}, 0
+		if r.Node != "" {
+			n = w.node(hostOf(r.Node))
+		}
 		for _, claim := range r.Claims {
 			if s.has(w.apps[claim.App.Seq-1], n) {
 				claims += claim.Count
@@ -111,9 +115,14 @@ func (w *world) fromLedger(s scope, name string) (string, bool) {
 		}
 		hosts = append(hosts, n.Host)
 		sums["reservations"]++
-		sums[map[fairsched.ReservationKind]string{fairsched.Wait: "waits", fairsched.Preemption: "plans"}[r.Kind]]++
+		sums[map[fairsched.ReservationKind]string{fairsched.Wait: "waits", fairsched.QueueWait: "queue-waits", fairsched.Preemption: "plans"}[r.Kind]]++
 		sums["claims"] += int64(claims)
 		sums["victims"] += int64(len(r.Victims))
+		for _, v := range r.Victims {
+			if v.Node != r.Node {
+				sums["victims-elsewhere"]++
+			}
+		}
 		sums["held"] += r.Held[resource.Memory]
 		sums["size"] += r.Size[resource.Memory]
 		sums["top-up"] += r.TopUp[resource.Memory]

@@ -49,7 +49,7 @@ func TestSimulation(t *testing.T) {
 	t.Logf("%d seeds, %d events, %d audited steps; decisions %v; reservations %v", *seeds, total.Events, total.Steps, total.Decisions, total.Reservations)
 	if *seeds >= 60 && !t.Failed() {
 		assert.Len(t, total.Decisions, 8, "every kind of decision must have been exercised")
-		assert.Len(t, total.Reservations, 3, "and every kind of reservation")
+		assert.Len(t, total.Reservations, 4, "and every kind of reservation")
 	}
 }
 

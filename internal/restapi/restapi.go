@@ -43,10 +43,13 @@ type Ledger struct {
 // Reservation is one claim on node space that is not a running container.
 type Reservation struct {
 	ID uint64 `json:"id"`
-	// Kind is wait, preemption or placeholder.
+	// Kind is wait, queue-wait, preemption or placeholder.
 	Kind string `json:"kind"`
-	// Node is host:port.
+	// Node is host:port, and empty for a queue-wait reservation.
 	Node string `json:"node"`
+	// Queue is set where room is gathered under a queue's limits, and Room says how much.
+	Queue string    `json:"queue,omitempty"`
+	Room  Resources `json:"room,omitempty"`
 	// Deadline is in epoch milliseconds.
 	Deadline int64     `json:"deadline"`
 	Size     Resources `json:"size"`
@@ -59,6 +62,7 @@ type Reservation struct {
 // Victim is a container that gives its space to a reservation.
 type Victim struct {
 	Container string    `json:"container"`
+	Node      string    `json:"node"`
 	Size      Resources `json:"size"`
 	// State is warned, stopping or released.
 	State string `json:"state"`

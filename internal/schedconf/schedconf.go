@@ -24,7 +24,7 @@ func Read(r *siteconf.Reader) (fairsched.Settings, error) {
 	}
 	s.HeartbeatInterval = r.PositiveDuration("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", time.Millisecond)
 	s.SkipNodeMultiplier = r.Float("yarn.scheduler.skip.node.multiplier")
-	s.NodeLocalityDelay, s.RackLocalityDelay = localityDelays(r, s.HeartbeatInterval)
+	readLocality(r, &s)
 	s.Pack = r.Bool("fairisle.placement.pack")
 	s.SizeBasedWeight = r.Bool(fair + "sizebasedweight")
 
@@ -37,22 +37,22 @@ func Read(r *siteconf.Reader) (fairsched.Settings, error) {
 	s.GracePeriod = max(r.Duration(fair+"waitTimeBeforeKill", time.Millisecond), 0)
 	s.KillTimeout = r.PositiveDuration("fairisle.reservation.kill-timeout", time.Millisecond)
 	s.PreemptAMs, s.PreemptAMsIn = r.Bool(fair+"am.preemption"), masterPreemptionByQueue(r)
+	s.DeadlockTimeout = r.Duration("fairisle.deadlock-timeout", time.Millisecond)
+	s.FailureWindow = max(r.Duration("fairisle.placement.failure-window", time.Millisecond), 0)
 	return s, err
 }
 
-// localityDelays turns Hadoop's fractions of the cluster's heartbeats into the
-// time that so many heartbeats take.
-func localityDelays(r *siteconf.Reader, heartbeat time.Duration) (node, rack time.Duration) {
-	delay := func(level string) time.Duration {
-		if r.Bool(fair + "continuous-scheduling-enabled") {
-			return r.Duration(fair+"locality-delay-"+level+"-ms", time.Millisecond)
+// readLocality takes the delays under continuous scheduling, and otherwise the
+// thresholds. As in Hadoop, one negative value turns both off.
+func readLocality(r *siteconf.Reader, s *fairsched.Settings) {
+	if r.Bool(fair + "continuous-scheduling-enabled") {
+		node, rack := r.Duration(fair+"locality-delay-node-ms", time.Millisecond), r.Duration(fair+"locality-delay-rack-ms", time.Millisecond)
+		if node >= 0 && rack >= 0 {
+			s.NodeLocalityDelay, s.RackLocalityDelay = node, rack
 		}
-		return time.Duration(min(r.Float(fair+"locality.threshold."+level), 1) * float64(heartbeat))
+	} else if node, rack := r.Float(fair+"locality.threshold.node"), r.Float(fair+"locality.threshold.rack"); node >= 0 && rack >= 0 {
+		s.NodeLocalityThreshold, s.RackLocalityThreshold = min(node, 1), min(rack, 1)
 	}
-	if node, rack = delay("node"), delay("rack"); node < 0 || rack < 0 {
-		return 0, 0
-	}
-	return node, rack
 }
 
 func masterPreemptionByQueue(r *siteconf.Reader) map[string]bool {

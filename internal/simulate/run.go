@@ -87,13 +87,13 @@ func (w *world) buildCluster() (err error) {
 
 // patience outlasts every timeout that could end a wait.
 func (s *Setup) patience() time.Duration {
-	longest := max(s.Settings.WaitTimeout, s.Settings.GracePeriod, s.Settings.UpdateInterval)
+	longest := max(s.Settings.WaitTimeout, s.Settings.GracePeriod, s.Settings.UpdateInterval, s.Settings.DeadlockTimeout)
 	if timeout, _ := longestTimeout(s.Queues.Root); s.Settings.Preemption {
 		longest = max(longest, timeout)
 	}
 	for i := range s.Jobs {
 		if gang := s.Jobs[i].Gang; gang != nil {
-			longest = max(longest, gang.Timeout)
+			longest = max(longest, gang.Timeout, s.Settings.LineTimeout())
 		}
 	}
 	return 4 * min(longest, 7*day)

@@ -207,6 +207,8 @@ var defaults = map[string]string{
 	"fairisle.topology.timeout":         "10s",
 	"fairisle.reservation.wait-timeout": "5m",
 	"fairisle.reservation.kill-timeout": "60s",
+	"fairisle.deadlock-timeout":         "2m",
+	"fairisle.placement.failure-window": "60s",
 	"fairisle.placement.pack":           "false",
 	"fairisle.audit-log.file":           "",
 	"fairisle.audit.interval":           "5m",

@@ -26,6 +26,7 @@ type auditor struct {
 	// containers has only those that the ledger names.
 	containers map[yarnid.Container]*Container
 	victimOf   map[yarnid.Container]uint64
+	gatherers  map[int]uint64
 	totals     []Totals
 	claims     []int
 	violations []string
@@ -46,6 +47,7 @@ func (b *Books) Audit() []string {
 		nodes:      make(map[string]*nodeSums, len(b.Nodes)),
 		containers: map[yarnid.Container]*Container{},
 		victimOf:   map[yarnid.Container]uint64{},
+		gatherers:  map[int]uint64{},
 		totals:     make([]Totals, len(b.Accounts)),
 		claims:     make([]int, len(b.Asks)),
 		violations: []string{},
@@ -65,6 +67,7 @@ func (b *Books) Audit() []string {
 	for i := range b.Asks {
 		a.countAsk(&b.Asks[i], a.claims[i])
 	}
+	a.countStalled()
 	for i := len(b.Accounts) - 1; i >= 0; i-- {
 		a.checkAccount(i)
 	}
@@ -160,6 +163,31 @@ func (a *auditor) countAsk(k *Ask, claims int) {
 	}
 }
 
+// countStalled finds the applications that have nothing but a live AM, and want a task.
+func (a *auditor) countStalled() {
+	type standing struct{ containers, pending int }
+	apps := map[yarnid.App]standing{}
+	for i := range a.Accounts {
+		if account, t := &a.Accounts[i], &a.totals[i]; account.IsApp {
+			s := apps[account.App]
+			if s.containers += t.Containers; !t.Placeholders.IsZero() {
+				s.containers++
+			}
+			s.pending += t.PendingContainers
+			apps[account.App] = s
+		}
+	}
+	for i := range a.Containers {
+		c := &a.Containers[i]
+		if !c.AM || c.Preempting || c.Stopping || c.Growing {
+			continue
+		}
+		if s := apps[c.ID.Attempt.App]; s.containers == 1 && s.pending > 0 {
+			add(&a.totals[c.Account].Stalled, *c.Size)
+		}
+	}
+}
+
 // checkAccount compares an account whose children are done, and adds it to its
 // parent.
 func (a *auditor) checkAccount(i int) {
@@ -187,6 +215,7 @@ func (a *auditor) checkAccount(i int) {
 		{Once, "claimed", &got.Claimed, &want.Claimed, &parent.Claimed},
 		{Once, "claimed AM", &got.ClaimedAM, &want.ClaimedAM, &parent.ClaimedAM},
 		{Once, "waiting", &got.Waiting, &want.Waiting, &parent.Waiting},
+		{Once, "stalled", &got.Stalled, &want.Stalled, &parent.Stalled},
 		{Once, "gang", &got.Ganged, &want.Ganged, &parent.Ganged},
 	} {
 		if *f.got != *f.want {

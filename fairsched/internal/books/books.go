@@ -43,8 +43,8 @@ type Container struct {
 	// Account is an index into Books.Accounts.
 	Account int
 	// Size points at a vector that nobody changes.
-	Size                             *resource.Vector
-	AM, Preempting, Stopping, Ganged bool
+	Size                                      *resource.Vector
+	AM, Preempting, Stopping, Ganged, Growing bool
 	// VictimOf is the reservation that the container believes it is in, or 0.
 	VictimOf uint64
 }
@@ -62,6 +62,7 @@ type Ask struct {
 // The kinds of reservation and the states of a victim.
 const (
 	Wait        = "wait"
+	QueueWait   = "queue-wait"
 	Preemption  = "preemption"
 	Placeholder = "placeholder"
 
@@ -77,8 +78,13 @@ type Reservation struct {
 	Size, Held, TopUp, Served resource.Vector
 	Deadline                  time.Time
 	// Armed is true if a timer will act by the deadline.
-	Armed   bool
-	Victims []Victim
+	Armed bool
+	// Under is the index of the queue under whose limits it gathers room, or -1.
+	Under int
+	// Yielding is true for one that leaves its room to others for now, and HasYielded
+	// from then on.
+	Yielding, HasYielded bool
+	Victims              []Victim
 	// Claims are indexes into Books.Asks, one for each unit, or -1 for an ask
 	// that no longer exists. A placeholder names its group's ask.
 	Claims []int
@@ -87,6 +93,7 @@ type Reservation struct {
 // Victim is an entry of a preemption reservation.
 type Victim struct {
 	Container yarnid.Container
+	Node      string
 	Size      resource.Vector
 	State     string
 }
@@ -115,8 +122,10 @@ type Totals struct {
 	// is in a reservation. Ganged belongs to a gang.
 	Preempting, Warned, Leaving, Doomed, Ganged resource.Vector
 	// Claimed sums the claims of preemption reservations, ClaimedAM those of
-	// them for masters, and Waiting the claims of wait reservations.
+	// them for masters with their placeholders, and Waiting the claims of wait reservations.
 	Claimed, ClaimedAM, Waiting resource.Vector
+	// Stalled is AMs whose applications want a task and have none.
+	Stalled resource.Vector
 
 	Containers, PendingContainers         int
 	Reservations, Claims, Waits, AMClaims int

@@ -30,20 +30,19 @@ func (a *auditor) countReservation(r *Reservation) {
 
 	first := &a.Asks[r.Claims[0]]
 	owner := &a.totals[first.Account]
-	owner.Reservations++
+	if r.Kind != QueueWait {
+		owner.Reservations++
+	}
 	switch r.Kind {
-	case Wait:
-		add(&owner.Reserved, r.Size)
-		add(&owner.Waiting, r.Size)
-		owner.Waits++
-		a.claims[r.Claims[0]]++
-		if len(r.Claims) != 1 || r.Size != first.Size || !r.Held.FitsIn(r.Size) {
-			a.report(Exact, "wait reservation %d has size %s and holds %s for an ask of %s", r.ID, a.show(r.Size), a.show(r.Held), a.show(first.Size))
-		}
+	case Wait, QueueWait:
+		a.countWait(r, first, owner)
 	case Placeholder:
 		add(&owner.Reserved, r.Held)
 		add(&owner.Placeholders, r.Held)
 		add(&owner.Ganged, r.Held)
+		if first.AM {
+			add(&owner.ClaimedAM, r.Held)
+		}
 		if r.Size != first.Size || r.Held != r.Size {
 			a.report(Exact, "placeholder %d has size %s and holds %s for a member of %s", r.ID, a.show(r.Size), a.show(r.Held), a.show(first.Size))
 		}
@@ -53,8 +52,44 @@ func (a *auditor) countReservation(r *Reservation) {
 	}
 }
 
+func (a *auditor) countWait(r *Reservation, k *Ask, owner *Totals) {
+	var mayHold resource.Vector
+	if r.Kind == Wait {
+		add(&owner.Reserved, r.Size)
+	}
+	if !r.Yielding {
+		add(&owner.Waiting, r.Size)
+		if r.Kind == Wait {
+			mayHold = r.Size
+		}
+	}
+	owner.Waits++
+	a.claims[r.Claims[0]]++
+	if len(r.Claims) != 1 || r.Size != k.Size || !r.Held.FitsIn(mayHold) {
+		a.report(Exact, "%s reservation %d has size %s and holds %s for an ask of %s", r.Kind, r.ID, a.show(r.Size), a.show(r.Held), a.show(k.Size))
+	}
+	if r.Under < 0 && r.Kind == Wait {
+		return
+	}
+	switch other := a.gatherers[r.Under]; {
+	case r.Under < 0 || !a.below(k.Account, r.Under):
+		a.report(Owned, "reservation %d gathers room under a queue that its claim is not in", r.ID)
+	case other != 0:
+		a.report(Owned, "reservations %d and %d both gather room under %s", other, r.ID, a.Accounts[r.Under].name())
+	}
+	a.gatherers[r.Under] = r.ID
+}
+
+func (a *auditor) below(account, queue int) bool {
+	for account >= 0 && account != queue {
+		account = a.Accounts[account].Parent
+	}
+	return account >= 0
+}
+
 func (a *auditor) countPreemption(r *Reservation) {
-	var victims, draining resource.Vector
+	// Victims on other nodes give the reservation no space.
+	var victims, elsewhere, draining resource.Vector
 	for _, v := range r.Victims {
 		add(&victims, v.Size)
 		if other := a.victimOf[v.Container]; other != 0 {
@@ -62,11 +97,13 @@ func (a *auditor) countPreemption(r *Reservation) {
 		}
 		a.victimOf[v.Container] = r.ID
 		c := a.containers[v.Container]
-		if c != nil {
+		if v.Node != r.Node {
+			add(&elsewhere, v.Size)
+		} else if c != nil {
 			add(&draining, *c.Size)
 		}
-		if state := stateOf(c); state != v.State || c != nil && (*c.Size != v.Size || c.Node != r.Node || !c.Preempting) {
-			a.report(Exact, "reservation %d lists %s as %s with %s on %s, which is not how it stands", r.ID, v.Container, v.State, a.show(v.Size), r.Node)
+		if state := stateOf(c); state != v.State || c != nil && (*c.Size != v.Size || c.Node != v.Node || !c.Preempting) {
+			a.report(Exact, "reservation %d lists %s as %s with %s on %s, which is not how it stands", r.ID, v.Container, v.State, a.show(v.Size), v.Node)
 		}
 	}
 	need := r.Served
@@ -79,7 +116,7 @@ func (a *auditor) countPreemption(r *Reservation) {
 		}
 		a.claims[i]++
 	}
-	total := r.Size.Plus(r.TopUp)
+	total := r.Size.Plus(r.TopUp).Minus(elsewhere)
 	switch {
 	case r.Size != victims:
 		a.report(Exact, "reservation %d has size %s, but its victims sum to %s", r.ID, a.show(r.Size), a.show(victims))
@@ -103,6 +140,12 @@ func stateOf(c *Container) string {
 // checkUsable looks for a cause that should have ended the reservation. It runs
 // once all totals are known.
 func (a *auditor) checkUsable(r *Reservation) {
+	if r.Kind == QueueWait {
+		if r.owned() && r.Under >= 0 && !r.Size.FitsIn(a.Accounts[r.Under].Max) {
+			a.report(Prompt, "reservation %d is for %s, which the maximum of %s bars", r.ID, a.show(r.Size), a.Accounts[r.Under].name())
+		}
+		return
+	}
 	n := a.nodes[r.Node]
 	if n == nil || n.Draining || n.Overcommitted {
 		a.report(Prompt, "reservation %d is on node %s, which is gone, draining or overcommitted", r.ID, r.Node)
@@ -121,8 +164,12 @@ func (a *auditor) checkUsable(r *Reservation) {
 		case !k.Size.FitsIn(n.Capacity):
 			a.report(Prompt, "reservation %d is for %s on a node of %s", r.ID, a.show(k.Size), a.show(n.Capacity))
 		case r.Kind == Placeholder:
+		case barred != nil && r.HasYielded && k.Size.FitsIn(barred.Max):
+			// It is gathering again the room that it left to others.
 		case barred != nil:
 			a.report(Prompt, "reservation %d is for %s, which the maximum of %s bars", r.ID, app.name(), barred.name())
+		case k.AM && r.Kind == Wait && a.totals[app.Parent].AM.IsZero():
+			// A queue's first AM may wait beyond the queue's own limit.
 		case k.AM && a.totals[app.Parent].AM[resource.Memory]+k.Size[resource.Memory] > a.Accounts[app.Parent].AMLimitMB:
 			a.report(Prompt, "reservation %d is for a master that the AM limit of queue %s bars", r.ID, app.Queue)
 		case k.Size.FitsIn(r.Held) && n.Usable && a.barringQueue(r, k, false) == nil:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
@@ -109,6 +110,9 @@ func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 	c.lock()
 	defer c.unlock()
 	if a := c.inState(id, AttemptAllocated); a != nil {
+		if ct := a.containers.get(a.current().Container); ct != nil && ct.state == ContainerAcquired {
+			c.sched.Finished(ct.id, fairsched.Failed)
+		}
 		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Error launching %s on %s. Got exception: %v", id, a.current().Node, cause))
 	}
 }

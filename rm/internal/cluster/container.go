@@ -212,9 +212,21 @@ func (c *Cluster) preempt(ct *container, why string) {
 	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)
 }
 
+// outcomeOf says how an exit status reflects on its node. A NodeManager gives -1 where it
+// could not run the launch script. YARN's other statuses mean that somebody ended the container.
+func outcomeOf(exit int32) fairsched.Outcome {
+	switch {
+	case exit == 0:
+		return fairsched.Succeeded
+	case exit >= -1 || exit == yarn.ExitInvalid || exit == yarn.ExitDisksFailed:
+		return fairsched.Failed
+	}
+	return fairsched.Stopped
+}
+
 // exited handles a node's word that a running or stopping container is gone.
 func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
-	c.sched.Exited(ct.id)
+	c.sched.Finished(ct.id, outcomeOf(exit))
 	if ct.state == ContainerStopping {
 		ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
 		c.remove(ct)

@@ -78,6 +78,8 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 			return "", err
 		}
 	}
+	// Whoever has mended a node restarts it.
+	c.sched.ForgetFailures(n.ID)
 	c.sessions++
 	n.session, n.HTTPAddress, n.Version, n.Physical = c.sessions, r.HTTPAddress, r.Version, cmp.Or(r.Physical, r.Capacity)
 	c.announce(&nodeChange{node: n, registered: true})
@@ -147,11 +149,14 @@ func (c *Cluster) link(a *app, n *node) {
 	c.expectLogs(a, n)
 }
 
+func (n *node) spec() fairsched.NodeSpec {
+	return fairsched.NodeSpec{ID: n.ID, Host: n.Host, Rack: n.Rack, Label: n.Label, Capacity: n.Capacity, Silent: true}
+}
+
 // schedule adds a node that gets nothing until a heartbeat: one that has just
 // registered has no keys with which to check a token until it has our reply.
 func (c *Cluster) schedule(n *node) {
-	spec := fairsched.NodeSpec{ID: n.ID, Host: n.Host, Rack: n.Rack, Label: n.Label, Capacity: n.Capacity, Silent: true}
-	if err := c.sched.AddNode(spec); err != nil {
+	if err := c.sched.AddNode(n.spec()); err != nil {
 		c.fault(fmt.Sprintf("node %s could not join the scheduler: %v", n.ID, err))
 	}
 	c.setNodeState(n, NodeRunning)
@@ -167,6 +172,9 @@ func (c *Cluster) unschedule(n *node, to NodeState) {
 	why := fmt.Sprintf("Container released on a *lost* node: %s is %s", n.ID, to)
 	if to == NodeUnhealthy {
 		why += ": " + n.HealthReport
+		c.sched.NoteUnhealthy(n.spec())
+	} else {
+		c.sched.ForgetUnhealthy(n.ID)
 	}
 	for ct := range n.containers.all() {
 		c.remove(ct)

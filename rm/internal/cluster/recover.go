@@ -114,7 +114,7 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	c.resumeTokens(a)
 	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
 	a.priority = c.policy.MaxPriority.Limit(a.priority)
-	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label}
+	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label, SingleAttempt: a.maxAttempts == 1}
 	var gangErr, askErr error
 	if spec.Gang, gangErr = gangtag.Parse(a.tags, c.info.Types); gangErr != nil {
 		c.note(hclog.Warn, "a recovered application goes on without its gang", "app", a.id, "cause", gangErr)

@@ -178,6 +178,8 @@ func TestKeptContainerThatTurnsUpLateIsHandedOver(t *testing.T) {
 	app := r.Start(keepContainers)
 	second := r.AddNode("n2", 1)
 	task := app.Run(1)[0]
+	// After a quick failure the next AM would not go to the same node.
+	r.Pass(2 * time.Minute)
 	app.Exit(1, "")
 	app.Launch()
 

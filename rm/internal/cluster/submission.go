@@ -29,6 +29,8 @@ func (c *Cluster) readSubmission(user string, ctx *yarnpb.ApplicationSubmissionC
 		Queue:    cmp.Or(ctx.GetQueue(), "default"),
 		Priority: ctx.GetPriority().GetPriority(),
 		Label:    a.label,
+
+		SingleAttempt: a.maxAttempts == 1,
 	}
 	switch {
 	case a.id.Cluster <= 0 || a.id.Seq <= 0:

@@ -160,6 +160,19 @@ func (c *Cluster) nodeView(n *node) Node {
 	}
 	if s, ok := c.sched.Node(n.ID); ok {
 		v.Used, v.Free, v.Reserved, v.Containers = s.Running, s.Free, s.Reserved, s.Containers
+		if v.Failing = s.Failing; v.Failing {
+			v.HealthReport = strings.TrimSpace(failingReport(s.PassedOverUntil) + " " + v.HealthReport)
+		}
 	}
 	return v
+}
+
+// failingReport goes into the health report, which is where Hadoop's own commands and
+// monitors look for what is wrong with a node.
+func failingReport(until time.Time) string {
+	const cause = "containers of several applications failed here as soon as they were started."
+	if until.IsZero() {
+		return "On trial with one container: " + cause
+	}
+	return "Passed over until " + until.UTC().Format(time.RFC3339) + ": " + cause
 }

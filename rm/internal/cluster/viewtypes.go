@@ -158,6 +158,8 @@ type Node struct {
 	State                       NodeState
 	HealthReport                string
 	HealthUpdated               time.Time
+	// Failing is set while the scheduler passes the node over, or has it on trial.
+	Failing bool
 
 	// Physical is the size of the machine, or the capacity that it registered if it did not say.
 	Capacity, Physical resource.Vector

@@ -19,6 +19,7 @@ func (s *scrape) cluster(c *cluster.Cluster) {
 	} {
 		s.gauge("nodes", "Nodes by state.", float64(m.NodesIn[state]), "state", strings.ToLower(string(state)))
 	}
+	s.gauge("nodes_failing", "Running nodes that are passed over, or on trial, because containers fail there at once.", float64(m.FailingNodes))
 	stored := c.StoreHealth()
 	s.gauge("store_failing", "1 while the store takes no writes.", oneIf(stored.Err != nil))
 	s.gauge("store_records_held_back", "Applications and other records that the store refuses while it takes the rest.", float64(stored.HeldBack))
@@ -30,7 +31,7 @@ func (s *scrape) cluster(c *cluster.Cluster) {
 }
 
 func (s *scrape) ledger(reservations []fairsched.ReservationView) {
-	for _, kind := range []fairsched.ReservationKind{fairsched.Wait, fairsched.Preemption, fairsched.Placeholder} {
+	for _, kind := range []fairsched.ReservationKind{fairsched.Wait, fairsched.QueueWait, fairsched.Preemption, fairsched.Placeholder} {
 		var count float64
 		var size, held resource.Vector
 		for i := range reservations {

@@ -41,15 +41,19 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestLocalityDelays(t *testing.T) {
-	for want, p := range map[[2]time.Duration]props{
-		{500 * time.Millisecond, time.Second}: {fair + "locality.threshold.node": "0.5", fair + "locality.threshold.rack": "3"},
-		{0, 0}:                                {fair + "locality.threshold.node": "0.5"},
-		{2 * time.Second, 4 * time.Second}: {
+	type delays struct {
+		nodeThreshold, rackThreshold float64
+		node, rack                   time.Duration
+	}
+	for want, p := range map[delays]props{
+		{nodeThreshold: 0.5, rackThreshold: 1}: {fair + "locality.threshold.node": "0.5", fair + "locality.threshold.rack": "3"},
+		{}:                                     {fair + "locality.threshold.node": "0.5"},
+		{node: 2 * time.Second, rack: 4 * time.Second}: {
 			fair + "continuous-scheduling-enabled": "true", fair + "locality-delay-node-ms": "2000", fair + "locality-delay-rack-ms": "4000",
 		},
 	} {
 		s := read(t, p).Cluster.Scheduler
-		assert.Equal(t, want, [2]time.Duration{s.NodeLocalityDelay, s.RackLocalityDelay})
+		assert.Equal(t, want, delays{s.NodeLocalityThreshold, s.RackLocalityThreshold, s.NodeLocalityDelay, s.RackLocalityDelay})
 	}
 }
 

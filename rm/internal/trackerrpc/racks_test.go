@@ -27,7 +27,7 @@ func TestANodeGetsItsRackOnceTheScriptWorks(t *testing.T) {
 		r := rig.New(t, rig.Options{})
 		node := r.AddNode("127.0.0.1", 8)
 		first := r.Start(rig.Unmanaged)
-		container := first.Run(1)[0]
+		first.Run(1)
 		go trackerrpc.CorrectRacks(t.Context(), r.Cluster, topology)
 		rackLater := func() string {
 			time.Sleep(time.Minute)
@@ -36,11 +36,8 @@ func TestANodeGetsItsRackOnceTheScriptWorks(t *testing.T) {
 		}
 
 		require.NoError(t, os.WriteFile(script, []byte("echo /a"), 0o700))
-		assert.Equal(t, racks.Default, rackLater())
-		assert.Empty(t, first.Poll().Completed, "no container is lost for it")
-		node.End(container.ID, 0, "")
-		r.Beat()
 		require.Equal(t, "/a", rackLater())
+		assert.Empty(t, first.Poll().Completed, "no container is lost for it")
 
 		r.Beat()
 		call := rig.Ask(1)

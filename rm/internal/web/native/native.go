@@ -61,16 +61,22 @@ func (a api) ledger(*http.Request) (*restapi.Ledger, error) {
 }
 
 func reservation(types resource.Types, v fairsched.ReservationView) restapi.Reservation {
+	var room restapi.Resources
+	if v.Queue != "" {
+		room = restapi.ResourcesOf(types, v.Room)
+	}
 	return restapi.Reservation{
+		Room:     room,
 		ID:       v.ID,
 		Kind:     string(v.Kind),
 		Node:     v.Node,
+		Queue:    v.Queue,
 		Deadline: v.Deadline.UnixMilli(),
 		Size:     restapi.ResourcesOf(types, v.Size),
 		Held:     restapi.ResourcesOf(types, v.Held),
 		TopUp:    restapi.ResourcesOf(types, v.TopUp),
 		Victims: convert(v.Victims, func(v fairsched.VictimView) restapi.Victim {
-			return restapi.Victim{Container: v.Container.String(), Size: restapi.ResourcesOf(types, v.Size), State: string(v.State)}
+			return restapi.Victim{Container: v.Container.String(), Node: v.Node, Size: restapi.ResourcesOf(types, v.Size), State: string(v.State)}
 		}),
 		Claims: convert(v.Claims, func(c fairsched.ClaimView) restapi.Claim {
 			return restapi.Claim{Application: c.App.String(), Size: restapi.ResourcesOf(types, c.Size), Count: c.Count}

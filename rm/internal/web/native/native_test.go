@@ -51,7 +51,7 @@ func TestAPreemptionReservationInTheLedger(t *testing.T) {
 	const one, none = `{"memory": 1024, "vCores": 1}`, `{"memory": 0, "vCores": 0}`
 	assert.JSONEq(t, fmt.Sprintf(`{"reservations": [{"id": %d, "kind": "preemption", "node": "a:1", "deadline": %d,
 		"size": `+one+`, "held": `+none+`, "topUp": `+none+`,
-		"victims": [{"container": %q, "size": `+one+`, "state": "warned"}],
+		"victims": [{"container": %q, "node": "a:1", "size": `+one+`, "state": "warned"}],
 		"claims": [{"application": %q, "size": `+one+`, "count": 1}]}]}`,
 		ledger[0].ID, ledger[0].Deadline.UnixMilli(), younger.ID, starved.ID), s.OK("GET", restapi.ReservationsPath, ""))
 }

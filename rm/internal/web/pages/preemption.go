@@ -23,6 +23,8 @@ type ledgerTable struct {
 
 type ledgerRow struct {
 	*fairsched.ReservationView
+	// Gathered is space on its node, or else room in its queue.
+	Gathered resource.Vector
 	// Bar shows how much of its space it has got.
 	Bar bar
 }
@@ -36,14 +38,18 @@ func (s *site) readLedgerTable(r *http.Request, all []*fairsched.ReservationView
 	t.Names = names{s.cluster, caller.Name(r)}
 	for _, v := range pageOf(t.List, search(t.List, all, ledgerTexts)) {
 		whole := v.Size.Plus(v.TopUp)[resource.Memory]
-		t.Rows = append(t.Rows, ledgerRow{v, stack(float64(whole),
-			part{"used", float64(v.Served[resource.Memory])}, part{"held", float64(v.Held[resource.Memory])})})
+		gathered := v.Held
+		if v.Kind == fairsched.QueueWait {
+			gathered = v.Room
+		}
+		t.Rows = append(t.Rows, ledgerRow{v, gathered, stack(float64(whole),
+			part{"used", float64(v.Served[resource.Memory])}, part{"held", float64(gathered[resource.Memory])})})
 	}
 	return t, nil
 }
 
 func ledgerTexts(v *fairsched.ReservationView) []string {
-	texts := []string{string(v.Kind), v.Node}
+	texts := []string{string(v.Kind), v.Node, v.Queue}
 	for _, claim := range v.Claims {
 		texts = append(texts, claim.App.String())
 	}
@@ -68,7 +74,7 @@ func (s *site) preemption(r *http.Request) (p preemptionPage, err error) {
 		return p, err
 	}
 	// A large gang's placeholders must not push preemptions off the first page.
-	kinds := []fairsched.ReservationKind{fairsched.Preemption, fairsched.Wait, fairsched.Placeholder}
+	kinds := []fairsched.ReservationKind{fairsched.Preemption, fairsched.QueueWait, fairsched.Wait, fairsched.Placeholder}
 	rows := pointers(s.cluster.Reservations())
 	slices.SortStableFunc(rows, func(a, b *fairsched.ReservationView) int {
 		return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind)

@@ -1,0 +1,114 @@
+package fairsched
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// An AM does not say how large its tasks will be, so no limit on AMs can rule out
+// that those which have started leave room for none of them. Each then waits for
+// another's end. That is found here, and ended by preempting AMs for the most senior
+// application.
+
+// deadlockChecks is how many times in a deadlock timeout the search is made.
+const deadlockChecks = 12
+
+// stallBook is what the scheduler knows about stalled applications as a whole.
+type stallBook struct {
+	// apps has the longest stalled first.
+	apps chain.List[*app]
+	// deadlocked are those of the last search that have yet to be planned for.
+	deadlocked []*app
+	nextSearch time.Time
+}
+
+// findDeadlock takes the applications that have been stalled for the whole timeout,
+// and strikes off each that would get a task once all other work had ended.
+func (s *Scheduler) findDeadlock() {
+	b, timeout := &s.stalls, s.settings.DeadlockTimeout
+	if timeout < 0 || s.now.Before(b.nextSearch) {
+		return
+	}
+	b.nextSearch, b.deadlocked = s.now.Add(timeout/deadlockChecks), nil
+	held := standstill{onNode: map[*node]resource.Vector{}, inQueue: map[*account]resource.Vector{}}
+	for app := range b.apps.All() {
+		if s.now.Sub(app.stall.since) < timeout {
+			break
+		}
+		if !slices.ContainsFunc(app.accounts, func(a *account) bool { return a.claims > a.waits }) {
+			app.stall.deadlocked, b.deadlocked = false, append(b.deadlocked, app)
+			held.count(app, +1)
+		}
+	}
+	for before := -1; before != len(b.deadlocked); {
+		before, held.noNode = len(b.deadlocked), map[*shape]bool{}
+		b.deadlocked = slices.DeleteFunc(b.deadlocked, func(app *app) bool {
+			free := slices.ContainsFunc(app.unspentAsks(), held.leavesRoomFor)
+			held.count(app, -oneIf(free))
+			return free
+		})
+	}
+	for _, app := range b.deadlocked {
+		app.stall.deadlocked = true
+	}
+	slices.SortFunc(b.deadlocked, compareSeniority)
+}
+
+// standstill is the space that would stay taken if everything ended but the AMs in
+// question.
+type standstill struct {
+	onNode  map[*node]resource.Vector
+	inQueue map[*account]resource.Vector
+	// noNode has the shapes that were found to fit on no node at all.
+	noNode map[*shape]bool
+}
+
+func (h *standstill) count(app *app, sign int) {
+	am := app.master
+	size := resource.Vector{}
+	shift(&size, am.size, sign)
+	h.onNode[am.node] = h.onNode[am.node].Plus(size)
+	for q := am.account.parent; q != nil; q = q.parent {
+		h.inQueue[q] = h.inQueue[q].Plus(size)
+	}
+}
+
+func (h *standstill) leavesRoomFor(k *ask) bool {
+	if k.wanted() == 0 || h.noNode[k.shape] || k.account.barringQueue(k.size, func(q *account) resource.Vector { return h.inQueue[q] }) != nil {
+		return false
+	}
+	fitsSomewhere, app := false, k.account.app
+	for _, n := range k.account.part.nodes {
+		// A node that is silent or passed over may be back soon, and is worth waiting for.
+		if !n.draining && k.size.FitsIn(n.Capacity.Beyond(h.onNode[n])) {
+			if fitsSomewhere = true; k.distanceTo(n) < forbidden && !app.blacklists(n) {
+				return true
+			}
+		}
+	}
+	h.noNode[k.shape] = !fitsSomewhere
+	return false
+}
+
+// breakDeadlock makes one plan, and reports whether it did. The others wait for the
+// next search, because one application that can finish frees room for more.
+func (s *Scheduler) breakDeadlock() bool {
+	b := &s.stalls
+	for len(b.deadlocked) > 0 && s.planningGas > 0 {
+		app := b.deadlocked[0]
+		b.deadlocked = b.deadlocked[1:]
+		for _, k := range app.asks {
+			if d := s.deadlockDraft(); app.stall.deadlocked && k.ordinary() && k.preemptionClaims() == 0 && d.add(k) {
+				d.commit()
+				b.deadlocked = nil
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *Scheduler) deadlockDraft() draft { return draft{s: s, right: right{owedDeadlock, anyShare}} }

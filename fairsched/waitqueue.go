@@ -1,0 +1,148 @@
+package fairsched
+
+import "github.com/fairisle/fairisle/fairsched/resource"
+
+// couldGatherUnderLimits reports whether the ask's limits would leave room for it if
+// the other applications had nothing.
+func (k *ask) couldGatherUnderLimits() bool {
+	a := k.account
+	own := func(*account) resource.Vector { return usedOrClaimed(a) }
+	none := func(*account) resource.Vector { return resource.Vector{} }
+	return a.barringQueue(k.size, own) == nil && (k.kind != masterAsk || a.parent.amBar(k.size, none) == nil)
+}
+
+// reserveUnder starts gathering room under the queue's maximum, or under its limit on
+// AMs, and returns nil if it may not.
+//
+// Such a reservation holds up a whole queue. So after a timeout, and always for an AM,
+// it takes proof that what is in the way came after the ask. Otherwise an ask that
+// waits for containers that never end would do so again and again.
+func (s *Scheduler) reserveUnder(k *ask, q *account, forAMLimit bool) *reservation {
+	a := k.account
+	own := func(*account) resource.Vector { return promised(a) }
+	if q.gatherer != nil || s.now.Before(q.restUntil) || !a.part.couldHold(k.size) || !k.couldGatherUnderLimits() || a.barringQueue(k.size, own) != nil {
+		return nil
+	}
+	if forAMLimit && s.uptime-k.patience.since < s.settings.WaitTimeout || (forAMLimit || k.patience.doublings > 0) && !s.overtakenUnder(k, q, forAMLimit) {
+		return nil
+	}
+	r := s.openReservation(QueueWait, nil)
+	r.size, r.under, r.forAMLimit, r.yielding, q.gatherer = k.size, q, forAMLimit, forAMLimit, r
+	a.part.waits.inQueues.Push(&r.inWaits, r)
+	s.addClaim(r, k, right{})
+	s.extendWait(r)
+	return r
+}
+
+// proofsPerTimeout is how often in a wait timeout overtakenUnder walks a queue for one
+// ask.
+const proofsPerTimeout = 10
+
+// overtakenUnder reports whether the queue's limit would leave room for the ask but for
+// containers that were granted while it waited.
+func (s *Scheduler) overtakenUnder(k *ask, q *account, forAMLimit bool) bool {
+	if s.uptime < k.patience.proofAt || s.planningGas <= 0 {
+		return false
+	}
+	k.patience.proofAt = s.uptime + s.settings.WaitTimeout/proofsPerTimeout
+	var older resource.Vector
+	count := func(c *container) {
+		if s.planningGas--; c.grantedAt <= k.patience.since {
+			older = older.Plus(*c.size)
+		}
+	}
+	for _, leaf := range leavesOf(q.queue, q.part) {
+		for a := range leaf.apps.All() {
+			if !forAMLimit {
+				for c := range a.containers.All() {
+					count(c)
+				}
+			} else if am := a.app.master; am != nil && am.account == a {
+				count(am)
+			}
+		}
+	}
+	if !forAMLimit {
+		return k.size.FitsIn(q.max.Beyond(older))
+	}
+	return k.account.parent.amBar(k.size, func(at *account) resource.Vector { return older.Times(oneIf(at == q)) }) == nil
+}
+
+// advanceQueueWait moves one queue-wait reservation on, and reports whether it could.
+func (s *Scheduler) advanceQueueWait(p *partition) bool {
+	for r := p.waits.due.First(); r != nil; r = p.waits.due.First() {
+		if r.inDue.Leave(); s.tendQueueWait(r) {
+			return true
+		}
+	}
+	return false
+}
+
+// tendQueueWait notes what room there is. Once that is enough it serves the claim, or
+// goes on gathering on a node. It reports whether anyone else is affected.
+func (s *Scheduler) tendQueueWait(r *reservation) bool {
+	k := r.claims[0].ask
+	if !k.couldGatherUnderLimits() {
+		s.endReservation(r)
+		return true
+	}
+	room := k.roomUnderLimits()
+	if !room.FitsIn(r.room) {
+		r.room = r.room.Max(room)
+		s.extendWait(r)
+	}
+	if room != r.size || r.isBehindOlder() {
+		was := r.yielding
+		s.setYielding(r, r.forAMLimit || !r.size.FitsIn(r.under.max.Beyond(r.under.stalled)))
+		return r.yielding != was
+	}
+	if r.forAMLimit && k.group != nil && k.group.gang.unplaced() > 1 {
+		// A gang's AM comes last, and keeps its place under the limit until then.
+		return false
+	}
+	if n := s.pickNode(k, toPlace); n != nil {
+		s.endReservation(r)
+		s.grant(k, n)
+		return true
+	}
+	n := s.pickWaitNode(k)
+	if n != nil {
+		s.moveTo(r, n)
+	}
+	return n != nil
+}
+
+// isBehindOlder reports whether serving the reservation would take room in a queue from an
+// older one, or from a wait reservation.
+func (r *reservation) isBehindOlder() bool {
+	k := r.claims[0].ask
+	if k.kind == masterAsk {
+		if other := k.amsWaitFor(); other != nil && other.id < r.id {
+			return true
+		}
+	}
+	return k.account.barringQueue(k.size, func(q *account) resource.Vector {
+		charged := promised(q)
+		for other := range q.part.waits.inQueues.Backward() {
+			if !other.yielding && other.claims[0].ask.account.below(q) {
+				charged = charged.Minus(other.size)
+			}
+			if other == r {
+				break
+			}
+		}
+		return charged
+	}) != nil
+}
+
+// roomUnderLimits returns how much of one unit the ask's limits leave room for.
+func (k *ask) roomUnderLimits() resource.Vector {
+	room, leaf := k.size, k.account.parent
+	for q := leaf; q != nil; q = q.parent {
+		room = room.Min(q.max.Beyond(usedOrClaimed(q)))
+	}
+	if k.kind == masterAsk && k.barringAMLimit() != nil {
+		room = room.Min(leaf.amLimit(leaf.obtainable()).Beyond(k.otherAMs(leaf)))
+	}
+	return room
+}
