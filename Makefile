@@ -42,6 +42,7 @@ conformance-full:
 
 soak:
 	$(GO) test ./fairsched/sim -run Simulation -v -count 1 -timeout 90m -seeds 20000 -events 500
+	$(GO) test ./fairsched/sim/progress -v -count 1 -timeout 90m -seeds 20000 -faults
 	FAIRISLE_CONFORMANCE=full $(GO) test -tags conformance ./conformance/restart -run KillsAtRandom -v -count 1 -timeout 60m
 
 # Go fuzzes one target at a time. Left alone, it spends up to a minute on shrinking each new input.

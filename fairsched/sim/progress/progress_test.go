@@ -1,0 +1,51 @@
+package progress
+
+import (
+	"errors"
+	"flag"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var (
+	firstSeed = flag.Uint64("first-seed", 1, "the first seed to play")
+	seeds     = flag.Uint64("seeds", 150, "how many seeds to play")
+	story     = flag.Bool("story", true, "shrink a seed that fails, and tell what happened")
+	keepGoing = flag.Bool("keep-going", false, "list every seed that fails, without its story")
+)
+
+func TestGuarantees(t *testing.T) {
+	// A run's heap is tiny, and the collector would otherwise take a third of the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(2000))
+	var (
+		next    atomic.Uint64
+		workers sync.WaitGroup
+		mu      sync.Mutex
+		total   Result
+	)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < *seeds && (*keepGoing || !t.Failed()); i = next.Add(1) - 1 {
+				result, err := Run(*firstSeed + i)
+				if failure, failed := errors.AsType[*Failure](err); failed && (*keepGoing || !*story) {
+					t.Error(err)
+				} else if failed {
+					t.Errorf("%v\nreplay with: go test ./fairsched/sim/progress -run Guarantees -first-seed %d -seeds 1\n%s", err, failure.Seed, failure.Story())
+				}
+				mu.Lock()
+				total.Add(result)
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	t.Logf("%d seeds: %+v", *seeds, total)
+	if *seeds >= 150 && !t.Failed() {
+		assert.Positive(t, min(total.AMKills, total.DeadlockKills, total.OwedSpells, total.QueueWaits, total.SeveralNodes), "every rule must have been put to use")
+	}
+}
