@@ -23,7 +23,7 @@ dist:
 	cd dist && sha256sum *.tar.gz > SHA256SUMS
 
 demo: build
-	$(GO) run ./internal/demo bin/fairisle
+	$(GO) run ./internal/cli/demo bin/fairisle
 
 # The race detector needs a C compiler, which a machine with only Go and make lacks.
 test:

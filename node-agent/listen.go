@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/loopback"
-	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/auth/loopback"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 )
 
 type listeners struct{ rpc, http net.Listener }

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"net"
 
-	"github.com/fairisle/fairisle/internal/groups"
-	"github.com/fairisle/fairisle/internal/machines"
-	"github.com/fairisle/fairisle/internal/proxyuser"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/servicepolicy"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/groups"
+	"github.com/fairisle/fairisle/internal/auth/machines"
+	"github.com/fairisle/fairisle/internal/auth/proxyuser"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/auth/servicepolicy"
+	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 // logIn settles who the agent is, and who may call it.

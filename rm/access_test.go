@@ -14,10 +14,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
-	"github.com/fairisle/fairisle/rm/internal/delegation"
 )
 
 // roles is a set of the roles in access_table_test.go.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
-	"github.com/fairisle/fairisle/rm/internal/delegation"
 )
 
 func TestADelegationTokenFromRESTLogsItsOwnerInUntilItIsCancelled(t *testing.T) {

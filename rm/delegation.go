@@ -7,10 +7,10 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
-	"github.com/fairisle/fairisle/rm/internal/clientrpc"
+	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
+	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/delegation"
-	"github.com/fairisle/fairisle/rm/internal/renewer"
+	"github.com/fairisle/fairisle/rm/internal/rpc/clientrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 

@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/auth/kerberos/kerberostest"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
-	"github.com/fairisle/fairisle/internal/kerberos/kerberostest"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net"
 
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
 

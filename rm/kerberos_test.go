@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/fairisle/fairisle/internal/kerberos/kerberostest"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/auth/kerberos/kerberostest"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/loopback"
-	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/internal/auth/loopback"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 )
 
 // Addresses are a ResourceManager's five ports, each as the host:port to which

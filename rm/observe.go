@@ -5,9 +5,9 @@ import (
 	"net/http"
 
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/metrics"
+	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/observe/metrics"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 

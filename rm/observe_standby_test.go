@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 

@@ -22,19 +22,19 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/racks"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/adminrpc"
-	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/racks"
+	"github.com/fairisle/fairisle/rm/internal/config/reload"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/ha"
-	"github.com/fairisle/fairisle/rm/internal/metrics"
-	"github.com/fairisle/fairisle/rm/internal/reload"
-	"github.com/fairisle/fairisle/rm/internal/settings"
-	"github.com/fairisle/fairisle/rm/internal/watchdog"
+	"github.com/fairisle/fairisle/rm/internal/ha/watchdog"
+	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/observe/metrics"
+	"github.com/fairisle/fairisle/rm/internal/rpc/adminrpc"
 )
 
 // ResourceManager is a running daemon.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/ha"
-	"github.com/fairisle/fairisle/rm/internal/settings"
-	"github.com/fairisle/fairisle/rm/internal/watchdog"
+	"github.com/fairisle/fairisle/rm/internal/ha/watchdog"
 	"github.com/fairisle/fairisle/rm/internal/web"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 )

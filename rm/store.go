@@ -3,7 +3,7 @@ package rm
 import (
 	"errors"
 
-	"github.com/fairisle/fairisle/internal/statedir"
+	"github.com/fairisle/fairisle/internal/conf/statedir"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
 )

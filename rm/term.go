@@ -6,14 +6,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/launcher"
-	"github.com/fairisle/fairisle/rm/internal/masterrpc"
+	"github.com/fairisle/fairisle/rm/internal/rpc/launcher"
+	"github.com/fairisle/fairisle/rm/internal/rpc/masterrpc"
+	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/tokens"
-	"github.com/fairisle/fairisle/rm/internal/trackerrpc"
 	"github.com/fairisle/fairisle/rm/internal/web"
 )
 

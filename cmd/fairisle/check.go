@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fairisle/fairisle/fairsched/allocfile"
-	"github.com/fairisle/fairisle/internal/allocsource"
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 func checkCommand() *cobra.Command {

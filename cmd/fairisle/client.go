@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/devcluster"
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/rmclient"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/cli/devcluster"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 // confFlag adds --conf. fallback says what applies without it and $HADOOP_CONF_DIR.

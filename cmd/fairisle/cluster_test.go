@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/rmclient"
 )
 
 // devShell returns a shell whose commands find, unaided, two nodes of 8 GB.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/rmclient"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 // site writes a configuration directory whose daemons keep their files in it.

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/devcluster"
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/cli/devcluster"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 // maxDevNodes keeps a slip of the finger from using up the machine's ports.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 // answer prints a value as JSON if the command has been told to, and otherwise as show does.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/applogs"
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/cli/applogs"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 const followInterval = 500 * time.Millisecond

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/applogs"
+	"github.com/fairisle/fairisle/internal/cli/applogs"
 )
 
 func TestLogs(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 func nodesCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/fairsched/allocfile"
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/rmclient"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 func TestTheReloadDoesWhatPlanPredicted(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/display"
-	"github.com/fairisle/fairisle/internal/rmclient"
-	"github.com/fairisle/fairisle/internal/runjob"
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/cli/runjob"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 // maxCopies keeps a slip of the finger from filling this process's memory.

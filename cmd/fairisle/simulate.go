@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/cli/simulate"
+	"github.com/fairisle/fairisle/internal/cli/simulate/chart"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/simulate"
-	"github.com/fairisle/fairisle/internal/simulate/chart"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/text/display"
 )
 
 // maxUnfinished is how many such jobs the text names.

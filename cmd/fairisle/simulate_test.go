@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/simulate"
+	"github.com/fairisle/fairisle/internal/cli/simulate"
 )
 
 func simulated(t *testing.T, args ...string) (code int, stdout, stderr string) {

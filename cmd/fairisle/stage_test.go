@@ -13,7 +13,7 @@ import (
 
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm"
 )
 

@@ -93,7 +93,7 @@ func TestDemoEndsOnTheAuditAndCleansUp(t *testing.T) {
 	group := proc.NewGroup(t, t.TempDir())
 	out := group.Start(t, proc.Command{
 		Name: "demo",
-		Args: []string{"go", "-C", product.Root(t), "run", "./internal/demo", product.Fairisle(t)},
+		Args: []string{"go", "-C", product.Root(t), "run", "./internal/cli/demo", product.Fairisle(t)},
 		Env:  []string{"TMPDIR=" + scratch},
 	}).Succeed(t)
 	assert.Contains(t, out, "root.batch has 8 GB and root.reports has 8 GB")

@@ -17,8 +17,8 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
 	"github.com/fairisle/fairisle/conformance/play"
 	"github.com/fairisle/fairisle/conformance/play/playtest"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	manager "github.com/fairisle/fairisle/rm"

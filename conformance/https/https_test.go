@@ -16,8 +16,8 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/proc"
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport/webporttest"
+	"github.com/fairisle/fairisle/internal/auth/webport/webporttest"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 // owner exists on every machine, so an agent that is root can run its containers.

@@ -18,8 +18,8 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
-	"github.com/fairisle/fairisle/internal/allocsource"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 func TestDefaultsAreHadoops(t *testing.T) {

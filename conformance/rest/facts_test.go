@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 // facts is a reply as one value for each path. A list's items are named by what

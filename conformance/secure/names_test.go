@@ -13,7 +13,7 @@ import (
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
 	"github.com/fairisle/fairisle/conformance/internal/product"
-	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/auth/principal"
 )
 
 var ruleTable = []string{

@@ -20,11 +20,11 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/fairisle/fairisle/conformance/internal/cluster"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

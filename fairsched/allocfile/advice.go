@@ -5,7 +5,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 // advise warns of settings that are each valid, but together do not do what

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 func (p *parser) buildRoot(root *declaration) {

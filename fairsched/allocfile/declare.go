@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 const (

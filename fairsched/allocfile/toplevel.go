@@ -3,7 +3,7 @@ package allocfile
 import (
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 const noReservationSystem = "Hadoop's reservation system is not supported"

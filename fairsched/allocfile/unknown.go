@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 // successors maps the tags of MapReduce 1's scheduler to what replaced them.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/internal/javanum"
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/javanum"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 // Each function here reads one element's value. After reporting an error it

@@ -6,7 +6,7 @@ import (
 	"net"
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 // Location is a parsed URI.

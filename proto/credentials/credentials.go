@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
-	"github.com/fairisle/fairisle/internal/writable"
+	"github.com/fairisle/fairisle/proto/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

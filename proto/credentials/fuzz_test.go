@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/fuzzcheck"
+	"github.com/fairisle/fairisle/internal/testkit/fuzzcheck"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fairisle/fairisle/internal/inflight"
+	"github.com/fairisle/fairisle/proto/inflight"
 )
 
 // reserveFunc claims room for a frame that is about to be read.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/inflight"
+	"github.com/fairisle/fairisle/proto/inflight"
 )
 
 // awaitUnused waits until a holder's whole share of a budget of 8 MiB is free.

@@ -12,7 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/fairisle/fairisle/internal/kerberos"
+	"github.com/fairisle/fairisle/internal/auth/kerberos"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

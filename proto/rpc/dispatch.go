@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
+	"github.com/fairisle/fairisle/proto/pbwire"
 )
 
 // method is either served or refused.

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/fairisle/fairisle/internal/inflight"
+	"github.com/fairisle/fairisle/proto/inflight"
 )
 
 const (

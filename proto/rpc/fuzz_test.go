@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fairisle/fairisle/internal/fuzzcheck"
+	"github.com/fairisle/fairisle/internal/testkit/fuzzcheck"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
 	"github.com/fairisle/fairisle/proto/internal/sasl"
 )

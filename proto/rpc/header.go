@@ -5,8 +5,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/fairisle/fairisle/internal/pbwire"
 	"github.com/fairisle/fairisle/proto/internal/rpcpb"
+	"github.com/fairisle/fairisle/proto/pbwire"
 )
 
 // The headers of ordinary calls are read and written here field by field,

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/kerberos"
-	"github.com/fairisle/fairisle/internal/kerberos/kerberostest"
-	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/auth/kerberos"
+	"github.com/fairisle/fairisle/internal/auth/kerberos/kerberostest"
+	"github.com/fairisle/fairisle/internal/auth/principal"
 )
 
 const describe Method[*text, *text] = "other/describe"

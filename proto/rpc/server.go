@@ -11,9 +11,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/inflight"
-	"github.com/fairisle/fairisle/internal/kerberos"
-	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/auth/kerberos"
+	"github.com/fairisle/fairisle/internal/auth/principal"
+	"github.com/fairisle/fairisle/proto/inflight"
 )
 
 // ServerOptions configures a Server. The zero value serves everyone.

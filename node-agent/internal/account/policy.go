@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/memo"
+	"github.com/fairisle/fairisle/internal/auth/memo"
 )
 
 // These spare the directory server a look-up for every container.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/layout"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 )
 
 // EndApp stops what is left of an application, deletes its files and

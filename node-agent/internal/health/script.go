@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/sitescript"
+	"github.com/fairisle/fairisle/internal/conf/sitescript"
 )
 
 // maxOutput bounds what is kept of a script's output, which travels in every

@@ -11,8 +11,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
-	"github.com/fairisle/fairisle/internal/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/proto/credentials"
 )

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"unicode/utf16"
 
-	"github.com/fairisle/fairisle/internal/tfile"
+	"github.com/fairisle/fairisle/internal/logfile/tfile"
 	"github.com/fairisle/fairisle/node-agent/internal/nofollow"
 )
 

@@ -20,9 +20,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/logarchive"
-	"github.com/fairisle/fairisle/internal/security"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/proto/credentials"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 func TestWithKerberosLogsAreOpenToStrangersOnlyIfTheSiteSaysSo(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/restypes"
-	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/node-agent/internal/limits"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )

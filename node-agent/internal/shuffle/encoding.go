@@ -3,7 +3,7 @@ package shuffle
 import (
 	"errors"
 
-	"github.com/fairisle/fairisle/internal/writable"
+	"github.com/fairisle/fairisle/proto/writable"
 )
 
 // jobSecret returns the password of a token: identifier, password, kind, service.

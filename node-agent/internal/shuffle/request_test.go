@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/fuzzcheck"
+	"github.com/fairisle/fairisle/internal/testkit/fuzzcheck"
 )
 
 var badQueries = []string{

@@ -21,7 +21,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/loopback"
+	"github.com/fairisle/fairisle/internal/auth/loopback"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/statedir"
+	"github.com/fairisle/fairisle/internal/conf/statedir"
 )
 
 // The files in testdata were written by a released binary, and must never change.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/security"
+	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/limits"

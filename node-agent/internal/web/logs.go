@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/nofollow"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 )
 
 // hadoopTime is how Hadoop prints a log's modification time.

@@ -11,8 +11,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 )
 
 //go:embed pages.html

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 )
 
 type nodeInfo struct {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/webport"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/health"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fairisle/fairisle/internal/fuzzcheck"
+	"github.com/fairisle/fairisle/internal/testkit/fuzzcheck"
 	"github.com/fairisle/fairisle/proto/internal/sasl"
 )
 

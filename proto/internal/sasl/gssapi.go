@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fairisle/fairisle/internal/kerberos"
+	"github.com/fairisle/fairisle/internal/auth/kerberos"
 )
 
 // Exchange sends a token to the peer and returns its answer.

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/kerberos"
-	"github.com/fairisle/fairisle/internal/kerberos/kerberostest"
-	"github.com/fairisle/fairisle/internal/principal"
+	"github.com/fairisle/fairisle/internal/auth/kerberos"
+	"github.com/fairisle/fairisle/internal/auth/kerberos/kerberostest"
+	"github.com/fairisle/fairisle/internal/auth/principal"
 )
 
 // choose runs a server that offers privacy against a client that answers with the given bytes.

@@ -11,7 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
-	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 

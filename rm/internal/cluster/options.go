@@ -8,7 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/internal/schedconf"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 

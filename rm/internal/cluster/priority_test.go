@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fairisle/fairisle/internal/yarnconv"
+	"github.com/fairisle/fairisle/proto/yarnconv"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 

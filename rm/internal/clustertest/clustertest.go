@@ -18,13 +18,13 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/settings"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/tokens"
 )
 
 // Options say how a rig differs from a site that sets nothing.

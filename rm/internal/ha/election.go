@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/zookeeper"
+	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
 )
 
 // elector is one candidacy, on the nodes of Hadoop's ActiveStandbyElector: whoever

@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/fairisle/fairisle/internal/writable"
+	"github.com/fairisle/fairisle/proto/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/fairisle/fairisle/internal/inflight"
+	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"

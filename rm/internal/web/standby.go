@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/fairisle/fairisle/internal/activerm"
+	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/restapi/activerm"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"

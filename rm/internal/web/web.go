@@ -18,13 +18,13 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/activerm"
+	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport"
+	"github.com/fairisle/fairisle/internal/restapi/activerm"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
-	"github.com/fairisle/fairisle/rm/internal/delegation"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/jmx"

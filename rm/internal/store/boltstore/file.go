@@ -8,7 +8,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/fairisle/fairisle/internal/statedir"
+	"github.com/fairisle/fairisle/internal/conf/statedir"
 )
 
 // install makes a file that appears whole or not at all, so that an empty one is

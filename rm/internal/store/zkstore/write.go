@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
 	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/zookeeper"
 )
 
 const (

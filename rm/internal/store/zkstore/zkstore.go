@@ -22,7 +22,7 @@ import (
 	"github.com/go-zookeeper/zk"
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/rm/internal/zookeeper"
+	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
 )
 
 // ErrFenced is the cause of every failure once another has taken the store.

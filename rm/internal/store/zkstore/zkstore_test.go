@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
 	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/zookeeper"
 )
 
 // What needs a server is tested in conformance/ha.

@@ -6,8 +6,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/fairisle/fairisle/internal/webport"
-	"github.com/fairisle/fairisle/rm/internal/auditlog"
+	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 

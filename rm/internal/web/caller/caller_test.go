@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/internal/webport/webporttest"
+	"github.com/fairisle/fairisle/internal/auth/webport/webporttest"
 )
 
 // send runs a request through a handler, with no network. headers are pairs.

@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/fairisle/fairisle/internal/writable"
 	"github.com/fairisle/fairisle/proto/credentials"
+	"github.com/fairisle/fairisle/proto/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 

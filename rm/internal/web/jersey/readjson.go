@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fairisle/fairisle/internal/xmldoc"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
 // parseJSON returns the XML tree that a JSON object stands for.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/allocfile"
-	"github.com/fairisle/fairisle/internal/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/rm/internal/allocdiff"
+	"github.com/fairisle/fairisle/rm/internal/config/allocdiff"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )

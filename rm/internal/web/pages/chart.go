@@ -11,7 +11,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/display"
+	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 )

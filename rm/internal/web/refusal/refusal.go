@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/rm/internal/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/auth/webport/webporttest"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
-	"github.com/fairisle/fairisle/internal/siteconf"
-	"github.com/fairisle/fairisle/internal/webport/webporttest"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/web"
 )

@@ -1,0 +1,49 @@
+package security
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/proto/rpc"
+)
+
+// Port is one on which a daemon listens.
+type Port struct {
+	Name string
+	// Address is host:port.
+	Address       string
+	Authenticated bool
+}
+
+// OpenPorts returns a warning that names the ports on which other machines are
+// served without proving who they are, or nothing if there are none.
+func OpenPorts(ports ...Port) []string {
+	var open []string
+	for _, port := range ports {
+		if !port.Authenticated && !OnLoopback(port.Address) {
+			open = append(open, fmt.Sprintf("%s (%s)", port.Name, port.Address))
+		}
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	return []string{"these ports are open beyond loopback without authentication, so whoever reaches them can act as any user: " +
+		strings.Join(open, ", ") + "; see docs/security.md"}
+}
+
+// OnLoopback judges a host:port. It resolves a name as listening on it does.
+func OnLoopback(address string) bool {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	return err == nil && resolved.IP.IsLoopback()
+}
+
+// Warnings lists the ResourceManager's settings that protect less than they seem to.
+func Warnings(conf *siteconf.Conf) []string {
+	if levels := readProtection(conf.Reader()); Enabled(conf) || len(levels) == 0 || slices.Contains(levels, rpc.Authentication) {
+		return nil
+	}
+	return []string{conf.Errorf(protectionKey, "without Kerberos it covers only the connections that are made with a token, which are those of application masters and to nodes").Error()}
+}

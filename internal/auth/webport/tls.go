@@ -1,0 +1,172 @@
+package webport
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/internal/auth/keystore"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+)
+
+const (
+	serverFile       = "ssl-server.xml"
+	keyStoreKey      = "ssl.server.keystore.location"
+	storePasswordKey = "ssl.server.keystore.password"
+	keyPasswordKey   = "ssl.server.keystore.keypassword"
+	providerKey      = "hadoop.security.credential.provider.path"
+)
+
+// ServerTLS reads ssl-server.xml. It returns nil where the site uses plain HTTP.
+func ServerTLS(conf *siteconf.Conf, log hclog.Logger) (*tls.Config, error) {
+	if !HTTPS(conf) {
+		return nil, nil
+	}
+	// YARN's daemons go by this name, whatever hadoop.ssl.server.conf says.
+	ssl, err := conf.LoadFile(serverFile)
+	if err != nil {
+		return nil, err
+	}
+	store := &keyStore{path: ssl.Get(keyStoreKey), password: ssl.Untrimmed(storePasswordKey), log: log}
+	if store.path == "" {
+		return nil, ssl.Errorf(keyStoreKey, "yarn.http.policy is HTTPS_ONLY, so ssl-server.xml must name a key store")
+	}
+	store.keyPassword = cmp.Or(ssl.Untrimmed(keyPasswordKey), store.password)
+	if err := store.load(); errors.Is(err, keystore.ErrKeyPassword) {
+		return nil, ssl.Errorf(keyPasswordKey, "%w%s", err, providerAdvice(conf, ssl))
+	} else if err != nil {
+		return nil, ssl.Errorf(keyStoreKey, "%w%s", err, providerAdvice(conf, ssl))
+	}
+	config := &tls.Config{GetCertificate: store.current, NextProtos: []string{"http/1.1"}}
+	if config.MinVersion, err = oldestVersion(conf); err != nil {
+		return nil, err
+	}
+	if config.CipherSuites, err = cipherSuites(ssl); len(config.CipherSuites) == 0 {
+		config.MinVersion = tls.VersionTLS13
+	}
+	return config, err
+}
+
+// Listener wraps one in TLS, unless config is nil.
+func Listener(listener net.Listener, config *tls.Config) net.Listener {
+	if config == nil {
+		return listener
+	}
+	return tls.NewListener(listener, config)
+}
+
+// ClientTLS trusts the store that ssl-client.xml names, or else the machine's
+// authorities. It returns nil where the site uses plain HTTP.
+func ClientTLS(conf *siteconf.Conf) (*tls.Config, error) {
+	const storeKey = "ssl.client.truststore.location"
+	if !HTTPS(conf) {
+		return nil, nil
+	}
+	ssl, err := conf.LoadFile(conf.Get("hadoop.ssl.client.conf"))
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if ssl.Get(storeKey) == "" {
+		return config, nil
+	}
+	trusted, err := keystore.Trusted(ssl.Get(storeKey), ssl.Untrimmed("ssl.client.truststore.password"))
+	if err != nil {
+		return nil, ssl.Errorf(storeKey, "%w%s", err, providerAdvice(conf, ssl))
+	}
+	config.RootCAs = x509.NewCertPool()
+	for _, certificate := range trusted {
+		config.RootCAs.AddCert(certificate)
+	}
+	return config, nil
+}
+
+func providerAdvice(conf, ssl *siteconf.Conf) string {
+	if conf.Get(providerKey) == "" && ssl.Get(providerKey) == "" {
+		return ""
+	}
+	return "; Fairisle does not support passwords from " + providerKey + ", so they must be in this file"
+}
+
+func oldestVersion(conf *siteconf.Conf) (uint16, error) {
+	const key = "hadoop.ssl.enabled.protocols"
+	switch enabled := conf.List(key); {
+	case len(enabled) == 0 || slices.Contains(enabled, "TLSv1.2"):
+		return tls.VersionTLS12, nil
+	case slices.Contains(enabled, "TLSv1.3"):
+		return tls.VersionTLS13, nil
+	}
+	return 0, conf.Errorf(key, "it must include TLSv1.2 or TLSv1.3; Fairisle does not support older versions")
+}
+
+// cipherSuites are those for TLS 1.2 that Go holds to be safe and the site allows.
+func cipherSuites(ssl *siteconf.Conf) (ids []uint16, _ error) {
+	r := ssl.Reader()
+	included, excluded := patterns(r, "ssl.server.include.cipher.list"), patterns(r, "ssl.server.exclude.cipher.list")
+	for _, suite := range tls.CipherSuites() {
+		names := func(p *regexp.Regexp) bool { return p.MatchString(suite.Name) }
+		allowed := (included == nil || slices.ContainsFunc(included, names)) && !slices.ContainsFunc(excluded, names)
+		if allowed && slices.Contains(suite.SupportedVersions, tls.VersionTLS12) {
+			ids = append(ids, suite.ID)
+		}
+	}
+	return ids, r.Err()
+}
+
+func patterns(r *siteconf.Reader, key string) (compiled []*regexp.Regexp) {
+	for _, entry := range r.List(key) {
+		if p, err := regexp.Compile("^(?:" + entry + ")$"); err != nil {
+			r.Failf(key, "%v", err)
+		} else {
+			compiled = append(compiled, p)
+		}
+	}
+	return compiled
+}
+
+// keyStore follows its file, so that a certificate is renewed without a restart.
+type keyStore struct {
+	path, password, keyPassword string
+	log                         hclog.Logger
+
+	mu       sync.Mutex
+	version  string
+	identity *tls.Certificate
+}
+
+func (s *keyStore) fileVersion() string {
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+func (s *keyStore) load() error {
+	s.version = s.fileVersion()
+	identity, err := keystore.Identity(s.path, s.password, s.keyPassword)
+	if err == nil {
+		s.identity = identity
+	}
+	return err
+}
+
+func (s *keyStore) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fileVersion() != s.version {
+		if err := s.load(); err != nil {
+			s.log.Warn("the key store has changed and cannot be read, so the last certificate stays in use", "cause", err)
+		}
+	}
+	return s.identity, nil
+}

@@ -1,0 +1,145 @@
+// Package chart draws a simulation as an SVG: a panel for the cluster and one for
+// each of the busiest queues, with memory in use against fair share over time.
+package chart
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/cli/simulate"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/text/display"
+)
+
+// The layout, in pixels. chart.svg has the rest of it.
+const (
+	plotWidth, plotHeight = 840, 90
+	top, panelHeight      = 96, 146
+	maxLeaves, maxTitle   = 12, 48
+)
+
+//go:embed chart.svg
+var source string
+
+type picture struct {
+	Summary       string
+	Height        int
+	Full, Half    string
+	Panels        []panel
+	Ticks         []tick
+	Width, Bottom int
+}
+
+type panel struct {
+	Y           int
+	Title, Note string
+	// These are the outlines of paths.
+	Used, Wanted, Share string
+}
+
+type tick struct {
+	X     int
+	Label string
+}
+
+// Write draws every panel to one scale, that of the whole cluster.
+func Write(w io.Writer, r *simulate.Result) error {
+	capacity, span := r.Capacity[restapi.Memory], max(time.Duration(r.End-r.Start), time.Second)
+	p := picture{
+		Summary: fmt.Sprintf("%s on %s with %s", display.Count(len(r.Jobs), "job", "jobs"), display.Count(r.Nodes, "node", "nodes"), display.Size(r.Capacity)),
+		Full:    display.Memory(capacity), Half: display.Memory(capacity / 2), Ticks: ticks(span), Width: plotWidth, Bottom: plotHeight,
+	}
+	leaves := slices.DeleteFunc(slices.Clone(r.Queues[1:]), func(q simulate.QueueResult) bool { return q.Parent })
+	if len(leaves) > maxLeaves {
+		p.Summary += fmt.Sprintf("; the %d busiest of %d queues", maxLeaves, len(leaves))
+		slices.SortStableFunc(leaves, func(a, b simulate.QueueResult) int {
+			return cmp.Compare(b.Work[restapi.Memory], a.Work[restapi.Memory])
+		})
+		leaves = leaves[:maxLeaves]
+	}
+	for i, q := range append(r.Queues[:1:1], leaves...) {
+		outline := func(of func(*simulate.Level) int64) string {
+			return steps(means(q.Timeline, time.Duration(r.Start), span, func(l *simulate.Level) float64 {
+				return min(float64(of(l))/float64(capacity), 1)
+			}))
+		}
+		next := panel{
+			Y: top + i*panelHeight, Title: "Whole cluster", Note: note(&q),
+			Used:   outline(func(l *simulate.Level) int64 { return l.Used[resource.Memory] }),
+			Wanted: outline(func(l *simulate.Level) int64 { return l.Used[resource.Memory] + l.Pending[resource.Memory] }),
+		}
+		if i > 0 {
+			next.Title, next.Share = title(q.Name), outline(func(l *simulate.Level) int64 { return l.Share[resource.Memory] })
+		}
+		p.Panels = append(p.Panels, next)
+	}
+	p.Height = top + len(p.Panels)*panelHeight - 16
+	return template.Must(template.New("chart").Parse(source)).Execute(w, p)
+}
+
+func title(name string) string {
+	if runes := []rune(display.Line(name)); len(runes) > maxTitle {
+		return "…" + string(runes[len(runes)-maxTitle:])
+	}
+	return display.Line(name)
+}
+
+func note(q *simulate.QueueResult) string {
+	text := fmt.Sprintf("%d of %s finished", q.Finished, display.Count(q.Jobs, "job", "jobs"))
+	if q.Wait != nil {
+		text += " · longest wait " + display.Duration(time.Duration(q.Wait.Max))
+	}
+	if q.Preempted > 0 {
+		text += " · " + display.Count(q.Preempted, "container", "containers") + " preempted"
+	}
+	return text
+}
+
+// means averages a timeline over each column of pixels.
+func means(points []simulate.Point, start, span time.Duration, value func(*simulate.Level) float64) []float64 {
+	columns := make([]float64, plotWidth)
+	x := func(t time.Duration) float64 { return float64(t-start) / float64(span) * plotWidth }
+	simulate.Spans(points, start+span, func(from, to time.Duration, level *simulate.Level) {
+		left, right := x(from), x(to)
+		for i := int(left); i < plotWidth && float64(i) < right; i++ {
+			columns[i] += value(level) * (min(right, float64(i+1)) - max(left, float64(i)))
+		}
+	})
+	return columns
+}
+
+// steps is a path over the columns that begins and ends on the axis.
+func steps(columns []float64) string {
+	var path strings.Builder
+	fmt.Fprintf(&path, "M0 %d", plotHeight)
+	last := ""
+	for x, fraction := range append(columns, 0) {
+		if y := fmt.Sprintf("%.1f", plotHeight*max(1-fraction, 0)); y != last {
+			fmt.Fprintf(&path, "H%dV%s", x, y)
+			last = y
+		}
+	}
+	return path.String()
+}
+
+// ticks marks ten round times at most.
+func ticks(span time.Duration) (marks []tick) {
+	const m, h = time.Minute, time.Hour
+	step := 24 * h * (span/(240*h) + 1)
+	round := []time.Duration{time.Second, 5 * time.Second, 15 * time.Second, 30 * time.Second, m, 2 * m, 5 * m, 10 * m, 15 * m, 30 * m, h, 2 * h, 3 * h, 6 * h, 12 * h}
+	if i := slices.IndexFunc(round, func(d time.Duration) bool { return span/d < 10 }); i >= 0 {
+		step = round[i]
+	}
+	for t := time.Duration(0); t <= span; t += step {
+		label := strings.NewReplacer("m00s", "m", "h00m", "h", "d00h", "d").Replace(display.Duration(t))
+		marks = append(marks, tick{int(float64(t) / float64(span) * plotWidth), label})
+	}
+	return marks
+}

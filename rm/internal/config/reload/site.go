@@ -1,0 +1,162 @@
+// Package reload keeps the parts of the site's configuration that can change
+// while the ResourceManager runs. Each refresh reads and checks all that it
+// needs before it changes anything, so a bad file leaves things as they were.
+package reload
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/auth/groups"
+	"github.com/fairisle/fairisle/internal/auth/machines"
+	"github.com/fairisle/fairisle/internal/auth/proxyuser"
+	"github.com/fairisle/fairisle/internal/auth/servicepolicy"
+	"github.com/fairisle/fairisle/internal/conf/restypes"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/hadoopfs"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
+)
+
+// Site is the configuration in force. It is safe for concurrent use.
+type Site struct {
+	// OnPoll hears of each change to the allocation file that polling applies or
+	// refuses. It may be replaced before Watch is called.
+	OnPoll func(file string, err error)
+	// Operator is the daemon's own user. It may be replaced before any call is served.
+	Operator string
+	// Reader is who reads files from HDFS. It may be replaced before Initial is called.
+	Reader hadoopfs.Identity
+	// Services says who may use which protocol.
+	Services *servicepolicy.Policy
+
+	// conf is as it was at start-up. Each refresh reads the files afresh, and
+	// takes from them only what it is about.
+	conf          *siteconf.Conf
+	types         resource.Types
+	minAllocation resource.Vector
+	log           hclog.Logger
+
+	groups     atomic.Pointer[groups.Mapper]
+	proxyUsers atomic.Pointer[proxyuser.Rules]
+	nodeSizes  atomic.Pointer[map[string]cluster.NodeSize]
+
+	// refreshing keeps an older reading from being applied after a newer one.
+	refreshing sync.Mutex
+	queues     queueFile
+	// These are the last good values, which a new term keeps if the files have gone bad.
+	maxAllocation resource.Vector
+	maxPriority   schedconf.MaxPriority
+	// started is true once there are such values.
+	started bool
+	stale   atomic.Bool
+	// missingExclude names the exclude file for as long as it has not been made.
+	missingExclude string
+}
+
+// Load reads what is needed to know who is calling.
+func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
+	s := &Site{OnPoll: func(string, error) {}, Operator: siteconf.UserName(), conf: conf, types: types, log: log}
+	s.loadProxyUsers(conf)
+	sizes, err := restypes.Load(conf)
+	if err != nil {
+		return nil, err
+	}
+	s.minAllocation = sizes.Minimum
+	s.Services, err = servicepolicy.Load(conf, s.Groups)
+	return s, errors.Join(err, s.loadGroups(conf))
+}
+
+// refresh applies the site files as they are now.
+func (s *Site) refresh(apply func(*siteconf.Conf) error) error {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
+	conf, err := s.conf.Reload()
+	if err != nil {
+		return err
+	}
+	return apply(conf)
+}
+
+// Groups returns a user's groups. It may block.
+func (s *Site) Groups(user string) []string { return s.groups.Load().Groups(user) }
+
+func (s *Site) loadGroups(conf *siteconf.Conf) error {
+	mapper, err := groups.New(conf, s.log)
+	if err == nil {
+		s.groups.Store(mapper)
+	}
+	return err
+}
+
+// RefreshGroups reads the static mappings again, and forgets what was cached.
+func (s *Site) RefreshGroups() error { return s.refresh(s.loadGroups) }
+
+// Authorize refuses a caller who acts as another user without the right to.
+func (s *Site) Authorize(caller *rpc.Caller) error {
+	// Whoever got a token in another's name was checked then.
+	if caller.RealUser == "" || caller.Method == rpc.Token {
+		return nil
+	}
+	return s.proxyUsers.Load().Check(caller.RealUser, caller.User, s.Groups(caller.User), machines.Address(caller.Addr))
+}
+
+func (s *Site) loadProxyUsers(conf *siteconf.Conf) {
+	s.proxyUsers.Store(proxyuser.OnResourceManager(conf))
+}
+
+// RefreshProxyUsers reads again who may act as whom.
+func (s *Site) RefreshProxyUsers() error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		s.loadProxyUsers(conf)
+		return nil
+	})
+}
+
+// RefreshAdmins reads yarn.admin.acl again.
+func (s *Site) RefreshAdmins(c *cluster.Cluster) error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		admins := settings.Admins(conf)
+		c.UpdatePolicy(func(p *cluster.Policy) { p.Admins = admins })
+		return nil
+	})
+}
+
+// MayAdminister goes by the files as they are now, for calls that a standby serves.
+func (s *Site) MayAdminister(user string) error {
+	if user == s.Operator {
+		return nil
+	}
+	conf, err := s.conf.Reload()
+	if err == nil && !settings.Admins(conf).Allows(user, s.Groups(user)) {
+		err = fmt.Errorf("%s is not an administrator: see yarn.admin.acl", user)
+	}
+	return err
+}
+
+// RefreshMaxPriority reads the cap again. It binds submissions and changes from
+// now on.
+func (s *Site) RefreshMaxPriority(c *cluster.Cluster) error {
+	return s.refresh(func(conf *siteconf.Conf) error {
+		err := s.loadMaxPriority(conf)
+		if err == nil {
+			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = s.maxPriority })
+		}
+		return err
+	})
+}
+
+func (s *Site) loadMaxPriority(conf *siteconf.Conf) error {
+	r := conf.Reader()
+	if limit := schedconf.ReadMaxPriority(r); r.Err() == nil {
+		s.maxPriority = limit
+	}
+	return r.Err()
+}

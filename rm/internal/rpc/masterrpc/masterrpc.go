@@ -1,0 +1,110 @@
+// Package masterrpc serves ApplicationMasterProtocol. A master's token is all
+// that says which attempt it is.
+package masterrpc
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/rpc"
+	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnconv"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/rpc/records"
+)
+
+var errConstraints = errors.New("placement constraints and scheduling requests are not supported; use resource requests")
+
+type service struct {
+	cluster *cluster.Cluster
+	issuer  *tokens.Issuer
+	types   resource.Types
+}
+
+// NewServer returns a server that admits the masters of live attempts.
+func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
+	s := &service{c, issuer, c.Info().Types}
+	options.Tokens, options.Authorize, options.Holder = issuer.MasterKeys.VerifyAMRM, s.authorize, s.owner
+	server := rpc.NewServer(options)
+	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
+	rpc.HandleInline(server, yarn.MasterAllocate, s.allocate)
+	rpc.Handle(server, yarn.MasterFinishApplicationMaster, s.finish)
+	return server
+}
+
+// identify returns the caller's attempt, and the key that signed its token.
+func identify(caller *rpc.Caller) (attempt yarnid.Attempt, key int32, err error) {
+	id, err := token.ParseAMRM(caller.TokenIdentifier)
+	return yarnconv.Attempt(id.GetAppAttemptId()), id.GetKeyId(), err
+}
+
+func (s *service) authorize(caller *rpc.Caller) error {
+	attempt, _, err := identify(caller)
+	if err == nil && !s.cluster.Alive(attempt) {
+		return rpc.InvalidToken.Errorf("%s is not running, so its token is no longer valid", attempt)
+	}
+	return err
+}
+
+// owner makes all the masters of one user share that user's part of the port's budget.
+func (s *service) owner(caller *rpc.Caller) string {
+	attempt, _, _ := identify(caller) // The token has been verified.
+	return s.cluster.Owner(attempt.App)
+}
+
+func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.RegisterApplicationMasterRequest) (*yarnpb.RegisterApplicationMasterResponse, error) {
+	attempt, _, err := identify(caller)
+	if err != nil {
+		return nil, err
+	}
+	if len(req.GetPlacementConstraints()) > 0 {
+		return nil, errConstraints
+	}
+	address := cluster.MasterAddress{Host: req.GetHost(), RPCPort: req.GetRpcPort(), TrackingURL: req.GetTrackingUrl()}
+	welcome, err := s.cluster.RegisterMaster(attempt, address, s.issuer.NodeKeys.Signing().GetKeyId())
+	if err != nil {
+		return nil, records.Exception(err)
+	}
+	kept, err := s.issuer.Containers(welcome.Kept)
+	return &yarnpb.RegisterApplicationMasterResponse{
+		MaximumCapability:              yarnconv.ResourcePB(s.types, welcome.MaxAllocation),
+		ClientToAmTokenMasterKey:       s.cluster.ClientKey(attempt),
+		ApplicationAcls:                welcome.Submission.GetAmContainerSpec().GetApplicationAcls(),
+		ContainersFromPreviousAttempts: kept,
+		Queue:                          &welcome.Queue,
+		NmTokensFromPreviousAttempts:   s.nodeTokens(attempt, welcome.User, welcome.TokenNodes),
+		SchedulerResourceTypes:         []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU},
+		ResourceTypes:                  yarnconv.ResourceTypesPB(s.types),
+	}, err
+}
+
+func (s *service) nodeTokens(attempt yarnid.Attempt, user string, nodes []string) []*yarnpb.NMToken {
+	list := make([]*yarnpb.NMToken, len(nodes))
+	for i, node := range nodes {
+		list[i] = s.issuer.Node(attempt, user, node)
+	}
+	return list
+}
+
+func (s *service) finish(_ context.Context, caller *rpc.Caller, req *yarnpb.FinishApplicationMasterRequest) (*yarnpb.FinishApplicationMasterResponse, error) {
+	attempt, _, err := identify(caller)
+	if err != nil {
+		return nil, err
+	}
+	err = s.cluster.FinishMaster(attempt, cluster.Farewell{
+		Status:      cluster.FinalStatus(strings.TrimPrefix(req.GetFinalApplicationStatus().String(), "APP_")),
+		Diagnostics: req.GetDiagnostics(),
+		TrackingURL: req.GetTrackingUrl(),
+	})
+	if errors.Is(err, cluster.ErrNotDurable) {
+		// The master asks again until it is.
+		return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(false)}, nil
+	}
+	return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(true)}, records.Exception(err)
+}
