@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/text/display"
+)
+
+const usageHeading = "USE OF SHARE"
+
+func queuesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "queues [QUEUE]",
+		Short: "Show the tree of queues, with each one's use of its share",
+		Long: `Show the tree of queues, or the part from QUEUE down.
+
+The bar is a queue's use of its fair share, with any excess marked. A queue's
+figures include those below it, and its demand includes what it uses.`,
+		Example:           "  fairisle queues\n  fairisle queues analytics --resource vcores",
+		ValidArgsFunction: completeEach(allQueues),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return takes("QUEUE")(cmd, args)
+		},
+	}
+	resource := cmd.Flags().String("resource", restapi.Memory, "show this `TYPE`: memory, vcores, or one such as yarn.io/gpu")
+	jsonFlag(cmd)
+	return withClient(cmd, func(client *rmclient.Client, args []string) error {
+		queues, err := findQueue(cmd.Context(), client, append(args, "root")[0])
+		if err != nil {
+			return err
+		}
+		types := slices.Sorted(maps.Keys(queues[0].Max))
+		i := slices.IndexFunc(types, func(name string) bool { return strings.EqualFold(name, *resource) })
+		if i < 0 {
+			return fmt.Errorf("the cluster has no resource %q; it has %s", *resource, strings.ToLower(strings.Join(types, ", ")))
+		}
+		return list(cmd, "queues", queues, queueTree(types[i]))
+	})
+}
+
+// queueTree shows one resource of queues that come after their parents.
+func queueTree(resource string) tabulator[rmclient.Queue] {
+	return func(screen *display.Screen, queues []rmclient.Queue) display.Table {
+		depths := make([]int, len(queues))
+		for i, q := range queues {
+			depths[i] = strings.Count(q.Name, ".") - strings.Count(queues[0].Name, ".")
+		}
+		table := display.Table{{"QUEUE", usageHeading, "USED", "SHARE", "DEMAND", "RESERVED", "MIN", "MAX", "ACTIVE", "PENDING", "POLICY"}}
+		for i, branch := range screen.Branches(depths) {
+			q := queues[i]
+			row := []string{branch + q.Name, ""}
+			// Only drf divides anything but memory.
+			if resource == restapi.Memory || q.Share[resource] > 0 {
+				row[1] = screen.Bar(q.Used[resource], q.Share[resource])
+			}
+			for _, amounts := range []restapi.Resources{q.Used, q.Share, q.Demand, q.Reserved, q.Min, q.Max} {
+				row = append(row, display.Amount(amounts, resource))
+			}
+			table.Add(append(row, fmt.Sprint(q.ActiveApps), fmt.Sprint(q.PendingApps), q.Policy)...)
+		}
+		return table
+	}
+}
+
+func reloadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reload",
+		Short: "Have the ResourceManager read its allocation file now",
+		Long: `Have the ResourceManager read its allocation file now, rather than at its next
+look. A file that does not load is reported, and changes nothing. 'fairisle plan'
+shows beforehand what a file would do. Needs an administrator.`,
+		Example: "  fairisle reload\n  fairisle reload --nodes",
+		Args:    takes(),
+	}
+	nodes := cmd.Flags().Bool("nodes", false, "read the include and exclude files instead, and drain the nodes that they bar")
+	return withClient(cmd, func(client *rmclient.Client, _ []string) error {
+		reload, what := client.ReloadQueues, "the allocation file"
+		if *nodes {
+			reload, what = client.ReloadNodes, "the include and exclude files"
+		}
+		switch err := reload(cmd.Context()); {
+		case rmclient.Refused(err):
+			return fmt.Errorf("nothing was reloaded:\n%w", err)
+		case err != nil:
+			return err
+		}
+		return say(cmd, "Reloaded %s", what)
+	})
+}

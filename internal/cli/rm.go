@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/cli/profiler"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/rm"
+)
+
+// gcPercent is a quarter of Go's default. The ResourceManager makes little garbage,
+// so collecting more often costs little and saves over a third of the heap.
+const gcPercent = 25
+
+func rmCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rm",
+		Short:   "Run the ResourceManager",
+		Example: "  fairisle rm --conf /etc/hadoop/conf",
+	}
+	return daemon(cmd, profiler.ResourceManagerKey, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(gcPercent)
+		}
+		manager, err := rm.Start(ctx, conf, log)
+		if err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return manager.Close()
+	})
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fairisle/fairisle/internal/cli/simulate"
+	"github.com/fairisle/fairisle/internal/cli/simulate/chart"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/restapi"
+	"github.com/fairisle/fairisle/internal/text/display"
+)
+
+// maxUnfinished is how many such jobs the text names.
+const maxUnfinished = 10
+
+func simulateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate WORKLOAD",
+		Short: "Play a workload on the real scheduler, without a cluster",
+		Long: `Play a workload on the real scheduler in virtual time, without a cluster, and print
+each queue's waits, shares and work lost to preemption.
+
+WORKLOAD is a trace in Hadoop's SLS JSON, or a CSV table with a row for each stage:
+
+  job,submit,queue,tasks,size,duration
+  nightly,0s,etl,200,4g+2vcores,10m
+
+docs/simulate.md has the other columns. Exits with 1 if a job does not finish.`,
+		Example: `  fairisle simulate --conf examples/simulate --nodes 10 --node-size 32g+16vcores examples/simulate/day.csv
+  fairisle simulate --allocation new.xml --chart new.svg sls-jobs.json`,
+	}
+	var request simulate.Request
+	var overrides map[string]string
+	dir, asJSON, flags := confFlag(cmd, "Hadoop's defaults"), jsonFlag(cmd), cmd.Flags()
+	flags.StringVar(&request.Allocation, "allocation", "", "allocation `FILE` (default the configuration's)")
+	flags.IntVar(&request.Nodes, "nodes", 0, "`NUMBER` of nodes (default an SLS trace's num.nodes)")
+	flags.StringVar(&request.NodeSize, "node-size", "", "`SIZE` of each, such as 64g+16vcores (default 10g+10vcores for an SLS trace)")
+	flags.StringToStringVar(&overrides, "set", nil, "override a setting with `KEY=VALUE`; may be repeated")
+	chartFile := flags.String("chart", "", "write a chart to `FILE`, whose name ends in .svg")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("allocation", "xml"), cmd.MarkFlagFilename("chart", "svg")))
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	cmd.Args = cobra.MatchAll(takes("WORKLOAD"), func(*cobra.Command, []string) error {
+		// This also keeps a slip from writing the chart over the workload.
+		if *chartFile != "" && !strings.EqualFold(filepath.Ext(*chartFile), ".svg") {
+			return errors.New("the chart is an SVG, so --chart needs a name that ends in .svg")
+		}
+		return nil
+	})
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		conf, err := siteconf.Load(*dir)
+		if err != nil {
+			return err
+		}
+		request.Conf, request.Workload, request.Overrides = conf, args[0], overrides
+		setup, err := simulate.Load(request)
+		if err != nil {
+			return err
+		}
+		for _, warning := range setup.Warnings {
+			tell(cmd, warning)
+		}
+		result, err := setup.Run(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(cmd, result)
+		} else {
+			err = printSimulation(cmd.OutOrStdout(), result)
+		}
+		return errors.Join(err, writeChart(*chartFile, result), tellUnfinished(cmd, args[0], result))
+	}
+	return cmd
+}
+
+func printSimulation(w io.Writer, r *simulate.Result) error {
+	took := func(s simulate.Seconds) string { return display.Duration(time.Duration(s)) }
+	fmt.Fprintf(w, "%s on %s with %s, over %s\n\n", display.Count(len(r.Jobs), "job", "jobs"),
+		display.Count(r.Nodes, "node", "nodes"), display.Size(r.Capacity), took(r.End-r.Start))
+	table := display.Table{{"QUEUE", "FINISHED", "WAIT P50", "P95", "MAX", "ELAPSED P50", "USED", "FAIR SHARE", "PREEMPTED", "WORK LOST"}}
+	for _, q := range r.Queues {
+		var median, p95, longest, elapsed, lost string
+		if q.Wait != nil {
+			median, p95, longest = took(q.Wait.Median), took(q.Wait.P95), took(q.Wait.Max)
+		}
+		if q.Elapsed != nil {
+			elapsed = took(q.Elapsed.Median)
+		}
+		if mbSeconds := float64(q.WorkLost[restapi.Memory]); mbSeconds > 0 {
+			lost = fmt.Sprintf("%.2f GB·h (%.1f%%)", mbSeconds/1024/3600, 100*mbSeconds/float64(q.Work[restapi.Memory]))
+		}
+		table.Add(q.Name, fmt.Sprintf("%d/%d", q.Finished, q.Jobs), median, p95, longest, elapsed,
+			display.Memory(q.Used[restapi.Memory]), display.Memory(q.Share[restapi.Memory]), strconv.Itoa(q.Preempted), lost)
+	}
+	return table.Write(w)
+}
+
+func writeChart(file string, r *simulate.Result) error {
+	if file == "" {
+		return nil
+	}
+	var svg bytes.Buffer
+	if err := chart.Write(&svg, r); err != nil {
+		return err
+	}
+	return os.WriteFile(file, svg.Bytes(), 0o666)
+}
+
+func tellUnfinished(cmd *cobra.Command, file string, r *simulate.Result) error {
+	jobs := slices.DeleteFunc(slices.Clone(r.Jobs), func(j simulate.JobResult) bool { return j.Outcome == simulate.Finished })
+	if len(jobs) == 0 {
+		return nil
+	}
+	if finding := r.NoProgress; finding != nil {
+		tell(cmd, fmt.Sprintf("the workload makes no progress: from %s on, nothing finished and preemption killed %s; stopped at %s",
+			display.Duration(time.Duration(finding.Since)), display.Count(finding.Preempted, "container", "containers"), display.Duration(time.Duration(r.End))))
+	}
+	verbs := map[simulate.Outcome]string{
+		simulate.Refused: "is refused", simulate.Failed: "fails", simulate.Stuck: "waits for ever", simulate.Stalled: "makes no progress",
+	}
+	for _, j := range jobs[:min(len(jobs), maxUnfinished)] {
+		tell(cmd, fmt.Sprintf("%s:%d: %s %s: %s", file, j.Line, display.Line(j.Name), verbs[j.Outcome], j.Reason))
+	}
+	if len(jobs) > maxUnfinished {
+		return fmt.Errorf("%d of %d jobs do not finish; --json lists them all", len(jobs), len(r.Jobs))
+	}
+	return fmt.Errorf("%d of %s did not finish", len(jobs), display.Count(len(r.Jobs), "job", "jobs"))
+}
