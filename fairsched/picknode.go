@@ -1,6 +1,10 @@
 package fairsched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
 
 // pickNode returns the best node that the ask may have now, or nil.
 func (s *Scheduler) pickNode(k *ask, why purpose) *node { return k.nodeWithin(s.currentReach(k), why) }
@@ -86,10 +90,27 @@ func (q *nodeQuery) nearest() (found *node) {
 	}
 	// While a larger ask fits nowhere, the emptiest nodes are the closest to
 	// fitting it, and are left alone.
-	if p.index.search(k.size, q.why, take) && q.why == toPlace && p.shapes.full.Len() > 0 {
+	switch {
+	case !p.index.search(k.size, q.why, take) || q.why != toPlace:
+	case p.shapes.full.Len() > 0:
 		p.index.searchFullest(found, k.size, take)
+	case k.kind == masterAsk && 2*p.free[resource.Memory] < p.capacity[resource.Memory]:
+		left := comparedAMNodes
+		p.index.search(k.size, toPlace, func(n *node) bool {
+			left--
+			return left < 0 || n.hasScrapFor(k.size) && take(n)
+		})
 	}
 	return found
+}
+
+// comparedAMNodes bounds the search for a scrap.
+const comparedAMNodes = 32
+
+// hasScrapFor reports whether the size fits in free memory that is of no use to the largest
+// containers anyway. An AM is small and stays long, so on a busy cluster it goes there first.
+func (n *node) hasScrapFor(size resource.Vector) bool {
+	return n.free()[resource.Memory]%max(n.part.shapes.largest[resource.Memory], 1) >= size[resource.Memory]
 }
 
 // bestNamed searches the nodes that the rows name. On a full cluster it is

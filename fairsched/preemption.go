@@ -173,8 +173,15 @@ func (s *Scheduler) tendPreemption(r *reservation) {
 	// The next second look uses what the claimants have left of the node's free space.
 	owedMore := func(c *claim) bool { return s.isOwedMore(c.ask) || s.leafIsOwedMore(c.ask) }
 	s.spareVictims(r, r.node.free()[resource.Memory] == 0 || !slices.ContainsFunc(r.claims, owedMore))
+	// A later claim does not take what was released for an earlier one, which would then
+	// have to wait out the grace period of the later one's victims.
+	var earlier resource.Vector
 	for _, c := range slices.Clone(r.claims) {
-		if c.inAsk.Linked() && s.serve(c) && !r.ended {
+		switch {
+		case !c.inAsk.Linked():
+		case !c.ask.size.Plus(earlier).FitsIn(r.held) || !s.serve(c):
+			earlier = earlier.Plus(c.ask.size)
+		case !r.ended:
 			s.balance(r)
 		}
 	}

@@ -23,7 +23,7 @@ func (s *Scheduler) reserveUnder(k *ask, q *account, forAMLimit bool) *reservati
 	if q.gatherer != nil || s.now.Before(q.restUntil) || !a.part.couldHold(k.size) || !k.couldGatherUnderLimits() || a.barringQueue(k.size, own) != nil {
 		return nil
 	}
-	if forAMLimit && s.uptime-k.patience.since < s.settings.WaitTimeout || (forAMLimit || k.patience.doublings > 0) && !s.overtakenUnder(k, q, forAMLimit) {
+	if forAMLimit && (!s.mayGatherUnderAMLimit(k) || s.seniorAMWaitsUnder(q, k)) || (forAMLimit || k.patience.doublings > 0) && !s.overtakenUnder(k, q, forAMLimit) {
 		return nil
 	}
 	r := s.openReservation(QueueWait, nil)
@@ -32,6 +32,27 @@ func (s *Scheduler) reserveUnder(k *ask, q *account, forAMLimit bool) *reservati
 	s.addClaim(r, k, right{})
 	s.extendWait(r)
 	return r
+}
+
+func (s *Scheduler) mayGatherUnderAMLimit(k *ask) bool {
+	return s.uptime-k.patience.since >= s.settings.WaitTimeout && s.uptime >= k.patience.proofAt
+}
+
+// seniorAMWaitsUnder reports whether an older application is about to ask for the queue's
+// one reservation. Gangs ask out of turn, and would otherwise always have it first.
+func (s *Scheduler) seniorAMWaitsUnder(q *account, k *ask) bool {
+	left := mostUnreserved
+	for other := range q.part.waits.unreserved.All() {
+		a := other.account
+		if other.kind == masterAsk && compareSeniority(a.app, k.account.app) < 0 && a.app.running && s.mayGatherUnderAMLimit(other) &&
+			other.barringAMLimit() == q && other.couldGatherUnderLimits() && s.mayWait(a, other.size) {
+			return true
+		}
+		if left--; left == 0 {
+			break
+		}
+	}
+	return false
 }
 
 // proofsPerTimeout is how often in a wait timeout overtakenUnder walks a queue for one

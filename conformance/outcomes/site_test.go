@@ -46,6 +46,8 @@ func (w *workload) options(c contender) cluster.Options {
 			"yarn.scheduler.fair.update-interval-ms":                  scaled(500 * time.Millisecond),
 			"yarn.scheduler.fair.waitTimeBeforeKill":                  scaled(15 * time.Second),
 			"yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck":   scaled(10 * time.Second),
+			"fairisle.deadlock-timeout":                               scaled(2*time.Minute) + "ms",
+			"fairisle.placement.failure-window":                       scaled(time.Minute) + "ms",
 			"fairisle.reservation.kill-timeout":                       scaled(time.Minute) + "ms",
 			"fairisle.reservation.wait-timeout":                       scaled(5*time.Minute) + "ms",
 

@@ -154,8 +154,11 @@ func (a *auditor) checkUsable(r *Reservation) {
 	if !r.owned() {
 		return
 	}
+	// Claims are served in order, so each needs what those before it do as well.
+	var need resource.Vector
 	for _, i := range r.Claims {
 		k := &a.Asks[i]
+		add(&need, k.Size)
 		app := &a.Accounts[k.Account]
 		barred := a.barringQueue(r, k, true)
 		switch {
@@ -172,7 +175,7 @@ func (a *auditor) checkUsable(r *Reservation) {
 			// A queue's first AM may wait beyond the queue's own limit.
 		case k.AM && a.totals[app.Parent].AM[resource.Memory]+k.Size[resource.Memory] > a.Accounts[app.Parent].AMLimitMB:
 			a.report(Prompt, "reservation %d is for a master that the AM limit of queue %s bars", r.ID, app.Queue)
-		case k.Size.FitsIn(r.Held) && n.Usable && a.barringQueue(r, k, false) == nil:
+		case need.FitsIn(r.Held) && n.Usable && a.barringQueue(r, k, false) == nil:
 			a.report(Prompt, "reservation %d holds %s, and has not served a claim of %s", r.ID, a.show(r.Held), a.show(k.Size))
 		}
 	}
