@@ -9,7 +9,7 @@ import (
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/clientrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
@@ -30,7 +30,7 @@ func (j termJournal) Keep(records ...store.Record) { j.cluster.Keep(records...) 
 func (j termJournal) Flush() error                 { return j.cluster.Flush() }
 
 // restoreDelegation returns what the cluster takes as its renewer.
-func (r *ResourceManager) restoreDelegation(t *term, stored *store.Delegation) cluster.Renewer {
+func (r *ResourceManager) restoreDelegation(t *term, stored *store.Delegation) model.Renewer {
 	if !r.login.Secure() {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/launcher"
 	"github.com/fairisle/fairisle/rm/internal/rpc/masterrpc"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
@@ -103,7 +104,7 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		Now:          time.Now,
 		TickInterval: time.Second,
 		Groups:       r.site.Groups,
-		Launch:       func(master cluster.Issued) { t.launcher.Launch(running, &master) },
+		Launch:       func(master model.Issued) { t.launcher.Launch(running, &master) },
 		Renewer:      r.restoreDelegation(t, &recovered.Delegation),
 		Log:          r.log,
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestEachTermTakesOverFromTheLast(t *testing.T) {
@@ -80,7 +81,7 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 		t.Helper()
 		assert.Equal(t, maxMB, c.MaxAllocation("")[resource.Memory])
 		app := rig.Must(c.App("alice", id))
-		assert.Equal(t, cluster.AppAccepted, app.State, app.Diagnostics)
+		assert.Equal(t, model.AppAccepted, app.State, app.Diagnostics)
 		assert.EqualValues(t, 7, app.Priority)
 		_, declared := c.Queue("declared")
 		assert.True(t, declared)

@@ -3,6 +3,7 @@ package cluster
 import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // caller is a user whose groups were looked up before the lock was taken.
@@ -50,16 +51,12 @@ func (c *Cluster) may(who caller, op operation, a *app) bool {
 func (c *Cluster) find(who caller, op operation, id yarnid.App) (*app, error) {
 	a := c.apps[id]
 	if a == nil {
-		return nil, noApp(id)
+		return nil, model.NoApp(id)
 	}
 	if !c.may(who, op, a) {
-		return nil, refuse(ErrDenied, "User %s cannot perform operation %s on %s", who.name, op, id)
+		return nil, model.Refuse(model.ErrDenied, "User %s cannot perform operation %s on %s", who.name, op, id)
 	}
 	return a, nil
-}
-
-func noApp(id yarnid.App) error {
-	return refuse(ErrNoApp, "Application with id '%s' doesn't exist in RM. Please check that the job submission was successful.", id)
 }
 
 // MayView returns an error unless the user may view the application.
@@ -78,7 +75,7 @@ func (c *Cluster) MayAdminister(user string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.isAdmin(who) {
-		return refuse(ErrDenied, "User %s is not an administrator: see yarn.admin.acl", user)
+		return model.Refuse(model.ErrDenied, "User %s is not an administrator: see yarn.admin.acl", user)
 	}
 	return nil
 }
@@ -91,12 +88,6 @@ func (c *Cluster) UpdatePolicy(change func(*Policy)) {
 	change(&c.policy)
 }
 
-// QueueRights is what a user may do in a queue.
-type QueueRights struct {
-	Queue              string
-	Submit, Administer bool
-}
-
 // QueueAccess says what a user may do in a queue, or would if it existed.
 func (c *Cluster) QueueAccess(user, queue string) (submit, administer bool) {
 	groups := c.opts.Groups(user)
@@ -106,16 +97,16 @@ func (c *Cluster) QueueAccess(user, queue string) (submit, administer bool) {
 }
 
 // QueueRights lists every queue, parents first.
-func (c *Cluster) QueueRights(user string) []QueueRights {
+func (c *Cluster) QueueRights(user string) []model.QueueRights {
 	groups := c.opts.Groups(user)
 	queues := []*fairsched.QueueView{c.Queues()}
 	for i := 0; i < len(queues); i++ {
 		queues = append(queues, queues[i].Children...)
 	}
-	rights := make([]QueueRights, 0, len(queues))
+	rights := make([]model.QueueRights, 0, len(queues))
 	inBatches(c, queues, func(q *fairsched.QueueView) bool {
 		submit, administer := c.sched.QueueAccess(q.Settings.Name, user, groups)
-		rights = append(rights, QueueRights{q.Settings.Name, submit, administer})
+		rights = append(rights, model.QueueRights{Queue: q.Settings.Name, Submit: submit, Administer: administer})
 		return true
 	})
 	return rights

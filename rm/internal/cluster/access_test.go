@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 const closedQueues = `<queue name="root"><aclSubmitApps> </aclSubmitApps><aclAdministerApps> </aclAdministerApps>
@@ -36,14 +37,14 @@ func TestWhoMayDoWhat(t *testing.T) {
 			app := r.Start(rig.InQueue("a"), shared)
 			check := func(allowed bool, errs ...error) {
 				for i, err := range errs {
-					assert.Equal(t, !allowed, errors.Is(err, cluster.ErrDenied), "call %d: %v", i, err)
+					assert.Equal(t, !allowed, errors.Is(err, model.ErrDenied), "call %d: %v", i, err)
 				}
 			}
 			view, err := r.App(user, app.ID)
 			require.NoError(t, err)
 			assert.Equal(t, may.view, !view.Hidden)
 			assert.Equal(t, may.view, view.Attempt.Host == "am")
-			assert.Equal(t, may.view, len(r.Apps(user, cluster.Filter{Viewer: user})) == 1)
+			assert.Equal(t, may.view, len(r.Apps(user, model.Filter{Viewer: user})) == 1)
 			check(may.view, r.MayView(user, app.ID), rig.Err(r.Why(user, app.ID)), rig.Err(r.Attempts(user, app.ID)),
 				rig.Err(r.Attempt(user, app.Attempt)), rig.Err(r.Containers(user, app.Attempt)), rig.Err(r.Container(user, app.Master.ID)))
 			check(may.administer, r.ResizeNode(user, node.ID(), rig.GB(8), -1), r.AddLabels(user, nil))
@@ -57,10 +58,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 
 func TestQueueAndAdminListsHoldWithoutApplicationACLs(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Site: site{"yarn.admin.acl": "olga"}, Queues: closedQueues})
-	assert.ErrorIs(t, r.Submit("mallory", r.Submission(rig.InQueue("a"))), cluster.ErrDenied)
-	assert.ErrorIs(t, r.MayAdminister("mallory"), cluster.ErrDenied)
+	assert.ErrorIs(t, r.Submit("mallory", r.Submission(rig.InQueue("a"))), model.ErrDenied)
+	assert.ErrorIs(t, r.MayAdminister("mallory"), model.ErrDenied)
 	assert.NoError(t, r.Kill("mallory", r.Start(rig.InQueue("a")).ID, ""))
-	assert.Equal(t, []cluster.QueueRights{{Queue: "root"}, {Queue: "root.a", Submit: true}, {Queue: "root.b"}}, r.QueueRights("alice"))
+	assert.Equal(t, []model.QueueRights{{Queue: "root"}, {Queue: "root.a", Submit: true}, {Queue: "root.b"}}, r.QueueRights("alice"))
 }
 
 func TestListsCanLeaveOutWhatIsHidden(t *testing.T) {
@@ -68,6 +69,6 @@ func TestListsCanLeaveOutWhatIsHidden(t *testing.T) {
 		Site: site{"yarn.acl.enable": "true", "yarn.admin.acl": "olga", "yarn.webapp.filter-entity-list-by-user": "true"}, Queues: closedQueues,
 	})
 	r.Start(rig.InQueue("a"))
-	assert.Empty(t, r.Apps("mallory", cluster.Filter{}))
-	assert.Len(t, r.Apps("alice", cluster.Filter{}), 1)
+	assert.Empty(t, r.Apps("mallory", model.Filter{}))
+	assert.Len(t, r.Apps("alice", model.Filter{}), 1)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -37,7 +38,7 @@ func (c *Cluster) why(a *app) []fairsched.Reason {
 	}
 	return []fairsched.Reason{{
 		Code: fairsched.ReasonScheduling,
-		AM:   a.current().State == AttemptScheduled,
+		AM:   a.current().State == model.AttemptScheduled,
 		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
 			max(c.recovery.wait.at.Sub(c.opts.Now()), 0).Round(time.Second)),
 	}}
@@ -88,7 +89,7 @@ func (c *Cluster) resumeScheduling() {
 func (c *Cluster) nodeIsBack(n *node) {
 	r := &c.recovery
 	for _, id := range r.masters[n.ID] {
-		a := c.inState(id, AttemptLaunched, AttemptRunning, AttemptFinishing)
+		a := c.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing)
 		if a != nil && a.containers.get(a.current().Container) == nil {
 			c.masterExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
 		}
@@ -110,11 +111,11 @@ func (c *Cluster) resumeDrain(n *node) {
 	delete(c.recovery.draining, n.ID)
 	n.drainedByHand = n.drainedByHand || stored.ByHand
 	switch {
-	case !was || !stored.ByHand && c.hosts.admits(n.ID, n.Host, n.ip):
+	case !was || !stored.ByHand && c.hosts.Admits(n.ID, n.Host, n.ip):
 	case n.State.Scheduled():
 		c.startDrain(n, stored.DrainStarted, stored.DrainTimeout)
 	default:
-		c.deactivate(n, NodeDecommissioned)
+		c.deactivate(n, model.NodeDecommissioned)
 	}
 }
 
@@ -160,7 +161,7 @@ func (c *Cluster) adopt(n *node, survivors []Survivor) {
 		}
 		if err := c.sched.Adopt(grant, s.Created); err != nil {
 			why := fmt.Sprintf("Container on %s, which is %s, could not be recovered: %v", n.ID, n.State, err)
-			c.tell(a, &container{id: s.ID, state: ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
+			c.tell(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
 			continue
 		}
 		ct := c.track(a, &grant, s.Created)
@@ -182,7 +183,7 @@ func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
 	if a == nil {
 		return false
 	}
-	ct := &container{id: done.ID, state: ContainerExited, node: n, am: done.ID == a.current().Container}
+	ct := &container{id: done.ID, state: model.ContainerExited, node: n, am: done.ID == a.current().Container}
 	n.containers.add(ct)
 	c.link(a, n)
 	if ct.am {
@@ -196,13 +197,13 @@ func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
 // again. If it does, the container is a stranger and is stopped (YARN-2249).
 func (c *Cluster) releaseUnseen(id yarnid.Container) {
 	if a := c.heir(id); a != nil {
-		c.tell(a, &container{id: id, state: ContainerGone}, yarn.ExitAborted, releasedByApp)
+		c.tell(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
 	}
 }
 
 // takeLate returns the containers of earlier attempts that were adopted after
 // the master had registered.
-func (c *Cluster) takeLate(a *app) (late []Issued) {
+func (c *Cluster) takeLate(a *app) (late []model.Issued) {
 	for _, ct := range a.late {
 		if ct.app != nil {
 			late = append(late, c.issue(ct))

@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // AllocateCall is a master's heartbeat.
@@ -35,7 +36,7 @@ type Allocation struct {
 	NodeCount  int
 
 	// Kept are containers of earlier attempts that turned up late.
-	Granted, Kept []Issued
+	Granted, Kept []model.Issued
 	// TokenNodes are the nodes for which the master needs a new token.
 	TokenNodes []string
 	Completed  []Completion
@@ -43,7 +44,7 @@ type Allocation struct {
 	Warned         []yarnid.Container
 	Resized        []Resized
 	ResizeRefusals []ResizeRefusal
-	ChangedNodes   []Node
+	ChangedNodes   []model.Node
 
 	// readers counts those who have been given it and are not Done.
 	readers atomic.Int32
@@ -63,7 +64,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	}
 	at := a.current()
 	last := at.session.last
-	if at.State == AttemptFinishing {
+	if at.State == model.AttemptFinishing {
 		// Its heartbeat thread may run on for a moment, and would take an error
 		// for a failure. This does not put off the attempt's expiry.
 		return &Allocation{ResponseID: nextResponseID(call.ResponseID), Priority: a.priority}, nil
@@ -74,7 +75,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 			return last.lend(), nil
 		}
 		// AMRMClientUtils parses this text.
-		return nil, refuse(ErrOutOfTurn, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d but get %d",
+		return nil, model.Refuse(model.ErrOutOfTurn, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d but get %d",
 			at.ID, last.ResponseID, call.ResponseID)
 	}
 	if err := c.applyChanges(a, call); err != nil {
@@ -126,11 +127,11 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 
 func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 	if slices.Contains(call.Blacklist, fairsched.Anywhere) {
-		return refuse(ErrBlacklist, "Cannot add * to the blacklist!")
+		return model.Refuse(model.ErrBlacklist, "Cannot add * to the blacklist!")
 	}
 	for _, name := range call.Blacklist {
 		if err := checkLength("a name for the blacklist", name, maxPlaceName); err != nil {
-			return refuse(ErrBlacklist, "%v", err)
+			return model.Refuse(model.ErrBlacklist, "%v", err)
 		}
 	}
 	if err := checkTrackingURL(call.TrackingURL); err != nil {
@@ -138,7 +139,7 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 	}
 	for _, id := range call.Release {
 		if id.Attempt.App != a.id || id == a.current().Container {
-			return refuse(ErrRelease, "Cannot release container %s: it is not a task of %s", id, a.id)
+			return model.Refuse(model.ErrRelease, "Cannot release container %s: it is not a task of %s", id, a.id)
 		}
 	}
 	for i := range call.Asks {
@@ -163,7 +164,7 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 	reply := &Allocation{
 		User:         a.user,
 		Priority:     a.priority,
-		NodeCount:    c.nodesIn[NodeRunning] + c.nodesIn[NodeDecommissioning],
+		NodeCount:    c.nodesIn[model.NodeRunning] + c.nodesIn[model.NodeDecommissioning],
 		Granted:      refill(room.Granted, len(grants)),
 		Completed:    refill(room.Completed, len(a.unsent)),
 		Kept:         c.takeLate(a),
@@ -215,7 +216,7 @@ func (c *Cluster) announce(change *nodeChange) { c.lastChange.next, c.lastChange
 
 // changedNodes returns each node that has changed since the master's last
 // call, as it is now.
-func (c *Cluster) changedNodes(s *session) (nodes []Node) {
+func (c *Cluster) changedNodes(s *session) (nodes []model.Node) {
 	if s.seen.next == nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestRepeatedAllocateGetsTheSameReply(t *testing.T) {
@@ -32,7 +33,7 @@ func TestRepeatedAllocateGetsTheSameReply(t *testing.T) {
 
 	call.ResponseID = 5
 	_, err = r.Allocate(&call)
-	assert.ErrorIs(t, err, cluster.ErrOutOfTurn)
+	assert.ErrorIs(t, err, model.ErrOutOfTurn)
 	assert.ErrorContains(t, err, " expect responseId to be 1 but get 5")
 }
 
@@ -41,9 +42,9 @@ func TestRefusedAllocateChangesNothing(t *testing.T) {
 	app, other := r.Start(), r.Start()
 	task := app.Run(1)[0]
 	for kind, spoil := range map[error]func(*cluster.AllocateCall){
-		cluster.ErrInvalidAsk: func(c *cluster.AllocateCall) { c.Asks[0].Size = rig.GB(9) },
-		cluster.ErrBlacklist:  func(c *cluster.AllocateCall) { c.Blacklist = []string{"*"} },
-		cluster.ErrRelease:    func(c *cluster.AllocateCall) { c.Release = append(c.Release, other.Master.ID) },
+		model.ErrInvalidAsk: func(c *cluster.AllocateCall) { c.Asks[0].Size = rig.GB(9) },
+		model.ErrBlacklist:  func(c *cluster.AllocateCall) { c.Blacklist = []string{"*"} },
+		model.ErrRelease:    func(c *cluster.AllocateCall) { c.Release = append(c.Release, other.Master.ID) },
 	} {
 		call := rig.Ask(1)
 		call.Release = []yarnid.Container{task.ID}
@@ -196,14 +197,14 @@ func TestPreemptedMasterIsNotCountedAsAFailure(t *testing.T) {
 	r.Start(rig.InQueue("b"), rig.Unmanaged).Call(rig.Ask(1))
 	r.Pass(10 * time.Second)
 
-	var preempted []cluster.App
+	var preempted []model.App
 	for _, victim := range victims {
 		if view := victim.View(); view.PreemptedAMs > 0 {
 			preempted = append(preempted, view)
 		}
 	}
 	require.Len(t, preempted, 1)
-	assert.Equal(t, cluster.AppAccepted, preempted[0].State)
+	assert.Equal(t, model.AppAccepted, preempted[0].State)
 	assert.Empty(t, preempted[0].Attempt.Avoided)
 }
 
@@ -214,7 +215,7 @@ func TestHardGangFailsForGood(t *testing.T) {
 	assert.Contains(t, gang.View().Diagnostics, "gang")
 	r.Pass(11 * time.Second)
 	view := gang.View()
-	assert.Equal(t, cluster.AppFailed, view.State)
+	assert.Equal(t, model.AppFailed, view.State)
 	assert.EqualValues(t, 1, view.Attempt.ID.Number)
 	assert.Contains(t, view.Diagnostics, "gang")
 	assert.Empty(t, r.Reservations())
@@ -225,7 +226,7 @@ func TestWithdrawingMembersLetsAGangStart(t *testing.T) {
 	r.Start(rig.Unmanaged).Run(5)
 	gang := r.Accept(rig.Tagged("gang:w=4x1g"))
 	_, err := r.WithdrawGang(rig.Owner, gang.ID, "other", 1)
-	assert.ErrorIs(t, err, cluster.ErrNotFound)
+	assert.ErrorIs(t, err, model.ErrNotFound)
 	withdrawn, err := r.WithdrawGang(rig.Owner, gang.ID, "w", 2)
 	require.NoError(t, err)
 	assert.Equal(t, 2, withdrawn)

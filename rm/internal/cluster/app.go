@@ -9,6 +9,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -27,8 +28,8 @@ type app struct {
 	failureWindow time.Duration
 	started       time.Time
 
-	state              AppState
-	finalStatus        FinalStatus
+	state              model.AppState
+	finalStatus        model.FinalStatus
 	queue              string
 	priority           int32
 	progress           float32
@@ -68,7 +69,7 @@ type app struct {
 type live struct {
 	// containers are those that the application takes to be alive.
 	containers containerSet
-	lastTerms  *Terms
+	lastTerms  *model.Terms
 	// unused expires the containers that are never started.
 	unused deadline
 	// nodes have run one of its containers, and keep its files until it ends.
@@ -94,10 +95,10 @@ type live struct {
 func (a *app) current() *attempt { return a.attempts[len(a.attempts)-1] }
 
 // abort ends an application from outside, with no further attempt.
-func (c *Cluster) abort(a *app, state AppState, why string) {
-	attemptState, status := AttemptFailed, StatusFailed
-	if state == AppKilled {
-		attemptState, status = AttemptKilled, StatusKilled
+func (c *Cluster) abort(a *app, state model.AppState, why string) {
+	attemptState, status := model.AttemptFailed, model.StatusFailed
+	if state == model.AppKilled {
+		attemptState, status = model.AttemptKilled, model.StatusKilled
 	}
 	c.closeAttempt(a, attemptState, why)
 	c.conclude(a, state, status, why)
@@ -106,7 +107,7 @@ func (c *Cluster) abort(a *app, state AppState, why string) {
 
 // conclude fixes an application's outcome and takes it out of the scheduler.
 // Its started containers stay charged to the queue until they exit.
-func (c *Cluster) conclude(a *app, state AppState, status FinalStatus, diagnostics string) {
+func (c *Cluster) conclude(a *app, state model.AppState, status model.FinalStatus, diagnostics string) {
 	a.finalStatus, a.finished = status, c.now
 	if !a.launched.IsZero() {
 		a.progress = 1

@@ -11,8 +11,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 type (
@@ -41,16 +41,16 @@ func requireEmpty(t *testing.T, r *rig.Rig) {
 func TestManagedApplicationRunsToItsEnd(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
 	app := r.Accept()
-	assert.Equal(t, cluster.AttemptAllocated, app.View().Attempt.State)
+	assert.Equal(t, model.AttemptAllocated, app.View().Attempt.State)
 	app.Launch()
-	assert.Equal(t, cluster.AppAccepted, app.View().State)
+	assert.Equal(t, model.AppAccepted, app.View().State)
 	assert.Contains(t, app.View().Diagnostics, "waiting for AM container to Register")
 
 	app.Register()
 	tasks := app.Run(2)
 	r.Pass(10 * time.Second)
 	view := app.View()
-	assert.Equal(t, cluster.AppRunning, view.State)
+	assert.Equal(t, model.AppRunning, view.State)
 	assert.Equal(t, "root.default", view.Queue)
 	assert.Equal(t, rig.GB(3), view.Usage.Allocated)
 	assert.InDelta(t, 37.5, view.ClusterPercent, 0.01)
@@ -60,7 +60,7 @@ func TestManagedApplicationRunsToItsEnd(t *testing.T) {
 	app.Succeed()
 	app.Succeed()
 	r.Beat()
-	assert.Equal(t, cluster.AppFinished, app.View().State)
+	assert.Equal(t, model.AppFinished, app.View().State)
 	assert.Empty(t, node.Heard.Stop, "the master is left to clean up")
 	assert.Empty(t, node.Heard.EndedApps)
 	assert.Empty(t, app.Call(rig.Ask(1)).Granted, "a late heartbeat is answered")
@@ -70,10 +70,10 @@ func TestManagedApplicationRunsToItsEnd(t *testing.T) {
 	assert.Equal(t, []yarnid.App{app.ID}, node.Heard.EndedApps)
 	requireEmpty(t, r)
 	view = app.View()
-	assert.Equal(t, cluster.StatusSucceeded, view.FinalStatus)
-	assert.Equal(t, cluster.AttemptFinished, view.Attempt.State)
+	assert.Equal(t, model.StatusSucceeded, view.FinalStatus)
+	assert.Equal(t, model.AttemptFinished, view.Attempt.State)
 	assert.Equal(t, rig.GB(30), view.Seconds)
-	assert.Equal(t, cluster.Counts{Submitted: 1, Completed: 1, ContainersAllocated: 3, ContainersReleased: 3}, r.Metrics().Counts)
+	assert.Equal(t, model.Counts{Submitted: 1, Completed: 1, ContainersAllocated: 3, ContainersReleased: 3}, r.Metrics().Counts)
 }
 
 func TestWaitingMasterSaysWhy(t *testing.T) {
@@ -91,11 +91,11 @@ func TestWaitingMasterSaysWhy(t *testing.T) {
 }
 
 func TestKillInEveryState(t *testing.T) {
-	steps := map[cluster.AttemptState]func(*rig.Rig, *rig.App){
-		cluster.AttemptScheduled: func(*rig.Rig, *rig.App) {},
-		cluster.AttemptAllocated: func(r *rig.Rig, _ *rig.App) { r.AddNode("n1", 8) },
-		cluster.AttemptLaunched:  func(r *rig.Rig, a *rig.App) { r.AddNode("n1", 8); a.Launch() },
-		cluster.AttemptRunning: func(r *rig.Rig, a *rig.App) {
+	steps := map[model.AttemptState]func(*rig.Rig, *rig.App){
+		model.AttemptScheduled: func(*rig.Rig, *rig.App) {},
+		model.AttemptAllocated: func(r *rig.Rig, _ *rig.App) { r.AddNode("n1", 8) },
+		model.AttemptLaunched:  func(r *rig.Rig, a *rig.App) { r.AddNode("n1", 8); a.Launch() },
+		model.AttemptRunning: func(r *rig.Rig, a *rig.App) {
 			r.AddNode("n1", 8)
 			a.Launch()
 			a.Register()
@@ -113,8 +113,8 @@ func TestKillInEveryState(t *testing.T) {
 			require.NoError(t, r.Kill("bob", app.ID, " wrong input "))
 			require.NoError(t, r.Kill("carol", app.ID, ""))
 			view := app.View()
-			assert.Equal(t, cluster.AppKilled, view.State)
-			assert.Equal(t, cluster.StatusKilled, view.FinalStatus)
+			assert.Equal(t, model.AppKilled, view.State)
+			assert.Equal(t, model.StatusKilled, view.FinalStatus)
 			assert.Equal(t, "Application application_1700000000000_0001 was killed by user bob with diagnostic message: wrong input", view.Diagnostics)
 			assert.Equal(t, "http://rm:8088/cluster/app/application_1700000000000_0001", view.Attempt.TrackingURL)
 			assert.False(t, r.Alive(app.Attempt))
@@ -142,7 +142,7 @@ func TestSpaceComesBackAfterTheApplicationIsForgotten(t *testing.T) {
 	require.NoError(t, r.Kill(rig.Owner, app.ID, ""))
 	r.Start(rig.Unmanaged).Succeed()
 	_, err := r.App(rig.Owner, app.ID)
-	require.ErrorIs(t, err, cluster.ErrNoApp)
+	require.ErrorIs(t, err, model.ErrNoApp)
 	assert.NotContains(t, r.QueueCounts(), "root.passing")
 	assert.Equal(t, 2, r.Metrics().Submitted)
 
@@ -177,7 +177,7 @@ func TestRefusedSubmissionLeavesNothing(t *testing.T) {
 	} {
 		assert.ErrorContains(t, r.Submit(rig.Owner, r.Submission(edit)), cause)
 	}
-	assert.Empty(t, r.Apps(rig.Owner, cluster.Filter{}))
+	assert.Empty(t, r.Apps(rig.Owner, model.Filter{}))
 	assert.Empty(t, r.QueueCounts())
 	requireEmpty(t, r)
 }
@@ -201,9 +201,9 @@ func TestLifetime(t *testing.T) {
 	assert.ErrorContains(t, r.SetExpiry(rig.Owner, app.ID, r.Now().Add(-time.Second)), "before the current time")
 	require.NoError(t, r.SetExpiry(rig.Owner, app.ID, r.Now().Add(5*time.Second)))
 	r.Pass(4 * time.Second)
-	assert.Equal(t, cluster.AppRunning, app.View().State)
+	assert.Equal(t, model.AppRunning, app.View().State)
 	r.Pass(time.Second)
-	assert.Equal(t, cluster.AppKilled, app.View().State)
+	assert.Equal(t, model.AppKilled, app.View().State)
 	assert.Contains(t, app.View().Diagnostics, "exceeded the lifetime")
 	ended := app.View()
 	assert.NoError(t, r.SetExpiry(rig.Owner, app.ID, r.Now().Add(time.Hour)))
@@ -211,10 +211,10 @@ func TestLifetime(t *testing.T) {
 	assert.ErrorContains(t, r.Move(rig.Owner, app.ID, "default"), "is KILLED")
 	assert.Equal(t, ended, app.View())
 
-	at, err := cluster.ParseExpiry("2030-01-02T03:04:05.678+0100")
+	at, err := model.ParseExpiry("2030-01-02T03:04:05.678+0100")
 	require.NoError(t, err)
-	assert.Equal(t, "2030-01-02T02:04:05.678+0000", cluster.FormatExpiry(at.UTC()))
-	_, err = cluster.ParseExpiry("tomorrow")
+	assert.Equal(t, "2030-01-02T02:04:05.678+0000", model.FormatExpiry(at.UTC()))
+	_, err = model.ParseExpiry("tomorrow")
 	assert.ErrorContains(t, err, "ISO 8601")
 }
 
@@ -224,7 +224,7 @@ func TestMoveCarriesUsageAndCounts(t *testing.T) {
 	app.Run(2)
 	err := r.Move(rig.Owner, app.ID, "nowhere")
 	assert.ErrorContains(t, err, "nowhere")
-	assert.NotErrorIs(t, err, cluster.ErrNotFound)
+	assert.NotErrorIs(t, err, model.ErrNotFound)
 
 	require.NoError(t, r.Move(rig.Owner, app.ID, "b"))
 	b, _ := r.Queue("b")
@@ -242,22 +242,22 @@ func TestFilters(t *testing.T) {
 	require.NoError(t, r.Submit("bob", r.Submission(func(s *submission) { s.ApplicationName = new("etl") })))
 
 	for _, c := range []struct {
-		filter cluster.Filter
+		filter model.Filter
 		want   []int32
 	}{
-		{cluster.Filter{}, []int32{1, 2, 3}},
-		{cluster.Filter{Limit: 2}, []int32{1, 2}},
-		{cluster.Filter{States: []cluster.AppState{cluster.AppRunning, cluster.AppAccepted}}, []int32{1, 3}},
-		{cluster.Filter{FinalStatus: cluster.StatusSucceeded}, []int32{2}},
-		{cluster.Filter{Users: []string{"bob"}}, []int32{3}},
-		{cluster.Filter{Queues: []string{"p"}}, []int32{1}},
-		{cluster.Filter{Queues: []string{"root.pp", "default"}}, []int32{2, 3}},
-		{cluster.Filter{Types: []string{"spark"}}, []int32{1}},
-		{cluster.Filter{Tags: []string{"nightly", "other"}}, []int32{1}},
-		{cluster.Filter{Name: "etl"}, []int32{3}},
-		{cluster.Filter{StartedFrom: r.Now()}, []int32{2, 3}},
-		{cluster.Filter{StartedTo: r.Now().Add(-time.Millisecond)}, []int32{1}},
-		{cluster.Filter{FinishedFrom: r.Now()}, []int32{2}},
+		{model.Filter{}, []int32{1, 2, 3}},
+		{model.Filter{Limit: 2}, []int32{1, 2}},
+		{model.Filter{States: []model.AppState{model.AppRunning, model.AppAccepted}}, []int32{1, 3}},
+		{model.Filter{FinalStatus: model.StatusSucceeded}, []int32{2}},
+		{model.Filter{Users: []string{"bob"}}, []int32{3}},
+		{model.Filter{Queues: []string{"p"}}, []int32{1}},
+		{model.Filter{Queues: []string{"root.pp", "default"}}, []int32{2, 3}},
+		{model.Filter{Types: []string{"spark"}}, []int32{1}},
+		{model.Filter{Tags: []string{"nightly", "other"}}, []int32{1}},
+		{model.Filter{Name: "etl"}, []int32{3}},
+		{model.Filter{StartedFrom: r.Now()}, []int32{2, 3}},
+		{model.Filter{StartedTo: r.Now().Add(-time.Millisecond)}, []int32{1}},
+		{model.Filter{FinishedFrom: r.Now()}, []int32{2}},
 	} {
 		var got []int32
 		for _, app := range r.Apps(rig.Owner, c.filter) {

@@ -8,10 +8,11 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // App returns an application, without its details if the user may not view it.
-func (c *Cluster) App(user string, id yarnid.App) (App, error) {
+func (c *Cluster) App(user string, id yarnid.App) (model.App, error) {
 	who := c.caller(user)
 	var outcome ticket
 	defer func() { c.awaitIfPossible(outcome) }()
@@ -19,7 +20,7 @@ func (c *Cluster) App(user string, id yarnid.App) (App, error) {
 	defer c.mu.Unlock()
 	a := c.apps[id]
 	if a == nil {
-		return App{}, noApp(id)
+		return model.App{}, model.NoApp(id)
 	}
 	outcome = c.outcomeTicket(a)
 	return c.appView(who, a, c.opts.Now(), memoryShares{}), nil
@@ -47,8 +48,8 @@ func (c *Cluster) memoryShare(queue string, known memoryShares) int64 {
 	return known[queue]
 }
 
-func (c *Cluster) appView(who caller, a *app, now time.Time, shares memoryShares) App {
-	v := App{
+func (c *Cluster) appView(who caller, a *app, now time.Time, shares memoryShares) model.App {
+	v := model.App{
 		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
 		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel, LabelGiven: a.labelGiven,
 		State: a.state, FinalStatus: a.finalStatus,
@@ -56,7 +57,7 @@ func (c *Cluster) appView(who caller, a *app, now time.Time, shares memoryShares
 	}
 	if !c.may(who, view, a) {
 		v.Hidden = true
-		v.Attempt = Attempt{ID: yarnid.Attempt{App: a.id, Number: -1}, Host: "N/A", RPCPort: -1}
+		v.Attempt = model.Attempt{ID: yarnid.Attempt{App: a.id, Number: -1}, Host: "N/A", RPCPort: -1}
 		return v
 	}
 	v.Progress, v.Diagnostics, v.Attempt = a.progress, c.diagnostics(a), c.attemptView(a, a.current())
@@ -87,7 +88,7 @@ func (c *Cluster) diagnostics(a *app) string {
 	}
 	var lines []string
 	state := a.current().State
-	if state == AttemptScheduled || a.gang {
+	if state == model.AttemptScheduled || a.gang {
 		for _, reason := range c.why(a) {
 			switch {
 			case reason.AM:
@@ -97,16 +98,16 @@ func (c *Cluster) diagnostics(a *app) string {
 			}
 		}
 	}
-	if state == AttemptAllocated || state == AttemptLaunched && !a.unmanaged {
+	if state == model.AttemptAllocated || state == model.AttemptLaunched && !a.unmanaged {
 		lines = append(lines, "AM container is launched, waiting for AM container to Register with RM")
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (c *Cluster) attemptView(a *app, at *attempt) Attempt {
+func (c *Cluster) attemptView(a *app, at *attempt) model.Attempt {
 	v := at.Attempt
 	switch {
-	case at.State == AttemptFailed || at.State == AttemptKilled:
+	case at.State == model.AttemptFailed || at.State == model.AttemptKilled:
 		v.TrackingURL = c.opts.WebURL + "/cluster/app/" + a.id.String()
 	case a.unmanaged:
 		v.TrackingURL = at.OriginalURL
@@ -141,7 +142,7 @@ func (c *Cluster) Asks(user string, id yarnid.App) []fairsched.Ask {
 }
 
 // Attempts lists an application's attempts, oldest first.
-func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
+func (c *Cluster) Attempts(user string, id yarnid.App) ([]model.Attempt, error) {
 	who := c.caller(user)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -149,7 +150,7 @@ func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	attempts := make([]Attempt, len(a.attempts))
+	attempts := make([]model.Attempt, len(a.attempts))
 	for i, at := range a.attempts {
 		attempts[i] = c.attemptView(a, at)
 		if !at.State.Ended() {
@@ -160,20 +161,20 @@ func (c *Cluster) Attempts(user string, id yarnid.App) ([]Attempt, error) {
 }
 
 // Attempt returns one attempt.
-func (c *Cluster) Attempt(user string, id yarnid.Attempt) (Attempt, error) {
+func (c *Cluster) Attempt(user string, id yarnid.Attempt) (model.Attempt, error) {
 	who := c.caller(user)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, at, err := c.findAttempt(who, view, id)
 	if err != nil {
-		return Attempt{}, err
+		return model.Attempt{}, err
 	}
 	return c.attemptView(a, at), nil
 }
 
 // Containers lists, by id, the live containers of an attempt, which include
 // those that it kept from earlier ones.
-func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error) {
+func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]model.Container, error) {
 	who := c.caller(user)
 	var all []*container
 	var err error
@@ -185,25 +186,25 @@ func (c *Cluster) Containers(user string, id yarnid.Attempt) ([]Container, error
 		}
 	})
 
-	containers := make([]Container, 0, len(all))
+	containers := make([]model.Container, 0, len(all))
 	inBatches(c, all, func(ct *container) bool {
 		if ct.app != nil {
 			containers = append(containers, ct.view())
 		}
 		return true
 	})
-	slices.SortFunc(containers, func(a, b Container) int { return a.ID.Compare(b.ID) })
+	slices.SortFunc(containers, func(a, b model.Container) int { return a.ID.Compare(b.ID) })
 	return containers, err
 }
 
 // Container returns a live container.
-func (c *Cluster) Container(user string, id yarnid.Container) (Container, error) {
+func (c *Cluster) Container(user string, id yarnid.Container) (model.Container, error) {
 	who := c.caller(user)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ct, err := c.findContainer(who, view, id)
 	if err != nil {
-		return Container{}, err
+		return model.Container{}, err
 	}
 	return ct.view(), nil
 }

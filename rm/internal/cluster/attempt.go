@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // maxKeptAttempts bounds what is remembered of an application that is retried
@@ -18,7 +19,7 @@ import (
 const maxKeptAttempts = 100
 
 type attempt struct {
-	Attempt
+	model.Attempt
 	liveness liveness
 	// served is true once the attempt has been given a container.
 	served bool
@@ -27,7 +28,7 @@ type attempt struct {
 	exit int32
 	// before is the application's use when the attempt began. used is the
 	// attempt's own, once it has ended.
-	before, used Totals
+	before, used model.Totals
 	// unconfirmed marks an attempt that finished before a restart, whose master
 	// may not have heard so and may ask again.
 	unconfirmed bool
@@ -41,10 +42,10 @@ type attempt struct {
 }
 
 func newAttempt(id yarnid.Attempt, started time.Time) *attempt {
-	return &attempt{Attempt: Attempt{ID: id, State: AttemptNew, Started: started, Host: "N/A", RPCPort: -1}, exit: yarn.ExitInvalid}
+	return &attempt{Attempt: model.Attempt{ID: id, State: model.AttemptNew, Started: started, Host: "N/A", RPCPort: -1}, exit: yarn.ExitInvalid}
 }
 
-func (at *attempt) placeMaster(ct *Issued) {
+func (at *attempt) placeMaster(ct *model.Issued) {
 	at.Container, at.Node, at.NodeHTTP, at.LogURL, at.size = ct.ID, ct.Node, ct.NodeHTTP, ct.LogURL(), ct.Size
 }
 
@@ -61,12 +62,12 @@ func (c *Cluster) startAttempt(a *app, number int32) {
 	c.recount(a)
 	switch err := c.sched.StartAttempt(at.ID, a.avoid); {
 	case err != nil:
-		c.abort(a, AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
+		c.abort(a, model.AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
 	case a.unmanaged:
 		c.saveAttempt(a, at)
 		c.masterLaunched(a)
 	default:
-		c.setAttemptState(a, AttemptScheduled)
+		c.setAttemptState(a, model.AttemptScheduled)
 	}
 }
 
@@ -74,14 +75,14 @@ func (c *Cluster) startAttempt(a *app, number int32) {
 // has been taken back meanwhile.
 func (c *Cluster) launchMaster(a *app) {
 	at := a.current()
-	if at.State != AttemptScheduled {
+	if at.State != model.AttemptScheduled {
 		return
 	}
 	for _, grant := range c.sched.Collect(a.id) {
 		ct := c.track(a, &grant, c.now)
 		issued := c.issue(ct)
 		at.placeMaster(&issued)
-		c.setAttemptState(a, AttemptAllocated)
+		c.setAttemptState(a, model.AttemptAllocated)
 		m := c.mark()
 		m.launches = append(m.launches, issued)
 	}
@@ -89,7 +90,7 @@ func (c *Cluster) launchMaster(a *app) {
 
 // inState returns the application if id is its current attempt and is in one
 // of the states.
-func (c *Cluster) inState(id yarnid.Attempt, states ...AttemptState) *app {
+func (c *Cluster) inState(id yarnid.Attempt, states ...model.AttemptState) *app {
 	if a := c.apps[id.App]; a != nil && a.current().ID == id && slices.Contains(states, a.current().State) {
 		return a
 	}
@@ -100,7 +101,7 @@ func (c *Cluster) inState(id yarnid.Attempt, states ...AttemptState) *app {
 func (c *Cluster) Launched(id yarnid.Attempt) {
 	c.lock()
 	defer c.unlock()
-	if a := c.inState(id, AttemptAllocated); a != nil {
+	if a := c.inState(id, model.AttemptAllocated); a != nil {
 		c.masterLaunched(a)
 	}
 }
@@ -109,8 +110,8 @@ func (c *Cluster) Launched(id yarnid.Attempt) {
 func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 	c.lock()
 	defer c.unlock()
-	if a := c.inState(id, AttemptAllocated); a != nil {
-		if ct := a.containers.get(a.current().Container); ct != nil && ct.state == ContainerAcquired {
+	if a := c.inState(id, model.AttemptAllocated); a != nil {
+		if ct := a.containers.get(a.current().Container); ct != nil && ct.state == model.ContainerAcquired {
 			c.sched.Finished(ct.id, fairsched.Failed)
 		}
 		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Error launching %s on %s. Got exception: %v", id, a.current().Node, cause))
@@ -119,7 +120,7 @@ func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 
 func (c *Cluster) masterLaunched(a *app) {
 	at := a.current()
-	if ct := a.containers.get(at.Container); ct != nil && ct.state == ContainerAcquired {
+	if ct := a.containers.get(at.Container); ct != nil && ct.state == model.ContainerAcquired {
 		c.started(ct)
 		// The node's next heartbeat may have been written before the launch.
 		ct.listed, ct.launchedIn = ct.node.beats+1, ct.node.session
@@ -141,7 +142,7 @@ func (c *Cluster) watchMaster(a *app) {
 	c.watch(&at.liveness, c.opts.MasterExpiry, func() {
 		c.masterGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
 	})
-	c.setAttemptState(a, AttemptLaunched)
+	c.setAttemptState(a, model.AttemptLaunched)
 }
 
 // masterExited handles the end of the current attempt's own container.
@@ -153,19 +154,19 @@ func (c *Cluster) masterExited(a *app, exit int32, diagnostics string) {
 
 // masterGone is a failure unless the master had unregistered.
 func (c *Cluster) masterGone(a *app, exit int32, why string) {
-	if at := a.current(); at.State == AttemptFinishing {
-		c.closeAttempt(a, AttemptFinished, at.Diagnostics)
+	if at := a.current(); at.State == model.AttemptFinishing {
+		c.closeAttempt(a, model.AttemptFinished, at.Diagnostics)
 		c.retire(a)
 		return
 	}
 	c.failAttempt(a, exit, why)
 }
 
-func (c *Cluster) closeAttempt(a *app, state AttemptState, diagnostics string) {
+func (c *Cluster) closeAttempt(a *app, state model.AttemptState, diagnostics string) {
 	at := a.current()
-	at.used = a.meter.read(c.now).since(&at.before)
+	at.used = a.meter.read(c.now).Since(&at.before)
 	at.Finished, at.Diagnostics, at.session = c.now, c.clip(diagnostics), nil
-	if state != AttemptFinished {
+	if state != model.AttemptFinished {
 		// The page that the master served has gone with it.
 		at.OriginalURL = ""
 	}
@@ -177,15 +178,15 @@ func (c *Cluster) closeAttempt(a *app, state AttemptState, diagnostics string) {
 func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	at := a.current()
 	at.exit = exit
-	c.closeAttempt(a, AttemptFailed, why)
+	c.closeAttempt(a, model.AttemptFailed, why)
 	a.noteFailure(at)
 	if !c.mayRetry(a) {
-		c.conclude(a, AppFailed, StatusFailed, a.failureText(why))
+		c.conclude(a, model.AppFailed, model.StatusFailed, a.failureText(why))
 		c.retire(a)
 		return
 	}
 	if barred := c.whyNoRelaunch(a); barred != "" {
-		c.conclude(a, AppFailed, StatusFailed, barred+" Its last attempt: "+why)
+		c.conclude(a, model.AppFailed, model.StatusFailed, barred+" Its last attempt: "+why)
 		c.retire(a)
 		return
 	}
@@ -193,7 +194,7 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	for ct := range a.containers.all() {
 		if ct.am || !a.keepContainers {
 			c.drop(ct)
-		} else if ct.state == ContainerAcquired {
+		} else if ct.state == model.ContainerAcquired {
 			// The next master would take it to be running, and wait for it.
 			c.release(ct, "Container of a failed attempt, which had not started it")
 		}
@@ -204,8 +205,8 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		c.acknowledge(a.unsent)
 		a.unsent = nil
 	}
-	if a.state == AppRunning {
-		c.setAppState(a, AppAccepted)
+	if a.state == model.AppRunning {
+		c.setAppState(a, model.AppAccepted)
 	}
 	c.startAttempt(a, at.ID.Number+1)
 }
@@ -262,5 +263,5 @@ func (c *Cluster) findAttempt(who caller, op operation, id yarnid.Attempt) (*app
 			return a, at, nil
 		}
 	}
-	return nil, nil, refuse(ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
+	return nil, nil, model.Refuse(model.ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
 }

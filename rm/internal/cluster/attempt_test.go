@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func keepContainers(s *submission) { s.KeepContainersAcrossApplicationAttempts = new(true) }
@@ -27,16 +28,16 @@ func TestFailedMasterIsRetriedElsewhereAndThenFails(t *testing.T) {
 	first := app.Attempt
 
 	app.Exit(1, "first trouble")
-	assert.Equal(t, cluster.AppAccepted, app.View().State)
+	assert.Equal(t, model.AppAccepted, app.View().State)
 	_, err := app.Try(cluster.AllocateCall{})
-	assert.ErrorIs(t, err, cluster.ErrNoAttempt)
+	assert.ErrorIs(t, err, model.ErrNoAttempt)
 	app.Launch()
 	assert.Equal(t, "small:1", app.Master.Node)
 	assert.Equal(t, first.Number+1, app.Attempt.Number)
 
 	app.Exit(42, "no such file")
 	view := app.View()
-	assert.Equal(t, cluster.AppFailed, view.State)
+	assert.Equal(t, model.AppFailed, view.State)
 	assert.Regexp(t, `(?s)failed 2 times .*exitCode: 42.*no such file`, view.Diagnostics)
 	earlier, err := r.Attempt(rig.Owner, first)
 	require.NoError(t, err)
@@ -52,7 +53,7 @@ func TestFailedLaunchCountsAndMayReuseTheOnlyNode(t *testing.T) {
 		r.LaunchFailed(app.Attempt, errors.New("connection refused"))
 		r.Launched(app.Attempt)
 	}
-	assert.Equal(t, cluster.AppFailed, app.View().State)
+	assert.Equal(t, model.AppFailed, app.View().State)
 	assert.Contains(t, app.View().Diagnostics, "connection refused")
 	requireEmpty(t, r)
 }
@@ -132,7 +133,7 @@ func TestSilentMasterExpires(t *testing.T) {
 	r.Pass(4 * time.Second)
 	app.Poll()
 	r.Pass(4 * time.Second)
-	require.Equal(t, cluster.AppRunning, app.View().State)
+	require.Equal(t, model.AppRunning, app.View().State)
 	r.Pass(time.Second)
 	assert.Equal(t, []yarnid.Container{app.Master.ID}, node.Heard.Stop)
 
@@ -150,8 +151,8 @@ func TestMasterThatLingersAfterUnregisteringIsStopped(t *testing.T) {
 	r.Pass(4 * time.Second)
 	app.Poll()
 	r.Pass(time.Second)
-	assert.Equal(t, cluster.AttemptFinished, app.View().Attempt.State)
-	assert.Equal(t, cluster.StatusSucceeded, app.View().FinalStatus)
+	assert.Equal(t, model.AttemptFinished, app.View().Attempt.State)
+	assert.Equal(t, model.StatusSucceeded, app.View().FinalStatus)
 	requireEmpty(t, r)
 }
 
@@ -160,15 +161,15 @@ func TestRegistration(t *testing.T) {
 	app := r.Accept()
 	app.TakeLaunch()
 	_, err := app.Try(cluster.AllocateCall{})
-	assert.ErrorIs(t, err, cluster.ErrNotRegistered)
-	assert.ErrorIs(t, r.FinishMaster(app.Attempt, cluster.Farewell{}), cluster.ErrNotRegistered)
+	assert.ErrorIs(t, err, model.ErrNotRegistered)
+	assert.ErrorIs(t, r.FinishMaster(app.Attempt, cluster.Farewell{}), model.ErrNotRegistered)
 
 	node.Running[app.Master.ID] = true
 	app.Register()
 	r.Launched(app.Attempt)
-	assert.Equal(t, cluster.AttemptRunning, app.View().Attempt.State, "registering may overtake the launch's reply")
+	assert.Equal(t, model.AttemptRunning, app.View().Attempt.State, "registering may overtake the launch's reply")
 	_, err = r.RegisterMaster(app.Attempt, cluster.MasterAddress{}, 1)
-	assert.ErrorIs(t, err, cluster.ErrOutOfTurn)
+	assert.ErrorIs(t, err, model.ErrOutOfTurn)
 	assert.EqualError(t, err, "Application Master is already registered : application_1700000000000_0001")
 }
 
@@ -182,7 +183,7 @@ func TestUnmanagedMaster(t *testing.T) {
 	assert.Len(t, app.Welcome.Kept, 2)
 
 	require.NoError(t, r.FailAttempt("bob", app.Attempt))
-	assert.Equal(t, cluster.AppFailed, app.View().State, "it gets no second attempt")
+	assert.Equal(t, model.AppFailed, app.View().State, "it gets no second attempt")
 	assert.Contains(t, app.View().Diagnostics, "Attempt failed by user bob")
 	requireEmpty(t, r)
 }
@@ -190,6 +191,6 @@ func TestUnmanagedMaster(t *testing.T) {
 func TestLongDiagnosticsKeepTheirEnd(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Site: site{"yarn.app.attempt.diagnostics.limit.kc": "1"}})
 	app := r.Start()
-	require.NoError(t, r.FinishMaster(app.Attempt, cluster.Farewell{Status: cluster.StatusFailed, Diagnostics: strings.Repeat("é", 2000) + "end"}))
+	require.NoError(t, r.FinishMaster(app.Attempt, cluster.Farewell{Status: model.StatusFailed, Diagnostics: strings.Repeat("é", 2000) + "end"}))
 	assert.Equal(t, "Diagnostic messages truncated, showing last 1023 bytes out of 4003:\n..."+strings.Repeat("é", 510)+"end", app.View().Diagnostics)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // auditTurn lets one audit run at a time, and spaces them out. Anyone may ask for
@@ -46,11 +48,8 @@ func (c *Cluster) Audit() []string {
 	return violations
 }
 
-// Audits counts the audits so far, and the violations that the last one found.
-type Audits struct{ Run, Failed, Violations int }
-
 // Audits returns what audits have found, without running one.
-func (c *Cluster) Audits() Audits {
+func (c *Cluster) Audits() model.Audits {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.audits

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestQuietHeartbeatAllocatesNothing(t *testing.T) {
@@ -67,6 +68,6 @@ func BenchmarkListApplications(b *testing.B) {
 		r.Accept()
 	}
 	for b.Loop() {
-		require.Len(b, r.Apps(rig.Owner, cluster.Filter{}), 10000)
+		require.Len(b, r.Apps(rig.Owner, model.Filter{}), 10000)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 )
@@ -19,7 +21,7 @@ import (
 // Cluster owns the scheduler and every lifecycle. It is safe for concurrent use.
 type Cluster struct {
 	opts Options
-	info Info
+	info model.Info
 	log  hclog.Logger
 	// rearm tells Run that the next deadline has moved closer.
 	rearm chan struct{}
@@ -43,7 +45,7 @@ type Cluster struct {
 	outbox    outbox
 	// faults are transitions that the state tables forbid.
 	faults []string
-	audits Audits
+	audits model.Audits
 
 	journal  journal
 	recovery recovery
@@ -65,12 +67,12 @@ type Cluster struct {
 	nodes     map[string]*node
 	nodeSlots slots[node]
 	departed  []*node
-	nodesIn   map[NodeState]int
+	nodesIn   map[model.NodeState]int
 	utilized  resource.Vector
 	sessions  uint64
 	// lastChange is the tail of the list that masters follow.
 	lastChange *nodeChange
-	hosts      HostRules
+	hosts      hostrules.Rules
 	labels     labelTable
 }
 
@@ -84,7 +86,7 @@ func New(opts Options) (*Cluster, error) {
 	}
 	c := &Cluster{
 		opts: opts,
-		info: Info{
+		info: model.Info{
 			Started: now, Store: opts.Store.String(), ClusterID: opts.ClusterID,
 			Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation,
 		},
@@ -103,7 +105,7 @@ func New(opts Options) (*Cluster, error) {
 		tallies:    map[string]*tally{},
 		userBytes:  map[string]storedBytes{},
 		nodes:      map[string]*node{},
-		nodesIn:    map[NodeState]int{},
+		nodesIn:    map[model.NodeState]int{},
 		lastChange: &nodeChange{},
 		hosts:      opts.Hosts,
 		labels:     labelTable{known: map[string]bool{}, assigned: map[string]string{}},
@@ -133,7 +135,7 @@ func (c *Cluster) finish() (out outbox) {
 // outbox is what a command leaves for after the lock.
 type outbox struct {
 	notes    []note
-	launches []Issued
+	launches []model.Issued
 }
 
 type note struct {
@@ -192,7 +194,7 @@ func (c *Cluster) carryOut(d *fairsched.Decision) bool {
 	case fairsched.GangChanged:
 		c.saveGang(a)
 	case fairsched.GangFailed:
-		c.abort(a, AppFailed, d.Message)
+		c.abort(a, model.AppFailed, d.Message)
 		return true
 	}
 	return false

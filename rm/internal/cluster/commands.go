@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Kill ends an application. One that has already ended is left as it is.
@@ -21,7 +22,7 @@ func (c *Cluster) Kill(user string, id yarnid.App, diagnostics string) error {
 		a, err := c.find(who, modify, id)
 		if err == nil && !a.state.Ended() {
 			c.note(hclog.Info, "killing application", "app", id, "by", user)
-			c.abort(a, AppKilled, why)
+			c.abort(a, model.AppKilled, why)
 		}
 		return err
 	})
@@ -38,7 +39,7 @@ func (c *Cluster) change(who caller, id yarnid.App, command func(*app) error) er
 			return err
 		}
 		if a.state.Ended() {
-			return refuse(errEnded, "%s is %s and can no longer be changed", id, a.state)
+			return model.Refuse(errEnded, "%s is %s and can no longer be changed", id, a.state)
 		}
 		c.saveApp(a)
 		return command(a)
@@ -51,7 +52,7 @@ func (c *Cluster) Move(user string, id yarnid.App, queue string) error {
 	return c.change(who, id, func(a *app) error {
 		if c.opts.ACLs && !c.isAdmin(who) {
 			if submit, administer := c.sched.QueueAccess(queue, user, who.groups); !submit && !administer {
-				return refuse(ErrDenied, "User %s cannot submit applications to target queue %s", user, queue)
+				return model.Refuse(model.ErrDenied, "User %s cannot submit applications to target queue %s", user, queue)
 			}
 		}
 		target, err := c.sched.Move(id, queue)

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -11,17 +9,17 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // container is kept small: a large cluster has hundreds of thousands.
 type container struct {
 	id    yarnid.Container
-	state ContainerState
+	state model.ContainerState
 	// app is nil once the application takes the container to have ended.
 	app  *app
 	node *node
-	*Terms
+	*model.Terms
 	next [chains]*container
 	// listed is the number of the last heartbeat that named the container.
 	listed uint64
@@ -33,32 +31,6 @@ type container struct {
 	// growing is the direction of the last resize that was asked for.
 	growing bool
 	version int32
-}
-
-// Terms are shared by containers that were handed over together, and so must not
-// be changed.
-type Terms struct {
-	Size    resource.Vector
-	Key     fairsched.AskKey
-	Label   string
-	Created time.Time
-
-	// User owns the application, which was accepted at Submitted.
-	User       string
-	Submission *yarnpb.ApplicationSubmissionContext
-	Submitted  time.Time
-}
-
-// Issued is a container with what its token needs.
-type Issued struct {
-	ID yarnid.Container
-	// Node and NodeHTTP are host:port.
-	Node, NodeHTTP string
-	*Terms
-	AM      bool
-	Version int32
-	// At is when the record was made, from which its token's life runs.
-	At time.Time
 }
 
 // Completion tells a master how a container ended.
@@ -74,35 +46,25 @@ type completion struct {
 	diagnostics string
 }
 
-// LogURL is the page of the container's node that shows its logs. It lacks a
-// scheme, which Cluster.Absolute adds.
-func (ct Container) LogURL() string {
-	return fmt.Sprintf("//%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
-}
-
-// LogURL is Container.LogURL.
-func (ct Issued) LogURL() string {
-	return Container{ID: ct.ID, NodeHTTP: ct.NodeHTTP, User: ct.User}.LogURL()
-}
-
-func (ct *container) view() Container {
-	return Container{
+func (ct *container) view() model.Container {
+	return model.Container{
 		ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Size: ct.Size, Key: ct.Key, Label: ct.Label,
 		AM: ct.am, Version: ct.version, Created: ct.Created, State: ct.state, User: ct.app.user,
 	}
 }
 
-func (c *Cluster) issue(ct *container) Issued {
-	return Issued{ct.id, ct.node.ID, ct.node.HTTPAddress, ct.Terms, ct.am, ct.version, c.now}
+func (c *Cluster) issue(ct *container) model.Issued {
+	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Terms: ct.Terms, AM: ct.am, Version: ct.version, At: c.now}
 }
 
 // track takes over a container from the scheduler.
 func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *container {
-	if t := (Terms{grant.Size, grant.Key, grant.Label, created, a.user, a.submission, a.started}); a.lastTerms == nil || t != *a.lastTerms {
+	t := model.Terms{Size: grant.Size, Key: grant.Key, Label: grant.Label, Created: created, User: a.user, Submission: a.submission, Submitted: a.started}
+	if a.lastTerms == nil || t != *a.lastTerms {
 		a.lastTerms = new(t)
 	}
 	ct := a.spares.take()
-	*ct = container{id: grant.ID, state: ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
+	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	c.awaitStart(a)
@@ -120,7 +82,7 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 
 // started records that an acquired container is on its node.
 func (c *Cluster) started(ct *container) {
-	c.setContainerState(ct, ContainerRunning)
+	c.setContainerState(ct, model.ContainerRunning)
 	ct.node.started++
 	c.link(ct.app, ct.node)
 	c.sched.Started(ct.id)
@@ -148,21 +110,21 @@ func (c *Cluster) drop(ct *container) *app {
 		// answers the heartbeat that lists it.
 		ct.node.orders.Stop = append(ct.node.orders.Stop, ct.id)
 	}
-	if ct.state == ContainerAcquired {
+	if ct.state == model.ContainerAcquired {
 		c.remove(ct)
 	} else {
-		c.setContainerState(ct, ContainerStopping)
+		c.setContainerState(ct, model.ContainerStopping)
 	}
 	return a
 }
 
 // remove takes a disowned container from its node.
 func (c *Cluster) remove(ct *container) {
-	if ct.state == ContainerRunning || ct.state == ContainerStopping {
+	if ct.state == model.ContainerRunning || ct.state == model.ContainerStopping {
 		ct.node.started--
 	}
 	ct.node.containers.remove(ct)
-	c.setContainerState(ct, ContainerGone)
+	c.setContainerState(ct, model.ContainerGone)
 }
 
 // tell lets an application know that one of its containers has ended.
@@ -188,7 +150,7 @@ func (c *Cluster) acknowledge(completions []completion) {
 
 // acknowledgeExit reports whether the container had exited, and so is now gone.
 func (c *Cluster) acknowledgeExit(ct *container) bool {
-	if ct.state != ContainerExited {
+	if ct.state != model.ContainerExited {
 		return false
 	}
 	ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
@@ -227,13 +189,13 @@ func outcomeOf(exit int32) fairsched.Outcome {
 // exited handles a node's word that a running or stopping container is gone.
 func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
 	c.sched.Finished(ct.id, outcomeOf(exit))
-	if ct.state == ContainerStopping {
+	if ct.state == model.ContainerStopping {
 		ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
 		c.remove(ct)
 		return
 	}
 	ct.node.started--
-	c.setContainerState(ct, ContainerExited)
+	c.setContainerState(ct, model.ContainerExited)
 	c.tell(c.disown(ct), ct, exit, diagnostics)
 }
 
@@ -262,7 +224,7 @@ func (c *Cluster) findContainer(who caller, op operation, id yarnid.Container) (
 		return nil, err
 	}
 	if a.live == nil || a.containers.get(id) == nil {
-		return nil, refuse(ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
+		return nil, model.Refuse(model.ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
 	}
 	return a.containers.get(id), nil
 }

@@ -5,29 +5,13 @@ import (
 
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/credentials"
-	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
-// Renewer keeps the delegation tokens in applications' credentials alive.
-type Renewer interface {
-	// Admit may call other services, and so is called outside the lock. Its error
-	// refuses the submission.
-	Admit(*yarnpb.ApplicationSubmissionContext) (Lease, error)
-	// Resume is for a recovered application, and does not block.
-	Resume(*yarnpb.ApplicationSubmissionContext) Lease
-}
-
-// Lease is one application's hold on its tokens. It ends once, without blocking:
-// by Release if the application has run, and by Drop if it was refused.
-type Lease interface {
-	Release()
-	Drop()
-}
-
 // heldTokens is an application's lease, or nil, and when that ends at the latest.
 type heldTokens struct {
-	lease  Lease
+	lease  model.Lease
 	linger deadline
 	// complete is false after a restart, when nodes that have logs to upload may
 	// not have registered yet.
@@ -49,7 +33,7 @@ func (c *Cluster) admitWithTokens(a *app, admit func() error) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// It was refused, or a twin of this call has got in first.
-	if a.state == AppNew {
+	if a.state == model.AppNew {
 		lease.Drop()
 	}
 	return err
@@ -122,7 +106,7 @@ func (c *Cluster) ClientKey(id yarnid.Attempt) []byte {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a := c.inState(id, AttemptLaunched, AttemptRunning, AttemptFinishing); a != nil {
+	if a := c.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing); a != nil {
 		return a.current().clientKey
 	}
 	return nil

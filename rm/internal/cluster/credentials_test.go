@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // ledger is a renewer that notes what it is told.
@@ -20,12 +21,12 @@ type ledger struct {
 	refusal error
 }
 
-func (l *ledger) Admit(*yarnpb.ApplicationSubmissionContext) (cluster.Lease, error) {
+func (l *ledger) Admit(*yarnpb.ApplicationSubmissionContext) (model.Lease, error) {
 	l.events = append(l.events, "admit")
 	return l, l.refusal
 }
 
-func (l *ledger) Resume(*yarnpb.ApplicationSubmissionContext) cluster.Lease {
+func (l *ledger) Resume(*yarnpb.ApplicationSubmissionContext) model.Lease {
 	l.events = append(l.events, "resume")
 	return l
 }
@@ -43,7 +44,7 @@ func TestTokensAreHeldFromSubmissionToTheEnd(t *testing.T) {
 	assert.Equal(t, []string{"admit"}, l.events, "a repeated submission takes no second lease")
 
 	r.Restart(rig.Options{Renewer: l})
-	require.NoError(t, r.Kill(rig.Owner, r.Apps(rig.Owner, cluster.Filter{})[0].ID, ""))
+	require.NoError(t, r.Kill(rig.Owner, r.Apps(rig.Owner, model.Filter{})[0].ID, ""))
 	r.Restart(rig.Options{Renewer: l})
 	assert.Equal(t, []string{"admit", "resume", "release"}, l.events)
 }
@@ -56,7 +57,7 @@ func TestARefusedSubmissionCancelsNothing(t *testing.T) {
 
 	l.refusal = errors.New("Failed to renew token")
 	require.ErrorIs(t, r.Submit(rig.Owner, r.Submission()), l.refusal)
-	assert.Empty(t, r.Apps(rig.Owner, cluster.Filter{}))
+	assert.Empty(t, r.Apps(rig.Owner, model.Filter{}))
 }
 
 func TestTokensOutlastTheUploadOfLogs(t *testing.T) {
@@ -75,7 +76,7 @@ func TestTokensOutlastTheUploadOfLogs(t *testing.T) {
 		l, r, node, id := start(t, false)
 		r.Pass(time.Minute)
 		assert.NotContains(t, l.events, "release")
-		node.Next.Logs = []cluster.LogReport{{App: id, Status: cluster.LogSucceeded}}
+		node.Next.Logs = []cluster.LogReport{{App: id, Status: model.LogSucceeded}}
 		node.Beat()
 		assert.Contains(t, l.events, "release")
 		r.Jump(time.Hour)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -19,11 +20,11 @@ func (c *Cluster) Drain(user, name string, timeout time.Duration) ([]string, err
 	return c.changeNodes(user, name, func(n *node) error {
 		c.note(hclog.Info, "draining node", "node", n.ID, "by", user)
 		// A drain that the exclude file began stays the file's to end.
-		n.drainedByHand = c.hosts.admits(n.ID, n.Host, n.ip)
+		n.drainedByHand = c.hosts.Admits(n.ID, n.Host, n.ip)
 		if n.State.Scheduled() {
 			c.startDrain(n, c.now, timeout)
 		} else {
-			c.deactivate(n, NodeDecommissioned)
+			c.deactivate(n, model.NodeDecommissioned)
 		}
 		return nil
 	})
@@ -32,7 +33,7 @@ func (c *Cluster) Drain(user, name string, timeout time.Duration) ([]string, err
 // CancelDrain undoes Drain for nodes that have not yet left.
 func (c *Cluster) CancelDrain(user, name string) ([]string, error) {
 	return c.changeNodes(user, name, func(n *node) error {
-		if !c.hosts.admits(n.ID, n.Host, n.ip) {
+		if !c.hosts.Admits(n.ID, n.Host, n.ip) {
 			return fmt.Errorf("%s is barred by the include or exclude file; edit that, and run `fairisle reload --nodes`", n.ID)
 		}
 		c.note(hclog.Info, "no longer draining node", "node", n.ID, "by", user)
@@ -53,7 +54,7 @@ func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids 
 			}
 		}
 		if len(ids) == 0 {
-			return refuse(ErrNotFound, "no node %s is in the cluster", name)
+			return model.Refuse(model.ErrNotFound, "no node %s is in the cluster", name)
 		}
 		slices.Sort(ids)
 		for _, id := range ids {

@@ -4,11 +4,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // The memory of containers that are gone is bounded by number, and does not
@@ -20,29 +20,6 @@ const (
 	// maxEndingText bounds the diagnostics of each.
 	maxEndingText = 500
 )
-
-// Ending is a container that its application no longer has.
-type Ending struct {
-	Container
-	Ended time.Time
-	// Exit is yarn.ExitAborted for one that was stopped with its application.
-	Exit        int32
-	Diagnostics string
-}
-
-// Preemption is a container that the scheduler had killed.
-type Preemption struct {
-	Container
-	// Queue and AppName are those of the container's application at the time.
-	Queue, AppName string
-	Killed         time.Time
-	fairsched.KillCause
-}
-
-// Ending is the same event as its application was told of it.
-func (p *Preemption) Ending() Ending {
-	return Ending{Container: p.Container, Ended: p.Killed, Exit: yarn.ExitPreempted, Diagnostics: p.Message}
-}
 
 // recent keeps the last so many values.
 type recent[T any] struct {
@@ -100,14 +77,14 @@ const recallStride = 16 * batchSize
 
 // endings is what is remembered of containers that are gone.
 type endings struct {
-	all       recent[Ending]
-	preempted recent[Preemption]
+	all       recent[model.Ending]
+	preempted recent[model.Preemption]
 }
 
 // noteEnding is called while the container still has its application.
 func (c *Cluster) noteEnding(ct *container) {
-	ending := Ending{Container: ct.view(), Ended: c.now, Exit: yarn.ExitAborted, Diagnostics: "Stopped at the end of its application's attempt"}
-	ending.State = ContainerGone
+	ending := model.Ending{Container: ct.view(), Ended: c.now, Exit: yarn.ExitAborted, Diagnostics: "Stopped at the end of its application's attempt"}
+	ending.State = model.ContainerGone
 	c.endings.all.add(ending, maxEndings)
 }
 
@@ -125,22 +102,22 @@ func (c *Cluster) noteExit(id yarnid.Container, exit int32, diagnostics string) 
 }
 
 func (c *Cluster) notePreemption(ct *container, d *fairsched.Decision) {
-	p := Preemption{Container: ct.view(), Queue: ct.app.queue, AppName: ct.app.name, Killed: c.now, KillCause: *d.Cause}
-	p.State = ContainerGone
+	p := model.Preemption{Container: ct.view(), Queue: ct.app.queue, AppName: ct.app.name, Killed: c.now, KillCause: *d.Cause}
+	p.State = model.ContainerGone
 	c.endings.preempted.add(p, maxPreemptions)
 }
 
 // Preemptions lists at most limit recent preemptions, newest first, of the
 // application if one is given. It leaves out what the user may not view.
-func (c *Cluster) Preemptions(user string, app *yarnid.App, limit int) []Preemption {
+func (c *Cluster) Preemptions(user string, app *yarnid.App, limit int) []model.Preemption {
 	who := c.caller(user)
-	return recall(c, &c.endings.preempted, limit, func(p *Preemption) bool {
+	return recall(c, &c.endings.preempted, limit, func(p *model.Preemption) bool {
 		return (app == nil || *app == p.ID.Attempt.App) && c.mayRecall(who, &p.Container)
 	})
 }
 
 // mayRecall also answers for a container whose application has been forgotten.
-func (c *Cluster) mayRecall(who caller, ct *Container) bool {
+func (c *Cluster) mayRecall(who caller, ct *model.Container) bool {
 	if a := c.apps[ct.ID.Attempt.App]; a != nil {
 		return c.may(who, view, a)
 	}
@@ -149,17 +126,17 @@ func (c *Cluster) mayRecall(who caller, ct *Container) bool {
 
 // Endings lists, by id, the containers of an application that are gone and still
 // remembered. Its masters always are, though perhaps without their exit status.
-func (c *Cluster) Endings(user string, id yarnid.App) ([]Ending, error) {
+func (c *Cluster) Endings(user string, id yarnid.App) ([]model.Ending, error) {
 	masters, err := c.endedMasters(c.caller(user), id)
 	if err != nil {
 		return nil, err
 	}
-	ended := append(recall(c, &c.endings.all, maxEndings, func(e *Ending) bool { return e.ID.Attempt.App == id }), masters...)
-	slices.SortStableFunc(ended, func(a, b Ending) int { return a.ID.Compare(b.ID) })
-	return slices.CompactFunc(ended, func(a, b Ending) bool { return a.ID == b.ID }), nil
+	ended := append(recall(c, &c.endings.all, maxEndings, func(e *model.Ending) bool { return e.ID.Attempt.App == id }), masters...)
+	slices.SortStableFunc(ended, func(a, b model.Ending) int { return a.ID.Compare(b.ID) })
+	return slices.CompactFunc(ended, func(a, b model.Ending) bool { return a.ID == b.ID }), nil
 }
 
-func (c *Cluster) endedMasters(who caller, id yarnid.App) (ended []Ending, err error) {
+func (c *Cluster) endedMasters(who caller, id yarnid.App) (ended []model.Ending, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, err := c.find(who, view, id)
@@ -168,8 +145,8 @@ func (c *Cluster) endedMasters(who caller, id yarnid.App) (ended []Ending, err e
 	}
 	for _, at := range a.attempts {
 		if at.Node != "" && at.State.Ended() {
-			ended = append(ended, Ending{Ended: at.Finished, Exit: at.exit, Container: Container{
-				ID: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size, AM: true, Created: at.Started, State: ContainerGone, User: a.user,
+			ended = append(ended, model.Ending{Ended: at.Finished, Exit: at.exit, Container: model.Container{
+				ID: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size, AM: true, Created: at.Started, State: model.ContainerGone, User: a.user,
 			}})
 		}
 	}

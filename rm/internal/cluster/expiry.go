@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // expiryPause is the least time between two searches of an application for
@@ -24,7 +26,7 @@ func (c *Cluster) expireUnusedAt(a *app, at time.Time) {
 }
 
 func (c *Cluster) expireUnused(a *app) {
-	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != ContainerAcquired })
+	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != model.ContainerAcquired })
 	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.Created.Compare(y.Created), x.id.Compare(y.id)) })
 	for _, ct := range unused {
 		// The end of a master takes its attempt's other containers with it.

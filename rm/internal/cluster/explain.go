@@ -2,11 +2,11 @@ package cluster
 
 import (
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // lockAtRest begins a command that asks the scheduler about the present: what has
@@ -47,7 +47,7 @@ func (c *Cluster) ExplainQueue(user, name string) (*fairsched.QueueExplanation, 
 	defer c.unlock()
 	e, found := c.sched.ExplainQueue(name)
 	if !found {
-		return nil, refuse(ErrNotFound, "there is no queue %s", name)
+		return nil, model.Refuse(model.ErrNotFound, "there is no queue %s", name)
 	}
 	if c.recovery.paused() && len(e.Causes) > 0 {
 		// The pause is the one reason for all.
@@ -80,42 +80,34 @@ func (c *Cluster) mayViewID(who caller, id yarnid.App) bool {
 	return a != nil && c.may(who, view, a)
 }
 
-// Fate is what has become of a container. Ended is zero while it lives.
-type Fate struct {
-	Ending
-	// Cause is set if it was preempted, or has been warned and is to be at KillAt.
-	Cause  *fairsched.KillCause
-	KillAt time.Time
-}
-
 // Fate tells of a container that lives, or is remembered.
-func (c *Cluster) Fate(user string, id yarnid.Container) (Fate, error) {
+func (c *Cluster) Fate(user string, id yarnid.Container) (model.Fate, error) {
 	if fate, found := c.liveOrPreempted(c.caller(user), id); found {
 		return fate, nil
 	}
 	ended, err := c.Endings(user, id.Attempt.App)
 	if err != nil {
-		return Fate{}, err
+		return model.Fate{}, err
 	}
-	if i := slices.IndexFunc(ended, func(e Ending) bool { return e.ID == id }); i >= 0 {
-		return Fate{Ending: ended[i]}, nil
+	if i := slices.IndexFunc(ended, func(e model.Ending) bool { return e.ID == id }); i >= 0 {
+		return model.Fate{Ending: ended[i]}, nil
 	}
-	return Fate{}, refuse(ErrNoContainer, "%s is not running and is not remembered: the ResourceManager keeps the last %d "+
+	return model.Fate{}, model.Refuse(model.ErrNoContainer, "%s is not running and is not remembered: the ResourceManager keeps the last %d "+
 		"containers that ended and the last %d that were preempted, since it started", id, maxEndings, maxPreemptions)
 }
 
-func (c *Cluster) liveOrPreempted(who caller, id yarnid.Container) (Fate, bool) {
+func (c *Cluster) liveOrPreempted(who caller, id yarnid.Container) (model.Fate, bool) {
 	c.lockAtRest()
 	defer c.unlock()
 	if ct, err := c.findContainer(who, view, id); err == nil {
-		fate := Fate{Ending: Ending{Container: ct.view()}}
+		fate := model.Fate{Ending: model.Ending{Container: ct.view()}}
 		fate.Cause, fate.KillAt = c.sched.Doom(id)
 		return fate, true
 	}
-	for _, p := range c.endings.preempted.matching(1, func(p *Preemption) bool { return p.ID == id && c.mayRecall(who, &p.Container) }) {
-		return Fate{Ending: p.Ending(), Cause: &p.KillCause}, true
+	for _, p := range c.endings.preempted.matching(1, func(p *model.Preemption) bool { return p.ID == id && c.mayRecall(who, &p.Container) }) {
+		return model.Fate{Ending: p.Ending(), Cause: &p.KillCause}, true
 	}
-	return Fate{}, false
+	return model.Fate{}, false
 }
 
 // Allocations returns the allocation file in force, which must not be changed.

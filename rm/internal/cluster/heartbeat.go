@@ -9,6 +9,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Report is what a node says of itself, at registration and in each heartbeat.
@@ -29,7 +30,7 @@ type Report struct {
 	Labels    []string
 	HasLabels bool
 
-	NodeUtilization, ContainersUtilization Utilization
+	NodeUtilization, ContainersUtilization model.Utilization
 
 	// forget is room for the answer.
 	forget []yarnid.Container
@@ -60,7 +61,7 @@ type Orders struct {
 	Forget    []yarnid.Container
 	EndedApps []yarnid.App
 	Signals   []Signal
-	Resized   []Issued
+	Resized   []model.Issued
 	// Capacity is set if an administrator has resized the node.
 	Capacity *resource.Vector
 }
@@ -81,14 +82,14 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 		return report.answer(n)
 	default:
 		why := fmt.Sprintf("Too far behind rm response id:%d nm response id:%d", n.last.ResponseID, responseID)
-		c.deactivate(n, NodeRebooted)
+		c.deactivate(n, model.NodeRebooted)
 		return Orders{Action: Resync, Diagnostics: why}
 	}
 	n.liveness.heard = c.now
 	labelRefusal := c.applyReport(n, report)
 	c.sched.Heartbeat(n.ID)
-	if n.State == NodeDecommissioning && c.drained(n) {
-		c.deactivate(n, NodeDecommissioned)
+	if n.State == model.NodeDecommissioning && c.drained(n) {
+		c.deactivate(n, model.NodeDecommissioned)
 		return c.turnAway(id, n)
 	}
 	// A node forgets about as many containers as end on it.
@@ -101,12 +102,12 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 
 func (c *Cluster) turnAway(id string, n *node) Orders {
 	// Without the node's address, only its registration can say that it is included.
-	_, excluded := lookUp(c.hosts.Exclude, id, id[:max(strings.LastIndexByte(id, ':'), 0)])
+	_, excluded := c.hosts.Excludes(id, id[:max(strings.LastIndexByte(id, ':'), 0)])
 	_, draining := c.recovery.draining[id]
-	if !draining && (excluded || n != nil && !c.hosts.admits(n.ID, n.Host, n.ip)) {
+	if !draining && (excluded || n != nil && !c.hosts.Admits(n.ID, n.Host, n.ip)) {
 		return Orders{Action: ShutDown, Diagnostics: disallowed(id).Error()}
 	}
-	if n != nil && n.drainedByHand && n.State == NodeDecommissioned {
+	if n != nil && n.drainedByHand && n.State == model.NodeDecommissioned {
 		return Orders{Action: ShutDown, Diagnostics: "an administrator has drained " + id + "; start it again to bring it back"}
 	}
 	return Orders{Action: Resync, Diagnostics: "Node not found resyncing " + id}
@@ -140,15 +141,15 @@ func (c *Cluster) applyReport(n *node, r *Report) (labelRefusal string) {
 // applyHealth leaves a decommissioning node alone: it gets no new work anyway.
 func (c *Cluster) applyHealth(n *node, unhealthy bool) {
 	switch {
-	case n.State == NodeDecommissioning || n.State == NodeRunning && !unhealthy:
+	case n.State == model.NodeDecommissioning || n.State == model.NodeRunning && !unhealthy:
 	case !unhealthy:
 		c.schedule(n)
-	case n.State != NodeUnhealthy:
-		c.unschedule(n, NodeUnhealthy)
+	case n.State != model.NodeUnhealthy:
+		c.unschedule(n, model.NodeUnhealthy)
 	}
 }
 
-func (c *Cluster) measure(n *node, whole, containers Utilization) {
+func (c *Cluster) measure(n *node, whole, containers model.Utilization) {
 	scaled := func(used float64, i int) int64 {
 		return int64(used / float64(max(n.Physical[i], 1)) * float64(n.Capacity[i]))
 	}
@@ -166,10 +167,10 @@ func (c *Cluster) reportedComplete(n *node, done *Completion) {
 		}
 		return
 	}
-	if ct.state == ContainerAcquired {
+	if ct.state == model.ContainerAcquired {
 		c.started(ct)
 	}
-	if ct.state != ContainerExited {
+	if ct.state != model.ContainerExited {
 		c.exited(ct, done.Exit, done.Diagnostics)
 	}
 }
@@ -183,11 +184,11 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 			n.orders.Stop = append(n.orders.Stop, id)
 			c.appOnNode(id.Attempt.App, n)
 			continue
-		case ct.state == ContainerExited || ct.listed == n.beats && ct.seen:
+		case ct.state == model.ContainerExited || ct.listed == n.beats && ct.seen:
 			continue
-		case ct.state == ContainerAcquired:
+		case ct.state == model.ContainerAcquired:
 			c.started(ct)
-		case ct.state == ContainerStopping:
+		case ct.state == model.ContainerStopping:
 			n.orders.Stop = append(n.orders.Stop, id)
 		}
 		ct.listed, ct.seen = n.beats, true
@@ -202,7 +203,7 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 // RMNodeImpl, a node may take its time to list a master that it has accepted.
 func (c *Cluster) findMissing(n *node) {
 	for ct := range n.containers.all() {
-		owed := ct.state == ContainerStopping || ct.state == ContainerRunning && (ct.seen || ct.launchedIn != n.session)
+		owed := ct.state == model.ContainerStopping || ct.state == model.ContainerRunning && (ct.seen || ct.launchedIn != n.session)
 		if owed && ct.listed < n.beats {
 			c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -69,7 +70,7 @@ func (h *heldBack) take(from *marks) {
 		encoded:  moveIf(from.encoded, func(key store.Key, _ []byte) bool { return held(key) }),
 	}
 	m.deleted, from.deleted = partition(from.deleted, held)
-	m.launches, from.launches = partition(from.launches, func(l Issued) bool { return held(store.AttemptKey(l.ID.Attempt)) })
+	m.launches, from.launches = partition(from.launches, func(l model.Issued) bool { return held(store.AttemptKey(l.ID.Attempt)) })
 	if held(store.Key{Kind: store.KindLabels}) {
 		m.labels, from.labels = from.labels, false
 	}
@@ -126,7 +127,7 @@ func (c *Cluster) awaitSubjects(t ticket, needed subjects) error {
 	defer c.mu.Unlock()
 	for subject, cause := range c.journal.held.causes {
 		if needed(subject) {
-			return fmt.Errorf("%w: %w", ErrStore, cause)
+			return fmt.Errorf("%w: %w", model.ErrStore, cause)
 		}
 	}
 	return nil

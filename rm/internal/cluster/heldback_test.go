@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/yarnconv"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -28,10 +28,10 @@ func TestARecordThatCannotBeWrittenHoldsUpNoOther(t *testing.T) {
 	r.Start().Succeed()
 	require.NoError(t, r.Kill(rig.Owner, sound.ID, ""))
 	err := rig.Err(r.SetPriority(rig.Owner, stuck.ID, 0))
-	assert.ErrorIs(t, err, cluster.ErrNotDurable)
+	assert.ErrorIs(t, err, model.ErrNotDurable)
 	assert.ErrorIs(t, err, errRefused)
 	r.Pass(25 * time.Second)
-	assert.Equal(t, cluster.StoreHealth{Failures: 3, HeldBack: 1}, r.StoreHealth())
+	assert.Equal(t, model.StoreHealth{Failures: 3, HeldBack: 1}, r.StoreHealth())
 
 	r.Store.Refused = nil
 	r.Pass(5 * time.Second)
@@ -39,7 +39,7 @@ func TestARecordThatCannotBeWrittenHoldsUpNoOther(t *testing.T) {
 	stuck.Launch()
 	r.Restart(rig.Options{})
 	assert.EqualValues(t, 2, stuck.View().Attempt.ID.Number)
-	assert.Equal(t, cluster.AppKilled, sound.View().State)
+	assert.Equal(t, model.AppKilled, sound.View().State)
 }
 
 func TestASubmissionThatCannotBeWrittenIsRefusedAlone(t *testing.T) {

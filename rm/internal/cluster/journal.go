@@ -14,6 +14,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -56,7 +57,7 @@ type marks struct {
 	encoded  map[store.Key][]byte
 	// launches wait for their attempts' records. Otherwise a restart could start
 	// a second master for the same attempt.
-	launches []Issued
+	launches []model.Issued
 	// retry adds what has been held back.
 	retry bool
 	any   bool
@@ -139,7 +140,7 @@ func (c *Cluster) await(t ticket) error {
 	unwritten, err := c.write(batch)
 	c.written(number, &taken, unwritten, err)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrStore, err)
+		return fmt.Errorf("%w: %w", model.ErrStore, err)
 	}
 	return nil
 }
@@ -221,7 +222,7 @@ func (c *Cluster) written(number ticket, taken *marks, unwritten store.Unwritten
 	c.holdBack(taken, unwritten)
 	j.durable.Store(uint64(number))
 	for _, launch := range taken.launches {
-		if c.inState(launch.ID.Attempt, AttemptAllocated) != nil {
+		if c.inState(launch.ID.Attempt, model.AttemptAllocated) != nil {
 			c.outbox.launches = append(c.outbox.launches, launch)
 		}
 	}
@@ -286,7 +287,7 @@ func (c *Cluster) durably(about subjects, command func() error) error {
 		return err
 	}
 	if err := c.awaitSubjects(c.latest(), about); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotDurable, err)
+		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
 	}
 	return nil
 }
@@ -301,29 +302,19 @@ func (c *Cluster) AwaitStored(id yarnid.App) error {
 		}
 	})
 	if err := c.awaitSubjects(last, ofApp(id)); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotDurable, err)
+		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
 	}
 	return nil
 }
 
-// StoreHealth says how writes are going.
-type StoreHealth struct {
-	// Err is not nil while the store as a whole fails.
-	Err error
-	// Failures counts the writes that have failed, in whole or in part.
-	Failures int
-	// HeldBack counts the applications and other records that a working store refuses.
-	HeldBack int
-}
-
 // StoreHealth returns the outcome of the latest writes.
-func (c *Cluster) StoreHealth() StoreHealth {
+func (c *Cluster) StoreHealth() model.StoreHealth {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	j := &c.journal
-	health := StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
+	health := model.StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
 	if j.failure != nil {
-		health.Err = fmt.Errorf("%w: %w", ErrStore, j.failure)
+		health.Err = fmt.Errorf("%w: %w", model.ErrStore, j.failure)
 	}
 	return health
 }

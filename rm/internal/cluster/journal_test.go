@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -24,10 +24,10 @@ func TestFailingStoreRefusesSubmissionsAndLosesNothing(t *testing.T) {
 
 	refused := r.Submission(rig.InQueue("new"))
 	assert.ErrorIs(t, r.Submit(rig.Owner, refused), errFull)
-	assert.Len(t, r.Apps(rig.Owner, cluster.Filter{}), 3)
-	assert.ErrorIs(t, r.Kill(rig.Owner, killed.ID, ""), cluster.ErrNotDurable)
+	assert.Len(t, r.Apps(rig.Owner, model.Filter{}), 3)
+	assert.ErrorIs(t, r.Kill(rig.Owner, killed.ID, ""), model.ErrNotDurable)
 	assert.ErrorIs(t, r.Kill(rig.Owner, killed.ID, ""), errFull, "asking again does not make it durable")
-	assert.Equal(t, cluster.AppKilled, killed.View().State)
+	assert.Equal(t, model.AppKilled, killed.View().State)
 	running.Run(2)
 	retried.Exit(1, "")
 	assert.Empty(t, r.Launches, "no master starts before its attempt is stored")
@@ -37,8 +37,8 @@ func TestFailingStoreRefusesSubmissionsAndLosesNothing(t *testing.T) {
 	retried.Launch()
 	r.Restart(rig.Options{})
 	rejoin(t, node)
-	assert.Len(t, r.Apps(rig.Owner, cluster.Filter{}), 3)
-	assert.Equal(t, cluster.AppKilled, killed.View().State)
+	assert.Len(t, r.Apps(rig.Owner, model.Filter{}), 3)
+	assert.Equal(t, model.AppKilled, killed.View().State)
 	assert.Equal(t, rig.GB(3), running.View().Usage.Allocated)
 	assert.Equal(t, retried.Attempt, retried.View().Attempt.ID)
 	assert.NoError(t, r.Submit(rig.Owner, refused))
@@ -55,16 +55,16 @@ func TestRefusedSubmissionCanBeMadeAgain(t *testing.T) {
 }
 
 func TestAnEndIsStoredBeforeAnyoneIsToldOfIt(t *testing.T) {
-	for name, read := range map[string]func(*rig.Rig, *rig.App) cluster.App{
-		"report": func(_ *rig.Rig, app *rig.App) cluster.App { return app.View() },
-		"list":   func(r *rig.Rig, _ *rig.App) cluster.App { return r.Apps(rig.Owner, cluster.Filter{})[0] },
+	for name, read := range map[string]func(*rig.Rig, *rig.App) model.App{
+		"report": func(_ *rig.Rig, app *rig.App) model.App { return app.View() },
+		"list":   func(r *rig.Rig, _ *rig.App) model.App { return r.Apps(rig.Owner, model.Filter{})[0] },
 	} {
 		r, _ := oneNode(t, rig.Options{})
 		app := r.Accept(func(s *submission) { s.MaxAppAttempts = new(int32(1)) })
 		r.LaunchFailed(app.Attempt, errors.New("refused"))
-		require.Equal(t, cluster.AppFailed, read(r, app).State)
+		require.Equal(t, model.AppFailed, read(r, app).State)
 		r.Restart(rig.Options{})
-		assert.Equal(t, cluster.AppFailed, app.View().State, name)
+		assert.Equal(t, model.AppFailed, app.View().State, name)
 	}
 }
 
@@ -98,10 +98,10 @@ func TestCorruptRecordIsSetAsideAndTheRestRecovered(t *testing.T) {
 
 // Hadoop writes an attempt's end and its application's one after the other.
 func TestApplicationWhoseLastAttemptEndedIsCarriedToItsEnd(t *testing.T) {
-	for want, end := range map[cluster.AppState]func(*rig.Rig, *rig.App){
-		cluster.AppFinished: func(_ *rig.Rig, app *rig.App) { app.Succeed() },
-		cluster.AppKilled:   func(r *rig.Rig, app *rig.App) { require.NoError(t, r.Kill(rig.Owner, app.ID, "")) },
-		cluster.AppFailed:   func(_ *rig.Rig, app *rig.App) { app.Exit(1, "") },
+	for want, end := range map[model.AppState]func(*rig.Rig, *rig.App){
+		model.AppFinished: func(_ *rig.Rig, app *rig.App) { app.Succeed() },
+		model.AppKilled:   func(r *rig.Rig, app *rig.App) { require.NoError(t, r.Kill(rig.Owner, app.ID, "")) },
+		model.AppFailed:   func(_ *rig.Rig, app *rig.App) { app.Exit(1, "") },
 	} {
 		r, _ := oneNode(t, rig.Options{Site: site{"yarn.resourcemanager.am.max-attempts": "1"}})
 		app := r.Start()

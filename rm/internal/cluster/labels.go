@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -42,9 +43,9 @@ func (c *Cluster) checkLabel(label string) error {
 	case label == "" || c.labels.known[label]:
 		return nil
 	case !c.opts.Labels:
-		return refuse(ErrInvalidAsk, "Invalid resource request for the label %q: %v", label, errLabelsOff)
+		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request for the label %q: %v", label, errLabelsOff)
 	}
-	return refuse(ErrInvalidAsk, "Invalid resource request: the cluster has no node label %q; it has [%s]", label, c.labels.names())
+	return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the cluster has no node label %q; it has [%s]", label, c.labels.names())
 }
 
 func (t *labelTable) names() string { return strings.Join(slices.Sorted(maps.Keys(t.known)), ", ") }
@@ -171,11 +172,11 @@ func (c *Cluster) takeReportedLabels(n *node, labels []string) (refusal string) 
 
 // NodeLabels maps node ids, and host:0 for whole hosts, to their labels.
 func (c *Cluster) NodeLabels() map[string]string {
-	_, labelOf := c.labelsAndNodes(c.Nodes(NodeRunning, NodeDecommissioning, NodeUnhealthy))
+	_, labelOf := c.labelsAndNodes(c.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy))
 	return labelOf
 }
 
-func (c *Cluster) labelsAndNodes(nodes []Node) (names []string, labelOf map[string]string) {
+func (c *Cluster) labelsAndNodes(nodes []model.Node) (names []string, labelOf map[string]string) {
 	c.locked(func() { names, labelOf = slices.Sorted(maps.Keys(c.labels.known)), maps.Clone(c.labels.assigned) })
 	for i := range nodes {
 		labelOf[nodes[i].ID] = nodes[i].Label
@@ -185,11 +186,11 @@ func (c *Cluster) labelsAndNodes(nodes []Node) (names []string, labelOf map[stri
 }
 
 // Labels lists the cluster's labels by name.
-func (c *Cluster) Labels() []Label {
-	nodes := c.Nodes(NodeRunning, NodeDecommissioning, NodeUnhealthy)
+func (c *Cluster) Labels() []model.Label {
+	nodes := c.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy)
 	names, labelOf := c.labelsAndNodes(nodes)
-	labels := make([]Label, len(names))
-	byName := make(map[string]*Label, len(names))
+	labels := make([]model.Label, len(names))
+	byName := make(map[string]*model.Label, len(names))
 	for i, name := range names {
 		labels[i].Name, byName[name] = name, &labels[i]
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestAssignedLabels(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAssignedLabels(t *testing.T) {
 	require.NoError(t, assign("n2:1", "ssd"))
 	require.NoError(t, assign("n2:0", "gpu"))
 	r.AddNode("n2", 4)
-	assert.Equal(t, []cluster.Label{{Name: "gpu", Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {Name: "ssd"}}, r.Labels())
+	assert.Equal(t, []model.Label{{Name: "gpu", Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {Name: "ssd"}}, r.Labels())
 
 	app := r.Start()
 	assert.Equal(t, "n1:1", app.Master.Node)
@@ -40,7 +40,7 @@ func TestAssignedLabels(t *testing.T) {
 	require.NoError(t, r.RemoveLabels("yarn", []string{"gpu"}))
 	assert.Empty(t, r.NodeLabels())
 	_, err := app.Try(call)
-	assert.ErrorIs(t, err, cluster.ErrInvalidAsk)
+	assert.ErrorIs(t, err, model.ErrInvalidAsk)
 	call.Asks[0].Count = 0
 	app.Call(call)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Limits keep one user from filling the ResourceManager's memory and its store.
@@ -45,7 +47,7 @@ func (c *Cluster) checkSize(a *app) error {
 		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
 	}
 	if rows := len(a.submission.GetAmContainerResourceRequest()); rows > c.opts.AsksPerApp {
-		return refuse(ErrInvalidAsk, "Invalid resource request: the master has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
+		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the master has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
 	}
 	return checkLength("the application's name", a.name, maxText)
 }
@@ -97,7 +99,7 @@ func (c *Cluster) checkAskLimit(a *app, call *AllocateCall) error {
 		a.askCount = c.sched.AskRows(a.id)
 		a.askBound = a.askCount
 		if err := check(); err != nil {
-			return refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
+			return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: %v", err)
 		}
 	}
 	a.askBound, a.longestPlace = a.askBound+added, longest

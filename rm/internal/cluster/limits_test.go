@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -45,9 +46,9 @@ func TestAnApplicationHasOnlySoManyAsks(t *testing.T) {
 	}
 	require.NoError(t, send(asks(5, 10, 1)))
 	err := send(asks(10, 11, 1))
-	require.ErrorIs(t, err, cluster.ErrInvalidAsk)
+	require.ErrorIs(t, err, model.ErrInvalidAsk)
 	assert.ErrorContains(t, err, "has 10 asks and sends 1 more, and fairisle.limits.asks-per-application allows 10")
-	assert.ErrorIs(t, send(cluster.AllocateCall{Blacklist: []string{"host"}}), cluster.ErrInvalidAsk)
+	assert.ErrorIs(t, send(cluster.AllocateCall{Blacklist: []string{"host"}}), model.ErrInvalidAsk)
 
 	require.NoError(t, send(asks(0, 3, 0)))
 	require.NoError(t, send(asks(10, 11, 1)))
@@ -59,7 +60,7 @@ func TestAnApplicationHasOnlySoManyAsks(t *testing.T) {
 		call.Asks[0].Location = "host"
 		err = send(call)
 	}
-	assert.ErrorIs(t, err, cluster.ErrInvalidAsk)
+	assert.ErrorIs(t, err, model.ErrInvalidAsk)
 }
 
 // ZooKeeper would fail the whole batch, with other users' submissions in it.

@@ -1,11 +1,14 @@
 package cluster
 
-import "github.com/fairisle/fairisle/internal/yarnid"
+import (
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
+)
 
 // LogReport is a node's progress in aggregating an application's logs.
 type LogReport struct {
 	App    yarnid.App
-	Status LogStatus
+	Status model.LogStatus
 }
 
 // logProgress sums up the reports of an application's nodes.
@@ -41,10 +44,10 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 		return
 	}
 	p := &a.logs
-	p.begun = p.begun || report.Status != LogNotStarted
-	p.stumbled = p.stumbled || report.Status == LogRunningWithFailure
-	p.failed = p.failed || report.Status == LogFailed
-	if report.Status == LogSucceeded || report.Status == LogFailed {
+	p.begun = p.begun || report.Status != model.LogNotStarted
+	p.stumbled = p.stumbled || report.Status == model.LogRunningWithFailure
+	p.failed = p.failed || report.Status == model.LogFailed
+	if report.Status == model.LogSucceeded || report.Status == model.LogFailed {
 		if delete(p.waiting, n.ID); len(p.waiting) == 0 {
 			p.waiting = nil
 			c.deadlines.clear(&p.timeout)
@@ -53,22 +56,22 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 	c.reviewTokens(a)
 }
 
-func (c *Cluster) logStatus(a *app) LogStatus {
+func (c *Cluster) logStatus(a *app) model.LogStatus {
 	p := &a.logs
 	over := a.live == nil && len(p.waiting) == 0
 	switch {
 	case !c.opts.LogAggregation:
-		return LogDisabled
+		return model.LogDisabled
 	case over && p.failed:
-		return LogFailed
+		return model.LogFailed
 	case p.timedOut:
-		return LogTimedOut
+		return model.LogTimedOut
 	case !p.begun:
-		return LogNotStarted
+		return model.LogNotStarted
 	case over:
-		return LogSucceeded
+		return model.LogSucceeded
 	case p.stumbled || p.failed:
-		return LogRunningWithFailure
+		return model.LogRunningWithFailure
 	}
-	return LogRunning
+	return model.LogRunning
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // session is the conversation with a registered master.
@@ -44,15 +45,15 @@ type Welcome struct {
 	MaxAllocation resource.Vector
 	Submission    *yarnpb.ApplicationSubmissionContext
 	// Kept are the containers of earlier attempts, on the nodes in TokenNodes.
-	Kept       []Issued
+	Kept       []model.Issued
 	TokenNodes []string
 }
 
 // master returns the application of an attempt whose master may be running.
 func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
-	a := c.inState(id, AttemptRunning, AttemptLaunched, AttemptAllocated, AttemptFinishing)
+	a := c.inState(id, model.AttemptRunning, model.AttemptLaunched, model.AttemptAllocated, model.AttemptFinishing)
 	if a == nil {
-		return nil, refuse(ErrNoAttempt, "Application attempt %s doesn't exist in ApplicationMasterService cache.", id)
+		return nil, model.Refuse(model.ErrNoAttempt, "Application attempt %s doesn't exist in ApplicationMasterService cache.", id)
 	}
 	return a, nil
 }
@@ -61,7 +62,7 @@ func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
 func (c *Cluster) Alive(id yarnid.Attempt) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a := c.inState(id, AttemptFinished); a != nil {
+	if a := c.inState(id, model.AttemptFinished); a != nil {
 		return a.current().unconfirmed
 	}
 	_, err := c.master(id)
@@ -85,9 +86,9 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	// An unmanaged master has no second attempt, so it restarts within its first.
 	mayReturn := a.unmanaged && a.keepContainers
 	if at.session != nil && !mayReturn {
-		return nil, refuse(ErrOutOfTurn, "Application Master is already registered : %s", a.id)
+		return nil, model.Refuse(model.ErrOutOfTurn, "Application Master is already registered : %s", a.id)
 	}
-	if at.State == AttemptAllocated {
+	if at.State == model.AttemptAllocated {
 		// The master was quicker than the reply to its own launch.
 		c.masterLaunched(a)
 	}
@@ -95,10 +96,10 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	at.liveness.heard, a.interrupted = c.now, false
 	at.session = &session{last: &Allocation{}, seen: c.lastChange}
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
-	if at.State == AttemptLaunched {
+	if at.State == model.AttemptLaunched {
 		c.noteLaunch(a)
-		c.setAttemptState(a, AttemptRunning)
-		c.setAppState(a, AppRunning)
+		c.setAttemptState(a, model.AttemptRunning)
+		c.setAppState(a, model.AppRunning)
 	}
 	if c.journal.failure == nil {
 		launch = a.ticket
@@ -118,7 +119,7 @@ func (c *Cluster) welcome(a *app, nodeKey int32) *Welcome {
 			w.TokenNodes = append(w.TokenNodes, ct.node.ID)
 		}
 	}
-	slices.SortFunc(w.Kept, func(x, y Issued) int { return x.ID.Compare(y.ID) })
+	slices.SortFunc(w.Kept, func(x, y model.Issued) int { return x.ID.Compare(y.ID) })
 	return w
 }
 
@@ -131,7 +132,7 @@ func trackingAddress(text string) string {
 
 // Farewell is what a master says when it unregisters.
 type Farewell struct {
-	Status                   FinalStatus
+	Status                   model.FinalStatus
 	Diagnostics, TrackingURL string
 }
 
@@ -142,7 +143,7 @@ func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
 }
 
 func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
-	if c.inState(id, AttemptFinishing, AttemptFinished) != nil {
+	if c.inState(id, model.AttemptFinishing, model.AttemptFinished) != nil {
 		return nil
 	}
 	a, err := c.registered(id)
@@ -152,11 +153,11 @@ func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 	at := a.current()
 	at.Diagnostics, at.OriginalURL = c.clip(farewell.Diagnostics), trackingAddress(farewell.TrackingURL)
 	at.liveness.heard = c.now
-	c.setAttemptState(a, AttemptFinishing)
-	c.conclude(a, AppFinished, farewell.Status, farewell.Diagnostics)
+	c.setAttemptState(a, model.AttemptFinishing)
+	c.conclude(a, model.AppFinished, farewell.Status, farewell.Diagnostics)
 	for ct := range a.containers.all() {
 		// The scheduler has just given their space back.
-		if ct.state == ContainerAcquired {
+		if ct.state == model.ContainerAcquired {
 			c.drop(ct)
 		}
 	}
@@ -169,7 +170,7 @@ func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 func (c *Cluster) registered(id yarnid.Attempt) (*app, error) {
 	a, err := c.master(id)
 	if err == nil && a.current().session == nil {
-		return nil, refuse(ErrNotRegistered, "AM is not registered for known application attempt: %s or RM had restarted after AM registered. AM should re-register.", id)
+		return nil, model.Refuse(model.ErrNotRegistered, "AM is not registered for known application attempt: %s or RM had restarted after AM registered. AM should re-register.", id)
 	}
 	return a, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // maxDeparted bounds the nodes that are remembered after they have left. A
@@ -19,7 +20,7 @@ const maxDeparted = 10000
 
 type node struct {
 	// Node holds all but the figures that the scheduler keeps.
-	Node
+	model.Node
 	ip string
 	// session differs for each registration.
 	session  uint64
@@ -68,7 +69,7 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 	defer c.unlock()
 	n := c.nodes[r.ID]
 	_, wasDraining := c.recovery.draining[r.ID]
-	if draining := wasDraining || n != nil && n.State == NodeDecommissioning; !draining && !c.hosts.admits(r.ID, r.Host, r.IP) {
+	if draining := wasDraining || n != nil && n.State == model.NodeDecommissioning; !draining && !c.hosts.Admits(r.ID, r.Host, r.IP) {
 		return "", disallowed(r.ID)
 	}
 	if n == nil || !n.State.Active() {
@@ -86,7 +87,7 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 	// The node may not have received the last reply, and will not ask again.
 	n.orders.Forget = append(n.orders.Forget, n.last.Forget...)
 	n.last = Orders{}
-	c.watch(&n.liveness, c.opts.NodeExpiry, func() { c.deactivate(n, NodeLost) })
+	c.watch(&n.liveness, c.opts.NodeExpiry, func() { c.deactivate(n, model.NodeLost) })
 	for _, id := range r.Apps {
 		c.appOnNode(id, n)
 	}
@@ -108,7 +109,7 @@ func (c *Cluster) newNode(r *Registration) *node {
 		}
 	}
 	n := &node{
-		Node:       Node{ID: r.ID, Host: r.Host, Rack: r.Rack, State: NodeNew, Capacity: r.Capacity, HealthUpdated: c.now},
+		Node:       model.Node{ID: r.ID, Host: r.Host, Rack: r.Rack, State: model.NodeNew, Capacity: r.Capacity, HealthUpdated: c.now},
 		ip:         r.IP,
 		containers: containerSet{chain: onNode},
 	}
@@ -130,10 +131,10 @@ func (c *Cluster) UnregisterNode(id string) {
 	defer c.unlock()
 	switch n := c.nodes[id]; {
 	case n == nil || !n.State.Active():
-	case n.State == NodeDecommissioning:
-		c.deactivate(n, NodeDecommissioned)
+	case n.State == model.NodeDecommissioning:
+		c.deactivate(n, model.NodeDecommissioned)
 	default:
-		c.deactivate(n, NodeShutdown)
+		c.deactivate(n, model.NodeShutdown)
 	}
 }
 
@@ -159,18 +160,18 @@ func (c *Cluster) schedule(n *node) {
 	if err := c.sched.AddNode(n.spec()); err != nil {
 		c.fault(fmt.Sprintf("node %s could not join the scheduler: %v", n.ID, err))
 	}
-	c.setNodeState(n, NodeRunning)
+	c.setNodeState(n, model.NodeRunning)
 }
 
 // unschedule gives up every container on the node. If the node is heard from
 // again, they are strangers and it is told to stop them.
-func (c *Cluster) unschedule(n *node, to NodeState) {
+func (c *Cluster) unschedule(n *node, to model.NodeState) {
 	if n.State.Scheduled() {
 		c.sched.RemoveNode(n.ID)
 	}
 	c.setNodeState(n, to)
 	why := fmt.Sprintf("Container released on a *lost* node: %s is %s", n.ID, to)
-	if to == NodeUnhealthy {
+	if to == model.NodeUnhealthy {
 		why += ": " + n.HealthReport
 		c.sched.NoteUnhealthy(n.spec())
 	} else {
@@ -185,7 +186,7 @@ func (c *Cluster) unschedule(n *node, to NodeState) {
 }
 
 // deactivate takes a node out of the cluster for good.
-func (c *Cluster) deactivate(n *node, to NodeState) {
+func (c *Cluster) deactivate(n *node, to model.NodeState) {
 	c.unschedule(n, to)
 	for a := range c.appSlots.in(n.apps) {
 		a.nodes.remove(n.slot)
@@ -193,7 +194,7 @@ func (c *Cluster) deactivate(n *node, to NodeState) {
 	c.nodeSlots.release(n.slot)
 	c.deadlines.clear(&n.liveness.deadline)
 	c.deadlines.clear(&n.drain)
-	c.measure(n, Utilization{}, Utilization{})
+	c.measure(n, model.Utilization{}, model.Utilization{})
 	n.containers, n.apps, n.orders, n.last, n.DrainTimeout = containerSet{}, nil, Orders{}, Orders{}, 0
 
 	c.departed = append(c.departed, n)
@@ -218,7 +219,7 @@ func (c *Cluster) ResizeNodes(sizes ...NodeSize) error {
 	defer c.unlock()
 	for _, size := range sizes {
 		if n := c.nodes[size.ID]; n == nil || !n.State.Active() {
-			return refuse(ErrNotFound, "there is no active node %s", size.ID)
+			return model.Refuse(model.ErrNotFound, "there is no active node %s", size.ID)
 		}
 		if size.Capacity.HasNegative() || !size.Capacity.FitsIn(resource.All(resource.MaxAmount)) {
 			return fmt.Errorf("%s is not a possible capacity for %s", c.info.Types.Format(size.Capacity), size.ID)

@@ -11,10 +11,12 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-func stateOf(t *testing.T, r *rig.Rig, n *rig.Node) cluster.NodeState {
+func stateOf(t *testing.T, r *rig.Rig, n *rig.Node) model.NodeState {
 	view, err := r.Node(n.ID())
 	require.NoError(t, err)
 	return view.State
@@ -33,12 +35,12 @@ func TestHeartbeatsOutOfTurn(t *testing.T) {
 	assert.Equal(t, cluster.Resync, r.Heartbeat("stranger:1", 0, &cluster.Report{}).Action)
 
 	assert.Equal(t, cluster.Resync, r.Heartbeat(node.ID(), last.ResponseID+7, &cluster.Report{}).Action)
-	assert.Equal(t, cluster.NodeRebooted, stateOf(t, r, node))
+	assert.Equal(t, model.NodeRebooted, stateOf(t, r, node))
 	assert.Len(t, app.Poll().Completed, 1)
 
 	require.NoError(t, node.Register())
 	assert.Contains(t, node.Beat().Stop, task.ID)
-	assert.Equal(t, map[cluster.NodeState]int{cluster.NodeRunning: 1, cluster.NodeRebooted: 0}, r.Metrics().NodesIn)
+	assert.Equal(t, map[model.NodeState]int{model.NodeRunning: 1, model.NodeRebooted: 0}, r.Metrics().NodesIn)
 }
 
 func TestSilentNodeIsLostWithItsContainers(t *testing.T) {
@@ -48,15 +50,15 @@ func TestSilentNodeIsLostWithItsContainers(t *testing.T) {
 	r.AddNode("n2", 8)
 	node.Silent = true
 	r.Pass(4 * time.Second)
-	require.Equal(t, cluster.NodeRunning, stateOf(t, r, node))
+	require.Equal(t, model.NodeRunning, stateOf(t, r, node))
 	r.Pass(time.Second)
 
 	reply := watcher.Poll()
 	require.Len(t, reply.Completed, 1)
 	assert.Equal(t, cluster.Completion{ID: task.ID, Exit: yarn.ExitAborted, Diagnostics: "Container released on a *lost* node: n1:1 is LOST"}, reply.Completed[0])
 	require.Len(t, reply.ChangedNodes, 2)
-	assert.Equal(t, cluster.NodeRunning, reply.ChangedNodes[0].State)
-	assert.Equal(t, cluster.NodeLost, reply.ChangedNodes[1].State)
+	assert.Equal(t, model.NodeRunning, reply.ChangedNodes[0].State)
+	assert.Equal(t, model.NodeLost, reply.ChangedNodes[1].State)
 	assert.Empty(t, watcher.Poll().ChangedNodes)
 	app.Launch()
 	assert.Equal(t, "n2:1", app.Master.Node)
@@ -155,7 +157,7 @@ func TestNodeGetsNothingBeforeItsFirstHeartbeat(t *testing.T) {
 func TestResizeNodes(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
 	err := r.ResizeNodes(cluster.NodeSize{ID: node.ID(), Capacity: rig.GB(2)}, cluster.NodeSize{ID: "n9:1"})
-	assert.ErrorIs(t, err, cluster.ErrNotFound)
+	assert.ErrorIs(t, err, model.ErrNotFound)
 	assert.Equal(t, rig.GB(8), r.Metrics().Capacity)
 
 	app := r.Start(rig.Unmanaged)
@@ -167,74 +169,74 @@ func TestResizeNodes(t *testing.T) {
 	assert.Len(t, app.Poll().Completed, 1)
 }
 
-func hosts(names ...string) map[string]cluster.HostEntry {
-	entries := map[string]cluster.HostEntry{}
+func hosts(names ...string) map[string]hostrules.Entry {
+	entries := map[string]hostrules.Entry{}
 	for _, name := range names {
-		entries[name] = cluster.HostEntry{}
+		entries[name] = hostrules.Entry{}
 	}
 	return entries
 }
 
 func TestHostRules(t *testing.T) {
-	r := rig.New(t, rig.Options{Hosts: cluster.HostRules{Exclude: hosts("old")}})
-	assert.Equal(t, "old:-1", r.Nodes(cluster.NodeDecommissioned)[0].ID)
+	r := rig.New(t, rig.Options{Hosts: hostrules.Rules{Exclude: hosts("old")}})
+	assert.Equal(t, "old:-1", r.Nodes(model.NodeDecommissioned)[0].ID)
 	byName, byIP, byID, unlisted, kept := r.AddNode("N1", 8), r.AddNode("n2", 8), r.AddNode("n3", 8), r.AddNode("n4", 8), r.AddNode("n5", 8)
 
-	r.SetHosts(cluster.HostRules{Include: hosts("n1", "n2", "n3", "n5", "old"), Exclude: hosts("n1", "10.0.0.2", "n3:1")}, false, 0)
+	r.SetHosts(hostrules.Rules{Include: hosts("n1", "n2", "n3", "n5", "old"), Exclude: hosts("n1", "10.0.0.2", "n3:1")}, false, 0)
 	r.Beat()
 	for _, n := range []*rig.Node{byName, byIP, byID} {
-		assert.Equal(t, cluster.NodeDecommissioned, stateOf(t, r, n))
+		assert.Equal(t, model.NodeDecommissioned, stateOf(t, r, n))
 		assert.Equal(t, cluster.ShutDown, n.Heard.Action)
 		assert.ErrorContains(t, n.Register(), "disallowed")
 	}
-	assert.Equal(t, cluster.NodeShutdown, stateOf(t, r, unlisted))
+	assert.Equal(t, model.NodeShutdown, stateOf(t, r, unlisted))
 	assert.Equal(t, cluster.ShutDown, unlisted.Heard.Action)
 	assert.Equal(t, cluster.CarryOn, kept.Heard.Action)
 	r.AddNode("old", 8)
-	assert.Equal(t, 3, r.Metrics().NodesIn[cluster.NodeDecommissioned])
+	assert.Equal(t, 3, r.Metrics().NodesIn[model.NodeDecommissioned])
 }
 
 func TestGracefulDecommission(t *testing.T) {
-	drain := func(t *testing.T, entry cluster.HostEntry) (*rig.Rig, *rig.Node, *rig.App, yarnid.Container) {
+	drain := func(t *testing.T, entry hostrules.Entry) (*rig.Rig, *rig.Node, *rig.App, yarnid.Container) {
 		r, node := oneNode(t, rig.Options{})
 		app := r.Start(rig.Unmanaged)
 		task := app.Run(1)[0]
-		r.SetHosts(cluster.HostRules{Exclude: map[string]cluster.HostEntry{"n1": entry}}, true, 10*time.Second)
+		r.SetHosts(hostrules.Rules{Exclude: map[string]hostrules.Entry{"n1": entry}}, true, 10*time.Second)
 		reply := app.Call(rig.Ask(1))
 		require.Empty(t, reply.Granted)
-		require.Equal(t, cluster.NodeDecommissioning, reply.ChangedNodes[0].State)
+		require.Equal(t, model.NodeDecommissioning, reply.ChangedNodes[0].State)
 		return r, node, app, task.ID
 	}
 	t.Run("waits for the applications that ran there", func(t *testing.T) {
-		r, node, app, task := drain(t, cluster.HostEntry{})
+		r, node, app, task := drain(t, hostrules.Entry{})
 		node.End(task, 0, "")
 		require.NoError(t, node.Register(), "it may restart meanwhile")
 		r.Pass(3 * time.Second)
-		assert.Equal(t, cluster.NodeDecommissioning, stateOf(t, r, node))
+		assert.Equal(t, model.NodeDecommissioning, stateOf(t, r, node))
 		app.Succeed()
 		r.Pass(2 * time.Second)
 		assert.Equal(t, []yarnid.App{app.ID}, node.Heard.EndedApps)
 		assert.Equal(t, cluster.ShutDown, node.Heard.Action)
 	})
 	t.Run("gives up at the timeout", func(t *testing.T) {
-		r, node, app, _ := drain(t, cluster.HostEntry{})
+		r, node, app, _ := drain(t, hostrules.Entry{})
 		r.Pass(9 * time.Second)
 		assert.Empty(t, app.Poll().Completed)
 		r.Pass(time.Second)
 		assert.Len(t, app.Poll().Completed, 1)
-		assert.Equal(t, cluster.NodeDecommissioned, stateOf(t, r, node))
+		assert.Equal(t, model.NodeDecommissioned, stateOf(t, r, node))
 	})
 	t.Run("prefers the host's own timeout, until forced", func(t *testing.T) {
-		r, node, _, _ := drain(t, cluster.HostEntry{Timeout: -time.Second, HasTimeout: true})
+		r, node, _, _ := drain(t, hostrules.Entry{Timeout: -time.Second, HasTimeout: true})
 		r.Pass(20 * time.Second)
-		assert.Equal(t, cluster.NodeDecommissioning, stateOf(t, r, node))
+		assert.Equal(t, model.NodeDecommissioning, stateOf(t, r, node))
 		r.ForceDecommission()
 		assert.Equal(t, cluster.ShutDown, node.Beat().Action)
 	})
 	t.Run("goes on through a restart, to the same deadline", func(t *testing.T) {
-		r, node, app, _ := drain(t, cluster.HostEntry{})
+		r, node, app, _ := drain(t, hostrules.Entry{})
 		r.Pass(4 * time.Second)
-		r.Restart(rig.Options{Hosts: cluster.HostRules{Exclude: hosts("n1")}})
+		r.Restart(rig.Options{Hosts: hostrules.Rules{Exclude: hosts("n1")}})
 		rejoin(t, node)
 		app.Register()
 		r.Pass(4 * time.Second)
@@ -242,30 +244,30 @@ func TestGracefulDecommission(t *testing.T) {
 		assert.Equal(t, rig.GB(1), app.View().Usage.Allocated)
 		r.Pass(time.Second)
 		assert.Equal(t, cluster.ShutDown, node.Heard.Action)
-		assert.Len(t, r.Nodes(cluster.NodeDecommissioned), 1)
+		assert.Len(t, r.Nodes(model.NodeDecommissioned), 1)
 	})
 	t.Run("can be called off", func(t *testing.T) {
-		r, node, app, _ := drain(t, cluster.HostEntry{})
-		r.SetHosts(cluster.HostRules{}, true, 0)
+		r, node, app, _ := drain(t, hostrules.Entry{})
+		r.SetHosts(hostrules.Rules{}, true, 0)
 		r.Pass(20 * time.Second)
-		assert.Equal(t, cluster.NodeRunning, stateOf(t, r, node))
+		assert.Equal(t, model.NodeRunning, stateOf(t, r, node))
 		assert.Len(t, app.Poll().Granted, 1)
 	})
 }
 
 func TestLogAggregationSumsUpItsNodes(t *testing.T) {
-	for last, want := range map[cluster.LogStatus]cluster.LogStatus{
-		cluster.LogSucceeded: cluster.LogSucceeded, cluster.LogFailed: cluster.LogFailed, cluster.LogRunning: cluster.LogTimedOut,
+	for last, want := range map[model.LogStatus]model.LogStatus{
+		model.LogSucceeded: model.LogSucceeded, model.LogFailed: model.LogFailed, model.LogRunning: model.LogTimedOut,
 	} {
 		r := rig.New(t, rig.Options{Site: site{"yarn.log-aggregation-enable": "true", "yarn.log-aggregation-status.time-out.ms": "5000"}})
 		n1, n2 := r.AddNode("n1", 1), r.AddNode("n2", 1)
 		app := r.Start(rig.Unmanaged)
 		app.Run(2)
 		app.Succeed()
-		assert.Equal(t, cluster.LogNotStarted, app.View().LogAggregation)
-		n1.Next.Logs = []cluster.LogReport{{App: app.ID, Status: cluster.LogSucceeded}}
+		assert.Equal(t, model.LogNotStarted, app.View().LogAggregation)
+		n1.Next.Logs = []cluster.LogReport{{App: app.ID, Status: model.LogSucceeded}}
 		r.Beat()
-		assert.Equal(t, cluster.LogRunning, app.View().LogAggregation)
+		assert.Equal(t, model.LogRunning, app.View().LogAggregation)
 		n2.Next.Logs = []cluster.LogReport{{App: app.ID, Status: last}}
 		r.Pass(6 * time.Second)
 		assert.Equal(t, want, app.View().LogAggregation)
@@ -285,6 +287,6 @@ func TestNodeIsToldToStopAContainerThatItHasNotListedYet(t *testing.T) {
 
 func TestExcludedNodeIsShutDownEvenIfItIsUnknown(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
-	r.Restart(rig.Options{Hosts: cluster.HostRules{Exclude: hosts("n1")}})
+	r.Restart(rig.Options{Hosts: hostrules.Rules{Exclude: hosts("n1")}})
 	assert.Equal(t, cluster.ShutDown, node.Beat().Action)
 }

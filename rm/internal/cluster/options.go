@@ -9,6 +9,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -73,7 +75,7 @@ type Policy struct {
 type Options struct {
 	Settings
 	Queues *alloc.Config
-	Hosts  HostRules
+	Hosts  hostrules.Rules
 	// Store receives every change, and Recovered is what it held.
 	Store     store.Store
 	Recovered *store.State
@@ -88,8 +90,8 @@ type Options struct {
 	Groups func(user string) []string
 	// Launch starts a master, and later calls Launched or LaunchFailed. It is
 	// called outside the lock and must not block.
-	Launch func(Issued)
+	Launch func(model.Issued)
 	// Renewer is nil if security is off.
-	Renewer Renewer
+	Renewer model.Renewer
 	Log     hclog.Logger
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestAPauseDoesNotCountAgainstNodesMastersOrContainers(t *testing.T) {
@@ -31,9 +32,9 @@ func TestSilenceBetweenPausesStillAddsUp(t *testing.T) {
 		r.Jump(time.Minute)
 		r.Pass(time.Second)
 	}
-	require.Len(t, r.Nodes(cluster.NodeRunning), 1)
+	require.Len(t, r.Nodes(model.NodeRunning), 1)
 	r.Pass(time.Second)
-	assert.Len(t, r.Nodes(cluster.NodeLost), 1)
+	assert.Len(t, r.Nodes(model.NodeLost), 1)
 }
 
 func TestAPauseDoesNotUseUpTheWaitForNodesAfterARestart(t *testing.T) {

@@ -16,7 +16,9 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -31,7 +33,7 @@ type world struct {
 	nodes []*rig.Node
 	apps  []*rig.App
 	// held are the containers that masters were given and have not heard the end of.
-	held []cluster.Issued
+	held []model.Issued
 	// told are the ends that masters have heard since they registered.
 	told map[yarnid.Container]bool
 }
@@ -55,20 +57,20 @@ func (w *world) drive(app *rig.App) {
 		return
 	}
 	// A restart may have lost the launch, and then no master is there to register.
-	if view.Attempt.State == cluster.AttemptLaunched && view.Attempt.ID != app.Attempt {
+	if view.Attempt.State == model.AttemptLaunched && view.Attempt.ID != app.Attempt {
 		return
 	}
 	switch view.Attempt.State {
-	case cluster.AttemptAllocated:
+	case model.AttemptAllocated:
 		for app.TakeLaunch(); app.Attempt != view.Attempt.ID; {
 			app.TakeLaunch()
 		}
 		w.NodeOf(app.Master.Node).Running[app.Master.ID] = true
 		w.Launched(app.Attempt)
-	case cluster.AttemptLaunched:
+	case model.AttemptLaunched:
 		app.Register()
 		maps.DeleteFunc(w.told, func(id yarnid.Container, _ bool) bool { return id.Attempt.App == app.ID })
-	case cluster.AttemptRunning:
+	case model.AttemptRunning:
 		w.allocate(app)
 	}
 }
@@ -85,7 +87,7 @@ func (w *world) allocate(app *rig.App) {
 		}
 	}
 	reply, err := app.Try(call)
-	if errors.Is(err, cluster.ErrNoAttempt) {
+	if errors.Is(err, model.ErrNoAttempt) {
 		return
 	}
 	require.NoError(w.t, err)
@@ -99,7 +101,7 @@ func (w *world) allocate(app *rig.App) {
 	for _, done := range reply.Completed {
 		require.False(w.t, w.told[done.ID], "the end of %s was told twice", done.ID)
 		w.told[done.ID] = true
-		w.held = slices.DeleteFunc(w.held, func(ct cluster.Issued) bool { return ct.ID == done.ID })
+		w.held = slices.DeleteFunc(w.held, func(ct model.Issued) bool { return ct.ID == done.ID })
 	}
 	for _, ct := range w.held {
 		// A restart forgets a container that no node reports.
@@ -119,7 +121,7 @@ func (w *world) upset(node *rig.Node) {
 	case roll == 2:
 		node.Stubborn = !node.Stubborn
 	case roll == 3:
-		w.options.Hosts = cluster.HostRules{Exclude: hosts(node.Registration.Host)}
+		w.options.Hosts = hostrules.Rules{Exclude: hosts(node.Registration.Host)}
 		w.SetHosts(w.options.Hosts, w.rand.IntN(2) == 0, 4*time.Second)
 	case roll == 4:
 		_ = w.ResizeNode("yarn", node.ID(), rig.GB(2), time.Second) // It may have left.
@@ -144,7 +146,7 @@ func (w *world) step() {
 	case roll == 4:
 		_ = w.FailAttempt(rig.Owner, app.Attempt)
 	case roll == 5:
-		_ = w.FinishMaster(app.Attempt, cluster.Farewell{Status: cluster.StatusSucceeded})
+		_ = w.FinishMaster(app.Attempt, cluster.Farewell{Status: model.StatusSucceeded})
 	case roll == 6:
 		_ = w.Move(rig.Owner, app.ID, pick(w, []string{"a", "b"}))
 	case roll == 7 && w.rand.IntN(3) == 0:
@@ -177,7 +179,7 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 			for range 400 {
 				w.step()
 			}
-			for _, app := range w.Apps(rig.Owner, cluster.Filter{}) {
+			for _, app := range w.Apps(rig.Owner, model.Filter{}) {
 				_ = w.Kill(rig.Owner, app.ID, "") // An earlier kill may have pushed it out of the history.
 			}
 			for _, node := range w.nodes {
@@ -193,7 +195,7 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 			require.NoError(t, err)
 			assert.Empty(t, w.Store.Aside, "no record was left without its application")
 			assert.Zero(t, m.ActiveUsers)
-			assert.Equal(t, len(w.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning)), w.Deadlines(), "only nodes are watched")
+			assert.Equal(t, len(w.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning)), w.Deadlines(), "only nodes are watched")
 		})
 	}
 }

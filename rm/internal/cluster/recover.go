@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -60,21 +61,21 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 	a.gang, a.unread = stored.Gang != nil, stored.Unread
 	for i, r := range stored.Attempts {
 		at := newAttempt(r.ID, r.Started)
-		at.State, at.Finished, at.Diagnostics = AttemptState(r.Outcome), r.Finished, r.Diagnostics
+		at.State, at.Finished, at.Diagnostics = model.AttemptState(r.Outcome), r.Finished, r.Diagnostics
 		at.exit, at.secrets, at.unread = r.Exit, r.Secrets, r.Unread
-		at.before, at.used = a.meter.read(c.now), Totals{Seconds: r.Seconds, PreemptedSeconds: r.PreemptedSeconds}
+		at.before, at.used = a.meter.read(c.now), model.Totals{Seconds: r.Seconds, PreemptedSeconds: r.PreemptedSeconds}
 		if r.Node != "" {
-			at.placeMaster(&Issued{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Terms: &Terms{Size: r.Size, User: a.user}})
+			at.placeMaster(&model.Issued{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Terms: &model.Terms{Size: r.Size, User: a.user}})
 		}
 		switch {
-		case at.State == AttemptFinished:
-			a.finalStatus, at.OriginalURL = cmp.Or(FinalStatus(r.FinalStatus), StatusUndefined), trackingAddress(r.TrackingURL)
+		case at.State == model.AttemptFinished:
+			a.finalStatus, at.OriginalURL = cmp.Or(model.FinalStatus(r.FinalStatus), model.StatusUndefined), trackingAddress(r.TrackingURL)
 		case at.State != "":
 		case i < len(stored.Attempts)-1:
-			at.State = AttemptFailed
+			at.State = model.AttemptFailed
 		default:
 			// What it has used so far is counted again as its containers are adopted.
-			at.State, at.Diagnostics, at.used = AttemptNew, "", Totals{}
+			at.State, at.Diagnostics, at.used = model.AttemptNew, "", model.Totals{}
 		}
 		a.meter.credit(&at.used)
 		a.attempts = append(a.attempts, at)
@@ -86,20 +87,20 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 
 func (c *Cluster) recoverEnded(stored *store.Recovered) {
 	a := c.rebuild(stored)
-	a.state, a.finished, a.diagnostics = AppState(stored.Outcome), stored.Finished, stored.Diagnostics
+	a.state, a.finished, a.diagnostics = model.AppState(stored.Outcome), stored.Finished, stored.Diagnostics
 	if !a.launched.IsZero() {
 		a.progress = 1
 	}
-	if a.state != AppFinished {
-		a.finalStatus = FinalStatus(stored.Outcome)
+	if a.state != model.AppFinished {
+		a.finalStatus = model.FinalStatus(stored.Outcome)
 	}
 	if len(a.attempts) == 0 {
 		a.attempts = []*attempt{newAttempt(yarnid.Attempt{App: a.id, Number: 1}, a.started)}
 	}
 	if at := a.current(); !at.State.Ended() {
-		at.State = AttemptState(stored.Outcome)
+		at.State = model.AttemptState(stored.Outcome)
 	}
-	a.current().unconfirmed = a.state == AppFinished
+	a.current().unconfirmed = a.state == model.AppFinished
 	a.live, a.submission = nil, store.Prune(a.submission)
 	c.chargeKept(a)
 	c.enterQueue(a, stored.Queue)
@@ -125,10 +126,10 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	}
 	queue, err := c.sched.Recover(spec, (*fairsched.GangState)(stored.Gang))
 	c.enterQueue(a, cmp.Or(queue, stored.Queue))
-	a.state = AppAccepted
+	a.state = model.AppAccepted
 	c.recount(a)
 	if err = cmp.Or(askErr, err); err != nil {
-		c.giveUp(a, AppFailed, StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
+		c.giveUp(a, model.AppFailed, model.StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
 		return nil
 	}
 	if queue != stored.Queue {
@@ -139,7 +140,7 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 		c.limitLifetime(a, a.expires)
 	}
 	for _, at := range a.attempts {
-		if at.State == AttemptFailed {
+		if at.State == model.AttemptFailed {
 			a.noteFailure(at)
 		}
 	}
@@ -147,12 +148,12 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 }
 
 // giveUp ends a recovered application that has no attempt under way.
-func (c *Cluster) giveUp(a *app, state AppState, status FinalStatus, why string) {
+func (c *Cluster) giveUp(a *app, state model.AppState, status model.FinalStatus, why string) {
 	if len(a.attempts) == 0 {
 		a.attempts = []*attempt{newAttempt(yarnid.Attempt{App: a.id, Number: 1}, c.now)}
 	}
 	if at := a.current(); !at.State.Ended() {
-		c.closeAttempt(a, AttemptFailed, why)
+		c.closeAttempt(a, model.AttemptFailed, why)
 	}
 	c.conclude(a, state, status, why)
 	c.retire(a)
@@ -161,7 +162,7 @@ func (c *Cluster) giveUp(a *app, state AppState, status FinalStatus, why string)
 // resumeMaster reports whether the application has a master that may be
 // running, which is then given the usual time to register again.
 func (c *Cluster) resumeMaster(a *app) bool {
-	if len(a.attempts) == 0 || a.current().State != AttemptNew {
+	if len(a.attempts) == 0 || a.current().State != model.AttemptNew {
 		return false
 	}
 	at := a.current()
@@ -170,7 +171,7 @@ func (c *Cluster) resumeMaster(a *app) bool {
 		return false
 	}
 	if err := c.sched.ResumeAttempt(at.ID); err != nil {
-		c.abort(a, AppFailed, fmt.Sprintf("Attempt %s could not be recovered: %v", at.ID, err))
+		c.abort(a, model.AppFailed, fmt.Sprintf("Attempt %s could not be recovered: %v", at.ID, err))
 		return true
 	}
 	at.Avoided = a.avoid
@@ -190,23 +191,23 @@ func (c *Cluster) restartMaster(a *app) {
 	barred := c.whyNoRelaunch(a)
 	if len(a.attempts) == 0 {
 		if barred != "" {
-			c.giveUp(a, AppFailed, StatusFailed, barred)
+			c.giveUp(a, model.AppFailed, model.StatusFailed, barred)
 		} else {
 			c.startAttempt(a, 1)
 		}
 		return
 	}
 	switch last := a.current(); {
-	case last.State == AttemptFinished:
+	case last.State == model.AttemptFinished:
 		// An application finishes only from RUNNING.
-		a.state, last.unconfirmed = AppRunning, true
-		c.giveUp(a, AppFinished, a.finalStatus, last.Diagnostics)
-	case last.State == AttemptKilled:
-		c.giveUp(a, AppKilled, StatusKilled, last.Diagnostics)
+		a.state, last.unconfirmed = model.AppRunning, true
+		c.giveUp(a, model.AppFinished, a.finalStatus, last.Diagnostics)
+	case last.State == model.AttemptKilled:
+		c.giveUp(a, model.AppKilled, model.StatusKilled, last.Diagnostics)
 	case !c.mayRetry(a):
-		c.giveUp(a, AppFailed, StatusFailed, a.failureText(last.Diagnostics))
+		c.giveUp(a, model.AppFailed, model.StatusFailed, a.failureText(last.Diagnostics))
 	case barred != "":
-		c.giveUp(a, AppFailed, StatusFailed, barred+" Its last attempt: "+last.Diagnostics)
+		c.giveUp(a, model.AppFailed, model.StatusFailed, barred+" Its last attempt: "+last.Diagnostics)
 	default:
 		c.startAttempt(a, last.ID.Number+1)
 	}

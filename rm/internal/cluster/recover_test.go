@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -34,7 +35,7 @@ func TestRunningApplicationCarriesOnThroughARestart(t *testing.T) {
 
 	r.Restart(rig.Options{})
 	_, err := app.Try(cluster.AllocateCall{})
-	require.ErrorIs(t, err, cluster.ErrNotRegistered)
+	require.ErrorIs(t, err, model.ErrNotRegistered)
 	rejoin(t, node)
 	app.Register()
 	assert.Empty(t, app.Welcome.Kept, "the master knows its own containers")
@@ -43,7 +44,7 @@ func TestRunningApplicationCarriesOnThroughARestart(t *testing.T) {
 	assert.Equal(t, before.Attempt.ID, after.Attempt.ID)
 	assert.Equal(t, before.Attempt.LogURL, after.Attempt.LogURL)
 	assert.Equal(t, []time.Time{before.Started, before.Launched}, []time.Time{after.Started, after.Launched})
-	assert.Equal(t, cluster.AppRunning, after.State)
+	assert.Equal(t, model.AppRunning, after.State)
 	assert.Equal(t, "root.a", after.Queue)
 	assert.Equal(t, rig.GB(3), after.Usage.Allocated)
 	assert.Equal(t, rig.GB(1), after.Usage.AM)
@@ -157,7 +158,7 @@ func TestWhatBecameOfTheMasterDuringTheRestart(t *testing.T) {
 		clear(node.Running)
 		r.Restart(rig.Options{})
 		rejoin(t, node)
-		assert.Equal(t, cluster.AppFailed, app.View().State)
+		assert.Equal(t, model.AppFailed, app.View().State)
 	})
 	t.Run("it had finished, and asks again", func(t *testing.T) {
 		r, node := oneNode(t, rig.Options{})
@@ -207,7 +208,7 @@ func TestCommandsAndHistoryOutliveARestart(t *testing.T) {
 	require.NoError(t, rig.Err(r.SetPriority(rig.Owner, changed.ID, 7)))
 	require.NoError(t, r.SetExpiry(rig.Owner, changed.ID, r.Now().Add(time.Minute)))
 	require.NoError(t, r.Kill("bob", killed.ID, ""))
-	before := []cluster.App{killed.View(), done.View()}
+	before := []model.App{killed.View(), done.View()}
 
 	r.Restart(options)
 	for i, app := range []*rig.App{killed, done} {
@@ -218,7 +219,7 @@ func TestCommandsAndHistoryOutliveARestart(t *testing.T) {
 	assert.Equal(t, "root.b", changed.View().Queue)
 	assert.EqualValues(t, 7, changed.View().Priority)
 	r.Jump(59 * time.Second)
-	assert.Equal(t, cluster.AppKilled, changed.View().State)
+	assert.Equal(t, model.AppKilled, changed.View().State)
 
 	options.Site["yarn.resourcemanager.max-completed-applications"] = "1"
 	r.Restart(options)
@@ -281,7 +282,7 @@ func TestTheStoreKeepsFewerEndedApplicationsIfTheSiteSaysSo(t *testing.T) {
 		last = r.Start(rig.Unmanaged)
 		last.Succeed()
 	}
-	assert.Len(t, r.Apps(rig.Owner, cluster.Filter{}), 4)
+	assert.Len(t, r.Apps(rig.Owner, model.Filter{}), 4)
 	assert.Equal(t, []string{running.ID.String(), last.ID.String()}, r.Store.Names(store.KindApp))
 	assert.Len(t, r.Store.Names(store.KindAttempt), 2)
 

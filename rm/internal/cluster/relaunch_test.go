@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -49,7 +49,7 @@ func TestARestartLaunchesAJobAgainOnlyIfTheSiteAsksForRecovery(t *testing.T) {
 		}
 		r, app := run(rig.Options{})
 		assert.Empty(t, r.Launches, name)
-		assert.Equal(t, cluster.AppFailed, app.View().State, name)
+		assert.Equal(t, model.AppFailed, app.View().State, name)
 		assert.Contains(t, app.View().Diagnostics, "It is not launched again, because yarn.resourcemanager.recovery.enabled is not true", name)
 
 		r, _ = run(withRecovery)
@@ -69,17 +69,17 @@ func TestAJobThatRanOnThroughARestartKeepsItsAttempts(t *testing.T) {
 }
 
 func TestAJobThatWasNeverLaunchedWaitsAsLongAsItsClientWould(t *testing.T) {
-	afterAbsence := func(options rig.Options, absence time.Duration) cluster.App {
+	afterAbsence := func(options rig.Options, absence time.Duration) model.App {
 		r := rig.New(t, options)
 		app := r.Accept()
 		r.Jump(24 * time.Hour)
 		r.RestartAfter(absence, options)
 		return app.View()
 	}
-	assert.Equal(t, cluster.AppAccepted, afterAbsence(rig.Options{}, 15*time.Minute).State)
-	assert.Equal(t, cluster.AppAccepted, afterAbsence(withRecovery, 1000*time.Hour).State)
+	assert.Equal(t, model.AppAccepted, afterAbsence(rig.Options{}, 15*time.Minute).State)
+	assert.Equal(t, model.AppAccepted, afterAbsence(withRecovery, 1000*time.Hour).State)
 	stale := afterAbsence(rig.Options{}, 16*time.Minute)
-	assert.Equal(t, cluster.AppFailed, stale.State)
+	assert.Equal(t, model.AppFailed, stale.State)
 	assert.Contains(t, stale.Diagnostics, "had not been launched when the ResourceManager stopped, 16m0s ago")
 }
 
@@ -91,5 +91,5 @@ func TestAStoreWithoutATimeOfItsOwnIsDatedByItsApplications(t *testing.T) {
 	require.NoError(t, r.Flush())
 	delete(r.Store.Records, store.Key{Kind: store.KindAlive})
 	r.RestartAfter(time.Minute, rig.Options{})
-	assert.Equal(t, cluster.AppAccepted, waiting.View().State)
+	assert.Equal(t, model.AppAccepted, waiting.View().State)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Resize is a master's wish to change the size of a container.
@@ -20,7 +21,7 @@ type Resize struct {
 
 // Resized is a container that has its new size.
 type Resized struct {
-	Issued
+	model.Issued
 	Grown bool
 }
 

@@ -3,29 +3,13 @@ package cluster
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// AppSummary is enough of an application to search and sort by, and small enough
-// to copy for all of them.
-type AppSummary struct {
-	ID                      yarnid.App
-	User, Name, Queue, Type string
-	Tags                    []string
-	State                   AppState
-	Started, Finished       time.Time
-	// MemoryMB is what its containers hold. Waiting is true until its master has
-	// registered, and while it has unmet asks. Of an application that the caller
-	// may not view, neither tells more than State does.
-	MemoryMB int64
-	Waiting  bool
-}
-
 // AppSummaries lists, in no order, the applications that Apps would.
-func (c *Cluster) AppSummaries(user string, f Filter) []AppSummary {
+func (c *Cluster) AppSummaries(user string, f model.Filter) []model.AppSummary {
 	who := c.caller(user)
 	viewer := who
 	if c.opts.ListViewableOnly {
@@ -34,11 +18,11 @@ func (c *Cluster) AppSummaries(user string, f Filter) []AppSummary {
 	if cmp.Or(f.Viewer, user) != user {
 		viewer = c.caller(f.Viewer)
 	}
-	all := slices.DeleteFunc(c.appsInOrder(), func(a *app) bool { return !f.matchesSubmission(a) })
-	summaries := make([]AppSummary, 0, len(all))
+	all := slices.DeleteFunc(c.appsInOrder(), func(a *app) bool { return !matchesSubmission(&f, a) })
+	summaries := make([]model.AppSummary, 0, len(all))
 	var outcomes ticket
 	inBatches(c, all, func(a *app) bool {
-		if f.matchesState(a) && (f.Viewer == "" || c.may(viewer, view, a)) {
+		if matchesState(&f, a) && (f.Viewer == "" || c.may(viewer, view, a)) {
 			summaries, outcomes = append(summaries, c.summary(who, a)), max(outcomes, c.outcomeTicket(a))
 		}
 		return f.Limit <= 0 || len(summaries) < f.Limit
@@ -47,10 +31,10 @@ func (c *Cluster) AppSummaries(user string, f Filter) []AppSummary {
 	return summaries
 }
 
-func (c *Cluster) summary(who caller, a *app) AppSummary {
-	s := AppSummary{
+func (c *Cluster) summary(who caller, a *app) model.AppSummary {
+	s := model.AppSummary{
 		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
-		State: a.state, Started: a.started, Finished: a.finished, Waiting: a.state == AppAccepted,
+		State: a.state, Started: a.started, Finished: a.finished, Waiting: a.state == model.AppAccepted,
 	}
 	// A backlog of applications that have nothing yet need not trouble the scheduler.
 	if !a.state.Ended() && (!s.Waiting || !a.meter.held.IsZero()) && c.may(who, view, a) {
@@ -62,7 +46,7 @@ func (c *Cluster) summary(who caller, a *app) AppSummary {
 
 // NodeContainers lists, by id, the live containers on a node, of the applications
 // that the user may view.
-func (c *Cluster) NodeContainers(user, id string) []Container {
+func (c *Cluster) NodeContainers(user, id string) []model.Container {
 	who := c.caller(user)
 	var all []*container
 	c.locked(func() {
@@ -71,13 +55,13 @@ func (c *Cluster) NodeContainers(user, id string) []Container {
 		}
 	})
 
-	var containers []Container
+	var containers []model.Container
 	inBatches(c, all, func(ct *container) bool {
 		if ct.app != nil && ct.node.ID == id && c.may(who, view, ct.app) {
 			containers = append(containers, ct.view())
 		}
 		return true
 	})
-	slices.SortFunc(containers, func(a, b Container) int { return a.ID.Compare(b.ID) })
+	slices.SortFunc(containers, func(a, b model.Container) int { return a.ID.Compare(b.ID) })
 	return containers
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 )
 
@@ -21,13 +21,13 @@ func TestSummariesAndANodesContainersFollowViewRights(t *testing.T) {
 	node := rig.AddNode("a", 2)
 	rig.Start().Call(clustertest.Ask(5))
 
-	own, others := rig.AppSummaries(clustertest.Owner, cluster.Filter{}), rig.AppSummaries("bob", cluster.Filter{})
+	own, others := rig.AppSummaries(clustertest.Owner, model.Filter{}), rig.AppSummaries("bob", model.Filter{})
 	require.Len(t, own, 1)
 	assert.Equal(t, int64(2048), own[0].MemoryMB)
 	assert.True(t, own[0].Waiting)
 	own[0].MemoryMB, own[0].Waiting = 0, false
 	assert.Equal(t, own, others)
-	assert.Empty(t, rig.AppSummaries("bob", cluster.Filter{Viewer: "bob"}))
+	assert.Empty(t, rig.AppSummaries("bob", model.Filter{Viewer: "bob"}))
 
 	assert.Len(t, rig.NodeContainers(clustertest.Owner, node.ID()), 2)
 	assert.Empty(t, rig.NodeContainers("bob", node.ID()))

@@ -1,6 +1,9 @@
 package cluster
 
-import "github.com/fairisle/fairisle/rm/internal/store"
+import (
+	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/store"
+)
 
 // record is what the store keeps of an application.
 func (a *app) record() store.App {
@@ -19,7 +22,7 @@ func (n *node) record() *store.Node {
 	switch {
 	case n == nil || !n.State.Scheduled():
 		return nil
-	case n.State == NodeDecommissioning:
+	case n.State == model.NodeDecommissioning:
 		return &store.Node{DrainStarted: n.drainStarted, DrainTimeout: n.DrainTimeout, ByHand: n.drainedByHand}
 	}
 	return &store.Node{}
@@ -28,7 +31,7 @@ func (n *node) record() *store.Node {
 func (c *Cluster) attemptRecord(a *app, at *attempt) store.Attempt {
 	used := at.used
 	if !at.State.Ended() {
-		used = a.meter.read(c.now).since(&at.before)
+		used = a.meter.read(c.now).Since(&at.before)
 	}
 	r := store.Attempt{
 		ID: at.ID, Container: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size,
@@ -36,9 +39,9 @@ func (c *Cluster) attemptRecord(a *app, at *attempt) store.Attempt {
 		Seconds: used.Seconds, PreemptedSeconds: used.PreemptedSeconds, Secrets: at.secrets, Unread: at.unread,
 	}
 	switch at.State {
-	case AttemptFinishing, AttemptFinished:
-		r.Outcome, r.FinalStatus = string(AttemptFinished), string(a.finalStatus)
-	case AttemptFailed, AttemptKilled:
+	case model.AttemptFinishing, model.AttemptFinished:
+		r.Outcome, r.FinalStatus = string(model.AttemptFinished), string(a.finalStatus)
+	case model.AttemptFailed, model.AttemptKilled:
 		r.Outcome = string(at.State)
 	}
 	return r

@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // maxTypeLength is Hadoop's bound on an application's type.
@@ -74,8 +75,8 @@ func (c *Cluster) newApp(user string, ctx *yarnpb.ApplicationSubmissionContext) 
 		failureWindow:  saturated(max(ctx.GetAttemptFailuresValidityInterval(), 0), time.Millisecond),
 		submission:     ctx,
 		size:           sizeOf(ctx),
-		state:          AppNew,
-		finalStatus:    StatusUndefined,
+		state:          model.AppNew,
+		finalStatus:    model.StatusUndefined,
 		live:           &live{},
 	}
 	if n := int(ctx.GetMaxAppAttempts()); n > 0 {
@@ -130,7 +131,7 @@ func (c *Cluster) masterAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fa
 	isTotal := func(row fairsched.Ask) bool { return row.Location == fairsched.Anywhere }
 	first := slices.IndexFunc(rows, isTotal)
 	if first < 0 || slices.ContainsFunc(rows[first+1:], isTotal) || requests[first].GetCapability() == nil {
-		return nil, "", refuse(ErrInvalidAsk, "Invalid resource request: the master needs a size, in exactly one request for the location *")
+		return nil, "", model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the master needs a size, in exactly one request for the location *")
 	}
 	total := &rows[first]
 	total.Label = cmp.Or(total.Label, c.opts.MasterLabel, strings.TrimSpace(ctx.GetNodeLabelExpression()))
@@ -162,7 +163,7 @@ func ReadAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fairs
 func checkTypes(types resource.Types, requests []*yarnpb.ResourceRequest) error {
 	for _, request := range requests {
 		if unknown := yarnconv.UnknownTypes(types, request.GetCapability()); len(unknown) > 0 && request.GetNumContainers() > 0 {
-			return refuse(ErrInvalidAsk, "Invalid resource request: resource-types.xml does not list %s", strings.Join(unknown, ", "))
+			return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: resource-types.xml does not list %s", strings.Join(unknown, ", "))
 		}
 	}
 	return nil
@@ -173,7 +174,7 @@ func convertAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fa
 	for i, request := range requests {
 		size, err := yarnconv.Resource(types, request.GetCapability())
 		if err = cmp.Or(err, checkLength("the name of a host or rack", request.GetResourceName(), maxPlaceName)); err != nil {
-			return nil, refuse(ErrInvalidAsk, "Invalid resource request: %v", err)
+			return nil, model.Refuse(model.ErrInvalidAsk, "Invalid resource request: %v", err)
 		}
 		rows[i] = fairsched.Ask{
 			Key:      fairsched.AskKey{Priority: request.GetPriority().GetPriority(), RequestID: request.GetAllocationRequestId()},

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // NewApp returns an id that no application has, or has had.
@@ -50,9 +51,9 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 	c.lock()
 	defer c.unlock()
 	switch {
-	case a.erased && a.state == AppNew:
+	case a.erased && a.state == model.AppNew:
 		return cmp.Or(err, errors.New("the same submission has just been refused; try again"))
-	case a.state != AppNew:
+	case a.state != model.AppNew:
 		return nil
 	}
 	delete(c.saving, a.id)
@@ -67,7 +68,7 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 	if !a.expires.IsZero() {
 		c.limitLifetime(a, a.expires)
 	}
-	c.setAppState(a, AppAccepted)
+	c.setAppState(a, model.AppAccepted)
 	c.startAttempt(a, 1)
 	return nil
 }

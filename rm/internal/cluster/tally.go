@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // tally keeps a queue's Counts up to date, so that no report walks applications.
 type tally struct {
-	Counts
+	model.Counts
 	name   string
 	parent *tally
 	// unfinished counts each user's applications that have not ended.
@@ -32,11 +33,11 @@ const (
 
 func (a *app) column() column {
 	switch {
-	case a.state == AppFinished:
+	case a.state == model.AppFinished:
 		return completed
-	case a.state == AppFailed:
+	case a.state == model.AppFailed:
 		return failed
-	case a.state == AppKilled:
+	case a.state == model.AppKilled:
 		return killed
 	case len(a.attempts) > 0 && a.current().served:
 		return running
@@ -125,7 +126,7 @@ func (r *rate) lastSecond(now time.Time) int64 {
 
 // meter integrates what an application holds over time.
 type meter struct {
-	totals Totals
+	totals model.Totals
 	held   resource.Vector
 	since  time.Time
 	// seconds is kept apart from totals so that fractions are not lost.
@@ -148,7 +149,7 @@ func (m *meter) secondsAt(now time.Time) [resource.MaxTypes]float64 {
 }
 
 // credit adds what earlier attempts used before a restart.
-func (m *meter) credit(used *Totals) {
+func (m *meter) credit(used *model.Totals) {
 	for i, seconds := range used.Seconds {
 		m.seconds[i] += float64(seconds)
 	}
@@ -160,11 +161,6 @@ func (m *meter) backdate(ct *container, now time.Time) {
 	for i, amount := range ct.Size {
 		m.seconds[i] += float64(amount) * now.Sub(ct.Created).Seconds()
 	}
-}
-
-// since returns the seconds that have been added to an earlier reading.
-func (t Totals) since(earlier *Totals) Totals {
-	return Totals{Seconds: t.Seconds.Minus(earlier.Seconds), PreemptedSeconds: t.PreemptedSeconds.Minus(earlier.PreemptedSeconds)}
 }
 
 // preempted returns the work that is lost with the container.
@@ -181,7 +177,7 @@ func (m *meter) preempted(ct *container, now time.Time) (seconds resource.Vector
 	return seconds
 }
 
-func (m *meter) read(now time.Time) Totals {
+func (m *meter) read(now time.Time) model.Totals {
 	totals := m.totals
 	for i, seconds := range m.secondsAt(now) {
 		totals.Seconds[i] = int64(seconds)

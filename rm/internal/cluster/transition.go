@@ -4,14 +4,16 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Every change of state passes through one of the four functions in this file,
 // after the fields that go with the new state have been filled in. They mark
 // for the store the states that a restart must know of.
 
-func (c *Cluster) setAppState(a *app, to AppState) {
-	c.check(a.id, appTransitions.move(&a.state, to))
+func (c *Cluster) setAppState(a *app, to model.AppState) {
+	c.check(a.id, a.state.MoveTo(to))
 	c.recount(a)
 	if to.Ended() {
 		c.saveApp(a)
@@ -20,34 +22,34 @@ func (c *Cluster) setAppState(a *app, to AppState) {
 }
 
 // setAttemptState moves the application's current attempt.
-func (c *Cluster) setAttemptState(a *app, to AttemptState) {
+func (c *Cluster) setAttemptState(a *app, to model.AttemptState) {
 	at := a.current()
-	c.check(at.ID, attemptTransitions.move(&at.State, to))
-	if to == AttemptAllocated || to == AttemptFinishing || to.Ended() {
+	c.check(at.ID, at.State.MoveTo(to))
+	if to == model.AttemptAllocated || to == model.AttemptFinishing || to.Ended() {
 		c.saveAttempt(a, at)
 	}
-	if to == AttemptFailed {
+	if to == model.AttemptFailed {
 		c.note(hclog.Warn, "attempt failed", "attempt", at.ID, "diagnostics", at.Diagnostics)
 	} else {
 		c.note(hclog.Debug, "attempt is "+string(to), "attempt", at.ID)
 	}
 }
 
-func (c *Cluster) setContainerState(ct *container, to ContainerState) {
-	if err := containerTransitions.move(&ct.state, to); err != nil {
+func (c *Cluster) setContainerState(ct *container, to model.ContainerState) {
+	if err := ct.state.MoveTo(to); err != nil {
 		c.check(ct.id, err)
 	}
 }
 
-func (c *Cluster) setNodeState(n *node, to NodeState) {
-	if n.State != NodeNew {
+func (c *Cluster) setNodeState(n *node, to model.NodeState) {
+	if n.State != model.NodeNew {
 		c.nodesIn[n.State]--
 	}
 	c.nodesIn[to]++
 	if n.State.Scheduled() || to.Scheduled() {
 		c.mark().nodes[n.ID] = struct{}{}
 	}
-	if err := nodeTransitions.move(&n.State, to); err != nil {
+	if err := n.State.MoveTo(to); err != nil {
 		c.fault(fmt.Sprintf("node %s %v", n.ID, err))
 	}
 	c.announce(&nodeChange{node: n})

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -68,7 +69,7 @@ func TestAUsersAsksHaveOnlySoManyBytes(t *testing.T) {
 	}
 	first.Call(longNames(200))
 	_, err := second.Try(longNames(100))
-	require.ErrorIs(t, err, cluster.ErrInvalidAsk)
+	require.ErrorIs(t, err, model.ErrInvalidAsk)
 	assert.ErrorContains(t, err, "the asks of user alice take")
 	assert.ErrorContains(t, err, cluster.UserBytesKey)
 

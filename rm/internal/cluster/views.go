@@ -10,6 +10,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // batchSize is how many records a reader copies before it lets others in.
@@ -61,7 +62,7 @@ func pointersOf[K comparable, V any](c *Cluster, m map[K]*V) []*V {
 }
 
 // Info returns what stays the same while the ResourceManager runs.
-func (c *Cluster) Info() Info { return c.info }
+func (c *Cluster) Info() model.Info { return c.info }
 
 // Now is the time by the cluster's clock.
 func (c *Cluster) Now() time.Time { return c.opts.Now() }
@@ -75,10 +76,10 @@ func (c *Cluster) Ready() bool {
 }
 
 // Metrics returns the state of the whole cluster.
-func (c *Cluster) Metrics() Metrics {
+func (c *Cluster) Metrics() model.Metrics {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m := Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: int32(c.policy.MaxPriority)}
+	m := model.Metrics{ClusterView: c.sched.Cluster(), NodesIn: maps.Clone(c.nodesIn), Utilized: c.utilized, MaxPriority: int32(c.policy.MaxPriority)}
 	m.ContainersPerSecond = c.grants.lastSecond(c.opts.Now())
 	if root := c.tallies["root"]; root != nil {
 		m.Counts = root.Counts
@@ -102,9 +103,9 @@ func (c *Cluster) Queue(name string) (*fairsched.QueueView, bool) {
 
 // QueueCounts is keyed by full queue name. A queue that has had no application
 // is absent.
-func (c *Cluster) QueueCounts() map[string]Counts {
+func (c *Cluster) QueueCounts() map[string]model.Counts {
 	tallies := pointersOf(c, c.tallies)
-	counts := make(map[string]Counts, len(tallies))
+	counts := make(map[string]model.Counts, len(tallies))
 	inBatches(c, tallies, func(t *tally) bool {
 		counts[t.name] = t.Counts
 		return true
@@ -127,10 +128,10 @@ func (c *Cluster) Reservations() []fairsched.ReservationView {
 }
 
 // Nodes lists, by id, the nodes in the given states, or all if none is given.
-func (c *Cluster) Nodes(states ...NodeState) []Node {
+func (c *Cluster) Nodes(states ...model.NodeState) []model.Node {
 	all := pointersOf(c, c.nodes)
 	slices.SortFunc(all, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
-	nodes := make([]Node, 0, len(all))
+	nodes := make([]model.Node, 0, len(all))
 	for batch := range paced(c, all) {
 		inBatches(c, batch, func(n *node) bool {
 			if len(states) == 0 || slices.Contains(states, n.State) {
@@ -143,17 +144,17 @@ func (c *Cluster) Nodes(states ...NodeState) []Node {
 }
 
 // Node returns the node with the id host:port.
-func (c *Cluster) Node(id string) (Node, error) {
+func (c *Cluster) Node(id string) (model.Node, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	n := c.nodes[id]
 	if n == nil {
-		return Node{}, refuse(ErrNotFound, "nodeId, %s, is not found", id)
+		return model.Node{}, model.Refuse(model.ErrNotFound, "nodeId, %s, is not found", id)
 	}
 	return c.nodeView(n), nil
 }
 
-func (c *Cluster) nodeView(n *node) Node {
+func (c *Cluster) nodeView(n *node) model.Node {
 	v := n.Node
 	if !n.State.Scheduled() {
 		return v

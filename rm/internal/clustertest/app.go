@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Owner is the user who submits the rig's applications.
@@ -49,7 +50,7 @@ type App struct {
 	ID      yarnid.App
 	Attempt yarnid.Attempt
 	// Master is the master's own container.
-	Master  cluster.Issued
+	Master  model.Issued
 	Welcome *cluster.Welcome
 
 	rig        *Rig
@@ -76,7 +77,7 @@ func (r *Rig) Start(edits ...Edit) *App {
 }
 
 // View returns the application as its owner sees it.
-func (a *App) View() cluster.App {
+func (a *App) View() model.App {
 	view, err := a.rig.App(Owner, a.ID)
 	require.NoError(a.rig.t, err)
 	return view
@@ -86,7 +87,7 @@ func (a *App) View() cluster.App {
 func (a *App) TakeLaunch() {
 	r := a.rig
 	r.audit()
-	i := slices.IndexFunc(r.Launches, func(l cluster.Issued) bool { return l.ID.Attempt.App == a.ID })
+	i := slices.IndexFunc(r.Launches, func(l model.Issued) bool { return l.ID.Attempt.App == a.ID })
 	require.GreaterOrEqual(r.t, i, 0, "no master of %s is to be launched", a.ID)
 	a.Master, a.Attempt = r.Launches[i], r.Launches[i].ID.Attempt
 	r.granted[a.Master.ID] = a.Master
@@ -139,7 +140,7 @@ func Ask(count int) cluster.AllocateCall {
 
 // Run asks for containers of 1 GB, starts them and has their nodes report them.
 // They must be granted at once.
-func (a *App) Run(count int) []cluster.Issued {
+func (a *App) Run(count int) []model.Issued {
 	granted := a.Call(Ask(count)).Granted
 	require.Len(a.rig.t, granted, count)
 	for _, ct := range granted {
@@ -158,6 +159,6 @@ func (a *App) Exit(status int32, diagnostics string) {
 
 // Succeed unregisters the master.
 func (a *App) Succeed() {
-	require.NoError(a.rig.t, a.rig.FinishMaster(a.Attempt, cluster.Farewell{Status: cluster.StatusSucceeded}))
+	require.NoError(a.rig.t, a.rig.FinishMaster(a.Attempt, cluster.Farewell{Status: model.StatusSucceeded}))
 	a.rig.audit()
 }

@@ -23,7 +23,9 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -32,10 +34,10 @@ type Options struct {
 	// Site holds properties, and Queues the inside of <allocations>.
 	Site   map[string]string
 	Queues string
-	Hosts  cluster.HostRules
+	Hosts  hostrules.Rules
 	Groups map[string][]string
 	// Renewer and ClientTokens are what Kerberos would turn on.
-	Renewer      cluster.Renewer
+	Renewer      model.Renewer
 	ClientTokens bool
 	// NoticePauses makes a Jump of over two seconds a pause of the ResourceManager.
 	NoticePauses bool
@@ -51,13 +53,13 @@ type Rig struct {
 	Issuer *tokens.Issuer
 	Store  *Memory
 	// Launches are those that no test has taken yet.
-	Launches []cluster.Issued
+	Launches []model.Issued
 
 	t         testing.TB
 	unaudited bool
 	nodes     []*Node
 	// granted describes the containers that masters were given, for their nodes.
-	granted map[yarnid.Container]cluster.Issued
+	granted map[yarnid.Container]model.Issued
 	clock   sync.Mutex
 	now     time.Time
 }
@@ -65,7 +67,7 @@ type Rig struct {
 // New returns a rig. Applications go to the queue default unless they name
 // another, and masters may use the whole of a queue's share.
 func New(t testing.TB, options Options) *Rig {
-	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]cluster.Issued{}}
+	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]model.Issued{}}
 	r.begin(options)
 	t.Cleanup(r.audit)
 	return r
@@ -111,7 +113,7 @@ func (r *Rig) begin(options Options) {
 		Now:          r.Now,
 		TickInterval: tickInterval,
 		Groups:       func(user string) []string { return options.Groups[user] },
-		Launch:       func(master cluster.Issued) { r.Launches = append(r.Launches, master) },
+		Launch:       func(master model.Issued) { r.Launches = append(r.Launches, master) },
 		Renewer:      options.Renewer,
 		Log:          log,
 	})
@@ -195,7 +197,7 @@ type Node struct {
 func (r *Rig) AddNode(host string, gigabytes int64) *Node {
 	n := &Node{rig: r, Running: map[yarnid.Container]bool{}, Registration: cluster.Registration{
 		ID: host + ":1", Host: host, IP: fmt.Sprintf("10.0.0.%d", len(r.nodes)+1), Rack: "/default-rack", HTTPAddress: host + ":8042",
-		Version: cluster.HadoopVersion, Capacity: GB(gigabytes),
+		Version: model.HadoopVersion, Capacity: GB(gigabytes),
 	}}
 	require.NoError(r.t, n.Register())
 	r.nodes = append(r.nodes, n)
@@ -213,7 +215,7 @@ func (n *Node) ID() string { return n.Registration.ID }
 func (n *Node) Register() error {
 	n.Registration.Report, n.responseID = n.takeReport(), 0
 	for _, id := range n.Registration.Running {
-		ct := cmp.Or(n.rig.granted[id].Terms, &cluster.Terms{})
+		ct := cmp.Or(n.rig.granted[id].Terms, &model.Terms{})
 		n.Registration.Survivors = append(n.Registration.Survivors, cluster.Survivor{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
 	}
 	_, err := n.rig.RegisterNode(&n.Registration)

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
 
@@ -33,7 +33,7 @@ func TestWhileTheStoreFailsChangesAndReadinessAnswer503(t *testing.T) {
 	s.Refused(http.MethodPut, "/ws/v1/fairisle/nodes/"+node.ID()+"/drain", "", http.StatusServiceUnavailable, undone)
 	s.Refused(http.MethodPut, path+"/state", `{"state": "KILLED"}`, http.StatusServiceUnavailable, undone)
 	s.Refused(http.MethodPut, path+"/state", `{"state": "KILLED"}`, http.StatusServiceUnavailable, undone)
-	assert.Equal(t, cluster.AppKilled, app.View().State)
+	assert.Equal(t, model.AppKilled, app.View().State)
 	ready := s.Do(http.MethodGet, "/readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, ready.Code)
 	assert.Contains(t, ready.Body.String(), cause)

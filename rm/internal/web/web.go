@@ -25,6 +25,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/jmx"
@@ -97,7 +98,7 @@ func pagesOf(c *cluster.Cluster) func(string, yarnid.App) (proxy.Target, error) 
 			return proxy.Target{}, err
 		}
 		app, err := c.App(user, id)
-		if state := app.Attempt.State; state == cluster.AttemptFailed || state == cluster.AttemptKilled {
+		if state := app.Attempt.State; state == model.AttemptFailed || state == model.AttemptKilled {
 			return proxy.Target{}, err // Its master never said where its history is.
 		}
 		return proxy.Target{URL: app.Attempt.OriginalURL, Ended: app.State.Ended()}, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/fairisle/fairisle/internal/auth/webport/webporttest"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
@@ -32,7 +32,7 @@ func TestAnotherSiteCannotKill(t *testing.T) {
 	for _, path := range []string{"/ws/v1/cluster/apps/" + app.ID.String() + "/state?user.name=alice", "/proxy/" + app.ID.String() + "/state"} {
 		assert.Equal(t, http.StatusForbidden, s.Do("PUT", path, `{"state": "KILLED"}`, "Origin", "http://other.test").Code)
 	}
-	assert.Equal(t, cluster.AppAccepted, app.View().State)
+	assert.Equal(t, model.AppAccepted, app.View().State)
 }
 
 func TestAnApplicationsPageOnOurOriginCannotKill(t *testing.T) {
@@ -45,7 +45,7 @@ func TestAnApplicationsPageOnOurOriginCannotKill(t *testing.T) {
 		assert.Equal(t, http.StatusForbidden, reply.Code)
 		assert.Contains(t, reply.Body.String(), "a web page may not change")
 	}
-	assert.Equal(t, cluster.AppAccepted, app.View().State)
+	assert.Equal(t, model.AppAccepted, app.View().State)
 }
 
 func TestEveryChangeNeedsANamedUser(t *testing.T) {

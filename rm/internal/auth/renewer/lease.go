@@ -12,7 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Lease is an application's hold on its tokens.
@@ -27,7 +27,7 @@ const maxTokens = 1000
 
 // Admit renews a submission's tokens and returns a lease on them, or an error if
 // one of them cannot be renewed.
-func (r *Renewer) Admit(submission *yarnpb.ApplicationSubmissionContext) (cluster.Lease, error) {
+func (r *Renewer) Admit(submission *yarnpb.ApplicationSubmissionContext) (model.Lease, error) {
 	lease, err := r.lease(submission, false)
 	ctx, cancel := context.WithTimeout(r.running, r.opts.Timeout)
 	defer cancel()
@@ -46,7 +46,7 @@ func (r *Renewer) Admit(submission *yarnpb.ApplicationSubmissionContext) (cluste
 
 // Resume returns a lease for an application that was admitted before a restart.
 // It does not wait for any call.
-func (r *Renewer) Resume(submission *yarnpb.ApplicationSubmissionContext) cluster.Lease {
+func (r *Renewer) Resume(submission *yarnpb.ApplicationSubmissionContext) model.Lease {
 	lease, err := r.lease(submission, true)
 	if err != nil {
 		r.opts.Log.Warn("a recovered application's token is not renewed", "app", yarnconv.App(submission.GetApplicationId()), "cause", err)

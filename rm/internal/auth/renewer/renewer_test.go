@@ -18,7 +18,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Time in these tests is synctest's, so a sleep only moves the clock.
@@ -125,7 +125,7 @@ func submission(cancel bool, tokens ...*yarnpb.Token) *yarnpb.ApplicationSubmiss
 	return &yarnpb.ApplicationSubmissionContext{CancelTokensWhenComplete: &cancel, AmContainerSpec: &yarnpb.ContainerLaunchContext{Tokens: held.Bytes()}}
 }
 
-func (s *issuer) admit(t *testing.T, cancel bool, tokens ...*yarnpb.Token) cluster.Lease {
+func (s *issuer) admit(t *testing.T, cancel bool, tokens ...*yarnpb.Token) model.Lease {
 	t.Helper()
 	lease, err := s.Admit(submission(cancel, tokens...))
 	require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // This file writes the same bytes as Container and Node encode to, with no
@@ -20,7 +20,7 @@ import (
 
 // AppendContainers appends the records of one application's containers as a
 // repeated field.
-func (i *Issuer) AppendContainers(b []byte, field protowire.Number, list []cluster.Issued) ([]byte, error) {
+func (i *Issuer) AppendContainers(b []byte, field protowire.Number, list []model.Issued) ([]byte, error) {
 	if len(list) == 0 {
 		return b, nil
 	}
@@ -49,7 +49,7 @@ func (i *Issuer) AppendContainers(b []byte, field protowire.Number, list []clust
 	return b, nil
 }
 
-func (i *Issuer) appendContainerIdentifier(b []byte, ct *cluster.Issued, key int32, logContext []byte) []byte {
+func (i *Issuer) appendContainerIdentifier(b []byte, ct *model.Issued, key int32, logContext []byte) []byte {
 	b = yarnconv.AppendContainer(b, 1, ct.ID)
 	b = pbwire.Text(b, 2, ct.Node)
 	b = pbwire.Text(b, 3, ct.User)

@@ -14,7 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func TestAppendedRecordsAreThoseOfTheGeneratedCode(t *testing.T) {
@@ -27,13 +27,13 @@ func TestAppendedRecordsAreThoseOfTheGeneratedCode(t *testing.T) {
 				NodeKeys: token.NewKeyring(time.Hour, time.Minute, now), ContainerKeys: token.NewKeyring(time.Hour, time.Minute, now),
 				types: types, rmID: 77, containerLife: time.Minute,
 			}
-			var list []cluster.Issued
+			var list []model.Issued
 			var want yarnpb.AllocateResponse
 			for n, node := range nodes {
-				list = append(list, cluster.Issued{
+				list = append(list, model.Issued{
 					ID: yarnid.Container{Attempt: attempt, ID: int64(n)<<yarnid.EpochShift | 5}, Node: node, NodeHTTP: "web:8042",
 					AM: n == 1, Version: int32(3 * n), At: now,
-					Terms: &cluster.Terms{
+					Terms: &model.Terms{
 						Size: resource.Vector{1024, 3 << (16 * n), int64(n)}, Key: fairsched.AskKey{Priority: int32(1 - n), RequestID: int64(n - 1)},
 						Label: strings.Repeat("gpu", n), Created: now.Add(-time.Hour), User: "zoë",
 						Submission: &yarnpb.ApplicationSubmissionContext{LogAggregationContext: logs},

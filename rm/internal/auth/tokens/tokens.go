@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -122,7 +123,7 @@ func (i *Issuer) Node(attempt yarnid.Attempt, user, node string) *yarnpb.NMToken
 
 // Container returns a container's record with its token. The record points into
 // ct, which must not change afterwards.
-func (i *Issuer) Container(ct *cluster.Issued) (*yarnpb.Container, error) {
+func (i *Issuer) Container(ct *model.Issued) (*yarnpb.Container, error) {
 	id := &yarnpb.ContainerTokenIdentifier{
 		ContainerId:           yarnconv.ContainerPB(ct.ID),
 		NmHostAddr:            &ct.Node,
@@ -156,7 +157,7 @@ func (i *Issuer) Container(ct *cluster.Issued) (*yarnpb.Container, error) {
 	}, nil
 }
 
-func containerType(ct *cluster.Issued) yarnpb.ContainerType {
+func containerType(ct *model.Issued) yarnpb.ContainerType {
 	if ct.AM {
 		return yarnpb.ContainerType_APPLICATION_MASTER
 	}
@@ -164,7 +165,7 @@ func containerType(ct *cluster.Issued) yarnpb.ContainerType {
 }
 
 // Containers is Container for a list.
-func (i *Issuer) Containers(list []cluster.Issued) ([]*yarnpb.Container, error) {
+func (i *Issuer) Containers(list []model.Issued) ([]*yarnpb.Container, error) {
 	containers := make([]*yarnpb.Container, len(list))
 	for n := range list {
 		var err error

@@ -18,11 +18,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 )
 
 // Hosts maps each entry, in lower case, to what the file says of it.
-type Hosts map[string]cluster.HostEntry
+type Hosts map[string]hostrules.Entry
 
 // Parse reads a file's content. Its name is for messages.
 func Parse(name string, data []byte) (Hosts, error) {
@@ -55,7 +55,7 @@ func (h Hosts) addText(text string) *xmldoc.Error {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 	for i, line := range lines {
 		names, _, _ := strings.Cut(line, "#")
-		if err := h.add(names, cluster.HostEntry{}, i+1); err != nil {
+		if err := h.add(names, hostrules.Entry{}, i+1); err != nil {
 			return err
 		}
 	}
@@ -64,7 +64,7 @@ func (h Hosts) addText(text string) *xmldoc.Error {
 
 // add refuses what cannot be a host: in an include file, it would silently bar
 // the node that was meant.
-func (h Hosts) add(names string, entry cluster.HostEntry, line int) *xmldoc.Error {
+func (h Hosts) add(names string, entry hostrules.Entry, line int) *xmldoc.Error {
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
 			return &xmldoc.Error{Line: line, Message: xmldoc.Quote(name) + " is not a host name; save the file as UTF-8"}
@@ -91,7 +91,7 @@ func (h Hosts) addXML(e *xmldoc.Element) *xmldoc.Error {
 
 func (h Hosts) addHost(host *xmldoc.Element) *xmldoc.Error {
 	var names string
-	var entry cluster.HostEntry
+	var entry hostrules.Entry
 	for _, field := range host.Children {
 		switch field.Local() {
 		case "name":
@@ -101,7 +101,7 @@ func (h Hosts) addHost(host *xmldoc.Element) *xmldoc.Error {
 			if err != nil {
 				return &xmldoc.Error{Line: field.Line, Message: "the timeout " + xmldoc.Quote(field.Text) + " is not a whole number of seconds"}
 			}
-			entry = cluster.HostEntry{Timeout: time.Duration(seconds) * time.Second, HasTimeout: true}
+			entry = hostrules.Entry{Timeout: time.Duration(seconds) * time.Second, HasTimeout: true}
 		default:
 			return &xmldoc.Error{Line: field.Line, Message: "<" + field.Name + "> is not known: a host has <name> and <timeout>"}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/config/hostfile"
 )
@@ -33,7 +33,7 @@ func TestXML(t *testing.T) {
 	hosts, err := hostfile.Parse("exclude", []byte(`<?xml version="1.0"?><hosts>
 		<host><name>a</name></host><host><name> b,c </name><timeout> -1 </timeout></host></hosts>`))
 	require.NoError(t, err)
-	never := cluster.HostEntry{Timeout: -time.Second, HasTimeout: true}
+	never := hostrules.Entry{Timeout: -time.Second, HasTimeout: true}
 	assert.Equal(t, hostfile.Hosts{"a": {}, "b": never, "c": never}, hosts)
 	assert.Empty(t, rig.Must(hostfile.Parse("exclude.xml", []byte("\n"))))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
 )
 
@@ -15,7 +16,7 @@ import (
 type Initial struct {
 	Queues        *alloc.Config
 	MaxAllocation resource.Vector
-	Hosts         cluster.HostRules
+	Hosts         hostrules.Rules
 	Policy        cluster.Policy
 }
 

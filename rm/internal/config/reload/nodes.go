@@ -12,14 +12,16 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/config/hostfile"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 const excludeKey = "yarn.resourcemanager.nodes.exclude-path"
 
 // readHostRules takes a missing include file for an error: to go on without it
 // would admit every node.
-func (s *Site) readHostRules(conf *siteconf.Conf, starting bool) (cluster.HostRules, error) {
+func (s *Site) readHostRules(conf *siteconf.Conf, starting bool) (hostrules.Rules, error) {
 	include, includeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.include-path")
 	exclude, excludeErr := s.readHosts(conf, excludeKey)
 	// Sites name an exclude file long before they first need it. A refresh that finds
@@ -30,7 +32,7 @@ func (s *Site) readHostRules(conf *siteconf.Conf, starting bool) (cluster.HostRu
 	} else if excludeErr == nil {
 		s.missingExclude = ""
 	}
-	return cluster.HostRules{Include: include, Exclude: exclude}, errors.Join(includeErr, excludeErr)
+	return hostrules.Rules{Include: include, Exclude: exclude}, errors.Join(includeErr, excludeErr)
 }
 
 func (s *Site) readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
@@ -119,7 +121,7 @@ func (s *Site) RefreshNodeSizes(c *cluster.Cluster) error {
 		return err
 	}
 	var sizes []cluster.NodeSize
-	for _, node := range c.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning) {
+	for _, node := range c.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning) {
 		if size, ok := overrides[node.ID]; ok {
 			size.Capacity = s.NodeCapacity(node.ID, node.Capacity)
 			sizes = append(sizes, size)

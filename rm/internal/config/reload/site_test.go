@@ -11,8 +11,8 @@ import (
 
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func (f *fixture) set(props map[string]string) {
@@ -26,12 +26,12 @@ func TestAnExcludeFileThatDoesNotExistYetBarsNobody(t *testing.T) {
 	assert.Contains(t, f.log.String(), "the exclude file does not exist")
 	f.AddNode("n1", 8)
 	require.NoError(t, f.site.RefreshNodes(f.Cluster, false, nil))
-	assert.Len(t, f.Nodes(cluster.NodeRunning), 1)
+	assert.Len(t, f.Nodes(model.NodeRunning), 1)
 
 	path := filepath.Join(f.dir, "exclude")
 	require.NoError(t, os.WriteFile(path, []byte("n1"), 0o600))
 	require.NoError(t, f.site.RefreshNodes(f.Cluster, false, nil))
-	assert.Empty(t, f.Nodes(cluster.NodeRunning))
+	assert.Empty(t, f.Nodes(model.NodeRunning))
 
 	require.NoError(t, os.Remove(path))
 	assert.ErrorContains(t, f.site.RefreshNodes(f.Cluster, false, nil), "exclude-path", "its loss would let n1 back in")

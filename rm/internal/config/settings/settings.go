@@ -20,6 +20,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/ha"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 )
 
@@ -191,7 +192,7 @@ func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
 	case "NONE":
 		minimum = ""
 	case "EqualToRM":
-		minimum = cluster.HadoopVersion
+		minimum = model.HadoopVersion
 	}
 	return trackerrpc.Settings{
 		HeartbeatInterval: heartbeatInterval,

@@ -6,6 +6,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func (s *scrape) cluster(c *cluster.Cluster) {
@@ -13,9 +14,9 @@ func (s *scrape) cluster(c *cluster.Cluster) {
 	s.gauge("ready", "1 once containers can be scheduled.", oneIf(c.Ready()))
 	s.resources("cluster_capacity", "What the nodes offer.", m.Capacity)
 	s.resources("cluster_free", "What is neither running nor held.", m.Free)
-	for _, state := range []cluster.NodeState{
-		cluster.NodeNew, cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning,
-		cluster.NodeDecommissioned, cluster.NodeLost, cluster.NodeRebooted, cluster.NodeShutdown,
+	for _, state := range []model.NodeState{
+		model.NodeNew, model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning,
+		model.NodeDecommissioned, model.NodeLost, model.NodeRebooted, model.NodeShutdown,
 	} {
 		s.gauge("nodes", "Nodes by state.", float64(m.NodesIn[state]), "state", strings.ToLower(string(state)))
 	}

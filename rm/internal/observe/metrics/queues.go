@@ -5,7 +5,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // census counts the queues of a subtree.
@@ -13,7 +13,7 @@ type census struct{ dynamic, belowShare int }
 
 // queue writes the declared queues of a subtree. One that a submission created
 // has no series, since anyone can make more; it counts in those above it.
-func (s *scrape) queue(q *fairsched.QueueView, counts map[string]cluster.Counts) (c census) {
+func (s *scrape) queue(q *fairsched.QueueView, counts map[string]model.Counts) (c census) {
 	for _, child := range q.Children {
 		below := s.queue(child, counts)
 		c.dynamic, c.belowShare = c.dynamic+below.dynamic, c.belowShare+below.belowShare
@@ -60,7 +60,7 @@ func (s *scrape) usage(q *fairsched.QueueView, labels ...string) {
 	s.gauge("queue_pending_containers", "Containers that are asked for and not granted.", float64(q.PendingContainers), labels...)
 }
 
-func (s *scrape) history(n cluster.Counts, labels ...string) {
+func (s *scrape) history(n model.Counts, labels ...string) {
 	s.gauge("queue_pending_apps", "Applications that have not had a container yet.", float64(n.Pending), labels...)
 	s.gauge("queue_running_apps", "Applications that have, and have not ended.", float64(n.Running), labels...)
 	for state, ended := range map[string]int{"finished": n.Completed, "failed": n.Failed, "killed": n.Killed} {

@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/config/reload"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -105,7 +106,7 @@ func (s *service) decommissioning(_ context.Context, caller *rpc.Caller, _ *yarn
 		return nil, err
 	}
 	reply := &yarnpb.CheckForDecommissioningNodesResponse{}
-	for _, node := range a.Nodes(cluster.NodeDecommissioning) {
+	for _, node := range a.Nodes(model.NodeDecommissioning) {
 		reply.DecommissioningNodes = append(reply.DecommissioningNodes, records.NodeID(node.ID))
 	}
 	return reply, nil

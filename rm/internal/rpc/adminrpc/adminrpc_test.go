@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/config/reload"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/adminrpc"
 )
 
@@ -118,7 +119,7 @@ func TestRefreshNodes(t *testing.T) {
 	assert.Len(t, rig.Must(f.CheckForDecommissioningNodes(ctx, &yarnpb.CheckForDecommissioningNodesRequest{})).GetDecommissioningNodes(), 2)
 
 	require.NoError(t, refresh(yarnpb.RefreshNodesRequest_FORCEFUL, nil))
-	assert.Len(t, f.Nodes(cluster.NodeDecommissioned), 2)
+	assert.Len(t, f.Nodes(model.NodeDecommissioned), 2)
 }
 
 func TestResizingNodes(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
@@ -36,15 +36,15 @@ func (s *service) applications(_ context.Context, caller *rpc.Caller, req *yarnp
 	return &yarnpb.GetApplicationsResponse{Applications: s.appReports(caller.User, filter)}, nil
 }
 
-func readFilter(user string, req *yarnpb.GetApplicationsRequest) (f cluster.Filter, matchesNone bool) {
-	f = cluster.Filter{
+func readFilter(user string, req *yarnpb.GetApplicationsRequest) (f model.Filter, matchesNone bool) {
+	f = model.Filter{
 		Users: req.GetUsers(), Queues: req.GetQueues(), Types: req.GetApplicationTypes(), Tags: req.GetApplicationTags(), Name: req.GetName(),
 		StartedFrom: optionalTime(req.StartBegin), StartedTo: optionalTime(req.StartEnd),
 		FinishedFrom: optionalTime(req.FinishBegin), FinishedTo: optionalTime(req.FinishEnd),
 		Limit: int(min(req.GetLimit(), math.MaxInt32)),
 	}
 	for _, state := range req.GetApplicationStates() {
-		f.States = append(f.States, cluster.AppState(state.String()))
+		f.States = append(f.States, model.AppState(state.String()))
 	}
 	matchesNone = req.Limit != nil && req.GetLimit() <= 0
 	switch req.GetScope() {
@@ -64,7 +64,7 @@ func optionalTime(millis *int64) time.Time {
 	return time.UnixMilli(*millis)
 }
 
-func (s *service) appReports(user string, filter cluster.Filter) []*yarnpb.ApplicationReport {
+func (s *service) appReports(user string, filter model.Filter) []*yarnpb.ApplicationReport {
 	apps := s.cluster.Apps(user, filter)
 	reports := make([]*yarnpb.ApplicationReport, len(apps))
 	for i := range apps {
@@ -73,7 +73,7 @@ func (s *service) appReports(user string, filter cluster.Filter) []*yarnpb.Appli
 	return reports
 }
 
-func (s *service) appReport(user string, app *cluster.App) *yarnpb.ApplicationReport {
+func (s *service) appReport(user string, app *model.App) *yarnpb.ApplicationReport {
 	report := &yarnpb.ApplicationReport{
 		ApplicationId:               yarnconv.AppPB(app.ID),
 		User:                        &app.User,
@@ -113,7 +113,7 @@ func (s *service) appReport(user string, app *cluster.App) *yarnpb.ApplicationRe
 			report.ClientToAmToken = token.SignClient(key, report.CurrentApplicationAttemptId, user)
 		}
 	}
-	if app.Unmanaged && app.Attempt.State == cluster.AttemptLaunched && user == app.User {
+	if app.Unmanaged && app.Attempt.State == model.AttemptLaunched && user == app.User {
 		report.AmRmToken = s.issuer.Master(app.Attempt.ID)
 	}
 	return report
@@ -121,14 +121,14 @@ func (s *service) appReport(user string, app *cluster.App) *yarnpb.ApplicationRe
 
 // originalURL is the address that the yarn command prints. For a master that
 // died, that is the application's page.
-func originalURL(attempt *cluster.Attempt) *string {
-	if attempt.State == cluster.AttemptFailed || attempt.State == cluster.AttemptKilled {
+func originalURL(attempt *model.Attempt) *string {
+	if attempt.State == model.AttemptFailed || attempt.State == model.AttemptKilled {
 		return &attempt.TrackingURL
 	}
 	return new(cmp.Or(attempt.OriginalURL, unavailable))
 }
 
-func lifetime(app *cluster.App, now time.Time) []*yarnpb.AppTimeoutsMap {
+func lifetime(app *model.App, now time.Time) []*yarnpb.AppTimeoutsMap {
 	kind := new(yarnpb.ApplicationTimeoutType_APP_TIMEOUT_LIFETIME)
 	remaining := int64(max(app.Expires.Sub(now), 0) / time.Second)
 	if app.Expires.IsZero() {
@@ -137,11 +137,11 @@ func lifetime(app *cluster.App, now time.Time) []*yarnpb.AppTimeoutsMap {
 		remaining = 0
 	}
 	return []*yarnpb.AppTimeoutsMap{{ApplicationTimeoutType: kind, ApplicationTimeout: &yarnpb.ApplicationTimeout{
-		ApplicationTimeoutType: kind, ExpireTime: new(cluster.FormatExpiry(app.Expires)), RemainingTime: &remaining,
+		ApplicationTimeoutType: kind, ExpireTime: new(model.FormatExpiry(app.Expires)), RemainingTime: &remaining,
 	}}}
 }
 
-func (s *service) usageReport(app *cluster.App) *yarnpb.ApplicationResourceUsageReport {
+func (s *service) usageReport(app *model.App) *yarnpb.ApplicationResourceUsageReport {
 	containers, reservations := int32(app.Usage.Containers), int32(app.Usage.Reservations)
 	used, reserved := app.Usage.Allocated, app.Usage.Reserved
 	needed := used.Plus(reserved)

@@ -7,7 +7,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -28,7 +28,7 @@ func (s *service) attempts(_ context.Context, caller *rpc.Caller, req *yarnpb.Ge
 	return reply, records.Exception(err)
 }
 
-func attemptReport(attempt *cluster.Attempt) *yarnpb.ApplicationAttemptReport {
+func attemptReport(attempt *model.Attempt) *yarnpb.ApplicationAttemptReport {
 	report := &yarnpb.ApplicationAttemptReport{
 		ApplicationAttemptId:        yarnconv.AttemptPB(attempt.ID),
 		Host:                        &attempt.Host,
@@ -64,7 +64,7 @@ func (s *service) containers(_ context.Context, caller *rpc.Caller, req *yarnpb.
 }
 
 // containerReport calls every live container RUNNING, as RMContainerImpl does.
-func (s *service) containerReport(ct *cluster.Container) *yarnpb.ContainerReport {
+func (s *service) containerReport(ct *model.Container) *yarnpb.ContainerReport {
 	return &yarnpb.ContainerReport{
 		ContainerId:         yarnconv.ContainerPB(ct.ID),
 		Resource:            yarnconv.ResourcePB(s.types, ct.Size),

@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -103,7 +104,7 @@ func (s *service) setTimeouts(_ context.Context, caller *rpc.Caller, req *yarnpb
 	if len(timeouts) != 1 {
 		return nil, errors.New("give one timeout: LIFETIME is the only kind")
 	}
-	at, err := cluster.ParseExpiry(timeouts[0].GetExpireTime())
+	at, err := model.ParseExpiry(timeouts[0].GetExpireTime())
 	if err == nil {
 		err = s.cluster.SetExpiry(caller.User, yarnconv.App(req.GetApplicationId()), at)
 	}

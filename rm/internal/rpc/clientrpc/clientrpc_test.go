@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/clientrpc"
 )
 
@@ -88,7 +89,7 @@ func TestChangingAnApplication(t *testing.T) {
 	id := yarnconv.AppPB(app.ID)
 	rig.Must(client.MoveApplicationAcrossQueues(ctx, &yarnpb.MoveApplicationAcrossQueuesRequest{ApplicationId: id, TargetQueue: new("b")}))
 	rig.Must(client.UpdateApplicationPriority(ctx, &yarnpb.UpdateApplicationPriorityRequest{ApplicationId: id, ApplicationPriority: yarnconv.PriorityPB(4)}))
-	expiry := cluster.FormatExpiry(r.Now().Add(time.Hour))
+	expiry := model.FormatExpiry(r.Now().Add(time.Hour))
 	rig.Must(client.UpdateApplicationTimeouts(ctx, &yarnpb.UpdateApplicationTimeoutsRequest{
 		ApplicationId: id, ApplicationTimeouts: []*yarnpb.ApplicationUpdateTimeoutMap{{ExpireTime: &expiry}},
 	}))

@@ -9,13 +9,13 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
 func (s *service) metrics(context.Context, *rpc.Caller, *yarnpb.GetClusterMetricsRequest) (*yarnpb.GetClusterMetricsResponse, error) {
 	nodesIn := s.cluster.Metrics().NodesIn
-	count := func(states ...cluster.NodeState) *int32 {
+	count := func(states ...model.NodeState) *int32 {
 		var n int32
 		for _, state := range states {
 			n += int32(nodesIn[state])
@@ -23,21 +23,21 @@ func (s *service) metrics(context.Context, *rpc.Caller, *yarnpb.GetClusterMetric
 		return &n
 	}
 	return &yarnpb.GetClusterMetricsResponse{ClusterMetrics: &yarnpb.YarnClusterMetrics{
-		NumNodeManagers:       count(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning),
-		NumActiveNms:          count(cluster.NodeRunning),
-		NumUnhealthyNms:       count(cluster.NodeUnhealthy),
-		NumDecommissioningNms: count(cluster.NodeDecommissioning),
-		NumDecommissionedNms:  count(cluster.NodeDecommissioned),
-		NumLostNms:            count(cluster.NodeLost),
-		NumRebootedNms:        count(cluster.NodeRebooted),
-		NumShutdownNms:        count(cluster.NodeShutdown),
+		NumNodeManagers:       count(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning),
+		NumActiveNms:          count(model.NodeRunning),
+		NumUnhealthyNms:       count(model.NodeUnhealthy),
+		NumDecommissioningNms: count(model.NodeDecommissioning),
+		NumDecommissionedNms:  count(model.NodeDecommissioned),
+		NumLostNms:            count(model.NodeLost),
+		NumRebootedNms:        count(model.NodeRebooted),
+		NumShutdownNms:        count(model.NodeShutdown),
 	}}, nil
 }
 
 func (s *service) nodes(_ context.Context, _ *rpc.Caller, req *yarnpb.GetClusterNodesRequest) (*yarnpb.GetClusterNodesResponse, error) {
-	var states []cluster.NodeState
+	var states []model.NodeState
 	for _, state := range req.GetNodeStates() {
-		states = append(states, cluster.NodeState(strings.TrimPrefix(state.String(), "NS_")))
+		states = append(states, model.NodeState(strings.TrimPrefix(state.String(), "NS_")))
 	}
 	nodes := s.cluster.Nodes(states...)
 	reports := make([]*yarnpb.NodeReport, len(nodes))

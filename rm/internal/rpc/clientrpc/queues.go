@@ -8,7 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // queue answers for an unknown queue with an empty reply, as clients expect.
@@ -27,8 +27,8 @@ func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQu
 	writer := queueWriter{s.cluster.Metrics().Capacity, s.cluster.QueueCounts()}
 	info := writer.info(queue, depth)
 	if req.GetIncludeApplications() {
-		info.Applications = s.appReports(caller.User, cluster.Filter{
-			States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}, Queues: []string{queue.Settings.Name}, Viewer: caller.User,
+		info.Applications = s.appReports(caller.User, model.Filter{
+			States: []model.AppState{model.AppAccepted, model.AppRunning}, Queues: []string{queue.Settings.Name}, Viewer: caller.User,
 		})
 	}
 	return &yarnpb.GetQueueInfoResponse{QueueInfo: info}, nil
@@ -36,7 +36,7 @@ func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQu
 
 type queueWriter struct {
 	capacity resource.Vector
-	counts   map[string]cluster.Counts
+	counts   map[string]model.Counts
 }
 
 func (w *queueWriter) info(q *fairsched.QueueView, depth int) *yarnpb.QueueInfo {
@@ -80,7 +80,7 @@ func memoryRatio(part, whole resource.Vector) *float32 {
 
 func vcores(v resource.Vector) *int32 { return new(int32(min(v[resource.VCores], math.MaxInt32))) }
 
-func statistics(q *fairsched.QueueView, counts cluster.Counts) *yarnpb.QueueStatistics {
+func statistics(q *fairsched.QueueView, counts model.Counts) *yarnpb.QueueStatistics {
 	available := q.Share.Beyond(q.Used())
 	return &yarnpb.QueueStatistics{
 		NumAppsSubmitted:    new(int64(counts.Submitted)),

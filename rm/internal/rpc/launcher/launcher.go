@@ -22,7 +22,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -55,7 +55,7 @@ func New(issuer *tokens.Issuer, outcomes Outcomes, timeout time.Duration) *Launc
 }
 
 // Launch returns at once. If ctx ends first, no outcome is reported.
-func (l *Launcher) Launch(ctx context.Context, master *cluster.Issued) {
+func (l *Launcher) Launch(ctx context.Context, master *model.Issued) {
 	l.launches.Go(func() {
 		err := l.start(ctx, master)
 		switch {
@@ -71,7 +71,7 @@ func (l *Launcher) Launch(ctx context.Context, master *cluster.Issued) {
 // Wait returns when no launch is under way.
 func (l *Launcher) Wait() { l.launches.Wait() }
 
-func (l *Launcher) start(ctx context.Context, master *cluster.Issued) error {
+func (l *Launcher) start(ctx context.Context, master *model.Issued) error {
 	attempt := master.ID.Attempt
 	launch, err := l.launchContext(master)
 	if err != nil {
@@ -144,7 +144,7 @@ func worthRetrying(err error) bool {
 }
 
 // launchContext adds to the submitted launch context what each attempt needs.
-func (l *Launcher) launchContext(master *cluster.Issued) (*yarnpb.ContainerLaunchContext, error) {
+func (l *Launcher) launchContext(master *model.Issued) (*yarnpb.ContainerLaunchContext, error) {
 	launch := proto.CloneOf(master.Submission.GetAmContainerSpec())
 	secrets, err := credentials.Parse(launch.GetTokens())
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -126,14 +127,14 @@ func appendCompletions(b []byte, list []cluster.Completion) []byte {
 	return b
 }
 
-func (s *service) changedNodes(nodes []cluster.Node) []*yarnpb.NodeReport {
+func (s *service) changedNodes(nodes []model.Node) []*yarnpb.NodeReport {
 	reports := make([]*yarnpb.NodeReport, len(nodes))
 	for i := range nodes {
 		update := yarnpb.NodeUpdateType_NODE_UNUSABLE
 		switch nodes[i].State {
-		case cluster.NodeRunning:
+		case model.NodeRunning:
 			update = yarnpb.NodeUpdateType_NODE_USABLE
-		case cluster.NodeDecommissioning:
+		case model.NodeDecommissioning:
 			update = yarnpb.NodeUpdateType_NODE_DECOMMISSIONING
 		}
 		reports[i] = records.NodeReport(s.types, &nodes[i])

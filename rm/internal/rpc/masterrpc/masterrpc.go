@@ -16,6 +16,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 )
 
@@ -98,11 +99,11 @@ func (s *service) finish(_ context.Context, caller *rpc.Caller, req *yarnpb.Fini
 		return nil, err
 	}
 	err = s.cluster.FinishMaster(attempt, cluster.Farewell{
-		Status:      cluster.FinalStatus(strings.TrimPrefix(req.GetFinalApplicationStatus().String(), "APP_")),
+		Status:      model.FinalStatus(strings.TrimPrefix(req.GetFinalApplicationStatus().String(), "APP_")),
 		Diagnostics: req.GetDiagnostics(),
 		TrackingURL: req.GetTrackingUrl(),
 	})
-	if errors.Is(err, cluster.ErrNotDurable) {
+	if errors.Is(err, model.ErrNotDurable) {
 		// The master asks again until it is.
 		return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(false)}, nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/rpc/masterrpc"
 )
@@ -79,7 +79,7 @@ func TestUpdatesAndChangedNodes(t *testing.T) {
 	assert.EqualValues(t, 2048, grown.GetResource().GetMemory())
 	assert.EqualValues(t, 1, grown.GetVersion())
 
-	r.SetHosts(cluster.HostRules{Exclude: map[string]cluster.HostEntry{"n1": {}}}, true, time.Minute)
+	r.SetHosts(hostrules.Rules{Exclude: map[string]hostrules.Entry{"n1": {}}}, true, time.Minute)
 	draining := rig.Must(client.Allocate(t.Context(), &yarnpb.AllocateRequest{ResponseId: new(int32(2))})).GetUpdatedNodes()[0]
 	assert.Equal(t, yarnpb.NodeUpdateType_NODE_DECOMMISSIONING, draining.GetNodeUpdateType())
 	assert.EqualValues(t, 60, draining.GetDecommissioningTimeout())

@@ -13,21 +13,21 @@ import (
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 var exceptions = []struct {
 	kind  error
 	class rpc.Class
 }{
-	{cluster.ErrNoApp, yarn.ApplicationNotFound},
-	{cluster.ErrNoAttempt, yarn.ApplicationAttemptNotFound},
-	{cluster.ErrNoContainer, yarn.ContainerNotFound},
-	{cluster.ErrInvalidAsk, yarn.InvalidResourceRequest},
-	{cluster.ErrNotRegistered, yarn.ApplicationMasterNotRegistered},
-	{cluster.ErrOutOfTurn, yarn.InvalidApplicationMasterRequest},
-	{cluster.ErrBlacklist, yarn.InvalidResourceBlacklistRequest},
-	{cluster.ErrRelease, yarn.InvalidContainerRelease},
+	{model.ErrNoApp, yarn.ApplicationNotFound},
+	{model.ErrNoAttempt, yarn.ApplicationAttemptNotFound},
+	{model.ErrNoContainer, yarn.ContainerNotFound},
+	{model.ErrInvalidAsk, yarn.InvalidResourceRequest},
+	{model.ErrNotRegistered, yarn.ApplicationMasterNotRegistered},
+	{model.ErrOutOfTurn, yarn.InvalidApplicationMasterRequest},
+	{model.ErrBlacklist, yarn.InvalidResourceBlacklistRequest},
+	{model.ErrRelease, yarn.InvalidContainerRelease},
 }
 
 // Exception gives one of the cluster's refusals the class that Hadoop throws
@@ -64,7 +64,7 @@ func NodeID(id string) *yarnpb.NodeId {
 }
 
 // NodeReport writes a node.
-func NodeReport(types resource.Types, n *cluster.Node) *yarnpb.NodeReport {
+func NodeReport(types resource.Types, n *model.Node) *yarnpb.NodeReport {
 	report := &yarnpb.NodeReport{
 		NodeId:                NodeID(n.ID),
 		HttpAddress:           &n.HTTPAddress,
@@ -81,13 +81,13 @@ func NodeReport(types resource.Types, n *cluster.Node) *yarnpb.NodeReport {
 	if n.Label != "" {
 		report.NodeLabels = []string{n.Label}
 	}
-	if n.State == cluster.NodeDecommissioning {
+	if n.State == model.NodeDecommissioning {
 		// Java reads the field as signed, so -1 arrives as itself.
 		report.DecommissioningTimeout = new(uint32(int32(max(n.DrainTimeout/time.Second, -1))))
 	}
 	return report
 }
 
-func utilization(u cluster.Utilization) *yarnpb.ResourceUtilization {
+func utilization(u model.Utilization) *yarnpb.ResourceUtilization {
 	return &yarnpb.ResourceUtilization{Pmem: new(int32(u.PhysicalMB)), Vmem: new(int32(u.VirtualMB)), Cpu: new(float32(u.CPU))}
 }

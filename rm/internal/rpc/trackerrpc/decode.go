@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // beat is a decoded heartbeat. The generated code would allocate thirty times for
@@ -137,7 +138,7 @@ func (b *beat) readHealth(health []byte) error {
 	return r.Err
 }
 
-func decodeUtilization(u *cluster.Utilization, utilization []byte) error {
+func decodeUtilization(u *model.Utilization, utilization []byte) error {
 	r := pbwire.Read(utilization)
 	for r.Next() {
 		switch r.Tag {

@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 var actions = [...]yarnpb.NodeAction{
@@ -115,13 +116,13 @@ func readLabelsAndLogs(r *cluster.Report, labels *yarnpb.NodeLabels, logs []*yar
 	for _, log := range logs {
 		r.Logs = append(r.Logs, cluster.LogReport{
 			App:    yarnconv.App(log.GetApplicationId()),
-			Status: cluster.LogStatus(strings.TrimPrefix(log.GetLogAggregationStatus().String(), "LOG_")),
+			Status: model.LogStatus(strings.TrimPrefix(log.GetLogAggregationStatus().String(), "LOG_")),
 		})
 	}
 }
 
-func readUtilization(u *yarnpb.ResourceUtilization) cluster.Utilization {
-	return cluster.Utilization{PhysicalMB: int64(u.GetPmem()), VirtualMB: int64(u.GetVmem()), CPU: finite(u.GetCpu())}
+func readUtilization(u *yarnpb.ResourceUtilization) model.Utilization {
+	return model.Utilization{PhysicalMB: int64(u.GetPmem()), VirtualMB: int64(u.GetVmem()), CPU: finite(u.GetCpu())}
 }
 
 // finite drops a figure that would spoil the cluster's total for good.

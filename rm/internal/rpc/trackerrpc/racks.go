@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/config/racks"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 const rackInterval = 30 * time.Second
@@ -22,7 +23,7 @@ func CorrectRacks(ctx context.Context, c *cluster.Cluster, topology *racks.Resol
 		if !topology.HasFailed() {
 			continue
 		}
-		for _, n := range c.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy) {
+		for _, n := range c.Nodes(model.NodeRunning, model.NodeUnhealthy) {
 			if n.Rack == racks.Default && ctx.Err() == nil {
 				c.MoveToRack(n.ID, topology.Resolve(n.Host))
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // Settings are the site's rules for nodes.
@@ -47,7 +48,7 @@ type Options struct {
 
 type service struct {
 	Options
-	info     cluster.Info
+	info     model.Info
 	interval int64
 	log      hclog.Logger
 }
@@ -80,7 +81,7 @@ func (s *service) register(ctx context.Context, _ *rpc.Caller, req *yarnpb.Regis
 		NmTokenMasterKey:          s.Issuer.NodeKeys.Signing(),
 		NodeAction:                new(yarnpb.NodeAction_NORMAL),
 		RmIdentifier:              new(s.info.Started.UnixMilli()),
-		RmVersion:                 new(cluster.HadoopVersion),
+		RmVersion:                 new(model.HadoopVersion),
 		AreNodeLabelsAcceptedByRm: new(r.HasLabels && labelRefusal == ""),
 		DiagnosticsMessage:        diagnostics(labelRefusal, req.GetNodeAttributes()),
 	}

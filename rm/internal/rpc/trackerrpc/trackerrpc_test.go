@@ -15,7 +15,9 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 )
 
@@ -59,7 +61,7 @@ func TestRegistration(t *testing.T) {
 	assert.Equal(t, []string{"/r1", "localhost:8042", "3.3.6"}, []string{node.Rack, node.HTTPAddress, node.Version})
 	assert.EqualValues(t, 2048, rig.Must(client.RegisterNodeManager(t.Context(), registration(2))).GetResource().GetMemory())
 
-	r.SetHosts(cluster.HostRules{Exclude: map[string]cluster.HostEntry{"127.0.0.1": {}}}, false, 0)
+	r.SetHosts(hostrules.Rules{Exclude: map[string]hostrules.Entry{"127.0.0.1": {}}}, false, 0)
 	assert.Equal(t, yarnpb.NodeAction_SHUTDOWN, rig.Must(client.NodeHeartbeat(t.Context(), heartbeat(0))).GetNodeAction())
 	for cause, request := range map[string]*yarnpb.RegisterNodeManagerRequest{
 		"exclude file": registration(1), "a host and a port": {},
@@ -127,7 +129,7 @@ func TestHeartbeatCarriesReportsAndOrders(t *testing.T) {
 	assert.Equal(t, tasks[1].ID, yarnconv.Container(reply.GetContainersToBeRemovedFromNm()[0]))
 	assert.Equal(t, app.ID, yarnconv.App(reply.GetApplicationsToCleanup()[0]))
 	assert.EqualValues(t, 4096, reply.GetResource().GetMemory())
-	assert.Equal(t, cluster.LogSucceeded, app.View().LogAggregation)
+	assert.Equal(t, model.LogSucceeded, app.View().LogAggregation)
 
 	rig.Must(client.UnRegisterNodeManager(ctx, &yarnpb.UnRegisterNodeManagerRequest{NodeId: yarnconv.NodePB("localhost", 1)}))
 	assert.Equal(t, yarnpb.NodeAction_RESYNC, rig.Must(client.NodeHeartbeat(ctx, heartbeat(3))).GetNodeAction())

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -24,7 +24,7 @@ const (
 const lifetime = "LIFETIME"
 
 // aspect answers with one part of the application that the path names.
-func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write func(*jersey.Writer, *cluster.App)) (reply, error) {
+func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write func(*jersey.Writer, *model.App)) (reply, error) {
 	app, err := a.findApp(r)
 	if err != nil {
 		return reply{}, err
@@ -34,7 +34,7 @@ func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write f
 
 // change applies the request's body to the application that the path names,
 // and answers as show does afterwards.
-func change[Body any](a *api, r *http.Request, root string, show func(*http.Request) (reply, error), apply func(user string, app *cluster.App, body *Body) error) (reply, error) {
+func change[Body any](a *api, r *http.Request, root string, show func(*http.Request) (reply, error), apply func(user string, app *model.App, body *Body) error) (reply, error) {
 	app, err := a.findApp(r)
 	if err != nil {
 		return reply{}, err
@@ -50,20 +50,20 @@ func change[Body any](a *api, r *http.Request, root string, show func(*http.Requ
 }
 
 func (a *api) state(r *http.Request) (reply, error) {
-	return a.aspect(r, jersey.Mapped, stateRoot, func(w *jersey.Writer, app *cluster.App) { w.Text("state", string(app.State)) })
+	return a.aspect(r, jersey.Mapped, stateRoot, func(w *jersey.Writer, app *model.App) { w.Text("state", string(app.State)) })
 }
 
 func (a *api) setState(r *http.Request) (reply, error) {
 	type body struct {
-		State       cluster.AppState `xml:"state"`
-		Diagnostics string           `xml:"diagnostics"`
+		State       model.AppState `xml:"state"`
+		Diagnostics string         `xml:"diagnostics"`
 	}
-	return change(a, r, stateRoot, a.state, func(user string, app *cluster.App, target *body) error {
+	return change(a, r, stateRoot, a.state, func(user string, app *model.App, target *body) error {
 		switch target.State {
 		case app.State:
 			auditlog.Of(r).Action = "" // Nothing was asked for.
 			return a.cluster.AwaitStored(app.ID)
-		case cluster.AppKilled:
+		case model.AppKilled:
 			auditlog.Of(r).Detail = target.Diagnostics
 			return a.cluster.Kill(user, app.ID, target.Diagnostics)
 		}
@@ -72,14 +72,14 @@ func (a *api) setState(r *http.Request) (reply, error) {
 }
 
 func (a *api) queue(r *http.Request) (reply, error) {
-	return a.aspect(r, jersey.Bare, queueRoot, func(w *jersey.Writer, app *cluster.App) { w.Text("queue", app.Queue) })
+	return a.aspect(r, jersey.Bare, queueRoot, func(w *jersey.Writer, app *model.App) { w.Text("queue", app.Queue) })
 }
 
 func (a *api) setQueue(r *http.Request) (reply, error) {
 	type body struct {
 		Queue string `xml:"queue"`
 	}
-	return change(a, r, queueRoot, a.queue, func(user string, app *cluster.App, target *body) error {
+	return change(a, r, queueRoot, a.queue, func(user string, app *model.App, target *body) error {
 		auditlog.Of(r).Detail = target.Queue
 		switch target.Queue {
 		case "":
@@ -92,14 +92,14 @@ func (a *api) setQueue(r *http.Request) (reply, error) {
 }
 
 func (a *api) priority(r *http.Request) (reply, error) {
-	return a.aspect(r, jersey.Bare, priorityRoot, func(w *jersey.Writer, app *cluster.App) { w.Int("priority", int64(app.Priority)) })
+	return a.aspect(r, jersey.Bare, priorityRoot, func(w *jersey.Writer, app *model.App) { w.Int("priority", int64(app.Priority)) })
 }
 
 func (a *api) setPriority(r *http.Request) (reply, error) {
 	type body struct {
 		Priority *int32 `xml:"priority"`
 	}
-	return change(a, r, priorityRoot, a.priority, func(user string, app *cluster.App, target *body) error {
+	return change(a, r, priorityRoot, a.priority, func(user string, app *model.App, target *body) error {
 		if target.Priority == nil {
 			return missing("priority")
 		}
@@ -129,7 +129,7 @@ func (a *api) setTimeout(r *http.Request) (reply, error) {
 		Type   string `xml:"type"`
 		Expiry string `xml:"expiryTime"`
 	}
-	return change(a, r, timeoutRoot, a.lifetime, func(user string, app *cluster.App, target *body) error {
+	return change(a, r, timeoutRoot, a.lifetime, func(user string, app *model.App, target *body) error {
 		if target.Type == "" || target.Expiry == "" {
 			return missing("type or no expiryTime")
 		}
@@ -137,7 +137,7 @@ func (a *api) setTimeout(r *http.Request) (reply, error) {
 			return err
 		}
 		auditlog.Of(r).Detail = target.Expiry
-		at, err := cluster.ParseExpiry(target.Expiry)
+		at, err := model.ParseExpiry(target.Expiry)
 		if err != nil {
 			return err
 		}
@@ -153,11 +153,11 @@ func checkTimeoutType(text string) error {
 	return nil
 }
 
-func (a *api) writeTimeouts(w *jersey.Writer, app *cluster.App) {
+func (a *api) writeTimeouts(w *jersey.Writer, app *model.App) {
 	jersey.List(w, timeoutRoot, []string{lifetime}, func(*string) { a.writeTimeout(w, app) })
 }
 
-func (a *api) writeTimeout(w *jersey.Writer, app *cluster.App) {
+func (a *api) writeTimeout(w *jersey.Writer, app *model.App) {
 	var remaining int64
 	if app.Expires.IsZero() {
 		remaining = -1
@@ -165,6 +165,6 @@ func (a *api) writeTimeout(w *jersey.Writer, app *cluster.App) {
 		remaining = max(int64(app.Expires.Sub(a.cluster.Now())/time.Second), 0)
 	}
 	w.Text("type", lifetime)
-	w.Text("expiryTime", cluster.FormatExpiry(app.Expires.Local()))
+	w.Text("expiryTime", model.FormatExpiry(app.Expires.Local()))
 	w.Int("remainingTimeInSeconds", remaining)
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
 // writeApp writes Hadoop's AppInfo.
-func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted map[field]bool) {
+func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted map[field]bool) {
 	w.Text("id", app.ID.String())
 	w.Text("user", app.User)
 	w.Text("name", app.Name)
@@ -54,10 +54,10 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *cluster.App, unwanted
 	}
 }
 
-func (a *api) writeTracking(w *jersey.Writer, app *cluster.App) {
+func (a *api) writeTracking(w *jersey.Writer, app *model.App) {
 	url := app.Attempt.TrackingURL
 	switch {
-	case url == "" || app.State != cluster.AppRunning && !app.State.Ended():
+	case url == "" || app.State != model.AppRunning && !app.State.Ended():
 		w.Text("trackingUI", "UNASSIGNED")
 		return
 	case app.Finished.IsZero():
@@ -68,7 +68,7 @@ func (a *api) writeTracking(w *jersey.Writer, app *cluster.App) {
 	w.Text("trackingUrl", a.cluster.Absolute(url))
 }
 
-func (a *api) writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
+func (a *api) writeMaster(w *jersey.Writer, attempt *model.Attempt) {
 	w.TextIfSet("amContainerLogs", a.cluster.Absolute(attempt.LogURL))
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
 	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
@@ -79,14 +79,14 @@ func (a *api) writeMaster(w *jersey.Writer, attempt *cluster.Attempt) {
 
 // aborted reports whether the master is gone without having unregistered, so
 // that the addresses it gave lead nowhere.
-func aborted(attempt *cluster.Attempt) bool {
-	return attempt.State == cluster.AttemptFailed || attempt.State == cluster.AttemptKilled
+func aborted(attempt *model.Attempt) bool {
+	return attempt.State == model.AttemptFailed || attempt.State == model.AttemptKilled
 }
 
 // notApplicable is Hadoop's text for a host or address that is not known.
 const notApplicable = "N/A"
 
-func (a *api) writeUsage(w *jersey.Writer, app *cluster.App) {
+func (a *api) writeUsage(w *jersey.Writer, app *model.App) {
 	usage := app.Usage
 	if app.State.Ended() {
 		usage = fairsched.Usage{Allocated: resource.All(-1), Reserved: resource.All(-1), Containers: -1}
@@ -103,7 +103,7 @@ func (a *api) writeUsage(w *jersey.Writer, app *cluster.App) {
 	a.writeSeconds(w, "resourceSecondsMap", app.Seconds, !app.State.Ended() || !app.Seconds.IsZero())
 }
 
-func (a *api) writePreempted(w *jersey.Writer, totals *cluster.Totals) {
+func (a *api) writePreempted(w *jersey.Writer, totals *model.Totals) {
 	w.Int("preemptedResourceMB", totals.Preempted[resource.Memory])
 	w.Int("preemptedResourceVCores", totals.Preempted[resource.VCores])
 	w.Count("numNonAMContainerPreempted", totals.PreemptedTasks)

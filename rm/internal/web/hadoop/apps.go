@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -27,7 +27,7 @@ func (a *api) apps(r *http.Request) (reply, error) {
 	}
 	apps := a.cluster.EachApp(user, filter)
 	return document(jersey.Wrapped, "apps", func(w *jersey.Writer) {
-		jersey.Stream(w, "app", apps, func(app *cluster.App) { a.writeApp(w, user, app, unwanted) })
+		jersey.Stream(w, "app", apps, func(app *model.App) { a.writeApp(w, user, app, unwanted) })
 	})
 }
 
@@ -44,13 +44,13 @@ func (a *api) app(r *http.Request) (reply, error) {
 }
 
 // findApp returns the application that the path names.
-func (a *api) findApp(r *http.Request) (cluster.App, error) {
+func (a *api) findApp(r *http.Request) (model.App, error) {
 	id, err := yarnid.ParseApp(r.PathValue("appid"))
 	if err != nil {
-		return cluster.App{}, err
+		return model.App{}, err
 	}
 	app, err := a.cluster.App(caller.Name(r), id)
-	if errors.Is(err, cluster.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		err = refusal.NotFound.Errorf("app with id: %s not found", r.PathValue("appid"))
 	}
 	return app, err
@@ -71,7 +71,7 @@ func (a *api) appStatistics(r *http.Request) (reply, error) {
 		types = []string{anyType}
 	}
 	type item struct {
-		state   cluster.AppState
+		state   model.AppState
 		appType string
 	}
 	var items []item
@@ -84,7 +84,7 @@ func (a *api) appStatistics(r *http.Request) (reply, error) {
 			}
 		}
 	}
-	for app := range a.cluster.EachApp(caller.Name(r), cluster.Filter{States: states}) {
+	for app := range a.cluster.EachApp(caller.Name(r), model.Filter{States: states}) {
 		counts[item{app.State, anyType}]++
 		if appType := strings.ToLower(strings.TrimSpace(app.Type)); appType != anyType {
 			counts[item{app.State, appType}]++

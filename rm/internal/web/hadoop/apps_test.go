@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
@@ -94,7 +94,7 @@ func TestChanges(t *testing.T) {
 	path := pathOf(app)
 	assert.JSONEq(t, `{"queue": "root.b"}`, s.OK("PUT", path+"/queue", `{"queue": "b"}`))
 	assert.JSONEq(t, `{"priority": 5}`, s.OK("PUT", path+"/priority", `<applicationpriority><priority>9</priority></applicationpriority>`))
-	expiry := cluster.FormatExpiry(s.Now().Add(time.Minute))
+	expiry := model.FormatExpiry(s.Now().Add(time.Minute))
 	assert.JSONEq(t, `{"timeout": {"type": "LIFETIME", "expiryTime": "`+expiry+`", "remainingTimeInSeconds": 60}}`,
 		s.OK("PUT", path+"/timeout", `{"timeout": {"type": "LIFETIME", "expiryTime": "`+expiry+`"}}`))
 

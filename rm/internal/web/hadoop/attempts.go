@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -25,13 +26,13 @@ func (a *api) attempts(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	return document(jersey.Wrapped, "appAttempts", func(w *jersey.Writer) {
-		jersey.List(w, "appAttempt", attempts, func(at *cluster.Attempt) { a.writeListedAttempt(w, at) })
+		jersey.List(w, "appAttempt", attempts, func(at *model.Attempt) { a.writeListedAttempt(w, at) })
 	})
 }
 
 // writeListedAttempt writes the form that an attempt has in a list. Alone it has
 // another, which Hadoop shares with its history server.
-func (a *api) writeListedAttempt(w *jersey.Writer, at *cluster.Attempt) {
+func (a *api) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
 	container, ports := "", ""
 	if at.Node != "" {
 		container, ports = at.Container.String(), "null"
@@ -102,7 +103,7 @@ func (a *api) containers(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	return document(jersey.Mapped, "containers", func(w *jersey.Writer) {
-		jersey.List(w, "container", containers, func(c *cluster.Container) { a.writeContainer(w, c) })
+		jersey.List(w, "container", containers, func(c *model.Container) { a.writeContainer(w, c) })
 	})
 }
 
@@ -127,7 +128,7 @@ func (a *api) container(r *http.Request) (reply, error) {
 
 // writeContainer writes a live container, the only kind that is kept. To Hadoop
 // all such are RUNNING, and have no end or exit status.
-func (a *api) writeContainer(w *jersey.Writer, c *cluster.Container) {
+func (a *api) writeContainer(w *jersey.Writer, c *model.Container) {
 	w.Text("containerId", c.ID.String())
 	w.Int("allocatedMB", c.Size[resource.Memory])
 	w.Int("allocatedVCores", c.Size[resource.VCores])

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
@@ -62,7 +62,7 @@ func clusterInfo(haState string, s Standing) (reply, error) {
 		// Hadoop's name for keeping nothing across a restart.
 		w.Text("rmStateStoreName", cmp.Or(s.Store, "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore"))
 		for _, part := range []string{"resourceManager", "hadoop"} {
-			w.Text(part+"Version", cluster.HadoopVersion)
+			w.Text(part+"Version", model.HadoopVersion)
 			w.Text(part+"BuildVersion", build)
 			w.Text(part+"VersionBuiltOn", builtOn)
 		}
@@ -72,7 +72,7 @@ func clusterInfo(haState string, s Standing) (reply, error) {
 
 // buildStamp names this binary, and gives the time of its last commit.
 func buildStamp() (build, builtOn string) {
-	build, builtOn = cluster.HadoopVersion+" from Fairisle", "Unknown"
+	build, builtOn = model.HadoopVersion+" from Fairisle", "Unknown"
 	if info, ok := debug.ReadBuildInfo(); ok {
 		build += " " + info.Main.Version
 		for _, setting := range info.Settings {
@@ -113,7 +113,7 @@ func (a *api) metrics(*http.Request) (reply, error) {
 	})
 }
 
-func writeSpace(w *jersey.Writer, m *cluster.Metrics) {
+func writeSpace(w *jersey.Writer, m *model.Metrics) {
 	// As in FairScheduler, reserved space is part of what is available.
 	available := m.Capacity.Beyond(m.Allocated)
 	for i, unit := range []string{resource.Memory: "MB", resource.VCores: "VirtualCores"} {
@@ -135,19 +135,19 @@ func writeSpace(w *jersey.Writer, m *cluster.Metrics) {
 	w.Int("utilizedVirtualCoresPercent", int64(percent(float64(usedCores), totalCores)))
 }
 
-func writeNodeCounts(w *jersey.Writer, in map[cluster.NodeState]int) {
+func writeNodeCounts(w *jersey.Writer, in map[model.NodeState]int) {
 	total := 0
 	for _, count := range in {
 		total += count
 	}
 	w.Count("totalNodes", total)
-	w.Count("lostNodes", in[cluster.NodeLost])
-	w.Count("unhealthyNodes", in[cluster.NodeUnhealthy])
-	w.Count("decommissioningNodes", in[cluster.NodeDecommissioning])
-	w.Count("decommissionedNodes", in[cluster.NodeDecommissioned])
-	w.Count("rebootedNodes", in[cluster.NodeRebooted])
-	w.Count("activeNodes", in[cluster.NodeRunning])
-	w.Count("shutdownNodes", in[cluster.NodeShutdown])
+	w.Count("lostNodes", in[model.NodeLost])
+	w.Count("unhealthyNodes", in[model.NodeUnhealthy])
+	w.Count("decommissioningNodes", in[model.NodeDecommissioning])
+	w.Count("decommissionedNodes", in[model.NodeDecommissioned])
+	w.Count("rebootedNodes", in[model.NodeRebooted])
+	w.Count("activeNodes", in[model.NodeRunning])
+	w.Count("shutdownNodes", in[model.NodeShutdown])
 }
 
 func percent(part float64, whole int64) float64 {

@@ -9,24 +9,24 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
 var (
 	// appStates includes two that no application of ours is ever seen in.
-	appStates = []cluster.AppState{
-		cluster.AppNew, "NEW_SAVING", "SUBMITTED", cluster.AppAccepted,
-		cluster.AppRunning, cluster.AppFinished, cluster.AppFailed, cluster.AppKilled,
+	appStates = []model.AppState{
+		model.AppNew, "NEW_SAVING", "SUBMITTED", model.AppAccepted,
+		model.AppRunning, model.AppFinished, model.AppFailed, model.AppKilled,
 	}
-	finalStatuses = []cluster.FinalStatus{
-		cluster.StatusUndefined, cluster.StatusSucceeded, cluster.StatusFailed, cluster.StatusKilled, cluster.StatusEnded,
+	finalStatuses = []model.FinalStatus{
+		model.StatusUndefined, model.StatusSucceeded, model.StatusFailed, model.StatusKilled, model.StatusEnded,
 	}
 )
 
 // parseFilter reads the query of GET /apps.
-func parseFilter(query url.Values) (f cluster.Filter, err error) {
-	f = cluster.Filter{Types: listed(query, "applicationTypes"), Tags: listed(query, "applicationTags"), Name: query.Get("name")}
+func parseFilter(query url.Values) (f model.Filter, err error) {
+	f = model.Filter{Types: listed(query, "applicationTypes"), Tags: listed(query, "applicationTags"), Name: query.Get("name")}
 	if user := query.Get("user"); user != "" {
 		f.Users = []string{user}
 	}
@@ -56,8 +56,8 @@ func parseFilter(query url.Values) (f cluster.Filter, err error) {
 	return f, err
 }
 
-func parseStates(texts []string) ([]cluster.AppState, error) {
-	var states []cluster.AppState
+func parseStates(texts []string) ([]model.AppState, error) {
+	var states []model.AppState
 	for _, text := range texts {
 		state, ok := oneOf(text, appStates)
 		if !ok {

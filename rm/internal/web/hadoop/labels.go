@@ -11,7 +11,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/proto/yarnconv"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -36,7 +36,7 @@ func (a *api) writePartition(w *jersey.Writer, capacity resource.Vector) {
 func (a *api) labels(*http.Request) (reply, error) {
 	labels := a.cluster.Labels()
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
-		jersey.List(w, labelElement, labels, func(l *cluster.Label) {
+		jersey.List(w, labelElement, labels, func(l *model.Label) {
 			writeLabel(w, l.Name)
 			a.writePartition(w, l.Capacity)
 		})
@@ -46,12 +46,12 @@ func (a *api) labels(*http.Request) (reply, error) {
 // partitions lists the labels after the partition of the nodes that have none.
 func (a *api) partitions(*http.Request) (reply, error) {
 	labels, all := a.cluster.Labels(), a.cluster.Metrics()
-	rest := cluster.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
+	rest := model.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
 	for _, l := range labels {
 		rest.ActiveNodes, rest.Capacity = max(rest.ActiveNodes-l.ActiveNodes, 0), rest.Capacity.Beyond(l.Capacity)
 	}
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
-		jersey.List(w, labelElement, append([]cluster.Label{rest}, labels...), func(l *cluster.Label) {
+		jersey.List(w, labelElement, append([]model.Label{rest}, labels...), func(l *model.Label) {
 			writeLabel(w, l.Name)
 			a.writePartition(w, l.Capacity)
 			w.Count("activeNMs", l.ActiveNodes)
@@ -75,12 +75,12 @@ func (a *api) nodesToLabels(*http.Request) (reply, error) {
 
 func (a *api) labelsToNodes(r *http.Request) (reply, error) {
 	wanted := listed(r.URL.Query(), "labels")
-	labels := slices.DeleteFunc(a.cluster.Labels(), func(l cluster.Label) bool {
+	labels := slices.DeleteFunc(a.cluster.Labels(), func(l model.Label) bool {
 		return len(l.Nodes) == 0 || len(wanted) > 0 && !slices.Contains(wanted, l.Name)
 	})
 	return document(jersey.Mapped, "labelsToNodesInfo", func(w *jersey.Writer) {
 		w.Element("labelsToNodes", func() {
-			jersey.List(w, "entry", labels, func(l *cluster.Label) {
+			jersey.List(w, "entry", labels, func(l *model.Label) {
 				w.Element("key", func() { writeLabel(w, l.Name) })
 				w.Element("value", func() {
 					w.Texts("nodes", l.Nodes)

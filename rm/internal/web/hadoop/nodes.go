@@ -6,20 +6,20 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/proto/yarnconv"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-var nodeStates = []cluster.NodeState{
-	cluster.NodeNew, cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioned,
-	cluster.NodeLost, cluster.NodeRebooted, cluster.NodeDecommissioning, cluster.NodeShutdown,
+var nodeStates = []model.NodeState{
+	model.NodeNew, model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioned,
+	model.NodeLost, model.NodeRebooted, model.NodeDecommissioning, model.NodeShutdown,
 }
 
 func (a *api) nodes(r *http.Request) (reply, error) {
-	var states []cluster.NodeState
+	var states []model.NodeState
 	for _, text := range listed(r.URL.Query(), "states") {
 		state, ok := oneOf(text, nodeStates)
 		if !ok {
@@ -29,7 +29,7 @@ func (a *api) nodes(r *http.Request) (reply, error) {
 	}
 	nodes := a.cluster.Nodes(states...)
 	return document(jersey.Wrapped, "nodes", func(w *jersey.Writer) {
-		jersey.List(w, "node", nodes, func(n *cluster.Node) { a.writeNode(w, n) })
+		jersey.List(w, "node", nodes, func(n *model.Node) { a.writeNode(w, n) })
 	})
 }
 
@@ -41,11 +41,11 @@ func (a *api) node(r *http.Request) (reply, error) {
 	return document(jersey.Wrapped, "node", func(w *jersey.Writer) { a.writeNode(w, &n) })
 }
 
-func (a *api) findNode(r *http.Request) (cluster.Node, error) {
+func (a *api) findNode(r *http.Request) (model.Node, error) {
 	id := r.PathValue("nodeId")
 	parsed, err := yarnconv.ParseNode(id)
 	if err != nil {
-		return cluster.Node{}, refusal.IllegalArgument.Errorf("%v", err)
+		return model.Node{}, refusal.IllegalArgument.Errorf("%v", err)
 	}
 	n, err := a.cluster.Node(yarnconv.Node(parsed))
 	if err != nil {
@@ -54,7 +54,7 @@ func (a *api) findNode(r *http.Request) (cluster.Node, error) {
 	return n, nil
 }
 
-func (a *api) writeNode(w *jersey.Writer, n *cluster.Node) {
+func (a *api) writeNode(w *jersey.Writer, n *model.Node) {
 	address := n.HTTPAddress
 	if !n.State.Active() {
 		address = ""
@@ -99,7 +99,7 @@ func (a *api) writeNode(w *jersey.Writer, n *cluster.Node) {
 	a.resources(w, "totalResource", n.Capacity)
 }
 
-func writeUtilization(w *jersey.Writer, n *cluster.Node) {
+func writeUtilization(w *jersey.Writer, n *model.Node) {
 	w.Int("nodePhysicalMemoryMB", n.NodeUtilization.PhysicalMB)
 	w.Int("nodeVirtualMemoryMB", n.NodeUtilization.VirtualMB)
 	w.Double("nodeCPUUsage", n.NodeUtilization.CPU)

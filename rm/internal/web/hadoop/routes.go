@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -35,7 +36,7 @@ type Settings struct {
 type api struct {
 	Settings
 	cluster *cluster.Cluster
-	info    cluster.Info
+	info    model.Info
 }
 
 // reply is a document, or only a status if root is empty.
@@ -180,11 +181,11 @@ func asJava(err error) error {
 	const exceptions = "org.apache.hadoop.yarn.exceptions."
 	cause := "java.lang.Exception"
 	switch {
-	case errors.Is(err, cluster.ErrNoApp):
+	case errors.Is(err, model.ErrNoApp):
 		cause = exceptions + "ApplicationNotFoundException"
-	case errors.Is(err, cluster.ErrNoAttempt):
+	case errors.Is(err, model.ErrNoAttempt):
 		cause = exceptions + "ApplicationAttemptNotFoundException"
-	case errors.Is(err, cluster.ErrNoContainer):
+	case errors.Is(err, model.ErrNoContainer):
 		cause = exceptions + "ContainerNotFoundException"
 	}
 	return e.Errorf("%s: %s", cause, e.Message)

@@ -15,8 +15,8 @@ import (
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
 
@@ -103,7 +103,7 @@ func TestABadSubmissionIsRefusedAndLeavesNothing(t *testing.T) {
 		s.Refused("POST", api+"/apps", fmt.Sprintf(`{"application-id": %q, %s}`, s.NewApp(), members), 400, cause)
 	}
 	s.Refused("POST", api+"/apps", `{}`, 400, "new-application gives one")
-	assert.Empty(t, s.Apps("", cluster.Filter{}))
+	assert.Empty(t, s.Apps("", model.Filter{}))
 }
 
 func TestSubmissionsCanBeTurnedOff(t *testing.T) {

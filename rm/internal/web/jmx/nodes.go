@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 func (b *Beans) clusterMetrics() []attribute {
@@ -16,13 +16,13 @@ func (b *Beans) clusterMetrics() []attribute {
 		number("CapabilityMB", m.Capacity[resource.Memory]),
 		number("CapabilityVirtualCores", m.Capacity[resource.VCores]),
 		number("ContainerAssignedPerSecond", m.ContainersPerSecond),
-		number("NumActiveNMs", m.NodesIn[cluster.NodeRunning]),
-		number("NumDecommissionedNMs", m.NodesIn[cluster.NodeDecommissioned]),
-		number("NumDecommissioningNMs", m.NodesIn[cluster.NodeDecommissioning]),
-		number("NumLostNMs", m.NodesIn[cluster.NodeLost]),
-		number("NumRebootedNMs", m.NodesIn[cluster.NodeRebooted]),
-		number("NumShutdownNMs", m.NodesIn[cluster.NodeShutdown]),
-		number("NumUnhealthyNMs", m.NodesIn[cluster.NodeUnhealthy]),
+		number("NumActiveNMs", m.NodesIn[model.NodeRunning]),
+		number("NumDecommissionedNMs", m.NodesIn[model.NodeDecommissioned]),
+		number("NumDecommissioningNMs", m.NodesIn[model.NodeDecommissioning]),
+		number("NumLostNMs", m.NodesIn[model.NodeLost]),
+		number("NumRebootedNMs", m.NodesIn[model.NodeRebooted]),
+		number("NumShutdownNMs", m.NodesIn[model.NodeShutdown]),
+		number("NumUnhealthyNMs", m.NodesIn[model.NodeUnhealthy]),
 		// Events are handled as they come, and never queued.
 		number("RmDispatcherEventQueueSize", 0),
 		number("SchedulerDispatcherEventQueueSize", 0),
@@ -44,7 +44,7 @@ func (b *Beans) configured(prefix string, v resource.Vector) (attributes []attri
 type liveNode struct {
 	HostName           string
 	Rack               string
-	State              cluster.NodeState
+	State              model.NodeState
 	NodeID             string `json:"NodeId"`
 	NodeHTTPAddress    string
 	LastHealthUpdate   int64
@@ -58,7 +58,7 @@ type liveNode struct {
 
 // liveNodes has one attribute: a string that holds JSON.
 func (b *Beans) liveNodes() []attribute {
-	nodes := b.Cluster.Nodes(cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeDecommissioning)
+	nodes := b.Cluster.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning)
 	live := make([]liveNode, len(nodes))
 	for i := range nodes {
 		n := &nodes[i]

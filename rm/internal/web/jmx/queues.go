@@ -10,7 +10,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // ageMinutes are the lower ends of the bands in which running applications are counted.
@@ -21,7 +21,7 @@ type ageCounts [len(ageMinutes)]int
 // figures is what all queue beans share, read once.
 type figures struct {
 	cluster fairsched.ClusterView
-	counts  map[string]cluster.Counts
+	counts  map[string]model.Counts
 	ages    map[string]ageCounts
 	// askers counts each user's applications that wait for a container.
 	askers map[string]int
@@ -46,11 +46,11 @@ func (b *Beans) queues() []bean {
 func (b *Beans) figures() *figures {
 	f := &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
 	now := b.Cluster.Now()
-	for app := range b.Cluster.EachApp(b.Operator, cluster.Filter{States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}}) {
+	for app := range b.Cluster.EachApp(b.Operator, model.Filter{States: []model.AppState{model.AppAccepted, model.AppRunning}}) {
 		if app.Usage.PendingContainers > 0 {
 			f.askers[app.User]++
 		}
-		if app.State == cluster.AppRunning {
+		if app.State == model.AppRunning {
 			f.countAge(app.Queue, now.Sub(app.Started))
 		}
 	}

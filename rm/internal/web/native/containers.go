@@ -7,7 +7,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -24,7 +24,7 @@ func (a api) containers(r *http.Request) (*restapi.Containers, error) {
 }
 
 // everyContainer gives a live container as an Ending that has no time.
-func (a api) everyContainer(user string, id yarnid.App) ([]cluster.Ending, error) {
+func (a api) everyContainer(user string, id yarnid.App) ([]model.Ending, error) {
 	if err := a.cluster.MayView(user, id); err != nil {
 		return nil, err
 	}
@@ -39,13 +39,13 @@ func (a api) everyContainer(user string, id yarnid.App) ([]cluster.Ending, error
 	// Read second and listed first, so that one that ends meanwhile is there once, as ended.
 	all, err := a.cluster.Endings(user, id)
 	for _, ct := range live {
-		all = append(all, cluster.Ending{Container: ct})
+		all = append(all, model.Ending{Container: ct})
 	}
-	slices.SortStableFunc(all, func(a, b cluster.Ending) int { return a.ID.Compare(b.ID) })
-	return slices.CompactFunc(all, func(a, b cluster.Ending) bool { return a.ID == b.ID }), err
+	slices.SortStableFunc(all, func(a, b model.Ending) int { return a.ID.Compare(b.ID) })
+	return slices.CompactFunc(all, func(a, b model.Ending) bool { return a.ID == b.ID }), err
 }
 
-func (a api) container(e cluster.Ending) restapi.Container {
+func (a api) container(e model.Ending) restapi.Container {
 	return restapi.Container{
 		ID: e.ID.String(), Node: e.Node, HTTPAddress: e.NodeHTTP, Size: a.amounts(e.Size), Master: e.AM,
 		Started: millis(e.Created), Finished: millis(e.Ended), ExitStatus: e.Exit, Diagnostics: e.Diagnostics,
@@ -70,7 +70,7 @@ func (a api) preemptions(r *http.Request) (_ *restapi.Preemptions, err error) {
 	return &restapi.Preemptions{Preemptions: convert(a.cluster.Preemptions(caller.Name(r), app, limit), a.preemption)}, nil
 }
 
-func (a api) preemption(p cluster.Preemption) restapi.Preemption {
+func (a api) preemption(p model.Preemption) restapi.Preemption {
 	return restapi.Preemption{
 		Container: a.container(p.Ending()), Cause: cause(&p.KillCause),
 		Application: p.ID.Attempt.App.String(), Name: p.AppName, User: p.User, Queue: p.Queue,

@@ -9,15 +9,16 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
 type appPage struct {
-	App     cluster.App
+	App     model.App
 	Reasons []fairsched.Explanation
 	Names   names
 	// Attempts has the latest first.
-	Attempts   []cluster.Attempt
+	Attempts   []model.Attempt
 	Containers containerTable
 	// Consumed is the memory and the vcores that it has held, times hours.
 	Consumed string

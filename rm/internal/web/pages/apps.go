@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
 // appRow is an application in a list, with the first of its reasons for waiting.
 type appRow struct {
-	cluster.App
+	model.App
 	Reason string
 }
 
@@ -24,9 +24,9 @@ type appsPage struct {
 }
 
 func (s *site) apps(r *http.Request) (p appsPage, err error) {
-	usual := []cluster.AppState{cluster.AppAccepted, cluster.AppRunning, cluster.AppFinished, cluster.AppFailed, cluster.AppKilled}
+	usual := []model.AppState{model.AppAccepted, model.AppRunning, model.AppFinished, model.AppFailed, model.AppKilled}
 	// Hadoop's pages link to these, which here are over before a submission is answered.
-	passing := []cluster.AppState{cluster.AppNew, "NEW_SAVING", "SUBMITTED"}
+	passing := []model.AppState{model.AppNew, "NEW_SAVING", "SUBMITTED"}
 	state, err := readState(r, usual, passing)
 	if err != nil {
 		return p, err
@@ -34,14 +34,14 @@ func (s *site) apps(r *http.Request) (p appsPage, err error) {
 	if p.List, err = readListing(r, "queue", "user", "waiting"); err != nil {
 		return p, err
 	}
-	all := s.summaries(r, cluster.Filter{Queues: listOf(p.List.Param("queue")), Users: listOf(p.List.Param("user"))})
+	all := s.summaries(r, model.Filter{Queues: listOf(p.List.Param("queue")), Users: listOf(p.List.Param("user"))})
 	if p.List.Param("waiting") != "" {
 		all = onlyWaiting(all)
 	}
-	all = search(p.List, all, func(a *cluster.AppSummary) []string {
+	all = search(p.List, all, func(a *model.AppSummary) []string {
 		return append([]string{a.ID.String(), a.Name, a.User, a.Queue, a.Type}, a.Tags...)
 	})
-	p.Tabs, all = stateTabs(p.List, "/cluster/apps", all, func(a *cluster.AppSummary) cluster.AppState { return a.State }, state, usual, passing)
+	p.Tabs, all = stateTabs(p.List, "/cluster/apps", all, func(a *model.AppSummary) model.AppState { return a.State }, state, usual, passing)
 	if err := s.appOrders().apply(p.List, all, "-started"); err != nil {
 		return p, err
 	}
@@ -56,8 +56,8 @@ func listOf(value string) []string {
 	return []string{value}
 }
 
-func (s *site) appOrders() orders[*cluster.AppSummary] {
-	type row = *cluster.AppSummary
+func (s *site) appOrders() orders[*model.AppSummary] {
+	type row = *model.AppSummary
 	now := s.cluster.Now()
 	return orders[row]{
 		"started": byStart,
@@ -72,23 +72,23 @@ func (s *site) appOrders() orders[*cluster.AppSummary] {
 	}
 }
 
-func byStart(a, b *cluster.AppSummary) int {
+func byStart(a, b *model.AppSummary) int {
 	return cmp.Or(a.Started.Compare(b.Started), a.ID.Compare(b.ID))
 }
 
-func (s *site) summaries(r *http.Request, filter cluster.Filter) []*cluster.AppSummary {
+func (s *site) summaries(r *http.Request, filter model.Filter) []*model.AppSummary {
 	if s.onlyViewable {
 		filter.Viewer = caller.Name(r)
 	}
 	return pointers(s.cluster.AppSummaries(caller.Name(r), filter))
 }
 
-func onlyWaiting(apps []*cluster.AppSummary) []*cluster.AppSummary {
-	return slices.DeleteFunc(apps, func(a *cluster.AppSummary) bool { return !a.Waiting })
+func onlyWaiting(apps []*model.AppSummary) []*model.AppSummary {
+	return slices.DeleteFunc(apps, func(a *model.AppSummary) bool { return !a.Waiting })
 }
 
 // appRows fetches the details of the few applications that a page shows.
-func (s *site) appRows(r *http.Request, summaries []*cluster.AppSummary) (rows []appRow) {
+func (s *site) appRows(r *http.Request, summaries []*model.AppSummary) (rows []appRow) {
 	for _, summary := range summaries {
 		app, err := s.cluster.App(caller.Name(r), summary.ID)
 		if err != nil {
@@ -115,7 +115,7 @@ type waiting struct {
 
 // waitingIn puts first those that have yet to start, and among equals the oldest.
 func (s *site) waitingIn(r *http.Request, queue string) waiting {
-	all := onlyWaiting(s.summaries(r, cluster.Filter{Queues: listOf(queue), States: []cluster.AppState{cluster.AppAccepted, cluster.AppRunning}}))
-	slices.SortFunc(all, func(a, b *cluster.AppSummary) int { return cmp.Or(cmp.Compare(a.State, b.State), byStart(a, b)) })
+	all := onlyWaiting(s.summaries(r, model.Filter{Queues: listOf(queue), States: []model.AppState{model.AppAccepted, model.AppRunning}}))
+	slices.SortFunc(all, func(a, b *model.AppSummary) int { return cmp.Or(cmp.Compare(a.State, b.State), byStart(a, b)) })
 	return waiting{s.appRows(r, all[:min(len(all), briefRows)]), len(all), address("/cluster/apps", url.Values{"waiting": {"true"}, "queue": listOf(queue)})}
 }

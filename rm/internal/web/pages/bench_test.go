@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/timeline"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
@@ -53,7 +53,7 @@ func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 	urgent.Call(clustertest.Ask(1000))
 	s.Pass(2 * time.Second)
 	require.Equal(b, clustertest.GB(1000), s.Metrics().Preempting)
-	require.Equal(b, cluster.AttemptScheduled, last.View().Attempt.State)
+	require.Equal(b, model.AttemptScheduled, last.View().Attempt.State)
 	return s, last
 }
 

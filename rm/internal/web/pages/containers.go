@@ -8,11 +8,11 @@ import (
 
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 type containerRow struct {
-	*cluster.Container
+	*model.Container
 	Status badge
 	// Ended is zero while it runs.
 	Ended       time.Time
@@ -29,14 +29,14 @@ type containerTable struct {
 }
 
 // readContainerTable lists those that run, and then the others from the last to end.
-func readContainerTable(r *http.Request, live []cluster.Container, ended []cluster.Ending) (t containerTable, err error) {
+func readContainerTable(r *http.Request, live []model.Container, ended []model.Ending) (t containerTable, err error) {
 	if t.List, err = readListing(r); err != nil {
 		return t, err
 	}
 	all := make([]containerRow, 0, len(live)+len(ended))
 	for _, c := range pointers(live) {
 		// One that ended between the two readings is in both. Each is sorted by id.
-		if _, over := slices.BinarySearchFunc(ended, c.ID, func(e cluster.Ending, id yarnid.Container) int { return e.ID.Compare(id) }); !over {
+		if _, over := slices.BinarySearchFunc(ended, c.ID, func(e model.Ending, id yarnid.Container) int { return e.ID.Compare(id) }); !over {
 			all = append(all, containerRow{Container: c, Status: badgeOf(string(c.State))})
 		}
 	}

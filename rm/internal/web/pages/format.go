@@ -12,7 +12,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // functions are those that the templates call.
@@ -175,8 +175,8 @@ func badgeOf(state string) badge {
 
 // outcome shows a finished application by its own verdict: FINISHED says only
 // that its master took its leave.
-func outcome(a cluster.App) badge {
-	if a.State == cluster.AppFinished && a.FinalStatus != cluster.StatusUndefined {
+func outcome(a model.App) badge {
+	if a.State == model.AppFinished && a.FinalStatus != model.StatusUndefined {
 		return badgeOf(string(a.FinalStatus))
 	}
 	return badgeOf(string(a.State))

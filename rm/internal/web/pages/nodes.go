@@ -8,19 +8,19 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
 type nodeRow struct {
-	*cluster.Node
+	*model.Node
 	// Spaces has one for each resource type, or none if the node takes no containers.
 	Spaces        []space
 	Overcommitted bool
 }
 
-func (s *site) nodeRow(n *cluster.Node) nodeRow {
+func (s *site) nodeRow(n *model.Node) nodeRow {
 	row := nodeRow{Node: n, Overcommitted: n.Free.HasNegative()}
 	if n.State.Scheduled() {
 		for i := range s.types {
@@ -39,8 +39,8 @@ type nodesPage struct {
 }
 
 func (s *site) nodes(r *http.Request) (p nodesPage, err error) {
-	usual := []cluster.NodeState{cluster.NodeRunning, cluster.NodeUnhealthy, cluster.NodeLost}
-	unusual := []cluster.NodeState{cluster.NodeDecommissioning, cluster.NodeDecommissioned, cluster.NodeRebooted, cluster.NodeShutdown}
+	usual := []model.NodeState{model.NodeRunning, model.NodeUnhealthy, model.NodeLost}
+	unusual := []model.NodeState{model.NodeDecommissioning, model.NodeDecommissioned, model.NodeRebooted, model.NodeShutdown}
 	state, err := readState(r, usual, unusual)
 	if err != nil {
 		return p, err
@@ -48,8 +48,8 @@ func (s *site) nodes(r *http.Request) (p nodesPage, err error) {
 	if p.List, err = readListing(r); err != nil {
 		return p, err
 	}
-	all := search(p.List, pointers(s.cluster.Nodes()), func(n *cluster.Node) []string { return []string{n.ID, n.Rack, n.Label, n.HealthReport} })
-	p.Tabs, all = stateTabs(p.List, "/cluster/nodes", all, func(n *cluster.Node) cluster.NodeState { return n.State }, state, usual, unusual)
+	all := search(p.List, pointers(s.cluster.Nodes()), func(n *model.Node) []string { return []string{n.ID, n.Rack, n.Label, n.HealthReport} })
+	p.Tabs, all = stateTabs(p.List, "/cluster/nodes", all, func(n *model.Node) model.NodeState { return n.State }, state, usual, unusual)
 	if err := nodeOrders().apply(p.List, all, "node"); err != nil {
 		return p, err
 	}
@@ -60,8 +60,8 @@ func (s *site) nodes(r *http.Request) (p nodesPage, err error) {
 	return p, nil
 }
 
-func nodeOrders() orders[*cluster.Node] {
-	type row = *cluster.Node
+func nodeOrders() orders[*model.Node] {
+	type row = *model.Node
 	by := func(amount func(row) int64) func(a, b row) int {
 		return func(a, b row) int { return cmp.Compare(amount(a), amount(b)) }
 	}

@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // briefRows bounds each list on a page that sums up.
 const briefRows = 5
 
 type overviewPage struct {
-	Info    cluster.Info
-	Metrics cluster.Metrics
+	Info    model.Info
+	Metrics model.Metrics
 	Spaces  []space
 	// Troubled nodes are unhealthy or lost.
 	Troubled, Draining int
@@ -34,7 +34,7 @@ func (s *site) overview(r *http.Request) (p overviewPage, err error) {
 	}
 	m, root := s.cluster.Metrics(), s.cluster.Queues()
 	p.Info, p.Metrics, p.Chart = s.cluster.Info(), m, s.chartOf(root, p.Lens)
-	p.Troubled, p.Draining = m.NodesIn[cluster.NodeUnhealthy]+m.NodesIn[cluster.NodeLost], m.NodesIn[cluster.NodeDecommissioning]
+	p.Troubled, p.Draining = m.NodesIn[model.NodeUnhealthy]+m.NodesIn[model.NodeLost], m.NodesIn[model.NodeDecommissioning]
 	for i := range s.types {
 		p.Spaces = append(p.Spaces, s.spaceOf(i, m.Allocated[i], m.Free[i], m.Capacity[i]))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
@@ -60,13 +60,13 @@ func ledgerTexts(v *fairsched.ReservationView) []string {
 }
 
 type preemptionPage struct {
-	Metrics cluster.Metrics
+	Metrics model.Metrics
 	// Held is the space of all reservations, and Lost the work of all victims.
 	Held   resource.Vector
 	Lost   string
 	Ledger ledgerTable
 	List   *listing
-	Recent []*cluster.Preemption
+	Recent []*model.Preemption
 }
 
 func (s *site) preemption(r *http.Request) (p preemptionPage, err error) {
@@ -85,7 +85,7 @@ func (s *site) preemption(r *http.Request) (p preemptionPage, err error) {
 	m := s.cluster.Metrics()
 	p.Metrics, p.Held, p.Lost = m, m.Capacity.Beyond(m.Allocated.Plus(m.Free)), gigabyteHours(m.PreemptedSeconds)
 	recent := pointers(s.cluster.Preemptions(caller.Name(r), nil, math.MaxInt))
-	p.Recent = pageOf(p.List, search(p.List, recent, func(k *cluster.Preemption) []string {
+	p.Recent = pageOf(p.List, search(p.List, recent, func(k *model.Preemption) []string {
 		return []string{k.ID.String(), k.ID.Attempt.App.String(), k.AppName, k.User, k.Queue, k.Node, k.Message}
 	}))
 	return p, nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
@@ -64,7 +64,7 @@ func Of(err error) *Error {
 	}
 	kind := BadRequest
 	switch {
-	case errors.Is(err, cluster.ErrStore):
+	case errors.Is(err, model.ErrStore):
 		kind = StoreFails
 	case errors.Is(err, fairsched.ErrNotFound):
 		kind = NotFound

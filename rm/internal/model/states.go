@@ -1,13 +1,11 @@
-package cluster
-
-import (
-	"fmt"
-	"slices"
-)
+package model
 
 // AppState is Hadoop's YarnApplicationState, less the states that an
 // application passes through before its submission is answered.
 type AppState string
+
+// Ended reports whether the state is a last one.
+func (s AppState) Ended() bool { return s == AppFinished || s == AppFailed || s == AppKilled }
 
 // The states of an application.
 const (
@@ -18,9 +16,6 @@ const (
 	AppFailed   AppState = "FAILED"
 	AppKilled   AppState = "KILLED"
 )
-
-// Ended reports whether the state is a last one.
-func (s AppState) Ended() bool { return s == AppFinished || s == AppFailed || s == AppKilled }
 
 // FinalStatus is an application's own verdict on its run.
 type FinalStatus string
@@ -36,6 +31,11 @@ const (
 
 // AttemptState is spelt as Hadoop's YarnApplicationAttemptState.
 type AttemptState string
+
+// Ended reports whether the state is a last one.
+func (s AttemptState) Ended() bool {
+	return s == AttemptFinished || s == AttemptFailed || s == AttemptKilled
+}
 
 // The states of an attempt.
 const (
@@ -53,11 +53,6 @@ const (
 	AttemptFailed    AttemptState = "FAILED"
 	AttemptKilled    AttemptState = "KILLED"
 )
-
-// Ended reports whether the state is a last one.
-func (s AttemptState) Ended() bool {
-	return s == AttemptFinished || s == AttemptFailed || s == AttemptKilled
-}
 
 // ContainerState is the state of a container that has been handed over.
 type ContainerState string
@@ -79,6 +74,12 @@ const (
 // NodeState is spelt as Hadoop's NodeState.
 type NodeState string
 
+// Active reports whether the node is registered.
+func (s NodeState) Active() bool { return s.Scheduled() || s == NodeUnhealthy }
+
+// Scheduled reports whether the scheduler knows a node in this state.
+func (s NodeState) Scheduled() bool { return s == NodeRunning || s == NodeDecommissioning }
+
 // The states of a node.
 const (
 	NodeNew             NodeState = "NEW"
@@ -90,12 +91,6 @@ const (
 	NodeRebooted        NodeState = "REBOOTED"
 	NodeShutdown        NodeState = "SHUTDOWN"
 )
-
-// Active reports whether the node is registered.
-func (s NodeState) Active() bool { return s.Scheduled() || s == NodeUnhealthy }
-
-// Scheduled reports whether the scheduler knows a node in this state.
-func (s NodeState) Scheduled() bool { return s == NodeRunning || s == NodeDecommissioning }
 
 // LogStatus is spelt as Hadoop's LogAggregationStatus.
 type LogStatus string
@@ -110,49 +105,3 @@ const (
 	LogFailed             LogStatus = "FAILED"
 	LogTimedOut           LogStatus = "TIME_OUT"
 )
-
-// transitions lists, for each state, the states that may follow it.
-type transitions[S ~string] map[S][]S
-
-var appTransitions = transitions[AppState]{
-	AppNew:      {AppAccepted},
-	AppAccepted: {AppRunning, AppFailed, AppKilled},
-	// Back to accepted when an attempt fails and another is due.
-	AppRunning: {AppAccepted, AppFinished, AppFailed, AppKilled},
-}
-
-var attemptTransitions = transitions[AttemptState]{
-	// An unmanaged master is launched by its owner.
-	AttemptNew:       {AttemptScheduled, AttemptLaunched, AttemptFailed},
-	AttemptScheduled: {AttemptAllocated, AttemptFailed, AttemptKilled},
-	AttemptAllocated: {AttemptLaunched, AttemptFailed, AttemptKilled},
-	AttemptLaunched:  {AttemptRunning, AttemptFailed, AttemptKilled},
-	AttemptRunning:   {AttemptFinishing, AttemptFailed, AttemptKilled},
-	AttemptFinishing: {AttemptFinished},
-}
-
-var containerTransitions = transitions[ContainerState]{
-	ContainerAcquired: {ContainerRunning, ContainerGone},
-	ContainerRunning:  {ContainerStopping, ContainerExited, ContainerGone},
-	ContainerStopping: {ContainerGone},
-	ContainerExited:   {ContainerGone},
-}
-
-// A node that returns after it has left gets a new record.
-var nodeTransitions = transitions[NodeState]{
-	NodeNew:             {NodeRunning, NodeUnhealthy, NodeDecommissioned},
-	NodeRunning:         {NodeUnhealthy, NodeDecommissioning, NodeDecommissioned, NodeLost, NodeRebooted, NodeShutdown},
-	NodeUnhealthy:       {NodeRunning, NodeDecommissioned, NodeLost, NodeRebooted, NodeShutdown},
-	NodeDecommissioning: {NodeRunning, NodeDecommissioned, NodeLost, NodeRebooted},
-}
-
-// move sets the state. It does so even if the table forbids it, and then
-// returns an error: that is a fault of ours, and the audit reports it.
-func (t transitions[S]) move(state *S, to S) error {
-	from := *state
-	*state = to
-	if !slices.Contains(t[from], to) {
-		return fmt.Errorf("went from %s to %s", from, to)
-	}
-	return nil
-}

@@ -1,10 +1,11 @@
-package cluster
+package model
 
 import (
 	"errors"
 	"fmt"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
 // The kinds of refusal, told apart with errors.Is. Any other error is a bad
@@ -40,8 +41,15 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string { return r.text }
+
 func (r *refusal) Unwrap() error { return r.kind }
 
-func refuse(kind error, format string, args ...any) error {
+// Refuse returns an error of the kind, with only the given text.
+func Refuse(kind error, format string, args ...any) error {
 	return &refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+// NoApp is Hadoop's refusal of an unknown application.
+func NoApp(id yarnid.App) error {
+	return Refuse(ErrNoApp, "Application with id '%s' doesn't exist in RM. Please check that the job submission was successful.", id)
 }

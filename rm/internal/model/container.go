@@ -1,0 +1,98 @@
+package model
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/proto/yarnpb"
+)
+
+// Container is the state of a container that has not completed.
+type Container struct {
+	ID yarnid.Container
+	// Node and NodeHTTP are host:port.
+	Node, NodeHTTP string
+	Size           resource.Vector
+	Key            fairsched.AskKey
+	Label          string
+	AM             bool
+	// Version counts the container's resizes.
+	Version int32
+	Created time.Time
+	State   ContainerState
+	// User is the application's owner.
+	User string
+}
+
+// LogURL is the page of the container's node that shows its logs. It lacks a
+// scheme, which Cluster.Absolute adds.
+func (ct Container) LogURL() string {
+	return fmt.Sprintf("//%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
+}
+
+// Terms are shared by containers that were handed over together, and so must not
+// be changed.
+type Terms struct {
+	Size    resource.Vector
+	Key     fairsched.AskKey
+	Label   string
+	Created time.Time
+
+	// User owns the application, which was accepted at Submitted.
+	User       string
+	Submission *yarnpb.ApplicationSubmissionContext
+	Submitted  time.Time
+}
+
+// Issued is a container with what its token needs.
+type Issued struct {
+	ID yarnid.Container
+	// Node and NodeHTTP are host:port.
+	Node, NodeHTTP string
+	*Terms
+	AM      bool
+	Version int32
+	// At is when the record was made, from which its token's life runs.
+	At time.Time
+}
+
+// LogURL is Container.LogURL.
+func (ct Issued) LogURL() string {
+	return Container{ID: ct.ID, NodeHTTP: ct.NodeHTTP, User: ct.User}.LogURL()
+}
+
+// Ending is a container that its application no longer has.
+type Ending struct {
+	Container
+	Ended time.Time
+	// Exit is yarn.ExitAborted for one that was stopped with its application.
+	Exit        int32
+	Diagnostics string
+}
+
+// Preemption is a container that the scheduler had killed.
+type Preemption struct {
+	Container
+	// Queue and AppName are those of the container's application at the time.
+	Queue, AppName string
+	Killed         time.Time
+	fairsched.KillCause
+}
+
+// Ending is the same event as its application was told of it.
+func (p *Preemption) Ending() Ending {
+	return Ending{Container: p.Container, Ended: p.Killed, Exit: yarn.ExitPreempted, Diagnostics: p.Message}
+}
+
+// Fate is what has become of a container. Ended is zero while it lives.
+type Fate struct {
+	Ending
+	// Cause is set if it was preempted, or has been warned and is to be at KillAt.
+	Cause  *fairsched.KillCause
+	KillAt time.Time
+}
