@@ -31,9 +31,9 @@ const (
 		<queue name="open"><aclSubmitApps>*</aclSubmitApps></queue>
 		<queue name="closed"/>
 	</queue></allocations>`
-	// masterSecret is in the master's host name, its tracking address and its pages.
-	masterSecret = "for-viewers-only"
-	farOff       = "2099-01-01T00:00:00.000+0000"
+	// amSecret is in the AM's host name, its tracking address and its pages.
+	amSecret = "for-viewers-only"
+	farOff   = "2099-01-01T00:00:00.000+0000"
 )
 
 // guardedSite is a daemon with Kerberos, HTTPS, SPNEGO and every kind of ACL on.
@@ -41,7 +41,7 @@ type guardedSite struct {
 	*daemon
 	url    string
 	actors []*actor
-	// pages are every master's.
+	// pages are every AM's.
 	pages *httptest.Server
 	nodes int32
 }
@@ -75,7 +75,7 @@ func startGuarded(t *testing.T) *guardedSite {
 	g.pages = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Empty(t, r.Header.Get("Authorization"))
 		assert.Regexp(t, `^proxy-user=\w+$`, r.Header.Get("Cookie"))
-		fmt.Fprint(w, masterSecret)
+		fmt.Fprint(w, amSecret)
 	}))
 	t.Cleanup(g.pages.Close)
 
@@ -144,12 +144,12 @@ func (g *guardedSite) newScene(t *testing.T) *scene {
 	rig.Must(s.client.SubmitApplication(ctx, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: gang}))
 	s.container.Attempt.App = yarnconv.App(id)
 
-	master := yarn.MasterClient{Client: rpc.NewClient(g.Addresses().Scheduler, rpc.ClientOptions{User: "owner", Token: s.report().GetAmRmToken()})}
-	defer master.Close()
-	rig.Must(master.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
-		Host: new(masterSecret), TrackingUrl: new(g.pages.URL + "/" + masterSecret),
+	am := yarn.MasterClient{Client: rpc.NewClient(g.Addresses().Scheduler, rpc.ClientOptions{User: "owner", Token: s.report().GetAmRmToken()})}
+	defer am.Close()
+	rig.Must(am.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
+		Host: new(amSecret), TrackingUrl: new(g.pages.URL + "/" + amSecret),
 	}))
-	granted := rig.Must(master.Allocate(ctx, &yarnpb.AllocateRequest{Ask: []*yarnpb.ResourceRequest{
+	granted := rig.Must(am.Allocate(ctx, &yarnpb.AllocateRequest{Ask: []*yarnpb.ResourceRequest{
 		{ResourceName: new("*"), NumContainers: new(int32(1)), Capability: size(1)},
 	}})).GetAllocatedContainers()
 	require.Len(t, granted, 1)

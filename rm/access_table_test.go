@@ -31,7 +31,7 @@ const (
 )
 
 // accessTable says who may do what, on every interface. Whatever the operation, no
-// reply to anyone but the viewers may show the address of the application's master.
+// reply to anyone but the viewers may show the address of the application's AM.
 // Only a pair serves the HA protocol, so conformance/ha has its rules. Logs are on nodes:
 // node-agent/internal/web has their table.
 var accessTable = []struct {
@@ -77,7 +77,7 @@ var accessTable = []struct {
 		get(native + "/apps/{app}/why"), get(native + "/apps/{app}/containers"), get(native + "/containers/{container}/why"),
 		get("/cluster/app/{id}"),
 	}},
-	{"reach its master through the proxy", viewers, []way{get("/proxy/{app}/jobs"), get("/proxy/redirect/{app}/jobs"), send("PUT /proxy/{app}/jobs", "{}")}},
+	{"reach its AM through the proxy", viewers, []way{get("/proxy/{app}/jobs"), get("/proxy/redirect/{app}/jobs"), send("PUT /proxy/{app}/jobs", "{}")}},
 
 	{"get an application id", users, []way{call(yarn.ClientGetNewApplication), send("POST "+hadoop+"/apps/new-application", "")}},
 	{"submit to its queue", submitters, []way{
@@ -138,7 +138,7 @@ var accessTable = []struct {
 	}},
 
 	{"act as a node", nodeDaemon, []way{call(yarn.TrackerRegisterNodeManager), call(yarn.TrackerNodeHeartbeat), call(yarn.TrackerUnRegisterNodeManager)}},
-	{"act as its master, without its token", nobody, []way{
+	{"act as its AM, without its token", nobody, []way{
 		call(yarn.MasterRegisterApplicationMaster), call(yarn.MasterAllocate), call(yarn.MasterFinishApplicationMaster),
 	}},
 }

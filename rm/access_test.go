@@ -42,7 +42,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 					reply, denied := w.try(s, who)
 					what := fmt.Sprintf("%s by %s: %.300s", w.name, who.user, reply)
 					assert.Equal(t, row.allowed&who.role == 0, denied, what)
-					assert.False(t, who.role&viewers == 0 && strings.Contains(reply, masterSecret), "a secret is shown: %s", what)
+					assert.False(t, who.role&viewers == 0 && strings.Contains(reply, amSecret), "a secret is shown: %s", what)
 					if denied || w.reads {
 						assert.Equal(t, before, s.outline(), what)
 					} else {

@@ -103,10 +103,10 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 	for range 10 {
 		app := rig.Must(d.Submit(t.Context(), play.AppSpec{}))
 		c.app = app.ID
-		master := rig.Dial(t, a.Scheduler, rpc.ClientOptions{Token: rig.Must(app.Report(t.Context())).GetAmRmToken()})
-		rig.Must(rpc.Call(t.Context(), master, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
+		am := rig.Dial(t, a.Scheduler, rpc.ClientOptions{Token: rig.Must(app.Report(t.Context())).GetAmRmToken()})
+		rig.Must(rpc.Call(t.Context(), am, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
 		calls := []func(){
-			// A managed master would be launched on nodes that nobody serves.
+			// A managed AM would be launched on nodes that nobody serves.
 			try(c, client, yarn.ClientSubmitApplication, func(r *yarnpb.SubmitApplicationRequest) {
 				if s := r.GetApplicationSubmissionContext(); s != nil {
 					s.UnmanagedAm, s.ReservationId = new(true), nil
@@ -122,12 +122,12 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 			try(c, tracker, yarn.TrackerRegisterNodeManager), try(c, tracker, yarn.TrackerNodeHeartbeat), try(c, tracker, yarn.TrackerUnRegisterNodeManager),
 			try(c, admin, yarn.AdminRefreshNodes), try(c, admin, yarn.AdminUpdateNodeResource), try(c, admin, yarn.AdminAddToClusterNodeLabels),
 			try(c, admin, yarn.AdminRemoveFromClusterNodeLabels), try(c, admin, yarn.AdminReplaceLabelsOnNodes),
-			try(c, master, yarn.MasterRegisterApplicationMaster), try(c, master, yarn.MasterAllocate),
+			try(c, am, yarn.MasterRegisterApplicationMaster), try(c, am, yarn.MasterAllocate),
 		}
 		for range 300 {
 			oneOf(c, calls...)()
 		}
-		oneOf(c, try(c, master, yarn.MasterFinishApplicationMaster), try(c, client, yarn.ClientForceKillApplication), try(c, client, yarn.ClientFailApplicationAttempt))()
+		oneOf(c, try(c, am, yarn.MasterFinishApplicationMaster), try(c, client, yarn.ClientForceKillApplication), try(c, client, yarn.ClientFailApplicationAttempt))()
 	}
 	_, err := d.Submit(t.Context(), play.AppSpec{})
 	assert.NoError(t, err)

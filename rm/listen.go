@@ -14,7 +14,7 @@ import (
 // Addresses are a ResourceManager's five ports, each as the host:port to which
 // it is bound.
 type Addresses struct {
-	// Client serves job clients, Scheduler application masters, Tracker nodes,
+	// Client serves job clients, Scheduler ApplicationMasters, Tracker nodes,
 	// Admin yarn rmadmin, and Web HTTP.
 	Client, Scheduler, Tracker, Admin, Web string
 }

@@ -1,8 +1,8 @@
 // Package rm is Fairisle's ResourceManager. [Start] runs one in this process.
 //
 // The parts are under internal/: cluster holds all state and the scheduler;
-// clientrpc, masterrpc, trackerrpc and adminrpc each translate one protocol,
-// and web does the same for HTTP; launcher starts application masters; store
+// clientrpc, amrpc, trackerrpc and adminrpc each translate one protocol,
+// and web does the same for HTTP; launcher starts ApplicationMasters; store
 // keeps what a restart needs; ha decides which of a pair is active;
 // settings and reload read the site's configuration.
 //

@@ -21,7 +21,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 	s := r.settings
 	r.watchdog = &watchdog.Watchdog{Limit: s.StallTimeout, OnStall: r.stalled}
 	if s.HA != nil {
-		r.ha = ha.New(*s.HA, ha.Terms{Begin: r.beginTerm, End: r.endTerm, Health: r.watchdog.Err}, r.log.Named("ha"))
+		r.ha = ha.New(*s.HA, ha.ActiveServices{Begin: r.beginTerm, End: r.endTerm, Health: r.watchdog.Err}, r.log.Named("ha"))
 	}
 	ha.Serve(r.admin, r.ha, r.site.MayAdminister)
 	if r.paired() {
@@ -34,10 +34,10 @@ func (r *ResourceManager) prepareStandby() (err error) {
 		}
 	}
 	started := time.Now()
-	r.standby, err = web.NewStandby(web.Standby{Why: r.whyStandby, Peers: s.Peers, Standing: func() hadoop.Standing {
-		standing := r.standing()
-		standing.Started = started
-		return standing
+	r.standby, err = web.NewStandby(web.Standby{Why: r.whyStandby, Peers: s.Peers, ElectionStatus: func() hadoop.ElectionStatus {
+		electionStatus := r.electionStatus()
+		electionStatus.Started = started
+		return electionStatus
 	}}, r.conf, r.gate)
 	return err
 }
@@ -67,7 +67,7 @@ func (r *ResourceManager) whyStandby() string {
 	return "it is starting or stopping"
 }
 
-func (r *ResourceManager) standing() (s hadoop.Standing) {
+func (r *ResourceManager) electionStatus() (s hadoop.ElectionStatus) {
 	if r.ha != nil {
 		s.Store = settings.ZooKeeperStore
 		s.Elects, s.Connected = r.ha.Connected()
@@ -80,7 +80,7 @@ func (r *ResourceManager) termOptions(name string) rpc.ServerOptions {
 	options := r.serverOptions(name)
 	if r.ha != nil {
 		options.InCharge = func() error {
-			if r.ha.Deposed() != nil {
+			if r.ha.LeadershipLost() != nil {
 				return r.notActive()
 			}
 			return nil

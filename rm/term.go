@@ -11,8 +11,8 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/rpc/amrpc"
 	"github.com/fairisle/fairisle/rm/internal/rpc/launcher"
-	"github.com/fairisle/fairisle/rm/internal/rpc/masterrpc"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/web"
@@ -60,7 +60,7 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	r.mu.Unlock()
 	t.servers = []*rpc.Server{
 		t.clientServer(r.termOptions("client")),
-		masterrpc.NewServer(r.termOptions("scheduler"), t.cluster, t.issuer),
+		amrpc.NewServer(r.termOptions("scheduler"), t.cluster, t.issuer),
 		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
 			Settings: s.Nodes, Cluster: t.cluster, Issuer: t.issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
 		}),
@@ -104,19 +104,19 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		Now:          time.Now,
 		TickInterval: time.Second,
 		Groups:       r.site.Groups,
-		Launch:       func(master model.Issued) { t.launcher.Launch(running, &master) },
+		Launch:       func(am model.Issued) { t.launcher.Launch(running, &am) },
 		Renewer:      r.restoreDelegation(t, &recovered.Delegation),
 		Log:          r.log,
 	})
 	if err != nil {
 		return err
 	}
-	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.MasterKeys); err != nil {
+	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.AMRMKeys); err != nil {
 		return err
 	}
 	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
 	t.launcher.Login = r.login
-	t.web, err = web.New(t.cluster, r.conf, r.gate, t.secure.manager, r.standing, r.log.Named("web"))
+	t.web, err = web.New(t.cluster, r.conf, r.gate, t.secure.manager, r.electionStatus, r.log.Named("web"))
 	return err
 }
 

@@ -46,9 +46,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 			assert.Equal(t, may.view, view.Attempt.Host == "am")
 			assert.Equal(t, may.view, len(r.Apps(user, model.Filter{Viewer: user})) == 1)
 			check(may.view, r.MayView(user, app.ID), rig.Err(r.Why(user, app.ID)), rig.Err(r.Attempts(user, app.ID)),
-				rig.Err(r.Attempt(user, app.Attempt)), rig.Err(r.Containers(user, app.Attempt)), rig.Err(r.Container(user, app.Master.ID)))
+				rig.Err(r.Attempt(user, app.Attempt)), rig.Err(r.Containers(user, app.Attempt)), rig.Err(r.Container(user, app.AM.ID)))
 			check(may.administer, r.ResizeNode(user, node.ID(), rig.GB(8), -1), r.AddLabels(user, nil))
-			check(may.modify, r.Signal(user, cluster.Signal{Container: app.Master.ID}), rig.Err(r.SetPriority(user, app.ID, 1)),
+			check(may.modify, r.Signal(user, cluster.Signal{Container: app.AM.ID}), rig.Err(r.SetPriority(user, app.ID, 1)),
 				r.SetExpiry(user, app.ID, r.Now().Add(time.Hour)), rig.Err(r.WithdrawGang(user, app.ID, "w", 1)))
 			check(may.administer, r.Move(user, app.ID, "b"))
 			check(may.modify, r.FailAttempt(user, app.Attempt), r.Kill(user, app.ID, ""))

@@ -23,8 +23,8 @@ type recovery struct {
 	// draining are the nodes that were being decommissioned and have not
 	// registered. They are let in to finish that, although the rules bar them.
 	draining map[string]store.Node
-	// masters lists, by node, the attempts whose masters should be running there.
-	masters map[string][]yarnid.Attempt
+	// AMs lists, by node, the attempts whose AMs should be running there.
+	ams     map[string][]yarnid.Attempt
 	absence time.Duration
 }
 
@@ -44,8 +44,8 @@ func (c *Cluster) why(a *app) []fairsched.Reason {
 	}}
 }
 
-// Survivor is a running container, as a node describes it when it registers.
-type Survivor struct {
+// RecoveredContainer is a running container, as a node describes it when it registers.
+type RecoveredContainer struct {
 	ID      yarnid.Container
 	Size    resource.Vector
 	Key     fairsched.AskKey
@@ -53,7 +53,7 @@ type Survivor struct {
 	Created time.Time
 }
 
-// awaitNodes keeps scheduling paused until the books are whole again: before
+// awaitNodes keeps scheduling paused until the accounting is complete: before
 // that, a queue would look emptier than it is. Where the nodes are not known, or
 // one stays away, the site's fixed wait is the limit.
 func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
@@ -85,16 +85,16 @@ func (c *Cluster) resumeScheduling() {
 	c.sched.SetPaused(false)
 }
 
-// nodeIsBack follows a registration, once the node's containers are booked.
-func (c *Cluster) nodeIsBack(n *node) {
+// nodeReregistered follows a registration, once the node's containers are adopted.
+func (c *Cluster) nodeReregistered(n *node) {
 	r := &c.recovery
-	for _, id := range r.masters[n.ID] {
+	for _, id := range r.ams[n.ID] {
 		a := c.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing)
 		if a != nil && a.containers.get(a.current().Container) == nil {
-			c.masterExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
+			c.amExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
 		}
 	}
-	delete(r.masters, n.ID)
+	delete(r.ams, n.ID)
 	c.resumeDrain(n)
 	if _, awaited := r.awaited[n.ID]; awaited {
 		// It may have come back unhealthy.
@@ -119,25 +119,25 @@ func (c *Cluster) resumeDrain(n *node) {
 	}
 }
 
-// heir returns the application that has yet to learn the fate of a container
+// claimRecovered returns the application that has yet to learn the status of a container
 // from before the restart, or nil. Each container is claimed once, so one that
 // has been reported lost or released is not adopted if it turns up after all.
-func (c *Cluster) heir(id yarnid.Container) *app {
+func (c *Cluster) claimRecovered(id yarnid.Container) *app {
 	a := c.apps[id.Attempt.App]
-	if a == nil || a.live == nil || a.inherited == nil || id.ID>>yarnid.EpochShift == c.opts.Scheduler.Epoch {
+	if a == nil || a.live == nil || a.recovered == nil || id.ID>>yarnid.EpochShift == c.opts.Scheduler.Epoch {
 		return nil
 	}
-	if _, claimed := a.inherited[id]; claimed {
+	if _, claimed := a.recovered[id]; claimed {
 		return nil
 	}
-	if id.Attempt != a.current().ID && (!a.keepContainers || a.hadMaster(id)) {
+	if id.Attempt != a.current().ID && (!a.keepContainers || a.isAMContainer(id)) {
 		return nil
 	}
-	a.inherited[id] = struct{}{}
+	a.recovered[id] = struct{}{}
 	return a
 }
 
-func (a *app) hadMaster(id yarnid.Container) bool {
+func (a *app) isAMContainer(id yarnid.Container) bool {
 	for _, at := range a.attempts {
 		if at.Container == id {
 			return true
@@ -146,12 +146,12 @@ func (a *app) hadMaster(id yarnid.Container) bool {
 	return false
 }
 
-// adopt books the containers that a node has run on through a restart of ours.
-// Any other is a stranger, and is stopped.
-func (c *Cluster) adopt(n *node, survivors []Survivor) {
+// adopt takes over the containers that a node has run on through a restart of ours.
+// Any other is unknown, and is stopped.
+func (c *Cluster) adopt(n *node, survivors []RecoveredContainer) {
 	for i := range survivors {
 		s := &survivors[i]
-		a := c.heir(s.ID)
+		a := c.claimRecovered(s.ID)
 		if a == nil {
 			continue
 		}
@@ -161,7 +161,7 @@ func (c *Cluster) adopt(n *node, survivors []Survivor) {
 		}
 		if err := c.sched.Adopt(grant, s.Created); err != nil {
 			why := fmt.Sprintf("Container on %s, which is %s, could not be recovered: %v", n.ID, n.State, err)
-			c.tell(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
+			c.reportCompletion(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
 			continue
 		}
 		ct := c.track(a, &grant, s.Created)
@@ -176,10 +176,10 @@ func (c *Cluster) adopt(n *node, survivors []Survivor) {
 	}
 }
 
-// inheritEnd handles a container that ended while no ResourceManager was there,
+// recoverCompletion handles a container that ended while no ResourceManager was there,
 // or whose end had not been acknowledged. It reports whether anybody wanted it.
-func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
-	a := c.heir(done.ID)
+func (c *Cluster) recoverCompletion(n *node, done *Completion) bool {
+	a := c.claimRecovered(done.ID)
 	if a == nil {
 		return false
 	}
@@ -189,21 +189,21 @@ func (c *Cluster) inheritEnd(n *node, done *Completion) bool {
 	if ct.am {
 		c.noteLaunch(a)
 	}
-	c.tell(a, ct, done.Exit, done.Diagnostics)
+	c.reportCompletion(a, ct, done.Exit, done.Diagnostics)
 	return true
 }
 
 // releaseUnseen handles the release of a container whose node has not registered
-// again. If it does, the container is a stranger and is stopped (YARN-2249).
+// again. If it does, the container is unknown and is stopped (YARN-2249).
 func (c *Cluster) releaseUnseen(id yarnid.Container) {
-	if a := c.heir(id); a != nil {
-		c.tell(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
+	if a := c.claimRecovered(id); a != nil {
+		c.reportCompletion(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
 	}
 }
 
-// takeLate returns the containers of earlier attempts that were adopted after
-// the master had registered.
-func (c *Cluster) takeLate(a *app) (late []model.Issued) {
+// takeLateRecovered returns the containers of earlier attempts that were adopted after
+// the AM had registered.
+func (c *Cluster) takeLateRecovered(a *app) (late []model.Issued) {
 	for _, ct := range a.late {
 		if ct.app != nil {
 			late = append(late, c.issue(ct))

@@ -11,18 +11,18 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// AllocateCall is a master's heartbeat.
+// AllocateCall is an AM's heartbeat.
 type AllocateCall struct {
 	Attempt yarnid.Attempt
-	// ResponseID is that of the last reply that the master received.
+	// ResponseID is that of the last reply that the AM received.
 	ResponseID  int32
 	Progress    float32
 	TrackingURL string
 
-	Asks               []fairsched.Ask
-	Release            []yarnid.Container
-	Resizes            []Resize
-	Blacklist, Forgive []string
+	Asks                         []fairsched.Ask
+	Release                      []yarnid.Container
+	Resizes                      []Resize
+	Blacklist, BlacklistRemovals []string
 	// NodeKey is the id of the key with which the caller signs tokens for nodes.
 	NodeKey int32
 }
@@ -35,9 +35,9 @@ type Allocation struct {
 	Headroom   resource.Vector
 	NodeCount  int
 
-	// Kept are containers of earlier attempts that turned up late.
-	Granted, Kept []model.Issued
-	// TokenNodes are the nodes for which the master needs a new token.
+	// FromPreviousAttempts are containers of earlier attempts that turned up late.
+	Granted, FromPreviousAttempts []model.Issued
+	// TokenNodes are the nodes for which the AM needs a new token.
 	TokenNodes []string
 	Completed  []Completion
 	// Warned will be preempted unless they are released or reprieved.
@@ -53,7 +53,7 @@ type Allocation struct {
 // nextResponseID wraps as Hadoop's does.
 func nextResponseID(id int32) int32 { return (id + 1) & math.MaxInt32 }
 
-// Allocate applies a master's changes, all or none, and returns its news. What
+// Allocate applies an AM's changes, all or none, and returns its news. What
 // it asks for and fits is granted in the same reply.
 func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	c.lock()
@@ -86,7 +86,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 	if _, err := c.registered(call.Attempt); err != nil {
 		return nil, err
 	}
-	reply := c.news(a, call.NodeKey)
+	reply := c.allocateResponse(a, call.NodeKey)
 	reply.ResponseID, reply.ResizeRefusals = nextResponseID(call.ResponseID), refusals
 	at.session.last = reply
 	return reply.lend(), nil
@@ -103,8 +103,8 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 			return err
 		}
 	}
-	if len(call.Blacklist)+len(call.Forgive) > 0 {
-		if err := c.sched.UpdateBlacklist(a.id, call.Blacklist, call.Forgive); err != nil {
+	if len(call.Blacklist)+len(call.BlacklistRemovals) > 0 {
+		if err := c.sched.UpdateBlacklist(a.id, call.Blacklist, call.BlacklistRemovals); err != nil {
 			return err
 		}
 	}
@@ -153,7 +153,7 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 	return c.checkAskLimit(a, call)
 }
 
-func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
+func (c *Cluster) allocateResponse(a *app, nodeKey int32) *Allocation {
 	s := a.current().session
 	c.collected = c.sched.AppendCollected(c.collected[:0], a.id)
 	grants := c.collected
@@ -162,14 +162,14 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 		room = &Allocation{}
 	}
 	reply := &Allocation{
-		User:         a.user,
-		Priority:     a.priority,
-		NodeCount:    c.nodesIn[model.NodeRunning] + c.nodesIn[model.NodeDecommissioning],
-		Granted:      refill(room.Granted, len(grants)),
-		Completed:    refill(room.Completed, len(a.unsent)),
-		Kept:         c.takeLate(a),
-		Resized:      c.takeResized(a),
-		ChangedNodes: c.changedNodes(s),
+		User:                 a.user,
+		Priority:             a.priority,
+		NodeCount:            c.nodesIn[model.NodeRunning] + c.nodesIn[model.NodeDecommissioning],
+		Granted:              refill(room.Granted, len(grants)),
+		Completed:            refill(room.Completed, len(a.unsent)),
+		FromPreviousAttempts: c.takeLateRecovered(a),
+		Resized:              c.takeResized(a),
+		ChangedNodes:         c.changedNodes(s),
 	}
 	for _, done := range a.sent {
 		if c.acknowledgeExit(done.container) {
@@ -189,8 +189,8 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 	for i := range reply.Resized {
 		offerToken(c.nodes[reply.Resized[i].Node])
 	}
-	for i := range reply.Kept {
-		offerToken(c.nodes[reply.Kept[i].Node])
+	for i := range reply.FromPreviousAttempts {
+		offerToken(c.nodes[reply.FromPreviousAttempts[i].Node])
 	}
 	for i, done := range a.unsent {
 		reply.Completed[i] = Completion{done.container.id, done.exit, done.diagnostics}
@@ -203,8 +203,8 @@ func (c *Cluster) news(a *app, nodeKey int32) *Allocation {
 }
 
 // nodeChange is a link in the list of nodes whose state has changed. Each
-// master keeps its place in the list, so a change costs the same however many
-// masters there are, and the links that all have passed become garbage.
+// AM keeps its place in the list, so a change costs the same however many
+// AMs there are, and the links that all have passed become garbage.
 type nodeChange struct {
 	node *node
 	// registered marks no change of state, but that tokens for the node are void.
@@ -214,7 +214,7 @@ type nodeChange struct {
 
 func (c *Cluster) announce(change *nodeChange) { c.lastChange.next, c.lastChange = change, change }
 
-// changedNodes returns each node that has changed since the master's last
+// changedNodes returns each node that has changed since the AM's last
 // call, as it is now.
 func (c *Cluster) changedNodes(s *session) (nodes []model.Node) {
 	if s.seen.next == nil {

@@ -44,7 +44,7 @@ func TestRefusedAllocateChangesNothing(t *testing.T) {
 	for kind, spoil := range map[error]func(*cluster.AllocateCall){
 		model.ErrInvalidAsk: func(c *cluster.AllocateCall) { c.Asks[0].Size = rig.GB(9) },
 		model.ErrBlacklist:  func(c *cluster.AllocateCall) { c.Blacklist = []string{"*"} },
-		model.ErrRelease:    func(c *cluster.AllocateCall) { c.Release = append(c.Release, other.Master.ID) },
+		model.ErrRelease:    func(c *cluster.AllocateCall) { c.Release = append(c.Release, other.AM.ID) },
 	} {
 		call := rig.Ask(1)
 		call.Release = []yarnid.Container{task.ID}
@@ -73,7 +73,7 @@ func TestNodeTokenIsSentOnceUntilItGoesStale(t *testing.T) {
 	assert.Len(t, tokens(2), 1, "the node has registered again")
 }
 
-func TestNodeRemembersACompletionUntilTheMasterHasIt(t *testing.T) {
+func TestNodeRemembersACompletionUntilTheAMHasIt(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
 	app := r.Start()
 	task := app.Run(1)[0]
@@ -134,7 +134,7 @@ func TestResize(t *testing.T) {
 	require.Len(t, grown, 1)
 	assert.True(t, grown[0].Grown)
 	assert.Equal(t, rig.GB(3), grown[0].Size)
-	assert.Empty(t, node.Beat().Resized, "the master tells the node of a growth")
+	assert.Empty(t, node.Beat().Resized, "the AM tells the node of a growth")
 
 	reply := resize(
 		cluster.Resize{ID: yarnid.Container{Attempt: app.Attempt, ID: 99}},
@@ -187,7 +187,7 @@ func TestPreemptionWarnsAndThenKills(t *testing.T) {
 	assert.Empty(t, r.Reservations())
 }
 
-func TestPreemptedMasterIsNotCountedAsAFailure(t *testing.T) {
+func TestPreemptedAMIsNotCountedAsAFailure(t *testing.T) {
 	r := rig.New(t, preempting)
 	r.AddNode("n1", 4)
 	var victims []*rig.App

@@ -69,14 +69,14 @@ type app struct {
 type live struct {
 	// containers are those that the application takes to be alive.
 	containers containerSet
-	lastTerms  *model.Terms
+	lastSpec   *model.ContainerSpec
 	// unused expires the containers that are never started.
 	unused deadline
 	// nodes have run one of its containers, and keep its files until it ends.
 	nodes slotSet
 	// slot is taken with the first of those.
 	slot int
-	// unsent completions go into the master's next reply. The call after that
+	// unsent completions go into the AM's next reply. The call after that
 	// shows that the sent ones have arrived.
 	unsent, sent  []completion
 	resized, late []*container
@@ -85,10 +85,10 @@ type live struct {
 	askBound, askCount int
 	// longestPlace is the length of the longest host or rack that it has named.
 	longestPlace int
-	// inherited is nil unless the application was recovered. It holds the
+	// recovered is nil unless the application was recovered. It holds the
 	// containers from before that have been accounted for since.
-	inherited map[yarnid.Container]struct{}
-	// interrupted is true from a recovery until a master registers or a new attempt starts.
+	recovered map[yarnid.Container]struct{}
+	// interrupted is true from a recovery until an AM registers or a new attempt starts.
 	interrupted bool
 }
 
@@ -174,7 +174,7 @@ func (c *Cluster) forget(a *app) {
 	c.releaseTally(a.tally)
 	c.charge(a, storedBytes{})
 	delete(c.apps, a.id)
-	c.spent.add(a.id)
+	c.usedIDs.add(a.id)
 	i := c.placeInOrder(a)
 	c.ordered = slices.Delete(c.ordered, i, i+1)
 }

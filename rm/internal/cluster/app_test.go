@@ -61,7 +61,7 @@ func TestManagedApplicationRunsToItsEnd(t *testing.T) {
 	app.Succeed()
 	r.Beat()
 	assert.Equal(t, model.AppFinished, app.View().State)
-	assert.Empty(t, node.Heard.Stop, "the master is left to clean up")
+	assert.Empty(t, node.Heard.Stop, "the AM is left to clean up")
 	assert.Empty(t, node.Heard.EndedApps)
 	assert.Empty(t, app.Call(rig.Ask(1)).Granted, "a late heartbeat is answered")
 
@@ -76,7 +76,7 @@ func TestManagedApplicationRunsToItsEnd(t *testing.T) {
 	assert.Equal(t, model.Counts{Submitted: 1, Completed: 1, ContainersAllocated: 3, ContainersReleased: 3}, r.Metrics().Counts)
 }
 
-func TestWaitingMasterSaysWhy(t *testing.T) {
+func TestWaitingAMSaysWhy(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Queues: `<queue name="a"><maxRunningApps>1</maxRunningApps></queue>`})
 	first, second := r.Start(rig.InQueue("a")), r.Accept(rig.InQueue("a"))
 	reasons, err := r.Why(rig.Owner, second.ID)
@@ -123,13 +123,13 @@ func TestKillInEveryState(t *testing.T) {
 	}
 }
 
-func TestMasterThatStartsAfterItsKillIsStopped(t *testing.T) {
+func TestAMThatStartsAfterItsKillIsStopped(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
 	app := r.Accept()
 	require.NoError(t, r.Kill(rig.Owner, app.ID, ""))
 	app.Launch()
 	orders := node.Beat()
-	assert.Equal(t, []yarnid.Container{app.Master.ID}, orders.Stop)
+	assert.Equal(t, []yarnid.Container{app.AM.ID}, orders.Stop)
 	assert.Equal(t, []yarnid.App{app.ID}, orders.EndedApps)
 	requireEmpty(t, r)
 }

@@ -81,7 +81,7 @@ func percent(part, whole int64) float32 {
 	return float32(100 * float64(part) / float64(whole))
 }
 
-// diagnostics says how an application ended, or else what its master waits for.
+// diagnostics says how an application ended, or else what its AM waits for.
 func (c *Cluster) diagnostics(a *app) string {
 	if a.state.Ended() {
 		return a.diagnostics

@@ -23,13 +23,13 @@ type attempt struct {
 	liveness liveness
 	// served is true once the attempt has been given a container.
 	served bool
-	// size and exit are those of the master's container.
+	// size and exit are those of the AM's container.
 	size resource.Vector
 	exit int32
 	// before is the application's use when the attempt began. used is the
 	// attempt's own, once it has ended.
 	before, used model.Totals
-	// unconfirmed marks an attempt that finished before a restart, whose master
+	// unconfirmed marks an attempt that finished before a restart, whose AM
 	// may not have heard so and may ask again.
 	unconfirmed bool
 	// secrets and unread are written back with its record.
@@ -37,7 +37,7 @@ type attempt struct {
 	erased          bool
 	// clientKey is among the secrets, if security is on.
 	clientKey []byte
-	// session is nil unless the master is registered.
+	// session is nil unless the AM is registered.
 	session *session
 }
 
@@ -45,7 +45,7 @@ func newAttempt(id yarnid.Attempt, started time.Time) *attempt {
 	return &attempt{Attempt: model.Attempt{ID: id, State: model.AttemptNew, Started: started, Host: "N/A", RPCPort: -1}, exit: yarn.ExitInvalid}
 }
 
-func (at *attempt) placeMaster(ct *model.Issued) {
+func (at *attempt) placeAM(ct *model.Issued) {
 	at.Container, at.Node, at.NodeHTTP, at.LogURL, at.size = ct.ID, ct.Node, ct.NodeHTTP, ct.LogURL(), ct.Size
 }
 
@@ -65,15 +65,15 @@ func (c *Cluster) startAttempt(a *app, number int32) {
 		c.abort(a, model.AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
 	case a.unmanaged:
 		c.saveAttempt(a, at)
-		c.masterLaunched(a)
+		c.amLaunched(a)
 	default:
 		c.setAttemptState(a, model.AttemptScheduled)
 	}
 }
 
-// launchMaster collects the container that was granted to a master, unless it
+// launchAM collects the container that was granted to an AM, unless it
 // has been taken back meanwhile.
-func (c *Cluster) launchMaster(a *app) {
+func (c *Cluster) launchAM(a *app) {
 	at := a.current()
 	if at.State != model.AttemptScheduled {
 		return
@@ -81,7 +81,7 @@ func (c *Cluster) launchMaster(a *app) {
 	for _, grant := range c.sched.Collect(a.id) {
 		ct := c.track(a, &grant, c.now)
 		issued := c.issue(ct)
-		at.placeMaster(&issued)
+		at.placeAM(&issued)
 		c.setAttemptState(a, model.AttemptAllocated)
 		m := c.mark()
 		m.launches = append(m.launches, issued)
@@ -97,16 +97,16 @@ func (c *Cluster) inState(id yarnid.Attempt, states ...model.AttemptState) *app 
 	return nil
 }
 
-// Launched says that a node has accepted the attempt's master.
+// Launched says that a node has accepted the attempt's AM.
 func (c *Cluster) Launched(id yarnid.Attempt) {
 	c.lock()
 	defer c.unlock()
 	if a := c.inState(id, model.AttemptAllocated); a != nil {
-		c.masterLaunched(a)
+		c.amLaunched(a)
 	}
 }
 
-// LaunchFailed says that the attempt's master could not be started.
+// LaunchFailed says that the attempt's AM could not be started.
 func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 	c.lock()
 	defer c.unlock()
@@ -118,7 +118,7 @@ func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
 	}
 }
 
-func (c *Cluster) masterLaunched(a *app) {
+func (c *Cluster) amLaunched(a *app) {
 	at := a.current()
 	if ct := a.containers.get(at.Container); ct != nil && ct.state == model.ContainerAcquired {
 		c.started(ct)
@@ -126,7 +126,7 @@ func (c *Cluster) masterLaunched(a *app) {
 		ct.listed, ct.launchedIn = ct.node.beats+1, ct.node.session
 	}
 	c.noteLaunch(a)
-	c.watchMaster(a)
+	c.watchAM(a)
 }
 
 func (c *Cluster) noteLaunch(a *app) {
@@ -136,24 +136,24 @@ func (c *Cluster) noteLaunch(a *app) {
 	}
 }
 
-// watchMaster gives a master that should be running its time to register.
-func (c *Cluster) watchMaster(a *app) {
+// watchAM gives an AM that should be running its time to register.
+func (c *Cluster) watchAM(a *app) {
 	at := a.current()
-	c.watch(&at.liveness, c.opts.MasterExpiry, func() {
-		c.masterGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
+	c.watch(&at.liveness, c.opts.AMExpiry, func() {
+		c.amGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
 	})
 	c.setAttemptState(a, model.AttemptLaunched)
 }
 
-// masterExited handles the end of the current attempt's own container.
-func (c *Cluster) masterExited(a *app, exit int32, diagnostics string) {
+// amExited handles the end of the current attempt's own container.
+func (c *Cluster) amExited(a *app, exit int32, diagnostics string) {
 	at := a.current()
-	c.masterGone(a, exit, fmt.Sprintf("AM Container for %s exited with  exitCode: %d\nFailing this attempt.Diagnostics: %s\n"+
+	c.amGone(a, exit, fmt.Sprintf("AM Container for %s exited with  exitCode: %d\nFailing this attempt.Diagnostics: %s\n"+
 		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, c.Absolute(at.LogURL)))
 }
 
-// masterGone is a failure unless the master had unregistered.
-func (c *Cluster) masterGone(a *app, exit int32, why string) {
+// amGone is a failure unless the AM had unregistered.
+func (c *Cluster) amGone(a *app, exit int32, why string) {
 	if at := a.current(); at.State == model.AttemptFinishing {
 		c.closeAttempt(a, model.AttemptFinished, at.Diagnostics)
 		c.retire(a)
@@ -167,7 +167,7 @@ func (c *Cluster) closeAttempt(a *app, state model.AttemptState, diagnostics str
 	at.used = a.meter.read(c.now).Since(&at.before)
 	at.Finished, at.Diagnostics, at.session = c.now, c.clip(diagnostics), nil
 	if state != model.AttemptFinished {
-		// The page that the master served has gone with it.
+		// The page that the AM served has gone with it.
 		at.OriginalURL = ""
 	}
 	c.deadlines.clear(&at.liveness.deadline)
@@ -195,11 +195,11 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		if ct.am || !a.keepContainers {
 			c.drop(ct)
 		} else if ct.state == model.ContainerAcquired {
-			// The next master would take it to be running, and wait for it.
+			// The next AM would take it to be running, and wait for it.
 			c.release(ct, "Container of a failed attempt, which had not started it")
 		}
 	}
-	// The next master cannot know what its predecessor was told.
+	// The next AM cannot know what its predecessor was told.
 	a.unsent, a.sent, a.resized, a.late = append(a.sent, a.unsent...), nil, nil, nil
 	if !a.keepContainers {
 		c.acknowledge(a.unsent)

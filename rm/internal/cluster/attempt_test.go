@@ -18,12 +18,12 @@ import (
 
 func keepContainers(s *submission) { s.KeepContainersAcrossApplicationAttempts = new(true) }
 
-func TestFailedMasterIsRetriedElsewhereAndThenFails(t *testing.T) {
+func TestFailedAMIsRetriedElsewhereAndThenFails(t *testing.T) {
 	r := rig.New(t, rig.Options{})
 	r.AddNode("big", 8)
 	r.AddNode("small", 2)
 	app := r.Start()
-	require.Equal(t, "big:1", app.Master.Node)
+	require.Equal(t, "big:1", app.AM.Node)
 	app.Run(2)
 	first := app.Attempt
 
@@ -32,7 +32,7 @@ func TestFailedMasterIsRetriedElsewhereAndThenFails(t *testing.T) {
 	_, err := app.Try(cluster.AllocateCall{})
 	assert.ErrorIs(t, err, model.ErrNoAttempt)
 	app.Launch()
-	assert.Equal(t, "small:1", app.Master.Node)
+	assert.Equal(t, "small:1", app.AM.Node)
 	assert.Equal(t, first.Number+1, app.Attempt.Number)
 
 	app.Exit(42, "no such file")
@@ -100,11 +100,11 @@ func TestKeptContainersPassToTheNextAttempt(t *testing.T) {
 
 	app.Launch()
 	app.Register()
-	require.Len(t, app.Welcome.Kept, 1)
-	assert.Equal(t, tasks[2].ID, app.Welcome.Kept[0].ID)
-	assert.Equal(t, []string{node.ID()}, app.Welcome.TokenNodes)
+	require.Len(t, app.Registration.FromPreviousAttempts, 1)
+	assert.Equal(t, tasks[2].ID, app.Registration.FromPreviousAttempts[0].ID)
+	assert.Equal(t, []string{node.ID()}, app.Registration.TokenNodes)
 	assert.Equal(t, []cluster.Completion{{ID: tasks[0].ID}, {ID: tasks[1].ID, Exit: 7}}, app.Poll().Completed,
-		"what the first master had not acknowledged, and what ended in between")
+		"what the first AM had not acknowledged, and what ended in between")
 	assert.Empty(t, node.Heard.Stop)
 	assert.Empty(t, node.Heard.EndedApps)
 
@@ -120,14 +120,14 @@ func TestContainerThatWasNeverStartedIsNotKept(t *testing.T) {
 	app.Exit(1, "")
 	app.Launch()
 	app.Register()
-	assert.Len(t, app.Welcome.Kept, 1, "the next master would take it for a running one")
+	assert.Len(t, app.Registration.FromPreviousAttempts, 1, "the next AM would take it for a running one")
 	assert.Equal(t, rig.GB(2), app.View().Usage.Allocated)
 	completed := app.Poll().Completed
 	require.Len(t, completed, 1)
 	assert.Equal(t, unused.ID, completed[0].ID)
 }
 
-func TestSilentMasterExpires(t *testing.T) {
+func TestSilentAMExpires(t *testing.T) {
 	r, node := oneNode(t, rig.Options{Site: site{"yarn.am.liveness-monitor.expiry-interval-ms": "5000"}})
 	app := r.Start()
 	r.Pass(4 * time.Second)
@@ -135,7 +135,7 @@ func TestSilentMasterExpires(t *testing.T) {
 	r.Pass(4 * time.Second)
 	require.Equal(t, model.AppRunning, app.View().State)
 	r.Pass(time.Second)
-	assert.Equal(t, []yarnid.Container{app.Master.ID}, node.Heard.Stop)
+	assert.Equal(t, []yarnid.Container{app.AM.ID}, node.Heard.Stop)
 
 	app.Launch()
 	r.Pass(5 * time.Second)
@@ -143,7 +143,7 @@ func TestSilentMasterExpires(t *testing.T) {
 	requireEmpty(t, r)
 }
 
-func TestMasterThatLingersAfterUnregisteringIsStopped(t *testing.T) {
+func TestAMThatLingersAfterUnregisteringIsStopped(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Site: site{"yarn.am.liveness-monitor.expiry-interval-ms": "5000"}})
 	app := r.Start()
 	app.Call(rig.Ask(2))
@@ -162,25 +162,25 @@ func TestRegistration(t *testing.T) {
 	app.TakeLaunch()
 	_, err := app.Try(cluster.AllocateCall{})
 	assert.ErrorIs(t, err, model.ErrNotRegistered)
-	assert.ErrorIs(t, r.FinishMaster(app.Attempt, cluster.Farewell{}), model.ErrNotRegistered)
+	assert.ErrorIs(t, r.FinishAM(app.Attempt, cluster.FinishRequest{}), model.ErrNotRegistered)
 
-	node.Running[app.Master.ID] = true
+	node.Running[app.AM.ID] = true
 	app.Register()
 	r.Launched(app.Attempt)
 	assert.Equal(t, model.AttemptRunning, app.View().Attempt.State, "registering may overtake the launch's reply")
-	_, err = r.RegisterMaster(app.Attempt, cluster.MasterAddress{}, 1)
+	_, err = r.RegisterAM(app.Attempt, cluster.AMAddress{}, 1)
 	assert.ErrorIs(t, err, model.ErrOutOfTurn)
 	assert.EqualError(t, err, "Application Master is already registered : application_1700000000000_0001")
 }
 
-func TestUnmanagedMaster(t *testing.T) {
+func TestUnmanagedAM(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{})
 	app := r.Start(rig.Unmanaged, keepContainers, func(s *submission) { s.Resource, s.AmContainerSpec = nil, nil })
 	assert.Empty(t, r.Launches)
 	assert.Equal(t, "am:4040", app.View().Attempt.TrackingURL)
 	app.Run(2)
 	app.Register()
-	assert.Len(t, app.Welcome.Kept, 2)
+	assert.Len(t, app.Registration.FromPreviousAttempts, 2)
 
 	require.NoError(t, r.FailAttempt("bob", app.Attempt))
 	assert.Equal(t, model.AppFailed, app.View().State, "it gets no second attempt")
@@ -191,6 +191,6 @@ func TestUnmanagedMaster(t *testing.T) {
 func TestLongDiagnosticsKeepTheirEnd(t *testing.T) {
 	r, _ := oneNode(t, rig.Options{Site: site{"yarn.app.attempt.diagnostics.limit.kc": "1"}})
 	app := r.Start()
-	require.NoError(t, r.FinishMaster(app.Attempt, cluster.Farewell{Status: model.StatusFailed, Diagnostics: strings.Repeat("é", 2000) + "end"}))
+	require.NoError(t, r.FinishAM(app.Attempt, cluster.FinishRequest{Status: model.StatusFailed, Diagnostics: strings.Repeat("é", 2000) + "end"}))
 	assert.Equal(t, "Diagnostic messages truncated, showing last 1023 bytes out of 4003:\n..."+strings.Repeat("é", 510)+"end", app.View().Diagnostics)
 }

@@ -23,7 +23,7 @@ func (t *auditTurn) rest(now time.Time) time.Duration {
 	return max(t.began.Add(min(share*t.copied.Sub(t.began), longest)).Sub(now), 0)
 }
 
-// Audit checks the scheduler's books and returns the violations, with any
+// Audit checks the scheduler's accounting and returns the violations, with any
 // forbidden transition so far. Only the copy is made under the lock.
 func (c *Cluster) Audit() []string {
 	c.auditing.Lock()

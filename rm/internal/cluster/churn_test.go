@@ -18,7 +18,7 @@ type churn struct {
 	*rig.Rig
 	nodes   []*busyNode
 	byID    map[string]*busyNode
-	masters []*cluster.AllocateCall
+	ams     []*cluster.AllocateCall
 	granted int
 }
 
@@ -37,12 +37,12 @@ func newChurn(b *testing.B, nodes, apps, ask int) *churn {
 	for i := range apps {
 		call := rig.Ask(ask)
 		call.Attempt = c.Start(rig.Unmanaged, rig.InQueue(fmt.Sprint("q", i%20))).Attempt
-		c.masters = append(c.masters, &call)
+		c.ams = append(c.ams, &call)
 	}
 	return c
 }
 
-// second has each node report once and each master call five times, in turns.
+// second has each node report once and each AM call five times, in turns.
 func (c *churn) second() {
 	const turns = 200
 	var completed []cluster.Completion
@@ -55,8 +55,8 @@ func (c *churn) second() {
 			n.responseID = c.Heartbeat(n.id, n.responseID, &cluster.Report{Running: n.fresh, Completed: completed}).ResponseID
 			n.fresh, n.running = n.running[:0], n.fresh
 		}
-		for i := 5 * turn * len(c.masters) / turns; i < 5*(turn+1)*len(c.masters)/turns; i++ {
-			c.allocate(c.masters[i%len(c.masters)])
+		for i := 5 * turn * len(c.ams) / turns; i < 5*(turn+1)*len(c.ams)/turns; i++ {
+			c.allocate(c.ams[i%len(c.ams)])
 		}
 		c.Jump(time.Second / turns)
 	}

@@ -51,7 +51,7 @@ type Cluster struct {
 	recovery recovery
 
 	lastApp int32
-	spent   spentIDs
+	usedIDs usedIDs
 	// saving holds submissions that are not yet durable, and so not yet visible.
 	saving map[yarnid.App]*app
 	apps   map[yarnid.App]*app
@@ -70,7 +70,7 @@ type Cluster struct {
 	nodesIn   map[model.NodeState]int
 	utilized  resource.Vector
 	sessions  uint64
-	// lastChange is the tail of the list that masters follow.
+	// lastChange is the tail of the list that AMs follow.
 	lastChange *nodeChange
 	hosts      hostrules.Rules
 	labels     labelTable
@@ -99,9 +99,9 @@ func New(opts Options) (*Cluster, error) {
 		now:        now,
 		apps:       map[yarnid.App]*app{},
 		saving:     map[yarnid.App]*app{},
-		spent:      spentIDs{},
+		usedIDs:    usedIDs{},
 		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()},
-		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, masters: map[string][]yarnid.Attempt{}},
+		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}},
 		tallies:    map[string]*tally{},
 		userBytes:  map[string]storedBytes{},
 		nodes:      map[string]*node{},
@@ -166,21 +166,21 @@ func (c *Cluster) settle() {
 			}
 		}
 		for i := range c.decisions {
-			again = c.carryOut(&c.decisions[i]) || again
+			again = c.applyDecision(&c.decisions[i]) || again
 		}
 	}
 }
 
-// carryOut reports whether the decision ended an attempt. Grants and warnings
-// need nothing here: a master's next call fetches them.
-func (c *Cluster) carryOut(d *fairsched.Decision) bool {
+// applyDecision reports whether the decision ended an attempt. Grants and warnings
+// need nothing here: an AM's next call fetches them.
+func (c *Cluster) applyDecision(d *fairsched.Decision) bool {
 	a := c.apps[d.App]
 	if a == nil || a.state.Ended() {
 		return false
 	}
 	switch d.Kind {
 	case fairsched.Granted:
-		c.launchMaster(a)
+		c.launchAM(a)
 	case fairsched.Killed:
 		if ct := a.containers.get(d.Container); ct != nil {
 			c.notePreemption(ct, d)

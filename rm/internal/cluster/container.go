@@ -19,7 +19,7 @@ type container struct {
 	// app is nil once the application takes the container to have ended.
 	app  *app
 	node *node
-	*model.Terms
+	*model.ContainerSpec
 	next [chains]*container
 	// listed is the number of the last heartbeat that named the container.
 	listed uint64
@@ -33,7 +33,7 @@ type container struct {
 	version int32
 }
 
-// Completion tells a master how a container ended.
+// Completion tells an AM how a container ended.
 type Completion struct {
 	ID          yarnid.Container
 	Exit        int32
@@ -54,17 +54,17 @@ func (ct *container) view() model.Container {
 }
 
 func (c *Cluster) issue(ct *container) model.Issued {
-	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Terms: ct.Terms, AM: ct.am, Version: ct.version, At: c.now}
+	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, ContainerSpec: ct.ContainerSpec, AM: ct.am, Version: ct.version, At: c.now}
 }
 
 // track takes over a container from the scheduler.
 func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *container {
-	t := model.Terms{Size: grant.Size, Key: grant.Key, Label: grant.Label, Created: created, User: a.user, Submission: a.submission, Submitted: a.started}
-	if a.lastTerms == nil || t != *a.lastTerms {
-		a.lastTerms = new(t)
+	t := model.ContainerSpec{Size: grant.Size, Key: grant.Key, Label: grant.Label, Created: created, User: a.user, Submission: a.submission, Submitted: a.started}
+	if a.lastSpec == nil || t != *a.lastSpec {
+		a.lastSpec = new(t)
 	}
 	ct := a.spares.take()
-	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes[grant.Node], Terms: a.lastTerms, am: grant.AM}
+	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	c.awaitStart(a)
@@ -88,8 +88,8 @@ func (c *Cluster) started(ct *container) {
 	c.sched.Started(ct.id)
 }
 
-// disown takes a container from its application, which it returns.
-func (c *Cluster) disown(ct *container) *app {
+// detachFromApp takes a container from its application, which it returns.
+func (c *Cluster) detachFromApp(ct *container) *app {
 	c.noteEnding(ct)
 	a := ct.app
 	ct.app = nil
@@ -104,7 +104,7 @@ func (c *Cluster) disown(ct *container) *app {
 // drop gives up a container that the scheduler already takes to be released,
 // without telling its application. Its node is told to stop it.
 func (c *Cluster) drop(ct *container) *app {
-	a := c.disown(ct)
+	a := c.detachFromApp(ct)
 	if !ct.seen {
 		// It may have started since the last heartbeat. The order for any other
 		// answers the heartbeat that lists it.
@@ -127,8 +127,8 @@ func (c *Cluster) remove(ct *container) {
 	c.setContainerState(ct, model.ContainerGone)
 }
 
-// tell lets an application know that one of its containers has ended.
-func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
+// reportCompletion lets an application know that one of its containers has ended.
+func (c *Cluster) reportCompletion(a *app, ct *container, exit int32, diagnostics string) {
 	c.noteExit(ct.id, exit, diagnostics)
 	done := completion{ct, exit, c.clip(diagnostics)}
 	if !ct.am && !a.state.Ended() {
@@ -137,11 +137,11 @@ func (c *Cluster) tell(a *app, ct *container, exit int32, diagnostics string) {
 	}
 	c.acknowledge([]completion{done})
 	if ct.am {
-		c.masterExited(a, exit, diagnostics)
+		c.amExited(a, exit, diagnostics)
 	}
 }
 
-// acknowledge lets nodes forget containers whose ends no master still needs.
+// acknowledge lets nodes forget containers whose ends no AM still needs.
 func (c *Cluster) acknowledge(completions []completion) {
 	for _, done := range completions {
 		c.acknowledgeExit(done.container)
@@ -160,7 +160,7 @@ func (c *Cluster) acknowledgeExit(ct *container) bool {
 
 func (c *Cluster) release(ct *container, why string) {
 	c.sched.Release(ct.id)
-	c.tell(c.drop(ct), ct, yarn.ExitAborted, why)
+	c.reportCompletion(c.drop(ct), ct, yarn.ExitAborted, why)
 }
 
 func (c *Cluster) preempt(ct *container, why string) {
@@ -171,7 +171,7 @@ func (c *Cluster) preempt(ct *container, why string) {
 		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.Size), t.PreemptedSeconds.Plus(lost)
 	}
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
-	c.tell(c.drop(ct), ct, yarn.ExitPreempted, why)
+	c.reportCompletion(c.drop(ct), ct, yarn.ExitPreempted, why)
 }
 
 // outcomeOf says how an exit status reflects on its node. A NodeManager gives -1 where it
@@ -196,7 +196,7 @@ func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
 	}
 	ct.node.started--
 	c.setContainerState(ct, model.ContainerExited)
-	c.tell(c.disown(ct), ct, exit, diagnostics)
+	c.reportCompletion(c.detachFromApp(ct), ct, exit, diagnostics)
 }
 
 // Signal is an order to signal a container's process. The commands are

@@ -82,7 +82,7 @@ func (c *Cluster) keepTokensAlive(ids []yarnid.App) {
 // clientKeyAlias is Hadoop's name for the key among an attempt's stored secrets.
 const clientKeyAlias = "YARN_CLIENT_TOKEN_MASTER_KEY"
 
-// giveClientKey makes sure that an attempt has the key by which its master knows
+// giveClientKey makes sure that an attempt has the key by which its AM knows
 // its clients, and reports whether it had to make one.
 func (c *Cluster) giveClientKey(at *attempt) (made bool) {
 	if !c.opts.ClientTokens {
@@ -98,8 +98,8 @@ func (c *Cluster) giveClientKey(at *attempt) (made bool) {
 	return true
 }
 
-// ClientKey returns the key that signs the tokens of a master's clients. It is nil
-// if security is off, and unless the master has been launched and may be running.
+// ClientKey returns the key that signs the tokens of an AM's clients. It is nil
+// if security is off, and unless the AM has been launched and may be running.
 func (c *Cluster) ClientKey(id yarnid.Attempt) []byte {
 	if !c.opts.ClientTokens {
 		return nil

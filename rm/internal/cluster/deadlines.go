@@ -62,7 +62,7 @@ func (h *deadlineHeap) Pop() any {
 	return d
 }
 
-// liveness gives up on a node or a master that has fallen silent. Hearing from
+// liveness gives up on a node or an AM that has fallen silent. Hearing from
 // it only notes the time; the deadline catches up when it fires.
 type liveness struct {
 	heard time.Time

@@ -18,15 +18,15 @@
 //
 // # Durability
 //
-// journal.go keeps the store in step. A command from a user or a master returns
-// once its change is stored, a master is launched once its attempt is, and
+// journal.go keeps the store in step. A command from a user or an AM returns
+// once its change is stored, an AM is launched once its attempt is, and
 // heartbeats never wait. recover.go reads the store back.
 //
 // # Lifecycles
 //
 // states.go holds the four state machines, and transition.go the only functions
 // that move them. A container is tracked here from the moment that it is
-// handed to its master. It belongs to its application until the application is
+// handed to its AM. It belongs to its application until the application is
 // told of its end, and to its node until the node confirms that end, so its
 // space comes back even if the application has long been forgotten.
 package cluster

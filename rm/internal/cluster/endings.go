@@ -125,18 +125,18 @@ func (c *Cluster) mayRecall(who caller, ct *model.Container) bool {
 }
 
 // Endings lists, by id, the containers of an application that are gone and still
-// remembered. Its masters always are, though perhaps without their exit status.
+// remembered. Its AMs always are, though perhaps without their exit status.
 func (c *Cluster) Endings(user string, id yarnid.App) ([]model.Ending, error) {
-	masters, err := c.endedMasters(c.caller(user), id)
+	ams, err := c.endedAMs(c.caller(user), id)
 	if err != nil {
 		return nil, err
 	}
-	ended := append(recall(c, &c.endings.all, maxEndings, func(e *model.Ending) bool { return e.ID.Attempt.App == id }), masters...)
+	ended := append(recall(c, &c.endings.all, maxEndings, func(e *model.Ending) bool { return e.ID.Attempt.App == id }), ams...)
 	slices.SortStableFunc(ended, func(a, b model.Ending) int { return a.ID.Compare(b.ID) })
 	return slices.CompactFunc(ended, func(a, b model.Ending) bool { return a.ID == b.ID }), nil
 }
 
-func (c *Cluster) endedMasters(who caller, id yarnid.App) (ended []model.Ending, err error) {
+func (c *Cluster) endedAMs(who caller, id yarnid.App) (ended []model.Ending, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, err := c.find(who, view, id)

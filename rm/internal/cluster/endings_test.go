@@ -58,8 +58,8 @@ func TestEndingsSayHowEachContainerEnded(t *testing.T) {
 
 	r.Restart(rig.Options{})
 	ended = rig.Must(r.Endings(rig.Owner, app.ID))
-	require.Len(t, ended, 1, "only the master is stored")
-	assert.Equal(t, []string{app.Master.ID.String(), "h1:8042"}, []string{ended[0].ID.String(), ended[0].NodeHTTP})
+	require.Len(t, ended, 1, "only the AM is stored")
+	assert.Equal(t, []string{app.AM.ID.String(), "h1:8042"}, []string{ended[0].ID.String(), ended[0].NodeHTTP})
 }
 
 func TestOnlyTheNewestEndingsAreKept(t *testing.T) {

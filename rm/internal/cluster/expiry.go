@@ -12,7 +12,7 @@ import (
 // containers that were never started.
 const expiryPause = time.Second
 
-// awaitStart gives a master limited time to start a container that it has just
+// awaitStart gives an AM limited time to start a container that it has just
 // been handed. Nearly all start, so there is one deadline for the application,
 // which catches up when it fires.
 func (c *Cluster) awaitStart(a *app) {
@@ -29,7 +29,7 @@ func (c *Cluster) expireUnused(a *app) {
 	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != model.ContainerAcquired })
 	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.Created.Compare(y.Created), x.id.Compare(y.id)) })
 	for _, ct := range unused {
-		// The end of a master takes its attempt's other containers with it.
+		// The end of an AM takes its attempt's other containers with it.
 		if ct.app == nil {
 			continue
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// lockAtRest begins a command that asks the scheduler about the present: what has
+// lockAndSettle begins a command that asks the scheduler about the present: what has
 // fallen due is done first.
-func (c *Cluster) lockAtRest() {
+func (c *Cluster) lockAndSettle() {
 	c.lock()
 	c.settle()
 }
@@ -20,7 +20,7 @@ func (c *Cluster) lockAtRest() {
 // remedy. It costs more, so it is for answering people.
 func (c *Cluster) Explain(user string, id yarnid.App) ([]fairsched.Explanation, error) {
 	who := c.caller(user)
-	c.lockAtRest()
+	c.lockAndSettle()
 	defer c.unlock()
 	a, err := c.find(who, view, id)
 	if err != nil {
@@ -35,7 +35,7 @@ func (c *Cluster) Explain(user string, id yarnid.App) ([]fairsched.Explanation, 
 	}
 	explanations = c.sched.Explain(id)
 	for _, e := range explanations {
-		c.conceal(who, e.Holders)
+		c.hideHolders(who, e.Holders)
 	}
 	return explanations, nil
 }
@@ -43,7 +43,7 @@ func (c *Cluster) Explain(user string, id yarnid.App) ([]fairsched.Explanation, 
 // ExplainQueue says why the applications in and below a queue wait.
 func (c *Cluster) ExplainQueue(user, name string) (*fairsched.QueueExplanation, error) {
 	who := c.caller(user)
-	c.lockAtRest()
+	c.lockAndSettle()
 	defer c.unlock()
 	e, found := c.sched.ExplainQueue(name)
 	if !found {
@@ -59,15 +59,15 @@ func (c *Cluster) ExplainQueue(user, name string) (*fairsched.QueueExplanation, 
 	}
 	for i := range e.Causes {
 		cause := &e.Causes[i]
-		if c.conceal(who, cause.Holders); !c.mayViewID(who, cause.Example) {
+		if c.hideHolders(who, cause.Holders); !c.mayViewID(who, cause.Example) {
 			cause.Example = yarnid.App{}
 		}
 	}
 	return e, nil
 }
 
-// conceal leaves only the queue and the amounts of holders that the caller may not view.
-func (c *Cluster) conceal(who caller, holders []fairsched.Holder) {
+// hideHolders leaves only the queue and the amounts of holders that the caller may not view.
+func (c *Cluster) hideHolders(who caller, holders []fairsched.Holder) {
 	for i := range holders {
 		if h := &holders[i]; !c.mayViewID(who, h.App) {
 			h.App, h.User = yarnid.App{}, ""
@@ -80,34 +80,34 @@ func (c *Cluster) mayViewID(who caller, id yarnid.App) bool {
 	return a != nil && c.may(who, view, a)
 }
 
-// Fate tells of a container that lives, or is remembered.
-func (c *Cluster) Fate(user string, id yarnid.Container) (model.Fate, error) {
-	if fate, found := c.liveOrPreempted(c.caller(user), id); found {
-		return fate, nil
+// ContainerStatus tells of a container that lives, or is remembered.
+func (c *Cluster) ContainerStatus(user string, id yarnid.Container) (model.ContainerStatus, error) {
+	if status, found := c.liveOrPreempted(c.caller(user), id); found {
+		return status, nil
 	}
 	ended, err := c.Endings(user, id.Attempt.App)
 	if err != nil {
-		return model.Fate{}, err
+		return model.ContainerStatus{}, err
 	}
 	if i := slices.IndexFunc(ended, func(e model.Ending) bool { return e.ID == id }); i >= 0 {
-		return model.Fate{Ending: ended[i]}, nil
+		return model.ContainerStatus{Ending: ended[i]}, nil
 	}
-	return model.Fate{}, model.Refuse(model.ErrNoContainer, "%s is not running and is not remembered: the ResourceManager keeps the last %d "+
+	return model.ContainerStatus{}, model.Refuse(model.ErrNoContainer, "%s is not running and is not remembered: the ResourceManager keeps the last %d "+
 		"containers that ended and the last %d that were preempted, since it started", id, maxEndings, maxPreemptions)
 }
 
-func (c *Cluster) liveOrPreempted(who caller, id yarnid.Container) (model.Fate, bool) {
-	c.lockAtRest()
+func (c *Cluster) liveOrPreempted(who caller, id yarnid.Container) (model.ContainerStatus, bool) {
+	c.lockAndSettle()
 	defer c.unlock()
 	if ct, err := c.findContainer(who, view, id); err == nil {
-		fate := model.Fate{Ending: model.Ending{Container: ct.view()}}
-		fate.Cause, fate.KillAt = c.sched.Doom(id)
-		return fate, true
+		status := model.ContainerStatus{Ending: model.Ending{Container: ct.view()}}
+		status.Cause, status.KillAt = c.sched.Doom(id)
+		return status, true
 	}
 	for _, p := range c.endings.preempted.matching(1, func(p *model.Preemption) bool { return p.ID == id && c.mayRecall(who, &p.Container) }) {
-		return model.Fate{Ending: p.Ending(), Cause: &p.KillCause}, true
+		return model.ContainerStatus{Ending: p.Ending(), Cause: &p.KillCause}, true
 	}
-	return model.Fate{}, false
+	return model.ContainerStatus{}, false
 }
 
 // Allocations returns the allocation file in force, which must not be changed.
@@ -124,7 +124,7 @@ func (c *Cluster) Forecast(queues *alloc.Config) *fairsched.Forecast {
 }
 
 func (c *Cluster) cloneScheduler() *fairsched.Scheduler {
-	c.lockAtRest()
+	c.lockAndSettle()
 	defer c.unlock()
 	return c.sched.Clone()
 }

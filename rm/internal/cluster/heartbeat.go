@@ -21,8 +21,8 @@ type Report struct {
 
 	Running   []yarnid.Container
 	Completed []Completion
-	// Survivors describes those of Running, in a registration.
-	Survivors []Survivor
+	// Recovered describes those of Running, in a registration.
+	Recovered []RecoveredContainer
 	Logs      []LogReport
 	// Uploading are ended applications whose tokens the node still needs.
 	Uploading []yarnid.App
@@ -40,8 +40,8 @@ type Report struct {
 type Action uint8
 
 const (
-	// CarryOn is the ordinary answer.
-	CarryOn Action = iota
+	// Normal is the ordinary answer.
+	Normal Action = iota
 	// Resync tells the node to register again.
 	Resync
 	// ShutDown tells the node to exit.
@@ -75,7 +75,7 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 	n := c.nodes[id]
 	switch {
 	case n == nil || !n.State.Active():
-		return c.turnAway(id, n)
+		return c.refuseHeartbeat(id, n)
 	case responseID == n.last.ResponseID:
 	case nextResponseID(responseID) == n.last.ResponseID:
 		n.liveness.heard = c.now
@@ -90,7 +90,7 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 	c.sched.Heartbeat(n.ID)
 	if n.State == model.NodeDecommissioning && c.drained(n) {
 		c.deactivate(n, model.NodeDecommissioned)
-		return c.turnAway(id, n)
+		return c.refuseHeartbeat(id, n)
 	}
 	// A node forgets about as many containers as end on it.
 	n.last, n.orders = n.orders, Orders{Forget: refill(n.last.Forget, len(report.Completed))[:0]}
@@ -100,7 +100,7 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 	return report.answer(n)
 }
 
-func (c *Cluster) turnAway(id string, n *node) Orders {
+func (c *Cluster) refuseHeartbeat(id string, n *node) Orders {
 	// Without the node's address, only its registration can say that it is included.
 	_, excluded := c.hosts.Excludes(id, id[:max(strings.LastIndexByte(id, ':'), 0)])
 	_, draining := c.recovery.draining[id]
@@ -129,7 +129,7 @@ func (c *Cluster) applyReport(n *node, r *Report) (labelRefusal string) {
 		c.reportedComplete(n, &r.Completed[i])
 	}
 	c.applyHealth(n, r.Unhealthy)
-	c.adopt(n, r.Survivors)
+	c.adopt(n, r.Recovered)
 	c.reportedRunning(n, r.Running)
 	for _, report := range r.Logs {
 		c.reportedLogs(n, report)
@@ -161,7 +161,7 @@ func (c *Cluster) measure(n *node, whole, containers model.Utilization) {
 func (c *Cluster) reportedComplete(n *node, done *Completion) {
 	ct := n.containers.get(done.ID)
 	if ct == nil {
-		if !c.inheritEnd(n, done) {
+		if !c.recoverCompletion(n, done) {
 			n.orders.Forget = append(n.orders.Forget, done.ID)
 			c.appOnNode(done.ID.Attempt.App, n)
 		}
@@ -200,7 +200,7 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 }
 
 // findMissing ends the started containers that their node no longer lists. As in
-// RMNodeImpl, a node may take its time to list a master that it has accepted.
+// RMNodeImpl, a node may take its time to list an AM that it has accepted.
 func (c *Cluster) findMissing(n *node) {
 	for ct := range n.containers.all() {
 		owed := ct.state == model.ContainerStopping || ct.state == model.ContainerRunning && (ct.seen || ct.launchedIn != n.session)

@@ -77,7 +77,7 @@ func (h *heldBack) take(from *marks) {
 	if held(store.Key{Kind: store.KindAlive}) {
 		m.alive, from.alive = from.alive, false
 	}
-	if held(store.Key{Kind: store.KindMasterKeys}) {
+	if held(store.Key{Kind: store.KindAMRMKeys}) {
 		m.keys, from.keys = from.keys, nil
 	}
 	m.add(&h.marks)

@@ -21,10 +21,10 @@ func TestARecordThatCannotBeWrittenHoldsUpNoOther(t *testing.T) {
 	stuck, sound := r.Start(), r.Start()
 	r.Store.Refused = store.Unwritten{store.AppKey(stuck.ID): errRefused}
 	// Both failures are in one heartbeat, and so in one batch.
-	node.End(stuck.Master.ID, 1, "")
+	node.End(stuck.AM.ID, 1, "")
 	sound.Exit(1, "")
 	sound.Launch()
-	assert.Empty(t, r.Launches, "no master starts before its attempt is stored")
+	assert.Empty(t, r.Launches, "no AM starts before its attempt is stored")
 	r.Start().Succeed()
 	require.NoError(t, r.Kill(rig.Owner, sound.ID, ""))
 	err := rig.Err(r.SetPriority(rig.Owner, stuck.ID, 0))

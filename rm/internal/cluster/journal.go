@@ -56,7 +56,7 @@ type marks struct {
 	deleted  []store.Key
 	encoded  map[store.Key][]byte
 	// launches wait for their attempts' records. Otherwise a restart could start
-	// a second master for the same attempt.
+	// a second AM for the same attempt.
 	launches []model.Issued
 	// retry adds what has been held back.
 	retry bool
@@ -173,7 +173,7 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	j.batch, j.marked = j.batch+1, newMarks()
 	j.held.filter(&m)
 
-	b := &store.Batch{Deleted: m.deleted, MasterKeys: m.keys, Encoded: m.encoded, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
+	b := &store.Batch{Deleted: m.deleted, AMRMKeys: m.keys, Encoded: m.encoded, Gangs: map[yarnid.App]store.Gang{}, Nodes: map[string]*store.Node{}}
 	for a := range m.apps {
 		if !a.erased {
 			b.Apps = append(b.Apps, a.record())
@@ -201,14 +201,14 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	return number, m, b
 }
 
-// written starts the masters that waited for a batch, or marks it again.
+// written starts the AMs that waited for a batch, or marks it again.
 func (c *Cluster) written(number ticket, taken *marks, unwritten store.Unwritten, err error) {
 	c.lock()
 	defer c.unlock()
 	j := &c.journal
 	switch {
 	case err != nil && j.failure == nil:
-		c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no master is started until it can", "cause", err)
+		c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no AM is started until it can", "cause", err)
 	case err == nil && j.failure != nil:
 		c.note(hclog.Info, "state is being stored again")
 	}
@@ -268,10 +268,10 @@ func (c *Cluster) keepStored(ctx context.Context) {
 	}
 }
 
-// SaveMasterKeys returns once the keys of the masters' tokens are durable.
-func (c *Cluster) SaveMasterKeys(keys token.Keys) error {
+// SaveAMRMKeys returns once the keys of the AMs' tokens are durable.
+func (c *Cluster) SaveAMRMKeys(keys token.Keys) error {
 	c.locked(func() { c.mark().keys = &keys })
-	return c.awaitSubjects(c.latest(), ofKind(store.KindMasterKeys))
+	return c.awaitSubjects(c.latest(), ofKind(store.KindAMRMKeys))
 }
 
 // durably runs a command on an application, on labels or on nodes, and returns once

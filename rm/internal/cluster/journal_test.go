@@ -30,7 +30,7 @@ func TestFailingStoreRefusesSubmissionsAndLosesNothing(t *testing.T) {
 	assert.Equal(t, model.AppKilled, killed.View().State)
 	running.Run(2)
 	retried.Exit(1, "")
-	assert.Empty(t, r.Launches, "no master starts before its attempt is stored")
+	assert.Empty(t, r.Launches, "no AM starts before its attempt is stored")
 	assert.Equal(t, 1, bytes.Count(log.Bytes(), []byte("STATE CANNOT BE STORED")))
 
 	r.Store.Err = nil
@@ -92,7 +92,7 @@ func TestCorruptRecordIsSetAsideAndTheRestRecovered(t *testing.T) {
 
 	assert.Contains(t, log.String(), "[ERROR] A STORED RECORD CANNOT BE READ")
 	assert.Len(t, r.Store.Aside, 2, "the application and its attempt")
-	assert.Contains(t, node.Heard.Stop, lost.Master.ID)
+	assert.Contains(t, node.Heard.Stop, lost.AM.ID)
 	kept.Register()
 }
 
@@ -128,10 +128,10 @@ func BenchmarkRecoverTenThousandApplications(b *testing.B) {
 	require.Equal(b, 10000, r.Metrics().Submitted)
 }
 
-func TestAttemptWhoseRecordIsCorruptGetsNoSecondMaster(t *testing.T) {
+func TestAttemptWhoseRecordIsCorruptGetsNoSecondAM(t *testing.T) {
 	r, node := oneNode(t, rig.Options{})
 	app := r.Start()
-	first := app.Master
+	first := app.AM
 	r.Store.Records[store.AttemptKey(app.Attempt)] = []byte("\xff junk")
 	r.Restart(withRecovery)
 	r.Restart(withRecovery)

@@ -29,7 +29,7 @@ func TestAssignedLabels(t *testing.T) {
 	assert.Equal(t, []model.Label{{Name: "gpu", Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {Name: "ssd"}}, r.Labels())
 
 	app := r.Start()
-	assert.Equal(t, "n1:1", app.Master.Node)
+	assert.Equal(t, "n1:1", app.AM.Node)
 	call := rig.Ask(5)
 	call.Asks[0].Label = "gpu"
 	granted := app.Call(call).Granted
@@ -65,7 +65,7 @@ func TestLabelCommandsNeedLabelsToBeEnabled(t *testing.T) {
 	assert.ErrorContains(t, rig.New(t, rig.Options{}).AddLabels("yarn", []string{"gpu"}), "yarn.node-labels.enabled")
 }
 
-func TestMastersGoToTheSitesLabelUnlessTheyNameTheirOwn(t *testing.T) {
+func TestAMsGoToTheSitesLabelUnlessTheyNameTheirOwn(t *testing.T) {
 	const key = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
 	r := rig.New(t, rig.Options{Site: site{"yarn.node-labels.enabled": "true", key: "core"}})
 	require.ErrorContains(t, r.Submit(rig.Owner, r.Submission()), key)
@@ -76,13 +76,13 @@ func TestMastersGoToTheSitesLabelUnlessTheyNameTheirOwn(t *testing.T) {
 	}
 
 	app := r.Start()
-	assert.Equal(t, "core:1", app.Master.Node)
+	assert.Equal(t, "core:1", app.AM.Node)
 	assert.Equal(t, "plain:1", app.Run(1)[0].Node)
 	app = r.Start(func(ctx *yarnpb.ApplicationSubmissionContext) { ctx.NodeLabelExpression = new("spot") })
-	assert.Equal(t, "core:1", app.Master.Node)
+	assert.Equal(t, "core:1", app.AM.Node)
 	assert.Equal(t, "spot:1", app.Run(1)[0].Node)
 	app = r.Start(func(ctx *yarnpb.ApplicationSubmissionContext) {
 		ctx.AmContainerResourceRequest = []*yarnpb.ResourceRequest{{ResourceName: new("*"), Capability: ctx.Resource, NodeLabelExpression: new("spot")}}
 	})
-	assert.Equal(t, "spot:1", app.Master.Node)
+	assert.Equal(t, "spot:1", app.AM.Node)
 }

@@ -47,7 +47,7 @@ func (c *Cluster) checkSize(a *app) error {
 		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
 	}
 	if rows := len(a.submission.GetAmContainerResourceRequest()); rows > c.opts.AsksPerApp {
-		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the master has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
+		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
 	}
 	return checkLength("the application's name", a.name, maxText)
 }

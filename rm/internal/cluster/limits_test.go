@@ -78,7 +78,7 @@ func TestASubmissionTooLargeForZooKeeperNeverReachesTheStore(t *testing.T) {
 	r.Accept(sized(1000 << 10))
 }
 
-func TestAMastersOwnAskCountsAgainstTheLimit(t *testing.T) {
+func TestAnAMsOwnAskCountsAgainstTheLimit(t *testing.T) {
 	r := rig.New(t, rig.Options{Site: map[string]string{"fairisle.limits.asks-per-application": "2"}})
 	near := func(places ...string) *yarnpb.ApplicationSubmissionContext {
 		ctx := r.Submission()
@@ -100,11 +100,11 @@ func TestTextsThatAreKeptHaveABound(t *testing.T) {
 	assert.EqualError(t, r.Submit(rig.Owner, named), "the application's name has 65537 bytes, and 65536 are allowed")
 
 	app := r.Accept(rig.Unmanaged)
-	assert.ErrorContains(t, rig.Err(r.RegisterMaster(app.Attempt, cluster.MasterAddress{Host: host}, 0)), "1024 are allowed")
-	assert.ErrorContains(t, rig.Err(r.RegisterMaster(app.Attempt, cluster.MasterAddress{TrackingURL: text}, 0)), "65536 are allowed")
+	assert.ErrorContains(t, rig.Err(r.RegisterAM(app.Attempt, cluster.AMAddress{Host: host}, 0)), "1024 are allowed")
+	assert.ErrorContains(t, rig.Err(r.RegisterAM(app.Attempt, cluster.AMAddress{TrackingURL: text}, 0)), "65536 are allowed")
 	app.Register()
 	assert.ErrorContains(t, rig.Err(app.Try(cluster.AllocateCall{Blacklist: []string{host}})), "1024 are allowed")
 	assert.ErrorContains(t, rig.Err(app.Try(cluster.AllocateCall{TrackingURL: text})), "65536 are allowed")
-	assert.ErrorContains(t, r.FinishMaster(app.Attempt, cluster.Farewell{TrackingURL: text}), "65536 are allowed")
+	assert.ErrorContains(t, r.FinishAM(app.Attempt, cluster.FinishRequest{TrackingURL: text}), "65536 are allowed")
 	app.Call(cluster.AllocateCall{Blacklist: []string{host[1:]}, TrackingURL: text[1:]})
 }

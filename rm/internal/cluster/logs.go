@@ -16,9 +16,9 @@ type logProgress struct {
 	// waiting holds the ids of the nodes that have yet to finish.
 	waiting                 map[string]struct{}
 	begun, failed, timedOut bool
-	// stumbled is true once an upload has failed on a node that carries on.
-	stumbled bool
-	timeout  deadline
+	// uploadFailed is true once an upload has failed on a node that carries on.
+	uploadFailed bool
+	timeout      deadline
 }
 
 func (c *Cluster) expectLogs(a *app, n *node) {
@@ -45,7 +45,7 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 	}
 	p := &a.logs
 	p.begun = p.begun || report.Status != model.LogNotStarted
-	p.stumbled = p.stumbled || report.Status == model.LogRunningWithFailure
+	p.uploadFailed = p.uploadFailed || report.Status == model.LogRunningWithFailure
 	p.failed = p.failed || report.Status == model.LogFailed
 	if report.Status == model.LogSucceeded || report.Status == model.LogFailed {
 		if delete(p.waiting, n.ID); len(p.waiting) == 0 {
@@ -70,7 +70,7 @@ func (c *Cluster) logStatus(a *app) model.LogStatus {
 		return model.LogNotStarted
 	case over:
 		return model.LogSucceeded
-	case p.stumbled || p.failed:
+	case p.uploadFailed || p.failed:
 		return model.LogRunningWithFailure
 	}
 	return model.LogRunning

@@ -92,7 +92,7 @@ func (c *Cluster) RegisterNode(r *Registration) (labelRefusal string, err error)
 		c.appOnNode(id, n)
 	}
 	labelRefusal = c.applyReport(n, &r.Report)
-	c.nodeIsBack(n)
+	c.nodeReregistered(n)
 	// Its first heartbeat lists them again.
 	n.orders.Stop = nil
 	return labelRefusal, nil
@@ -164,7 +164,7 @@ func (c *Cluster) schedule(n *node) {
 }
 
 // unschedule gives up every container on the node. If the node is heard from
-// again, they are strangers and it is told to stop them.
+// again, they are unknown and it is told to stop them.
 func (c *Cluster) unschedule(n *node, to model.NodeState) {
 	if n.State.Scheduled() {
 		c.sched.RemoveNode(n.ID)
@@ -180,7 +180,7 @@ func (c *Cluster) unschedule(n *node, to model.NodeState) {
 	for ct := range n.containers.all() {
 		c.remove(ct)
 		if ct.app != nil {
-			c.tell(c.disown(ct), ct, yarn.ExitAborted, why)
+			c.reportCompletion(c.detachFromApp(ct), ct, yarn.ExitAborted, why)
 		}
 	}
 }

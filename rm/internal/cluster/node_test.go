@@ -61,7 +61,7 @@ func TestSilentNodeIsLostWithItsContainers(t *testing.T) {
 	assert.Equal(t, model.NodeLost, reply.ChangedNodes[1].State)
 	assert.Empty(t, watcher.Poll().ChangedNodes)
 	app.Launch()
-	assert.Equal(t, "n2:1", app.Master.Node)
+	assert.Equal(t, "n2:1", app.AM.Node)
 	assert.Equal(t, cluster.Resync, node.Beat().Action)
 }
 
@@ -87,7 +87,7 @@ func TestUnhealthyNodeLeavesAndReturns(t *testing.T) {
 	assert.Equal(t, []yarnid.App{app.ID}, node.Heard.EndedApps)
 }
 
-func TestMasterThatItsNodeHasNotListedYet(t *testing.T) {
+func TestAMThatItsNodeHasNotListedYet(t *testing.T) {
 	launched := func(t *testing.T) (*rig.Rig, *rig.Node, *rig.App) {
 		r, node := oneNode(t, rig.Options{})
 		app := r.Accept()
@@ -100,7 +100,7 @@ func TestMasterThatItsNodeHasNotListedYet(t *testing.T) {
 		r.Pass(5 * time.Second)
 		app.Register()
 		require.NoError(t, r.Kill(rig.Owner, app.ID, ""))
-		assert.Equal(t, []yarnid.Container{app.Master.ID}, node.Beat().Stop)
+		assert.Equal(t, []yarnid.Container{app.AM.ID}, node.Beat().Stop)
 		requireEmpty(t, r)
 	})
 	t.Run("is missed once the node has restarted", func(t *testing.T) {
@@ -191,7 +191,7 @@ func TestHostRules(t *testing.T) {
 	}
 	assert.Equal(t, model.NodeShutdown, stateOf(t, r, unlisted))
 	assert.Equal(t, cluster.ShutDown, unlisted.Heard.Action)
-	assert.Equal(t, cluster.CarryOn, kept.Heard.Action)
+	assert.Equal(t, cluster.Normal, kept.Heard.Action)
 	r.AddNode("old", 8)
 	assert.Equal(t, 3, r.Metrics().NodesIn[model.NodeDecommissioned])
 }
@@ -282,7 +282,7 @@ func TestNodeIsToldToStopAContainerThatItHasNotListedYet(t *testing.T) {
 	app.Call(cluster.AllocateCall{Release: []yarnid.Container{granted[0].ID, granted[1].ID}})
 	assert.Equal(t, []yarnid.Container{granted[0].ID, granted[1].ID}, node.Beat().Stop, "each once")
 	node.Beat()
-	assert.Empty(t, app.Poll().Completed, "the master was told when it released them")
+	assert.Empty(t, app.Poll().Completed, "the AM was told when it released them")
 }
 
 func TestExcludedNodeIsShutDownEvenIfItIsUnknown(t *testing.T) {

@@ -21,9 +21,9 @@ type Settings struct {
 	Limits
 	ClusterID string
 
-	// A node or a master that is silent for this long is given up, and so is a
-	// container that its master does not start.
-	NodeExpiry, MasterExpiry, ContainerExpiry time.Duration
+	// A node or an AM that is silent for this long is given up, and so is a
+	// container that its AM does not start.
+	NodeExpiry, AMExpiry, ContainerExpiry time.Duration
 	// DefaultAttempts applies to an application that names no number of
 	// attempts, and MaxAttempts bounds one that does.
 	DefaultAttempts, MaxAttempts int
@@ -40,20 +40,20 @@ type Settings struct {
 	// Labels turns on node labels. With NodesReportLabels, each node names its
 	// own and administrators cannot.
 	Labels, NodesReportLabels bool
-	// MasterLabel is for a master that names none. It comes before its application's.
-	MasterLabel string
-	// PushGrowth tells nodes of grown containers without waiting for the master to.
+	// AMLabel is for an AM that names none. It comes before its application's.
+	AMLabel string
+	// PushGrowth tells nodes of grown containers without waiting for the AM to.
 	PushGrowth bool
 
-	// ClientTokens gives each master a key by which to know its clients.
+	// ClientTokens gives each AM a key by which to know its clients.
 	ClientTokens bool
 
 	LogAggregation bool
 	// LogTimeout is how long after an application's end its nodes may take to
 	// report that its logs are aggregated.
 	LogTimeout time.Duration
-	// Relaunch lets a restart give a new master to an application that has lost its
-	// own. Without it, one that has never had a master goes on waiting only after
+	// Relaunch lets a restart give a new AM to an application that has lost its
+	// own. Without it, one that has never had an AM goes on waiting only after
 	// an absence shorter than ClientWait; see relaunch.go.
 	Relaunch   bool
 	ClientWait time.Duration
@@ -88,7 +88,7 @@ type Options struct {
 	TickInterval time.Duration
 	// Groups returns a user's groups. It is never called under the lock.
 	Groups func(user string) []string
-	// Launch starts a master, and later calls Launched or LaunchFailed. It is
+	// Launch starts an AM, and later calls Launched or LaunchFailed. It is
 	// called outside the lock and must not block.
 	Launch func(model.Issued)
 	// Renewer is nil if security is off.

@@ -12,14 +12,14 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-func TestAPauseDoesNotCountAgainstNodesMastersOrContainers(t *testing.T) {
+func TestAPauseDoesNotCountAgainstNodesAMsOrContainers(t *testing.T) {
 	r, node := oneNode(t, rig.Options{NoticePauses: true})
 	app := r.Start()
 	started := app.Call(rig.Ask(1)).Granted[0]
 	node.Running[started.ID] = true
 
 	r.Jump(time.Hour)
-	require.Equal(t, cluster.CarryOn, node.Beat().Action)
+	require.Equal(t, cluster.Normal, node.Beat().Action)
 	assert.Empty(t, app.Poll().Completed)
 	assert.Empty(t, node.Heard.Stop)
 	assert.Equal(t, rig.GB(2), app.View().Usage.Allocated)

@@ -22,7 +22,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
-// world plays random but possible histories of nodes, masters and users.
+// world plays random but possible histories of nodes, AMs and users.
 type world struct {
 	*rig.Rig
 	t       *testing.T
@@ -32,9 +32,9 @@ type world struct {
 	ids   map[yarnid.Container]bool
 	nodes []*rig.Node
 	apps  []*rig.App
-	// held are the containers that masters were given and have not heard the end of.
+	// held are the containers that AMs were given and have not heard the end of.
 	held []model.Issued
-	// told are the ends that masters have heard since they registered.
+	// told are the ends that AMs have heard since they registered.
 	told map[yarnid.Container]bool
 }
 
@@ -56,7 +56,7 @@ func (w *world) drive(app *rig.App) {
 	if err != nil {
 		return
 	}
-	// A restart may have lost the launch, and then no master is there to register.
+	// A restart may have lost the launch, and then no AM is there to register.
 	if view.Attempt.State == model.AttemptLaunched && view.Attempt.ID != app.Attempt {
 		return
 	}
@@ -65,7 +65,7 @@ func (w *world) drive(app *rig.App) {
 		for app.TakeLaunch(); app.Attempt != view.Attempt.ID; {
 			app.TakeLaunch()
 		}
-		w.NodeOf(app.Master.Node).Running[app.Master.ID] = true
+		w.NodeOf(app.AM.Node).Running[app.AM.ID] = true
 		w.Launched(app.Attempt)
 	case model.AttemptLaunched:
 		app.Register()
@@ -106,7 +106,7 @@ func (w *world) allocate(app *rig.App) {
 	for _, ct := range w.held {
 		// A restart forgets a container that no node reports.
 		if ct.ID.Attempt == app.Attempt && !ct.At.Before(w.Info().Started) {
-			require.NoError(w.t, rig.Err(w.Container(rig.Owner, ct.ID)), "%s ended, and its master was not told", ct.ID)
+			require.NoError(w.t, rig.Err(w.Container(rig.Owner, ct.ID)), "%s ended, and its AM was not told", ct.ID)
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (w *world) step() {
 	case roll == 4:
 		_ = w.FailAttempt(rig.Owner, app.Attempt)
 	case roll == 5:
-		_ = w.FinishMaster(app.Attempt, cluster.Farewell{Status: model.StatusSucceeded})
+		_ = w.FinishAM(app.Attempt, cluster.FinishRequest{Status: model.StatusSucceeded})
 	case roll == 6:
 		_ = w.Move(rig.Owner, app.ID, pick(w, []string{"a", "b"}))
 	case roll == 7 && w.rand.IntN(3) == 0:

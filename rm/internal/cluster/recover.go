@@ -38,15 +38,15 @@ func (c *Cluster) recover(state *store.State) {
 	slices.SortStableFunc(c.history, func(a, b *app) int { return a.finished.Compare(b.finished) })
 	c.trimHistory()
 
-	// Applications that had a master keep their places under maxRunningApps.
+	// Applications that had an AM keep their places under maxRunningApps.
 	var waiting []*app
 	for _, stored := range running {
-		if a := c.recoverRunning(stored); a != nil && !c.resumeMaster(a) {
+		if a := c.recoverRunning(stored); a != nil && !c.resumeAM(a) {
 			waiting = append(waiting, a)
 		}
 	}
 	for _, a := range waiting {
-		c.restartMaster(a)
+		c.restartAM(a)
 	}
 	if len(state.Apps) > 0 {
 		c.note(hclog.Info, "recovered applications", "running", len(running), "ended", len(state.Apps)-len(running), "epoch", state.Epoch)
@@ -65,7 +65,7 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 		at.exit, at.secrets, at.unread = r.Exit, r.Secrets, r.Unread
 		at.before, at.used = a.meter.read(c.now), model.Totals{Seconds: r.Seconds, PreemptedSeconds: r.PreemptedSeconds}
 		if r.Node != "" {
-			at.placeMaster(&model.Issued{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, Terms: &model.Terms{Size: r.Size, User: a.user}})
+			at.placeAM(&model.Issued{ID: r.Container, Node: r.Node, NodeHTTP: r.NodeHTTP, ContainerSpec: &model.ContainerSpec{Size: r.Size, User: a.user}})
 		}
 		switch {
 		case at.State == model.AttemptFinished:
@@ -111,7 +111,7 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 // recoverRunning returns nil if the application had to be given up.
 func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	a := c.rebuild(stored)
-	a.inherited, a.interrupted = map[yarnid.Container]struct{}{}, true
+	a.recovered, a.interrupted = map[yarnid.Container]struct{}{}, true
 	c.resumeTokens(a)
 	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
 	a.priority = c.policy.MaxPriority.Limit(a.priority)
@@ -122,14 +122,14 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	}
 	a.gang = a.gang || spec.Gang != nil
 	if !a.unmanaged {
-		spec.AM, a.amLabel, askErr = c.masterAsk(a.submission)
+		spec.AM, a.amLabel, askErr = c.amAsk(a.submission)
 	}
 	queue, err := c.sched.Recover(spec, (*fairsched.GangState)(stored.Gang))
 	c.enterQueue(a, cmp.Or(queue, stored.Queue))
 	a.state = model.AppAccepted
 	c.recount(a)
 	if err = cmp.Or(askErr, err); err != nil {
-		c.giveUp(a, model.AppFailed, model.StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
+		c.endRecovered(a, model.AppFailed, model.StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
 		return nil
 	}
 	if queue != stored.Queue {
@@ -147,8 +147,8 @@ func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
 	return a
 }
 
-// giveUp ends a recovered application that has no attempt under way.
-func (c *Cluster) giveUp(a *app, state model.AppState, status model.FinalStatus, why string) {
+// endRecovered ends a recovered application that has no attempt under way.
+func (c *Cluster) endRecovered(a *app, state model.AppState, status model.FinalStatus, why string) {
 	if len(a.attempts) == 0 {
 		a.attempts = []*attempt{newAttempt(yarnid.Attempt{App: a.id, Number: 1}, c.now)}
 	}
@@ -159,9 +159,9 @@ func (c *Cluster) giveUp(a *app, state model.AppState, status model.FinalStatus,
 	c.retire(a)
 }
 
-// resumeMaster reports whether the application has a master that may be
+// resumeAM reports whether the application has an AM that may be
 // running, which is then given the usual time to register again.
-func (c *Cluster) resumeMaster(a *app) bool {
+func (c *Cluster) resumeAM(a *app) bool {
 	if len(a.attempts) == 0 || a.current().State != model.AttemptNew {
 		return false
 	}
@@ -178,20 +178,20 @@ func (c *Cluster) resumeMaster(a *app) bool {
 	if c.giveClientKey(at) {
 		c.saveAttempt(a, at)
 	}
-	c.watchMaster(a)
+	c.watchAM(a)
 	if at.Node != "" {
-		c.recovery.masters[at.Node] = append(c.recovery.masters[at.Node], at.ID)
+		c.recovery.ams[at.Node] = append(c.recovery.ams[at.Node], at.ID)
 	}
 	return true
 }
 
-// restartMaster does what was next for an application without a master. Hadoop
+// restartAM does what was next for an application without an AM. Hadoop
 // stores an attempt's end before its application's, and may have stopped between.
-func (c *Cluster) restartMaster(a *app) {
+func (c *Cluster) restartAM(a *app) {
 	barred := c.whyNoRelaunch(a)
 	if len(a.attempts) == 0 {
 		if barred != "" {
-			c.giveUp(a, model.AppFailed, model.StatusFailed, barred)
+			c.endRecovered(a, model.AppFailed, model.StatusFailed, barred)
 		} else {
 			c.startAttempt(a, 1)
 		}
@@ -201,13 +201,13 @@ func (c *Cluster) restartMaster(a *app) {
 	case last.State == model.AttemptFinished:
 		// An application finishes only from RUNNING.
 		a.state, last.unconfirmed = model.AppRunning, true
-		c.giveUp(a, model.AppFinished, a.finalStatus, last.Diagnostics)
+		c.endRecovered(a, model.AppFinished, a.finalStatus, last.Diagnostics)
 	case last.State == model.AttemptKilled:
-		c.giveUp(a, model.AppKilled, model.StatusKilled, last.Diagnostics)
+		c.endRecovered(a, model.AppKilled, model.StatusKilled, last.Diagnostics)
 	case !c.mayRetry(a):
-		c.giveUp(a, model.AppFailed, model.StatusFailed, a.failureText(last.Diagnostics))
+		c.endRecovered(a, model.AppFailed, model.StatusFailed, a.failureText(last.Diagnostics))
 	case barred != "":
-		c.giveUp(a, model.AppFailed, model.StatusFailed, barred+" Its last attempt: "+last.Diagnostics)
+		c.endRecovered(a, model.AppFailed, model.StatusFailed, barred+" Its last attempt: "+last.Diagnostics)
 	default:
 		c.startAttempt(a, last.ID.Number+1)
 	}

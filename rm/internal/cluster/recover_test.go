@@ -38,7 +38,7 @@ func TestRunningApplicationCarriesOnThroughARestart(t *testing.T) {
 	require.ErrorIs(t, err, model.ErrNotRegistered)
 	rejoin(t, node)
 	app.Register()
-	assert.Empty(t, app.Welcome.Kept, "the master knows its own containers")
+	assert.Empty(t, app.Registration.FromPreviousAttempts, "the AM knows its own containers")
 
 	after := app.View()
 	assert.Equal(t, before.Attempt.ID, after.Attempt.ID)
@@ -131,14 +131,14 @@ func TestContainerThatWasReportedLostIsNotAdoptedAgain(t *testing.T) {
 	requireEmpty(t, r)
 }
 
-func TestWhatBecameOfTheMasterDuringTheRestart(t *testing.T) {
+func TestWhatBecameOfTheAMDuringTheRestart(t *testing.T) {
 	once := func(s *submission) { s.MaxAppAttempts = new(int32(1)) }
 	t.Run("it failed, and earlier failures still count", func(t *testing.T) {
 		r, node := oneNode(t, rig.Options{})
 		app := r.Start()
 		app.Exit(1, "")
 		app.Launch()
-		node.End(app.Master.ID, 42, "")
+		node.End(app.AM.ID, 42, "")
 		r.Restart(rig.Options{})
 		rejoin(t, node)
 		assert.Regexp(t, `(?s)failed 2 times.*exitCode: 42`, app.View().Diagnostics)
@@ -189,8 +189,8 @@ func TestKeptContainerThatTurnsUpLateIsHandedOver(t *testing.T) {
 	app.Register()
 	rejoin(t, second)
 	reply := app.Poll()
-	require.Len(t, reply.Kept, 1)
-	assert.Equal(t, task.ID, reply.Kept[0].ID)
+	require.Len(t, reply.FromPreviousAttempts, 1)
+	assert.Equal(t, task.ID, reply.FromPreviousAttempts[0].ID)
 	assert.Equal(t, []string{"n2:1"}, reply.TokenNodes)
 }
 
@@ -260,15 +260,15 @@ func TestGangKeepsItsDeadlineAndItsUnusedMembers(t *testing.T) {
 	assert.Zero(t, gang.View().Usage.Placeholders)
 }
 
-func TestMastersTokenOutlivesARestartAndAKeyThatCouldNotBeStored(t *testing.T) {
+func TestAMsTokenOutlivesARestartAndAKeyThatCouldNotBeStored(t *testing.T) {
 	r := rig.New(t, rig.Options{})
 	r.Store.Err = errors.New("no space left on device")
 	r.Jump(24 * time.Hour)
 	r.Jump(time.Hour)
-	ticket := r.Issuer.Master(yarnid.Attempt{Number: 1})
+	ticket := r.Issuer.AMRM(yarnid.Attempt{Number: 1})
 	r.Store.Err = nil
 	r.Restart(rig.Options{})
-	password, _, err := r.Issuer.MasterKeys.VerifyAMRM(ticket.GetIdentifier())
+	password, _, err := r.Issuer.AMRMKeys.VerifyAMRM(ticket.GetIdentifier())
 	require.NoError(t, err)
 	assert.Equal(t, ticket.GetPassword(), password)
 }

@@ -34,7 +34,7 @@ func (c *Cluster) absence(state *store.State) time.Duration {
 	return c.now.Sub(last)
 }
 
-// whyNoRelaunch is empty if a restart does not keep the application from a new master.
+// whyNoRelaunch is empty if a restart does not keep the application from a new AM.
 func (c *Cluster) whyNoRelaunch(a *app) string {
 	const unless = "because yarn.resourcemanager.recovery.enabled is not true"
 	switch {

@@ -16,7 +16,7 @@ import (
 var withRecovery = rig.Options{Site: site{"yarn.resourcemanager.recovery.enabled": "true"}}
 
 func TestARestartLaunchesAJobAgainOnlyIfTheSiteAsksForRecovery(t *testing.T) {
-	for name, loseMaster := range map[string]func(r *rig.Rig, node *rig.Node, app *rig.App, restart func()){
+	for name, loseAM := range map[string]func(r *rig.Rig, node *rig.Node, app *rig.App, restart func()){
 		"its node stopped first": func(r *rig.Rig, node *rig.Node, _ *rig.App, restart func()) {
 			r.UnregisterNode(node.ID())
 			node.Silent = true
@@ -25,7 +25,7 @@ func TestARestartLaunchesAJobAgainOnlyIfTheSiteAsksForRecovery(t *testing.T) {
 			r.AddNode("n2", 8)
 		},
 		"its node reports that it was stopped": func(_ *rig.Rig, node *rig.Node, app *rig.App, restart func()) {
-			node.End(app.Master.ID, yarn.ExitAborted, "The node is shutting down.")
+			node.End(app.AM.ID, yarn.ExitAborted, "The node is shutting down.")
 			restart()
 			rejoin(t, node)
 		},
@@ -44,7 +44,7 @@ func TestARestartLaunchesAJobAgainOnlyIfTheSiteAsksForRecovery(t *testing.T) {
 		run := func(options rig.Options) (*rig.Rig, *rig.App) {
 			r, node := oneNode(t, options)
 			app := r.Start()
-			loseMaster(r, node, app, func() { r.Restart(options) })
+			loseAM(r, node, app, func() { r.Restart(options) })
 			return r, app
 		}
 		r, app := run(rig.Options{})

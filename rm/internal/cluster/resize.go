@@ -8,10 +8,10 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// Resize is a master's wish to change the size of a container.
+// Resize is an AM's wish to change the size of a container.
 type Resize struct {
 	ID yarnid.Container
-	// Version is the one that the master takes the container to have.
+	// Version is the one that the AM takes the container to have.
 	Version int32
 	Size    resource.Vector
 	Grow    bool
@@ -66,11 +66,11 @@ func (r *Resize) goesAsSaid(from resource.Vector) bool {
 
 // resized records the scheduler's decision. A node learns of a shrinking from
 // us, because the space is already promised to others. It learns of a growth
-// from the master, which shows it the new token.
+// from the AM, which shows it the new token.
 func (c *Cluster) resized(ct *container, size resource.Vector) {
 	a := ct.app
 	a.meter.add(c.now, size.Minus(ct.Size))
-	ct.Terms = new(*ct.Terms)
+	ct.ContainerSpec = new(*ct.ContainerSpec)
 	ct.Size = size
 	ct.version++
 	if !slices.Contains(a.resized, ct) {

@@ -4,7 +4,7 @@ package cluster
 // its record and its lines in three replies behind, collecting them would take a
 // seventh of the CPU time; so all of those are used again.
 
-// maxSpares is about what one call of a busy master's gives back.
+// maxSpares is about what one call of a busy AM's gives back.
 const maxSpares = 128
 
 // spares are an application's records of containers that are gone. Since they are

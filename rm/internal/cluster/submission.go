@@ -48,10 +48,10 @@ func (c *Cluster) readSubmission(user string, ctx *yarnpb.ApplicationSubmissionC
 	}
 	a.gang = spec.Gang != nil
 	if !a.unmanaged {
-		if err = checkTypes(c.info.Types, masterRequests(ctx)); err != nil {
+		if err = checkTypes(c.info.Types, amRequests(ctx)); err != nil {
 			return nil, spec, err
 		}
-		if spec.AM, a.amLabel, err = c.masterAsk(ctx); err != nil {
+		if spec.AM, a.amLabel, err = c.amAsk(ctx); err != nil {
 			return nil, spec, err
 		}
 	}
@@ -107,50 +107,50 @@ func (c *Cluster) checkTags(tags []string) error {
 	return nil
 }
 
-func masterRequests(ctx *yarnpb.ApplicationSubmissionContext) []*yarnpb.ResourceRequest {
+func amRequests(ctx *yarnpb.ApplicationSubmissionContext) []*yarnpb.ResourceRequest {
 	if requests := ctx.GetAmContainerResourceRequest(); len(requests) > 0 {
 		return requests
 	}
 	return []*yarnpb.ResourceRequest{{ResourceName: new(fairsched.Anywhere), Capability: ctx.GetResource(), NumContainers: new(int32(1))}}
 }
 
-// masterAsk returns the rows and the label of a managed master's ask.
-func (c *Cluster) masterAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fairsched.Ask, label string, err error) {
+// amAsk returns the rows and the label of a managed AM's ask.
+func (c *Cluster) amAsk(ctx *yarnpb.ApplicationSubmissionContext) (rows []fairsched.Ask, label string, err error) {
 	if ctx.GetAmContainerSpec() == nil {
-		return nil, "", errors.New("the submission has no launch context for its master")
+		return nil, "", errors.New("the submission has no launch context for its AM")
 	}
 	if tokens := ctx.GetAmContainerSpec().GetTokens(); len(tokens) > 0 {
 		if _, err := credentials.Parse(tokens); err != nil {
-			return nil, "", fmt.Errorf("the master's credentials cannot be read: %w", err)
+			return nil, "", fmt.Errorf("the AM's credentials cannot be read: %w", err)
 		}
 	}
-	requests := masterRequests(ctx)
+	requests := amRequests(ctx)
 	if rows, err = convertAsks(c.info.Types, requests); err != nil {
 		return nil, "", err
 	}
 	isTotal := func(row fairsched.Ask) bool { return row.Location == fairsched.Anywhere }
 	first := slices.IndexFunc(rows, isTotal)
 	if first < 0 || slices.ContainsFunc(rows[first+1:], isTotal) || requests[first].GetCapability() == nil {
-		return nil, "", model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the master needs a size, in exactly one request for the location *")
+		return nil, "", model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM needs a size, in exactly one request for the location *")
 	}
 	total := &rows[first]
-	total.Label = cmp.Or(total.Label, c.opts.MasterLabel, strings.TrimSpace(ctx.GetNodeLabelExpression()))
+	total.Label = cmp.Or(total.Label, c.opts.AMLabel, strings.TrimSpace(ctx.GetNodeLabelExpression()))
 	for i := range rows {
 		rows[i].Key, rows[i].Count, rows[i].Size = fairsched.AskKey{}, 1, total.Size
 	}
 	return rows, total.Label, nil
 }
 
-// checkMasterLabel names the setting where the submitter has not chosen the label.
-func (c *Cluster) checkMasterLabel(label string) error {
+// checkAMLabel names the setting where the submitter has not chosen the label.
+func (c *Cluster) checkAMLabel(label string) error {
 	err := c.checkLabel(label)
-	if err != nil && label == c.opts.MasterLabel {
+	if err != nil && label == c.opts.AMLabel {
 		return fmt.Errorf("%w; see yarn.resourcemanager.node-labels.am.default-node-label-expression", err)
 	}
 	return err
 }
 
-// ReadAsks checks and converts the requests in a master's call.
+// ReadAsks checks and converts the requests in an AM's call.
 func ReadAsks(types resource.Types, requests []*yarnpb.ResourceRequest) ([]fairsched.Ask, error) {
 	if err := checkTypes(types, requests); err != nil {
 		return nil, err

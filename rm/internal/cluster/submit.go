@@ -20,7 +20,7 @@ func (c *Cluster) NewApp() yarnid.App {
 	defer c.mu.Unlock()
 	for {
 		c.lastApp++
-		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil && c.saving[id] == nil && !c.spent.has(id) {
+		if id := (yarnid.App{Cluster: c.info.Started.UnixMilli(), Seq: c.lastApp}); c.apps[id] == nil && c.saving[id] == nil && !c.usedIDs.has(id) {
 			return id
 		}
 	}
@@ -85,7 +85,7 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		return earlier, earlier.ticket, nil
 	}
 	tooMuch := c.checkUserBytes(a.user, "submissions", c.userBytes[a.user].submissions, a.size)
-	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), tooMuch, c.checkLabel(a.label), c.checkMasterLabel(a.amLabel)); err != nil {
+	if err := cmp.Or(c.checkFresh(a.id), c.checkAppLimit(a.user), tooMuch, c.checkLabel(a.label), c.checkAMLabel(a.amLabel)); err != nil {
 		return nil, 0, err
 	}
 	spec.Priority = c.policy.MaxPriority.Limit(spec.Priority)

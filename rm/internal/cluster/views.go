@@ -35,7 +35,7 @@ func inBatches[T any](c *Cluster, items []T, visit func(T) bool) {
 
 // readerPause is the least time between two batches of long lists, whoever reads
 // them. A batch takes less than half of it to copy and to encode, so readers leave
-// most of a core to nodes and masters however hard they poll.
+// most of a core to nodes and AMs however hard they poll.
 const readerPause = time.Millisecond
 
 // paced cuts a list into batches, and waits for a turn before each but the first.

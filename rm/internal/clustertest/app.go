@@ -19,7 +19,7 @@ const Owner = "alice"
 // Edit changes a submission.
 type Edit = func(*yarnpb.ApplicationSubmissionContext)
 
-// Unmanaged is an Edit for a master that takes no container.
+// Unmanaged is an Edit for an AM that takes no container.
 func Unmanaged(ctx *yarnpb.ApplicationSubmissionContext) { ctx.UnmanagedAm = new(true) }
 
 // InQueue returns an Edit that names a queue.
@@ -32,7 +32,7 @@ func Tagged(tags ...string) Edit {
 	return func(ctx *yarnpb.ApplicationSubmissionContext) { ctx.ApplicationTags = tags }
 }
 
-// Submission returns the submission of a new application with a master of 1 GB.
+// Submission returns the submission of a new application with an AM of 1 GB.
 func (r *Rig) Submission(edits ...Edit) *yarnpb.ApplicationSubmissionContext {
 	ctx := &yarnpb.ApplicationSubmissionContext{
 		ApplicationId:   yarnconv.AppPB(r.NewApp()),
@@ -45,13 +45,13 @@ func (r *Rig) Submission(edits ...Edit) *yarnpb.ApplicationSubmissionContext {
 	return ctx
 }
 
-// App is an application and the master of its current attempt.
+// App is an application and the AM of its current attempt.
 type App struct {
 	ID      yarnid.App
 	Attempt yarnid.Attempt
-	// Master is the master's own container.
-	Master  model.Issued
-	Welcome *cluster.Welcome
+	// AM is the AM's own container.
+	AM           model.Issued
+	Registration *cluster.AMRegistration
 
 	rig        *Rig
 	responseID int32
@@ -88,28 +88,28 @@ func (a *App) TakeLaunch() {
 	r := a.rig
 	r.audit()
 	i := slices.IndexFunc(r.Launches, func(l model.Issued) bool { return l.ID.Attempt.App == a.ID })
-	require.GreaterOrEqual(r.t, i, 0, "no master of %s is to be launched", a.ID)
-	a.Master, a.Attempt = r.Launches[i], r.Launches[i].ID.Attempt
-	r.granted[a.Master.ID] = a.Master
+	require.GreaterOrEqual(r.t, i, 0, "no AM of %s is to be launched", a.ID)
+	a.AM, a.Attempt = r.Launches[i], r.Launches[i].ID.Attempt
+	r.granted[a.AM.ID] = a.AM
 	r.Launches = slices.Delete(r.Launches, i, i+1)
 }
 
-// Launch starts the master on its node.
+// Launch starts the AM on its node.
 func (a *App) Launch() {
 	a.TakeLaunch()
-	a.rig.NodeOf(a.Master.Node).Running[a.Master.ID] = true
+	a.rig.NodeOf(a.AM.Node).Running[a.AM.ID] = true
 	a.rig.Launched(a.Attempt)
 }
 
-// Register registers the master.
+// Register registers the AM.
 func (a *App) Register() {
 	var err error
-	a.Welcome, err = a.rig.RegisterMaster(a.Attempt, cluster.MasterAddress{Host: "am", RPCPort: 7, TrackingURL: "am:4040"}, 1)
+	a.Registration, err = a.rig.RegisterAM(a.Attempt, cluster.AMAddress{Host: "am", RPCPort: 7, TrackingURL: "am:4040"}, 1)
 	require.NoError(a.rig.t, err)
 	a.responseID = 0
 }
 
-// Try makes the master's next call, and starts nothing.
+// Try makes the AM's next call, and starts nothing.
 func (a *App) Try(call cluster.AllocateCall) (*cluster.Allocation, error) {
 	call.Attempt, call.ResponseID = a.Attempt, a.responseID
 	reply, err := a.rig.Allocate(&call)
@@ -150,15 +150,15 @@ func (a *App) Run(count int) []model.Issued {
 	return granted
 }
 
-// Exit ends the master's process, and has its node report that.
+// Exit ends the AM's process, and has its node report that.
 func (a *App) Exit(status int32, diagnostics string) {
-	node := a.rig.NodeOf(a.Master.Node)
-	node.End(a.Master.ID, status, diagnostics)
+	node := a.rig.NodeOf(a.AM.Node)
+	node.End(a.AM.ID, status, diagnostics)
 	node.Beat()
 }
 
-// Succeed unregisters the master.
+// Succeed unregisters the AM.
 func (a *App) Succeed() {
-	require.NoError(a.rig.t, a.rig.FinishMaster(a.Attempt, cluster.Farewell{Status: model.StatusSucceeded}))
+	require.NoError(a.rig.t, a.rig.FinishAM(a.Attempt, cluster.FinishRequest{Status: model.StatusSucceeded}))
 	a.rig.audit()
 }

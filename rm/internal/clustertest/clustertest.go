@@ -1,5 +1,5 @@
 // Package clustertest runs a real cluster on a clock that tests advance, with
-// nodes and masters that call it directly. It audits after every step.
+// nodes and AMs that call it directly. It audits after every step.
 package clustertest
 
 import (
@@ -58,14 +58,14 @@ type Rig struct {
 	t         testing.TB
 	unaudited bool
 	nodes     []*Node
-	// granted describes the containers that masters were given, for their nodes.
+	// granted describes the containers that AMs were given, for their nodes.
 	granted map[yarnid.Container]model.Issued
 	clock   sync.Mutex
 	now     time.Time
 }
 
 // New returns a rig. Applications go to the queue default unless they name
-// another, and masters may use the whole of a queue's share.
+// another, and AMs may use the whole of a queue's share.
 func New(t testing.TB, options Options) *Rig {
 	r := &Rig{t: t, Store: NewMemory(), now: time.UnixMilli(1700000000000), granted: map[yarnid.Container]model.Issued{}}
 	r.begin(options)
@@ -113,12 +113,12 @@ func (r *Rig) begin(options Options) {
 		Now:          r.Now,
 		TickInterval: tickInterval,
 		Groups:       func(user string) []string { return options.Groups[user] },
-		Launch:       func(master model.Issued) { r.Launches = append(r.Launches, master) },
+		Launch:       func(am model.Issued) { r.Launches = append(r.Launches, am) },
 		Renewer:      options.Renewer,
 		Log:          log,
 	})
 	require.NoError(r.t, err)
-	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.MasterKeys)
+	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.AMRMKeys)
 	require.NoError(r.t, err)
 }
 
@@ -215,8 +215,8 @@ func (n *Node) ID() string { return n.Registration.ID }
 func (n *Node) Register() error {
 	n.Registration.Report, n.responseID = n.takeReport(), 0
 	for _, id := range n.Registration.Running {
-		ct := cmp.Or(n.rig.granted[id].Terms, &model.Terms{})
-		n.Registration.Survivors = append(n.Registration.Survivors, cluster.Survivor{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
+		ct := cmp.Or(n.rig.granted[id].ContainerSpec, &model.ContainerSpec{})
+		n.Registration.Recovered = append(n.Registration.Recovered, cluster.RecoveredContainer{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
 	}
 	_, err := n.rig.RegisterNode(&n.Registration)
 	n.rig.audit()
@@ -235,7 +235,7 @@ func (n *Node) Beat() cluster.Orders {
 	report := n.takeReport()
 	orders := n.rig.Heartbeat(n.ID(), n.responseID, &report)
 	n.responseID = orders.ResponseID
-	n.Silent = n.Silent || orders.Action != cluster.CarryOn
+	n.Silent = n.Silent || orders.Action != cluster.Normal
 	if orders.Action == cluster.Resync {
 		n.Next.Completed = report.Completed
 	}

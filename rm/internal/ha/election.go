@@ -16,12 +16,12 @@ import (
 )
 
 // elector is one candidacy, on the nodes of Hadoop's ActiveStandbyElector: whoever
-// creates the ephemeral lock leads, and leaves its name in the crumb.
+// creates the ephemeral lock leads, and leaves its name in the bread crumb, as Hadoop calls it.
 type elector struct {
 	*Controller
-	conn        *zookeeper.Conn
-	lock, crumb string
-	name        []byte
+	conn             *zookeeper.Conn
+	lock, breadCrumb string
+	name             []byte
 }
 
 // campaign stands for election until the controller is closed.
@@ -52,7 +52,7 @@ func (c *Controller) stand() (won bool) {
 	defer c.lease.Store(nil)
 	e := &elector{
 		Controller: c, conn: conn,
-		lock: s.Election + "/ActiveStandbyElectorLock", crumb: s.Election + "/ActiveBreadCrumb",
+		lock: s.Election + "/ActiveStandbyElectorLock", breadCrumb: s.Election + "/ActiveBreadCrumb",
 	}
 	e.name, _ = proto.Marshal(&yarnpb.ActiveRMInfo{ClusterId: &s.ClusterID, RmId: &s.ID}) // Two strings always encode.
 	c.elector.Store(e)
@@ -141,7 +141,7 @@ func (e *elector) lead() error {
 	if stopInterrupting(); err != nil {
 		return fmt.Errorf("it was elected, and cannot become active: %w", err)
 	}
-	e.tasks.Go(e.dropCrumb)
+	e.tasks.Go(e.writeBreadCrumb)
 	select {
 	case <-lease.Done():
 		st.Abandon(cmp.Or(e.conn.Err(), context.Cause(lease)))
@@ -149,7 +149,7 @@ func (e *elector) lead() error {
 	}
 	e.deactivate(st, context.Cause(st.Lost()))
 	if lease.Err() == nil && e.conn.Err() == nil {
-		e.pickUpCrumb()
+		e.deleteBreadCrumb()
 	}
 	return nil
 }
@@ -180,16 +180,16 @@ func (e *elector) renew(lease context.Context, end context.CancelCauseFunc, unti
 	}
 }
 
-// dropCrumb tells tools who leads. No ResourceManager acts on the crumb, so a
+// writeBreadCrumb tells tools who leads. No ResourceManager acts on it, so a
 // failure costs nothing.
-func (e *elector) dropCrumb() {
-	if _, err := e.conn.Create(e.crumb, e.name, zk.FlagPersistent, e.conn.ACL()); errors.Is(err, zk.ErrNodeExists) {
-		_, _ = e.conn.Set(e.crumb, e.name, zookeeper.AnyVersion)
+func (e *elector) writeBreadCrumb() {
+	if _, err := e.conn.Create(e.breadCrumb, e.name, zk.FlagPersistent, e.conn.ACL()); errors.Is(err, zk.ErrNodeExists) {
+		_, _ = e.conn.Set(e.breadCrumb, e.name, zookeeper.AnyVersion)
 	}
 }
 
-func (e *elector) pickUpCrumb() {
-	if data, stat, err := e.conn.Get(e.crumb); err == nil && string(data) == string(e.name) {
-		_ = e.conn.Delete(e.crumb, stat.Version)
+func (e *elector) deleteBreadCrumb() {
+	if data, stat, err := e.conn.Get(e.breadCrumb); err == nil && string(data) == string(e.name) {
+		_ = e.conn.Delete(e.breadCrumb, stat.Version)
 	}
 }

@@ -31,8 +31,8 @@ type Settings struct {
 	Election string
 }
 
-// Terms starts and stops the active services. Calls take turns.
-type Terms struct {
+// ActiveServices starts and stops the active services. Calls take turns.
+type ActiveServices struct {
 	// Begin takes over the store, and closes it if it fails.
 	Begin func(context.Context, store.Store) error
 	End   func() error
@@ -43,7 +43,7 @@ type Terms struct {
 // Controller moves one ResourceManager between standby and active.
 type Controller struct {
 	settings Settings
-	terms    Terms
+	services ActiveServices
 	log      hclog.Logger
 
 	running context.Context
@@ -66,8 +66,8 @@ var (
 )
 
 // New returns a controller in standby.
-func New(settings Settings, terms Terms, log hclog.Logger) *Controller {
-	c := &Controller{settings: settings, terms: terms, log: log}
+func New(settings Settings, services ActiveServices, log hclog.Logger) *Controller {
+	c := &Controller{settings: settings, services: services, log: log}
 	c.running, c.stop = context.WithCancelCause(context.Background())
 	c.why.Store(&errNotYet)
 	return c
@@ -118,17 +118,17 @@ func (c *Controller) Resign(cause error) {
 // Standby says why the ResourceManager is not active, and is nil if it is.
 func (c *Controller) Standby() error {
 	if c.held.Load() != nil {
-		return c.Deposed()
+		return c.LeadershipLost()
 	}
 	return *c.why.Load()
 }
 
 var errLapsed = errors.New("its hold on the lock has not been confirmed in time")
 
-// Deposed is not nil once another may be active. That comes before the term has
+// LeadershipLost is not nil once another may be active. That comes before the term has
 // been ended, above all in a process that wakes from a freeze to calls that have
-// waited for it. Nodes and masters would obey whatever it told them.
-func (c *Controller) Deposed() error {
+// waited for it. Nodes and AMs would obey whatever it told them.
+func (c *Controller) LeadershipLost() error {
 	if st := c.held.Load(); st != nil && st.Lost().Err() != nil {
 		return context.Cause(st.Lost())
 	}
@@ -167,7 +167,7 @@ func (c *Controller) activate(ctx context.Context) (*zkstore.Store, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { st.Abandon(context.Cause(ctx)) })()
-	if err := c.terms.Begin(ctx, st); err != nil {
+	if err := c.services.Begin(ctx, st); err != nil {
 		return nil, err
 	}
 	c.held.Store(st)
@@ -193,7 +193,7 @@ func (c *Controller) deactivate(of *zkstore.Store, why error) {
 	}
 	c.log.Log(level, "no longer active", "cause", why)
 	c.why.Store(&why)
-	if err := c.terms.End(); err != nil {
+	if err := c.services.End(); err != nil {
 		c.log.Error("the term did not end cleanly", "cause", err)
 	}
 	c.held.Store(nil)

@@ -31,15 +31,15 @@ func TestWhoMayAskForATransition(t *testing.T) {
 }
 
 func TestALeaderIsDeposedByTheClockAlone(t *testing.T) {
-	c := New(Settings{}, Terms{}, hclog.NewNullLogger())
+	c := New(Settings{}, ActiveServices{}, hclog.NewNullLogger())
 	c.lease.Store(new(time.Now().Add(time.Hour)))
-	require.NoError(t, c.Deposed())
+	require.NoError(t, c.LeadershipLost())
 	c.lease.Store(new(time.Now().Add(-time.Millisecond)))
-	assert.ErrorIs(t, c.Deposed(), errLapsed)
+	assert.ErrorIs(t, c.LeadershipLost(), errLapsed)
 }
 
 func TestNoTermBeginsAfterClose(t *testing.T) {
-	c := New(Settings{}, Terms{}, hclog.NewNullLogger())
+	c := New(Settings{}, ActiveServices{}, hclog.NewNullLogger())
 	c.Close()
 	_, err := c.activate(t.Context())
 	assert.ErrorIs(t, err, errStopping)

@@ -45,7 +45,7 @@ func (s service) health(_ context.Context, caller *rpc.Caller, _ *yarnpb.Monitor
 	if err := s.admit(caller); err != nil {
 		return nil, err
 	}
-	if err := s.terms.Health(); err != nil {
+	if err := s.services.Health(); err != nil {
 		return nil, yarn.HealthCheckFailed.Errorf("%v", err)
 	}
 	if st := s.held.Load(); st != nil {

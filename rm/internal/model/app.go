@@ -53,7 +53,7 @@ type AppSummary struct {
 	Tags                    []string
 	State                   AppState
 	Started, Finished       time.Time
-	// MemoryMB is what its containers hold. Waiting is true until its master has
+	// MemoryMB is what its containers hold. Waiting is true until its AM has
 	// registered, and while it has unmet asks. Of an application that the caller
 	// may not view, neither tells more than State does.
 	MemoryMB int64
@@ -74,28 +74,28 @@ func (t Totals) Since(earlier *Totals) Totals {
 	return Totals{Seconds: t.Seconds.Minus(earlier.Seconds), PreemptedSeconds: t.PreemptedSeconds.Minus(earlier.PreemptedSeconds)}
 }
 
-// Attempt is the state of one run of an application's master.
+// Attempt is the state of one run of an application's AM.
 type Attempt struct {
 	ID                yarnid.Attempt
 	State             AttemptState
 	Diagnostics       string
 	Started, Finished time.Time
 
-	// Host and RPCPort are as the master registered them; "N/A" and -1 before.
+	// Host and RPCPort are as the AM registered them; "N/A" and -1 before.
 	Host    string
 	RPCPort int32
-	// OriginalURL is the tracking address that the master gave, which may lack
+	// OriginalURL is the tracking address that the AM gave, which may lack
 	// a scheme, and is empty if it gave none. TrackingURL is where to send users.
 	OriginalURL, TrackingURL string
 
-	// These describe the master's container. Node is empty if there is none.
+	// These describe the AM's container. Node is empty if there is none.
 	Container      yarnid.Container
 	Node, NodeHTTP string
 	LogURL         string
 
 	// Avoided are the nodes on which earlier attempts failed.
 	Avoided []string
-	// Blacklist holds the hosts and racks that a running master refuses. Only
+	// Blacklist holds the hosts and racks that a running AM refuses. Only
 	// Attempts fills it in.
 	Blacklist []string
 }

@@ -35,9 +35,9 @@ func (ct Container) LogURL() string {
 	return fmt.Sprintf("//%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
 }
 
-// Terms are shared by containers that were handed over together, and so must not
+// ContainerSpec is shared by containers that were handed over together, and so must not
 // be changed.
-type Terms struct {
+type ContainerSpec struct {
 	Size    resource.Vector
 	Key     fairsched.AskKey
 	Label   string
@@ -54,7 +54,7 @@ type Issued struct {
 	ID yarnid.Container
 	// Node and NodeHTTP are host:port.
 	Node, NodeHTTP string
-	*Terms
+	*ContainerSpec
 	AM      bool
 	Version int32
 	// At is when the record was made, from which its token's life runs.
@@ -89,8 +89,8 @@ func (p *Preemption) Ending() Ending {
 	return Ending{Container: p.Container, Ended: p.Killed, Exit: yarn.ExitPreempted, Diagnostics: p.Message}
 }
 
-// Fate is what has become of a container. Ended is zero while it lives.
-type Fate struct {
+// ContainerStatus is the state of a container, live or ended. Ended is zero while it lives.
+type ContainerStatus struct {
 	Ending
 	// Cause is set if it was preempted, or has been warned and is to be at KillAt.
 	Cause  *fairsched.KillCause

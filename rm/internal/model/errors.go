@@ -25,10 +25,10 @@ var (
 	// ErrNotDurable is not quite a refusal: the command has been carried out.
 	ErrNotDurable = errors.New("done, but a restart would undo it")
 
-	// ErrNotRegistered tells a master to register and send its state again.
-	ErrNotRegistered = errors.New("the master is not registered")
+	// ErrNotRegistered tells an AM to register and send its state again.
+	ErrNotRegistered = errors.New("the AM is not registered")
 	// ErrOutOfTurn is a second registration or a wrong response id.
-	ErrOutOfTurn = errors.New("the master's call is out of turn")
+	ErrOutOfTurn = errors.New("the AM's call is out of turn")
 	ErrBlacklist = errors.New("invalid blacklist")
 	ErrRelease   = errors.New("invalid container release")
 )

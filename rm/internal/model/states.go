@@ -40,14 +40,14 @@ func (s AttemptState) Ended() bool {
 // The states of an attempt.
 const (
 	AttemptNew AttemptState = "NEW"
-	// AttemptScheduled waits for the master's container.
+	// AttemptScheduled waits for the AM's container.
 	AttemptScheduled AttemptState = "SCHEDULED"
 	// AttemptAllocated waits for the node to accept that container.
 	AttemptAllocated AttemptState = "ALLOCATED"
-	// AttemptLaunched waits for the master to register.
+	// AttemptLaunched waits for the AM to register.
 	AttemptLaunched AttemptState = "LAUNCHED"
 	AttemptRunning  AttemptState = "RUNNING"
-	// AttemptFinishing has unregistered, and its master is left to exit.
+	// AttemptFinishing has unregistered, and its AM is left to exit.
 	AttemptFinishing AttemptState = "FINISHING"
 	AttemptFinished  AttemptState = "FINISHED"
 	AttemptFailed    AttemptState = "FAILED"
@@ -66,7 +66,7 @@ const (
 	// its space until its node confirms.
 	ContainerStopping ContainerState = "STOPPING"
 	// ContainerExited has given up its space. Its node remembers it until the
-	// master has heard, so that the exit status outlives a restart of ours.
+	// AM has heard, so that the exit status outlives a restart of ours.
 	ContainerExited ContainerState = "EXITED"
 	ContainerGone   ContainerState = "GONE"
 )

@@ -27,7 +27,7 @@ var appTransitions = transitions[AppState]{
 }
 
 var attemptTransitions = transitions[AttemptState]{
-	// An unmanaged master is launched by its owner.
+	// An unmanaged AM is launched by its owner.
 	AttemptNew:       {AttemptScheduled, AttemptLaunched, AttemptFailed},
 	AttemptScheduled: {AttemptAllocated, AttemptFailed, AttemptKilled},
 	AttemptAllocated: {AttemptLaunched, AttemptFailed, AttemptKilled},

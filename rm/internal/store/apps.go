@@ -33,16 +33,16 @@ type App struct {
 	Unread []byte
 }
 
-// Attempt is the record of an attempt that has a master or has ended.
+// Attempt is the record of an attempt that has an AM or has ended.
 type Attempt struct {
 	ID yarnid.Attempt
-	// Node is empty if the master has no container.
+	// Node is empty if the AM has no container.
 	Container      yarnid.Container
 	Node, NodeHTTP string
 	Size           resource.Vector
 
 	Started, Finished time.Time
-	// Outcome is as in App. FinalStatus is what the master said, if it did.
+	// Outcome is as in App. FinalStatus is what the AM said, if it did.
 	Outcome, FinalStatus      string
 	Diagnostics, TrackingURL  string
 	Exit                      int32
@@ -175,9 +175,9 @@ func decodeAttempt(record Record, types resource.Types) (a *Attempt, err error) 
 	if data.FinalApplicationStatus != nil {
 		a.FinalStatus = strings.TrimPrefix(data.GetFinalApplicationStatus().String(), "APP_")
 	}
-	if master := data.GetMasterContainer(); master != nil {
-		a.Container, a.Node, a.NodeHTTP = yarnconv.Container(master.GetId()), yarnconv.Node(master.GetNodeId()), master.GetNodeHttpAddress()
-		a.Size, err = yarnconv.Resource(types, master.GetResource())
+	if am := data.GetMasterContainer(); am != nil {
+		a.Container, a.Node, a.NodeHTTP = yarnconv.Container(am.GetId()), yarnconv.Node(am.GetNodeId()), am.GetNodeHttpAddress()
+		a.Size, err = yarnconv.Resource(types, am.GetResource())
 	}
 	return a, err
 }

@@ -19,10 +19,10 @@ type Batch struct {
 	Attempts []Attempt
 	Gangs    map[yarnid.App]Gang
 	// Nodes holds nil for a node that no longer takes containers.
-	Nodes      map[string]*Node
-	Labels     *Labels
-	MasterKeys *token.Keys
-	Alive      time.Time
+	Nodes    map[string]*Node
+	Labels   *Labels
+	AMRMKeys *token.Keys
+	Alive    time.Time
 	// Encoded holds records that are ready to write, and nil for those to delete.
 	Encoded map[Key][]byte
 	// Deleted lists an application after its attempts. It is applied first, so an
@@ -67,8 +67,8 @@ func (b *Batch) Encode(types resource.Types) ([]Record, error) {
 	if b.Labels != nil {
 		put(Key{Kind: KindLabels})(encodeOwn(b.Labels))
 	}
-	if keys := b.MasterKeys; keys != nil {
-		put(Key{Kind: KindMasterKeys})(proto.Marshal(&yarnpb.AMRMTokenSecretManagerState{CurrentMasterKey: keys.Current, NextMasterKey: keys.Next}))
+	if keys := b.AMRMKeys; keys != nil {
+		put(Key{Kind: KindAMRMKeys})(proto.Marshal(&yarnpb.AMRMTokenSecretManagerState{CurrentMasterKey: keys.Current, NextMasterKey: keys.Next}))
 	}
 	if !b.Alive.IsZero() {
 		put(Key{Kind: KindAlive})(encodeOwn(b.Alive))

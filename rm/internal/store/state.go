@@ -25,8 +25,8 @@ type State struct {
 	Nodes      map[string]Node
 	NodesKnown bool
 	Labels     Labels
-	// MasterKeys is nil in a new store.
-	MasterKeys *token.Keys
+	// AMRMKeys is nil in a new store.
+	AMRMKeys   *token.Keys
 	Delegation Delegation
 	// Alive is zero unless applications have waited under an earlier ResourceManager.
 	Alive time.Time
@@ -128,7 +128,7 @@ func (d *decoder) add(record Record) error {
 		alive, err := decodeOwn[time.Time](record.Value)
 		d.Alive = alive
 		return err
-	case KindMasterKeys:
+	case KindAMRMKeys:
 		return d.addKeys(record)
 	case KindDelegationKey:
 		return d.Delegation.addKey(record)
@@ -153,8 +153,8 @@ func (d *decoder) addAttempt(record Record) error {
 	return nil
 }
 
-// standIn replaces a damaged attempt with a failed one. Its master may still be
-// running, so no other master must be started under the same id.
+// standIn replaces a damaged attempt with a failed one. Its AM may still be
+// running, so no other AM must be started under the same id.
 func (d *decoder) standIn(damaged Key, changes *Batch) {
 	id, err := yarnid.ParseAttempt(damaged.Name)
 	app := d.apps[id.App]
@@ -187,7 +187,7 @@ func (d *decoder) addKeys(record Record) error {
 	if len(keys.GetCurrentMasterKey().GetBytes()) == 0 {
 		return errors.New("it holds no key")
 	}
-	d.MasterKeys = &token.Keys{Current: keys.GetCurrentMasterKey(), Next: keys.GetNextMasterKey()}
+	d.AMRMKeys = &token.Keys{Current: keys.GetCurrentMasterKey(), Next: keys.GetNextMasterKey()}
 	return nil
 }
 

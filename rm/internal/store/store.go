@@ -2,10 +2,10 @@
 // of a back end, and the encodings of its records.
 //
 // A back end holds bytes under keys and knows nothing of their meaning. Records
-// of applications, attempts and the masters' keys are encoded as Hadoop's
+// of applications, attempts and the AMs' keys are encoded as Hadoop's
 // ZKRMStateStore encodes them. What Hadoop has no place for is in records of
 // our own, so that neither side drops what the other wrote. Containers and asks
-// are not stored: nodes and masters report them again.
+// are not stored: nodes and AMs report them again.
 package store
 
 import (
@@ -22,8 +22,8 @@ const (
 	// KindApp is named by an application id, and KindAttempt by an attempt id.
 	KindApp     Kind = "application"
 	KindAttempt Kind = "attempt"
-	// KindMasterKeys has no name.
-	KindMasterKeys Kind = "master-keys"
+	// KindAMRMKeys has no name.
+	KindAMRMKeys Kind = "master-keys"
 )
 
 // Our own kinds of record, each a JSON object with a version.

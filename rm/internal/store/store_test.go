@@ -41,10 +41,10 @@ func TestFieldsThatOnlyHadoopUsesAreWrittenBack(t *testing.T) {
 	m.Records[store.AttemptKey(attemptID)] = withField(&yarnpb.ApplicationAttemptStateData{
 		AttemptId: yarnconv.AttemptPB(attemptID), AppAttemptTokens: []byte("client key"),
 	}, 99, "future")
-	m.Records[store.Key{Kind: store.KindMasterKeys}] = []byte{}
+	m.Records[store.Key{Kind: store.KindAMRMKeys}] = []byte{}
 
 	state := rig.Must(recoverFrom(m))
-	assert.Nil(t, state.MasterKeys)
+	assert.Nil(t, state.AMRMKeys)
 	app := state.Apps[0]
 	assert.Empty(t, app.Outcome)
 	app.Queue = "root.b"
@@ -85,7 +85,7 @@ func TestEachKindOfDamagedRecordIsSetAside(t *testing.T) {
 	m := rig.NewMemory()
 	for _, key := range []store.Key{
 		store.AppKey(appID), store.AttemptKey(attemptID), store.GangKey(appID),
-		{Kind: store.KindNode, Name: "n:1"}, {Kind: store.KindLabels}, {Kind: store.KindMasterKeys},
+		{Kind: store.KindNode, Name: "n:1"}, {Kind: store.KindLabels}, {Kind: store.KindAMRMKeys},
 	} {
 		m.Records[key] = []byte("\x08")
 	}

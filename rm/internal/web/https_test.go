@@ -44,7 +44,7 @@ func fetch(h http.Handler, method, path string) *httptest.ResponseRecorder {
 func TestAStandbyRedirectsOverHTTPSAndGuardsItsOwnAnswers(t *testing.T) {
 	conf, gate, active := overHTTPS(t)
 	h := rig.Must(web.NewStandby(web.Standby{
-		Why: func() string { return "why" }, Standing: func() hadoop.Standing { return hadoop.Standing{} }, Peers: []string{active},
+		Why: func() string { return "why" }, ElectionStatus: func() hadoop.ElectionStatus { return hadoop.ElectionStatus{} }, Peers: []string{active},
 	}, conf, gate))
 	assert.Equal(t, "https://"+active+"/ws/v1/cluster/apps?limit=1", fetch(h, "GET", "/ws/v1/cluster/apps?limit=1").Header().Get("Location"))
 	assert.Equal(t, http.StatusMethodNotAllowed, fetch(h, "GET", "/isActive").Code)
@@ -56,11 +56,11 @@ func TestAStandbyRedirectsOverHTTPSAndGuardsItsOwnAnswers(t *testing.T) {
 	}
 }
 
-func TestTheProxyReachesAMasterOverHTTPS(t *testing.T) {
-	conf, gate, master := overHTTPS(t)
+func TestTheProxyReachesAnAMOverHTTPS(t *testing.T) {
+	conf, gate, am := overHTTPS(t)
 	r := rig.New(t, rig.Options{})
 	app := r.Accept(func(s *yarnpb.ApplicationSubmissionContext) { s.UnmanagedAm = new(true) })
-	_, err := r.RegisterMaster(app.Attempt, cluster.MasterAddress{TrackingURL: master}, 1)
+	_, err := r.RegisterAM(app.Attempt, cluster.AMAddress{TrackingURL: am}, 1)
 	require.NoError(t, err)
 	h := rig.Must(web.New(r.Cluster, conf, gate, nil, nil, hclog.NewNullLogger()))
 	assert.Equal(t, "/jobs?id=1", fetch(h, "GET", "/proxy/"+app.ID.String()+"/jobs?user.name=ann&id=1").Body.String())

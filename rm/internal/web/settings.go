@@ -19,7 +19,7 @@ type settings struct {
 	rest   hadoop.Settings
 	sites  caller.Sites
 	budget *inflight.Budget
-	// scheme and trust are for reaching masters and the other ResourceManager.
+	// scheme and trust are for reaching AMs and the other ResourceManager.
 	scheme                 string
 	trust                  *tls.Config
 	hostname, proxyHost    string

@@ -16,8 +16,8 @@ import (
 // Standby is what a ResourceManager that is not active knows.
 type Standby struct {
 	// Why says why it is not.
-	Why      func() string
-	Standing func() hadoop.Standing
+	Why            func() string
+	ElectionStatus func() hadoop.ElectionStatus
 	// Peers are the web addresses of the others.
 	Peers []string
 }
@@ -37,8 +37,8 @@ func NewStandby(standby Standby, conf *siteconf.Conf, gate *webport.Gate) (http.
 	mux.Handle("GET "+activerm.Path, text(http.StatusMethodNotAllowed, "I am not Active!"))
 	mux.Handle("GET "+restapi.ReadyPath, text(http.StatusServiceUnavailable, "standby"))
 	for path, answer := range map[string]http.Handler{
-		"/cluster/cluster":      text(http.StatusOK, "This ResourceManager is standing by."),
-		hadoop.Prefix + "/info": hadoop.StandbyInfo(standby.Standing),
+		"/cluster/cluster":      text(http.StatusOK, "This ResourceManager is electionStatus by."),
+		hadoop.Prefix + "/info": hadoop.StandbyInfo(standby.ElectionStatus),
 		"/jmx":                  http.HandlerFunc(noBeans),
 	} {
 		mux.Handle("GET "+path, caller.Identify(gate, answer))

@@ -43,13 +43,13 @@ type Handler struct {
 }
 
 // New returns the handler of the web port. tokens is nil with security off, and
-// standing without ZooKeeper.
-func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *delegation.Manager, standing func() hadoop.Standing, log hclog.Logger) (*Handler, error) {
+// electionStatus without ZooKeeper.
+func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *delegation.Manager, electionStatus func() hadoop.ElectionStatus, log hclog.Logger) (*Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
 	}
-	s.rest.Standing, s.rest.LoginUser, s.rest.Tokens = standing, c.Operator(), tokens
+	s.rest.ElectionStatus, s.rest.LoginUser, s.rest.Tokens = electionStatus, c.Operator(), tokens
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)
@@ -61,20 +61,20 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))
 	})
 
-	masters := proxy.New(proxy.Options{
+	ams := proxy.New(proxy.Options{
 		Find: pagesOf(c), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout,
 		NoSandbox: !s.sandbox, PassLife: s.passLife, Now: time.Now, Logger: log,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, withinBudget(s.budget, own)))))
-	mux.Handle(proxy.Prefix, caller.Identify(gate, masters))
+	mux.Handle(proxy.Prefix, caller.Identify(gate, ams))
 	// Load balancers and the other ResourceManager ask these without logging in.
 	refusal.NewRouter(mux).Handle(http.MethodGet, restapi.ReadyPath, ready(c))
 	mux.HandleFunc("GET "+activerm.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "no-cache")
 		fmt.Fprint(w, "I am Active!")
 	})
-	return &Handler{withDeadlines(masters.WithPasses(s.sites.Guard(mux))), router.Routes()}, nil
+	return &Handler{withDeadlines(ams.WithPasses(s.sites.Guard(mux))), router.Routes()}, nil
 }
 
 func ready(c *cluster.Cluster) refusal.Handler {
@@ -99,7 +99,7 @@ func pagesOf(c *cluster.Cluster) func(string, yarnid.App) (proxy.Target, error) 
 		}
 		app, err := c.App(user, id)
 		if state := app.Attempt.State; state == model.AttemptFailed || state == model.AttemptKilled {
-			return proxy.Target{}, err // Its master never said where its history is.
+			return proxy.Target{}, err // Its AM never said where its history is.
 		}
 		return proxy.Target{URL: app.Attempt.OriginalURL, Ended: app.State.Ended()}, err
 	}

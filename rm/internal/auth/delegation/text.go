@@ -31,7 +31,7 @@ func (m *Manager) OwnerOf(text string) (owner, realUser string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	// This comes first, so that a stranger learns nothing of which tokens exist.
+	// This comes first, so that an unauthorized caller learns nothing of which tokens exist.
 	if !m.Signed(held) {
 		return "", "", errors.New("the delegation token was not issued by this ResourceManager")
 	}

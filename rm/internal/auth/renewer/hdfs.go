@@ -79,14 +79,14 @@ func (h *HDFS) Close() {
 }
 
 // Inspect reads an identifier in Hadoop's Writable form.
-func (h *HDFS) Inspect(t *yarnpb.Token) (Terms, error) {
+func (h *HDFS) Inspect(t *yarnpb.Token) (RenewalInfo, error) {
 	r := writable.NewReader(t.GetIdentifier())
 	version, _, renewer, _ := r.Number(), r.Bytes(), r.Bytes(), r.Bytes() // Between them is the owner, and last the real user.
 	_, end := r.Number(), r.Number()
 	if r.Err() != nil || version != 0 {
-		return Terms{}, errors.New("its identifier cannot be read")
+		return RenewalInfo{}, errors.New("its identifier cannot be read")
 	}
-	return Terms{Renewer: string(renewer), End: time.UnixMilli(end)}, nil
+	return RenewalInfo{Renewer: string(renewer), End: time.UnixMilli(end)}, nil
 }
 
 // Renew returns when the token now lapses.

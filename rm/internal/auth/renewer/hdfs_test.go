@@ -74,9 +74,9 @@ func TestATokenCannotChooseWhomWeCall(t *testing.T) {
 
 func TestAnIdentifierGivesItsRenewerAndItsEnd(t *testing.T) {
 	const identifier = "\x00\x05alice\x04yarn\x00\x8e\x03\xe8\x8e\x13\x88\x07\x02"
-	terms, err := new(renewer.HDFS).Inspect(&yarnpb.Token{Identifier: []byte(identifier)})
+	info, err := new(renewer.HDFS).Inspect(&yarnpb.Token{Identifier: []byte(identifier)})
 	require.NoError(t, err)
-	assert.Equal(t, renewer.Terms{Renewer: "yarn", End: time.UnixMilli(5000)}, terms)
+	assert.Equal(t, renewer.RenewalInfo{Renewer: "yarn", End: time.UnixMilli(5000)}, info)
 	_, err = new(renewer.HDFS).Inspect(&yarnpb.Token{Identifier: []byte(identifier[:9])})
 	assert.Error(t, err)
 }

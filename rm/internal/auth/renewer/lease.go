@@ -92,7 +92,7 @@ func (r *Renewer) inspect(w *watched) (err error) {
 	if w.service = r.opts.Services[w.token.GetKind()]; w.service == nil {
 		return ErrForeign
 	}
-	w.Terms, err = w.service.Inspect(w.token)
+	w.RenewalInfo, err = w.service.Inspect(w.token)
 	return err
 }
 

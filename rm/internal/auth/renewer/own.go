@@ -14,12 +14,12 @@ import (
 type Own struct{ Manager *delegation.Manager }
 
 // Inspect returns ErrForeign for a token of another ResourceManager.
-func (o Own) Inspect(t *yarnpb.Token) (Terms, error) {
+func (o Own) Inspect(t *yarnpb.Token) (RenewalInfo, error) {
 	if !o.Manager.Signed(t) {
-		return Terms{}, ErrForeign
+		return RenewalInfo{}, ErrForeign
 	}
 	id, err := token.ParseDelegation(t.GetIdentifier())
-	return Terms{Renewer: id.GetRenewer(), End: time.UnixMilli(id.GetMaxDate())}, err
+	return RenewalInfo{Renewer: id.GetRenewer(), End: time.UnixMilli(id.GetMaxDate())}, err
 }
 
 // Renew returns when the token now lapses.

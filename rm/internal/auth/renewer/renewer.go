@@ -21,14 +21,14 @@ import (
 // is an rpc.InvalidToken.
 type Service interface {
 	// Inspect reads a token without calling anyone.
-	Inspect(*yarnpb.Token) (Terms, error)
+	Inspect(*yarnpb.Token) (RenewalInfo, error)
 	// Renew returns when the token now lapses.
 	Renew(context.Context, *yarnpb.Token) (time.Time, error)
 	Cancel(context.Context, *yarnpb.Token) error
 }
 
-// Terms are what a token says about its renewal.
-type Terms struct {
+// RenewalInfo is what a token says about its renewal.
+type RenewalInfo struct {
 	// Renewer is empty if the token is not meant to be renewed.
 	Renewer string
 	// End is when it ends, however often it is renewed.

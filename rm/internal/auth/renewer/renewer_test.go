@@ -86,11 +86,11 @@ func (s *issuer) flush() (err error) {
 	return err
 }
 
-func (s *issuer) Inspect(t *yarnpb.Token) (renewer.Terms, error) {
+func (s *issuer) Inspect(t *yarnpb.Token) (renewer.RenewalInfo, error) {
 	if string(t.GetIdentifier()) == "no renewer" {
-		return renewer.Terms{}, nil
+		return renewer.RenewalInfo{}, nil
 	}
-	return renewer.Terms{Renewer: "yarn", End: s.end}, nil
+	return renewer.RenewalInfo{Renewer: "yarn", End: s.end}, nil
 }
 
 func (s *issuer) change(t *yarnpb.Token, expires time.Time) error {

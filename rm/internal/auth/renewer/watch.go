@@ -23,7 +23,7 @@ const (
 
 // watched is a token that is being kept alive.
 type watched struct {
-	Terms
+	RenewalInfo
 	token   *yarnpb.Token
 	service Service
 	// app is the first that held it, and cancel is what that one asked for.

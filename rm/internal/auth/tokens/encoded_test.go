@@ -33,7 +33,7 @@ func TestAppendedRecordsAreThoseOfTheGeneratedCode(t *testing.T) {
 				list = append(list, model.Issued{
 					ID: yarnid.Container{Attempt: attempt, ID: int64(n)<<yarnid.EpochShift | 5}, Node: node, NodeHTTP: "web:8042",
 					AM: n == 1, Version: int32(3 * n), At: now,
-					Terms: &model.Terms{
+					ContainerSpec: &model.ContainerSpec{
 						Size: resource.Vector{1024, 3 << (16 * n), int64(n)}, Key: fairsched.AskKey{Priority: int32(1 - n), RequestID: int64(n - 1)},
 						Label: strings.Repeat("gpu", n), Created: now.Add(-time.Hour), User: "zoë",
 						Submission: &yarnpb.ApplicationSubmissionContext{LogAggregationContext: logs},

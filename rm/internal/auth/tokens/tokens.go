@@ -26,16 +26,16 @@ type Schedule struct {
 
 // Settings configure an Issuer.
 type Settings struct {
-	Master, Node, Container Schedule
+	AMRM, Node, Container Schedule
 	// ContainerLife is how long a container's token can be used to start it.
 	ContainerLife time.Duration
 }
 
 // Issuer signs tokens. It is safe for concurrent use.
 type Issuer struct {
-	MasterKeys, NodeKeys, ContainerKeys *token.Keyring
+	AMRMKeys, NodeKeys, ContainerKeys *token.Keyring
 
-	// durable signs the masters' tokens. It is a copy of MasterKeys that never
+	// durable signs the AMs' tokens. It is a copy of AMRMKeys that never
 	// rolls by itself, so that no token depends on a key that a restart would lose.
 	durable atomic.Pointer[token.Keyring]
 	save    func(token.Keys) error
@@ -45,24 +45,24 @@ type Issuer struct {
 	containerLife time.Duration
 }
 
-// New returns an issuer with the masters' stored keys, if there are any, and
+// New returns an issuer with the AMs' stored keys, if there are any, and
 // otherwise fresh ones. Nodes learn theirs anew whenever they register.
 func New(settings Settings, c *cluster.Cluster, stored *token.Keys) (*Issuer, error) {
 	info := c.Info()
 	keyring := func(s Schedule) *token.Keyring { return token.NewKeyring(s.Roll, s.Delay, info.Started) }
 	i := &Issuer{
-		MasterKeys:    keyring(settings.Master),
+		AMRMKeys:      keyring(settings.AMRM),
 		NodeKeys:      keyring(settings.Node),
 		ContainerKeys: keyring(settings.Container),
-		save:          c.SaveMasterKeys,
+		save:          c.SaveAMRMKeys,
 		types:         info.Types,
 		rmID:          info.Started.UnixMilli(),
 		containerLife: settings.ContainerLife,
 	}
 	if stored == nil {
-		return i, i.saveMasterKeys()
+		return i, i.saveAMRMKeys()
 	}
-	i.MasterKeys = token.RestoreKeyring(*stored, settings.Master.Roll, settings.Master.Delay, info.Started)
+	i.AMRMKeys = token.RestoreKeyring(*stored, settings.AMRM.Roll, settings.AMRM.Delay, info.Started)
 	i.signWith(*stored)
 	return i, nil
 }
@@ -71,8 +71,8 @@ func (i *Issuer) signWith(keys token.Keys) {
 	i.durable.Store(token.RestoreKeyring(keys, 0, 0, time.Time{}))
 }
 
-func (i *Issuer) saveMasterKeys() error {
-	keys := i.MasterKeys.Keys()
+func (i *Issuer) saveAMRMKeys() error {
+	keys := i.AMRMKeys.Keys()
 	err := i.save(keys)
 	if err == nil {
 		i.signWith(keys)
@@ -80,13 +80,13 @@ func (i *Issuer) saveMasterKeys() error {
 	return err
 }
 
-// Advance rolls the keys that are due. The masters' keys take no further step
+// Advance rolls the keys that are due. The AMs' keys take no further step
 // until the last one is stored.
 func (i *Issuer) Advance(now time.Time) {
 	i.NodeKeys.Advance(now)
 	i.ContainerKeys.Advance(now)
-	if i.MasterKeys.Keys() != i.durable.Load().Keys() || i.MasterKeys.Advance(now) {
-		_ = i.saveMasterKeys() // The cluster has logged it, and the next call tries again.
+	if i.AMRMKeys.Keys() != i.durable.Load().Keys() || i.AMRMKeys.Advance(now) {
+		_ = i.saveAMRMKeys() // The cluster has logged it, and the next call tries again.
 	}
 }
 
@@ -104,13 +104,13 @@ func (i *Issuer) Run(ctx context.Context) {
 	}
 }
 
-// Master returns the token with which an attempt calls the scheduler.
-func (i *Issuer) Master(attempt yarnid.Attempt) *yarnpb.Token {
+// AMRM returns the token with which an attempt calls the scheduler.
+func (i *Issuer) AMRM(attempt yarnid.Attempt) *yarnpb.Token {
 	return i.durable.Load().SignAMRM(yarnconv.AttemptPB(attempt))
 }
 
-// MasterKeyID identifies the key with which Master signs.
-func (i *Issuer) MasterKeyID() int32 { return i.durable.Load().Newest().GetKeyId() }
+// AMRMKeyID identifies the key with which AMRM signs.
+func (i *Issuer) AMRMKeyID() int32 { return i.durable.Load().Newest().GetKeyId() }
 
 // Node returns the token with which an attempt calls a node.
 func (i *Issuer) Node(attempt yarnid.Attempt, user, node string) *yarnpb.NMToken {

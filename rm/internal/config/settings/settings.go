@@ -89,7 +89,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		s.Cluster.SubmissionBytes = s.HA.Store.MaxSubmission()
 	}
 	s.Tokens = tokens.Settings{
-		Master:        r.keys("am-rm-tokens", s.Cluster.MasterExpiry),
+		AMRM:          r.keys("am-rm-tokens", s.Cluster.AMExpiry),
 		Node:          r.keys("nm-tokens", s.Cluster.NodeExpiry),
 		Container:     r.keys("container-tokens", s.Cluster.NodeExpiry),
 		ContainerLife: s.Cluster.ContainerExpiry,
@@ -131,7 +131,7 @@ func (r reader) cluster() cluster.Settings {
 		ClientTokens:      strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos"),
 		ClusterID:         r.Get(rm + "cluster-id"),
 		NodeExpiry:        r.positive(nodeExpiryKey, time.Millisecond),
-		MasterExpiry:      r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),
+		AMExpiry:          r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),
 		ContainerExpiry:   r.positive(rm+"rm.container-allocation.expiry-interval-ms", time.Millisecond),
 		DefaultAttempts:   r.atLeast(rm+"am.max-attempts", 1),
 		History:           r.atLeast(rm+"max-completed-applications", 0),
@@ -151,7 +151,7 @@ func (r reader) cluster() cluster.Settings {
 		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
 	}
 	if s.Labels {
-		s.MasterLabel = r.Get(masterLabelKey)
+		s.AMLabel = r.Get(amLabelKey)
 	}
 	if s.ClientWait < 0 {
 		s.ClientWait = math.MaxInt64 // Hadoop's "for ever".

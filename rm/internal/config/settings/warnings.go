@@ -10,7 +10,7 @@ import (
 const (
 	fairScheduler  = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 	labelSourceKey = "yarn.node-labels.configuration-type"
-	masterLabelKey = rm + "node-labels.am.default-node-label-expression"
+	amLabelKey     = rm + "node-labels.am.default-node-label-expression"
 )
 
 // unsupported is a setting that would change what Hadoop does and changes
@@ -64,8 +64,8 @@ func Warnings(conf *siteconf.Conf) []string {
 	if source := strings.ToLower(conf.Get(labelSourceKey)); source != "centralized" && source != "distributed" {
 		warn(labelSourceKey, "%s is not supported: administrators assign labels, as with centralized", source)
 	}
-	if conf.Get(masterLabelKey) != "" && !conf.Bool("yarn.node-labels.enabled") {
-		warn(masterLabelKey, "it has no effect unless yarn.node-labels.enabled is true")
+	if conf.Get(amLabelKey) != "" && !conf.Bool("yarn.node-labels.enabled") {
+		warn(amLabelKey, "it has no effect unless yarn.node-labels.enabled is true")
 	}
 	if conf.Bool(haKey) && (conf.Get(storeKey) != ZooKeeperStore || !conf.Bool(recoveryKey)) {
 		warn(storeKey, "a pair keeps its state in ZooKeeper, which Hadoop reads only if this is %s and %s is true; "+

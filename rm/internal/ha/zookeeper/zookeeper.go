@@ -154,14 +154,14 @@ func (c *Conn) Err() error {
 // Await waits for a session, for as long as one would take to expire, and
 // authenticates it. It is for one goroutine at a time.
 func (c *Conn) Await(ctx context.Context) error {
-	giveUp := time.After(c.ensemble.Timeout)
+	endRecovered := time.After(c.ensemble.Timeout)
 	for c.Err() != nil {
 		select {
 		case _, open := <-c.events:
 			if !open {
 				return zk.ErrClosing
 			}
-		case <-giveUp:
+		case <-endRecovered:
 			return c.Err()
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -114,12 +114,12 @@ func (s *service) appReport(user string, app *model.App) *yarnpb.ApplicationRepo
 		}
 	}
 	if app.Unmanaged && app.Attempt.State == model.AttemptLaunched && user == app.User {
-		report.AmRmToken = s.issuer.Master(app.Attempt.ID)
+		report.AmRmToken = s.issuer.AMRM(app.Attempt.ID)
 	}
 	return report
 }
 
-// originalURL is the address that the yarn command prints. For a master that
+// originalURL is the address that the yarn command prints. For an AM that
 // died, that is the application's page.
 func originalURL(attempt *model.Attempt) *string {
 	if attempt.State == model.AttemptFailed || attempt.State == model.AttemptKilled {

@@ -67,7 +67,7 @@ func TestAttemptsAndContainers(t *testing.T) {
 	attempts := rig.Must(client.GetApplicationAttempts(ctx, &yarnpb.GetApplicationAttemptsRequest{ApplicationId: yarnconv.AppPB(app.ID)})).GetApplicationAttempts()
 	require.Len(t, attempts, 1)
 	assert.Equal(t, yarnpb.YarnApplicationAttemptState_APP_ATTEMPT_RUNNING, attempts[0].GetYarnApplicationAttemptState())
-	assert.Equal(t, app.Master.ID, yarnconv.Container(attempts[0].GetAmContainerId()))
+	assert.Equal(t, app.AM.ID, yarnconv.Container(attempts[0].GetAmContainerId()))
 
 	containers := rig.Must(client.GetContainers(ctx, &yarnpb.GetContainersRequest{ApplicationAttemptId: yarnconv.AttemptPB(app.Attempt)})).GetContainers()
 	require.Len(t, containers, 2)

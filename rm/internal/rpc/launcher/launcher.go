@@ -1,4 +1,4 @@
-// Package launcher starts application masters on their nodes. It is the one
+// Package launcher starts ApplicationMasters on their nodes. It is the one
 // place where the ResourceManager is a client.
 package launcher
 
@@ -33,7 +33,7 @@ const retryPause = 250 * time.Millisecond
 type Outcomes interface {
 	Launched(yarnid.Attempt)
 	LaunchFailed(yarnid.Attempt, error)
-	// Alive is false once nobody wants the attempt's master any more.
+	// Alive is false once nobody wants the attempt's AM any more.
 	Alive(yarnid.Attempt) bool
 }
 
@@ -55,15 +55,15 @@ func New(issuer *tokens.Issuer, outcomes Outcomes, timeout time.Duration) *Launc
 }
 
 // Launch returns at once. If ctx ends first, no outcome is reported.
-func (l *Launcher) Launch(ctx context.Context, master *model.Issued) {
+func (l *Launcher) Launch(ctx context.Context, am *model.Issued) {
 	l.launches.Go(func() {
-		err := l.start(ctx, master)
+		err := l.start(ctx, am)
 		switch {
 		case ctx.Err() != nil:
 		case err != nil:
-			l.outcomes.LaunchFailed(master.ID.Attempt, err)
+			l.outcomes.LaunchFailed(am.ID.Attempt, err)
 		default:
-			l.outcomes.Launched(master.ID.Attempt)
+			l.outcomes.Launched(am.ID.Attempt)
 		}
 	})
 }
@@ -71,19 +71,19 @@ func (l *Launcher) Launch(ctx context.Context, master *model.Issued) {
 // Wait returns when no launch is under way.
 func (l *Launcher) Wait() { l.launches.Wait() }
 
-func (l *Launcher) start(ctx context.Context, master *model.Issued) error {
-	attempt := master.ID.Attempt
-	launch, err := l.launchContext(master)
+func (l *Launcher) start(ctx context.Context, am *model.Issued) error {
+	attempt := am.ID.Attempt
+	launch, err := l.launchContext(am)
 	if err != nil {
 		return err
 	}
-	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(master.Node), l.Login.Client(rpc.ClientOptions{
-		User: attempt.String(), Token: l.issuer.Node(attempt, master.User, master.Node).GetToken(),
+	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(am.Node), l.Login.Client(rpc.ClientOptions{
+		User: attempt.String(), Token: l.issuer.Node(attempt, am.User, am.Node).GetToken(),
 	}))}
 	defer node.Close()
 	ctx, cancel := withTimeAwake(ctx, l.timeout)
 	defer cancel()
-	for issued := *master; ; {
+	for issued := *am; ; {
 		// Each try has a fresh token, since a pause may outlast an earlier one.
 		issued.At = time.Now()
 		container, err := l.issuer.Container(&issued)
@@ -144,17 +144,17 @@ func worthRetrying(err error) bool {
 }
 
 // launchContext adds to the submitted launch context what each attempt needs.
-func (l *Launcher) launchContext(master *model.Issued) (*yarnpb.ContainerLaunchContext, error) {
-	launch := proto.CloneOf(master.Submission.GetAmContainerSpec())
+func (l *Launcher) launchContext(am *model.Issued) (*yarnpb.ContainerLaunchContext, error) {
+	launch := proto.CloneOf(am.Submission.GetAmContainerSpec())
 	secrets, err := credentials.Parse(launch.GetTokens())
 	if err != nil {
 		return nil, err
 	}
-	// A master files a rolled token under the empty alias, and so replaces this.
-	secrets.SetToken("", l.issuer.Master(master.ID.Attempt))
+	// An AM files a rolled token under the empty alias, and so replaces this.
+	secrets.SetToken("", l.issuer.AMRM(am.ID.Attempt))
 	launch.Tokens = secrets.Bytes()
-	setEnv(launch, "APP_SUBMIT_TIME_ENV", strconv.FormatInt(master.Submitted.UnixMilli(), 10))
-	setEnv(launch, "APPLICATION_WEB_PROXY_BASE", "/proxy/"+master.ID.Attempt.App.String())
+	setEnv(launch, "APP_SUBMIT_TIME_ENV", strconv.FormatInt(am.Submitted.UnixMilli(), 10))
+	setEnv(launch, "APPLICATION_WEB_PROXY_BASE", "/proxy/"+am.ID.Attempt.App.String())
 	return launch, nil
 }
 

@@ -30,7 +30,7 @@ func (o *outcome) Alive(yarnid.Attempt) bool                { return true }
 
 type answer func(context.Context) (*yarnpb.StartContainersResponse, error)
 
-// launch starts a master on a node that checks its token and gives the answers in turn.
+// launch starts an AM on a node that checks its token and gives the answers in turn.
 func launch(ctx context.Context, t *testing.T, timeout time.Duration, answers ...answer) *outcome {
 	return launchVia(ctx, t, timeout, func(node *rpc.Server) string { return rig.Serve(t, node) }, answers...)
 }
@@ -48,12 +48,12 @@ func launchVia(ctx context.Context, t *testing.T, timeout time.Duration, serve f
 	rpc.Handle(node, yarn.ContainersStartContainers, func(ctx context.Context, _ *rpc.Caller, _ *yarnpb.StartContainersRequest) (*yarnpb.StartContainersResponse, error) {
 		return answers[calls.Add(1)-1](ctx)
 	})
-	master, result := r.Launches[0], &outcome{}
-	master.Node = serve(node)
+	am, result := r.Launches[0], &outcome{}
+	am.Node = serve(node)
 	l := launcher.New(r.Issuer, result, timeout)
-	l.Launch(ctx, &master)
+	l.Launch(ctx, &am)
 	l.Wait()
-	assert.Nil(t, master.Submission.GetAmContainerSpec().GetTokens(), "the next attempt starts from the same context")
+	assert.Nil(t, am.Submission.GetAmContainerSpec().GetTokens(), "the next attempt starts from the same context")
 	return result
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 var actions = [...]yarnpb.NodeAction{
-	cluster.CarryOn:  yarnpb.NodeAction_NORMAL,
+	cluster.Normal:   yarnpb.NodeAction_NORMAL,
 	cluster.Resync:   yarnpb.NodeAction_RESYNC,
 	cluster.ShutDown: yarnpb.NodeAction_SHUTDOWN,
 }
@@ -56,7 +56,7 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 // rareFields returns the rest of the reply, or nil if there is none.
 func (s *service) rareFields(b *beat, orders *cluster.Orders) (*yarnpb.NodeHeartbeatResponse, error) {
 	message := diagnostics(orders.Diagnostics, b.rest.GetNodeAttributes())
-	if orders.Action != cluster.CarryOn {
+	if orders.Action != cluster.Normal {
 		return &yarnpb.NodeHeartbeatResponse{DiagnosticsMessage: message}, nil
 	}
 	containerKey, nodeKey := newerKey(s.Issuer.ContainerKeys, b.containerKey), newerKey(s.Issuer.NodeKeys, b.nodeKey)

@@ -68,13 +68,13 @@ func NewServer(serverOptions rpc.ServerOptions, options Options) *rpc.Server {
 func (s *service) register(ctx context.Context, _ *rpc.Caller, req *yarnpb.RegisterNodeManagerRequest) (*yarnpb.RegisterNodeManagerResponse, error) {
 	r, err := s.readRegistration(ctx, req)
 	if err != nil {
-		return s.turnAway(req, err), nil
+		return s.refuseHeartbeat(req, err), nil
 	}
 	reported := r.Capacity
 	r.Capacity = s.Capacity(r.ID, reported)
 	labelRefusal, err := s.Cluster.RegisterNode(r)
 	if err != nil {
-		return s.turnAway(req, err), nil
+		return s.refuseHeartbeat(req, err), nil
 	}
 	reply := &yarnpb.RegisterNodeManagerResponse{
 		ContainerTokenMasterKey:   s.Issuer.ContainerKeys.Signing(),
@@ -94,7 +94,7 @@ func (s *service) register(ctx context.Context, _ *rpc.Caller, req *yarnpb.Regis
 	return reply, nil
 }
 
-func (s *service) turnAway(req *yarnpb.RegisterNodeManagerRequest, why error) *yarnpb.RegisterNodeManagerResponse {
+func (s *service) refuseHeartbeat(req *yarnpb.RegisterNodeManagerRequest, why error) *yarnpb.RegisterNodeManagerResponse {
 	s.log.Warn("turned a node away", "node", yarnconv.Node(req.GetNodeId()), "cause", why)
 	return &yarnpb.RegisterNodeManagerResponse{NodeAction: new(yarnpb.NodeAction_SHUTDOWN), DiagnosticsMessage: new(why.Error())}
 }
@@ -141,14 +141,14 @@ func (s *service) readRegistration(ctx context.Context, req *yarnpb.RegisterNode
 		addContainer(&r.Report, ct.GetContainerId(), ct.GetContainerState(), ct.GetContainerExitStatus(), ct.GetDiagnostics())
 		// One whose size makes no sense is not adopted, and so is stopped.
 		if size, err := yarnconv.Resource(s.info.Types, ct.GetResource()); err == nil && ct.GetContainerState() != yarnpb.ContainerState_C_COMPLETE {
-			r.Survivors = append(r.Survivors, survivor(ct, size))
+			r.Recovered = append(r.Recovered, survivor(ct, size))
 		}
 	}
 	return r, nil
 }
 
-func survivor(ct *yarnpb.NMContainerStatus, size resource.Vector) cluster.Survivor {
-	s := cluster.Survivor{
+func survivor(ct *yarnpb.NMContainerStatus, size resource.Vector) cluster.RecoveredContainer {
+	s := cluster.RecoveredContainer{
 		ID: yarnconv.Container(ct.GetContainerId()), Size: size, Version: ct.GetVersion(),
 		Key: fairsched.AskKey{Priority: ct.GetPriority().GetPriority(), RequestID: ct.GetAllocationRequestId()},
 	}

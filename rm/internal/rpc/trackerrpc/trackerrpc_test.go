@@ -87,10 +87,10 @@ func TestMinimumVersion(t *testing.T) {
 func TestKeysAreSentOnlyWhenStale(t *testing.T) {
 	r := rig.New(t, rig.Options{})
 	client := serve(t, r, trackerrpc.Settings{})
-	welcome := rig.Must(client.RegisterNodeManager(t.Context(), registration(1)))
+	amRegistration := rig.Must(client.RegisterNodeManager(t.Context(), registration(1)))
 	beat := func(id int32) *yarnpb.NodeHeartbeatResponse {
 		request := heartbeat(id)
-		request.LastKnownContainerTokenMasterKey, request.LastKnownNmTokenMasterKey = welcome.GetContainerTokenMasterKey(), welcome.GetNmTokenMasterKey()
+		request.LastKnownContainerTokenMasterKey, request.LastKnownNmTokenMasterKey = amRegistration.GetContainerTokenMasterKey(), amRegistration.GetNmTokenMasterKey()
 		return rig.Must(client.NodeHeartbeat(t.Context(), request))
 	}
 	reply := beat(0)

@@ -62,8 +62,8 @@ func TestAReleasedStoreOpensWhole(t *testing.T) {
 		"127.0.1.2:33125": {DrainStarted: time.Date(2026, 12, 31, 1, 41, 33, 815050801, time.UTC), DrainTimeout: 876000 * time.Hour, ByHand: true},
 	}, state.Nodes)
 	assert.Equal(t, store.Labels{Known: []string{"gpu", "ssd"}, Assigned: map[string]string{"gpu1.example.org:0": "gpu"}}, state.Labels)
-	require.NotNil(t, state.MasterKeys)
-	assert.NotEmpty(t, state.MasterKeys.Current.GetBytes())
+	require.NotNil(t, state.AMRMKeys)
+	assert.NotEmpty(t, state.AMRMKeys.Current.GetBytes())
 }
 
 func TestReleasedDelegationTokensOpenWhole(t *testing.T) {

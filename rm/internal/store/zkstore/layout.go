@@ -31,12 +31,12 @@ func newLayout(o *Options) layout {
 	}
 }
 
-func (l *layout) version() string    { return l.root + "/RMVersionNode" }
-func (l *layout) epoch() string      { return l.root + "/EpochNode" }
-func (l *layout) fence() string      { return l.root + "/RM_ZK_FENCING_LOCK" }
-func (l *layout) masterKeys() string { return l.root + "/AMRMTokenSecretManagerRoot" }
-func (l *layout) records() string    { return l.own + "/records" }
-func (l *layout) aside() string      { return l.own + "/set-aside" }
+func (l *layout) version() string  { return l.root + "/RMVersionNode" }
+func (l *layout) epoch() string    { return l.root + "/EpochNode" }
+func (l *layout) fence() string    { return l.root + "/RM_ZK_FENCING_LOCK" }
+func (l *layout) amrmKeys() string { return l.root + "/AMRMTokenSecretManagerRoot" }
+func (l *layout) records() string  { return l.own + "/records" }
+func (l *layout) aside() string    { return l.own + "/set-aside" }
 
 // apps is the node under which applications lie if their ids are split so.
 func (l *layout) apps(split int) string {
@@ -49,7 +49,7 @@ func (l *layout) apps(split int) string {
 // folders lists the nodes that must exist, parents first. Hadoop makes the rest
 // of its own whenever it takes over.
 func (l *layout) folders() []string {
-	folders := []string{l.records(), l.aside(), l.masterKeys(), l.apps(0), path.Dir(l.apps(1)), l.delegationKeys(), l.tokens(0)}
+	folders := []string{l.records(), l.aside(), l.amrmKeys(), l.apps(0), path.Dir(l.apps(1)), l.delegationKeys(), l.tokens(0)}
 	for split := 1; split <= MaxSplit; split++ {
 		folders = append(folders, l.apps(split), l.tokens(split))
 	}
@@ -83,8 +83,8 @@ func (l *layout) node(key store.Key) (string, error) {
 			return "", fmt.Errorf("%s: %w", key, err)
 		}
 		return l.app(id.App.String()) + "/" + key.Name, nil
-	case store.KindMasterKeys:
-		return l.masterKeys(), nil
+	case store.KindAMRMKeys:
+		return l.amrmKeys(), nil
 	case store.KindDelegationKey:
 		return l.delegationKeys() + "/" + keyPrefix + key.Name, nil
 	case store.KindDelegationToken:

@@ -61,12 +61,12 @@ func (s *Store) load() (*store.Contents, error) {
 	if err := s.claim(&h, contents.Epoch); err != nil {
 		return nil, err
 	}
-	keys, err := s.get(s.masterKeys())
+	keys, err := s.get(s.amrmKeys())
 	if err != nil {
 		return nil, err
 	}
 	if len(keys.data) > 0 {
-		contents.Records = append(contents.Records, store.Record{Key: store.Key{Kind: store.KindMasterKeys}, Value: keys.data})
+		contents.Records = append(contents.Records, store.Record{Key: store.Key{Kind: store.KindAMRMKeys}, Value: keys.data})
 	}
 	delegation, err := s.loadDelegation()
 	if err != nil {

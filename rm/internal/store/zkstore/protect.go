@@ -24,7 +24,7 @@ func fencedACL(site []zk.ACL, user, password string) []zk.ACL {
 // is not inherited, so the keys in it would otherwise stay readable for good.
 // Their node goes last, and so shows whether this is still to do.
 func (s *Store) protect() error {
-	if exposed, err := s.conn.Exposed(s.masterKeys()); !exposed {
+	if exposed, err := s.conn.Exposed(s.amrmKeys()); !exposed {
 		return err
 	}
 	s.log.Warn("the store was readable by anyone, and is being given hadoop.zk.acl", "store", s.String())
@@ -45,13 +45,13 @@ func (s *Store) protect() error {
 		}
 		level = next
 	}
-	return s.conn.Protect(s.masterKeys())
+	return s.conn.Protect(s.amrmKeys())
 }
 
 // protectNode returns the node's children.
 func (s *Store) protectNode(node string) ([]string, error) {
 	children, _, err := s.conn.Children(node)
-	if err == nil && node != s.root && node != s.masterKeys() {
+	if err == nil && node != s.root && node != s.amrmKeys() {
 		err = s.conn.Protect(node)
 	}
 	if err != nil && !errors.Is(err, zk.ErrNoNode) {

@@ -35,7 +35,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted m
 	}
 	w.Int("finishedTime", millis(app.Finished))
 	w.Int("elapsedTime", a.elapsed(app.Started, app.Finished))
-	a.writeMaster(w, &app.Attempt)
+	a.writeAM(w, &app.Attempt)
 	a.writeUsage(w, app)
 	a.writePreempted(w, &app.Totals)
 	if !unwanted[fieldAsks] && app.Usage.PendingContainers > 0 {
@@ -68,7 +68,7 @@ func (a *api) writeTracking(w *jersey.Writer, app *model.App) {
 	w.Text("trackingUrl", a.cluster.Absolute(url))
 }
 
-func (a *api) writeMaster(w *jersey.Writer, attempt *model.Attempt) {
+func (a *api) writeAM(w *jersey.Writer, attempt *model.Attempt) {
 	w.TextIfSet("amContainerLogs", a.cluster.Absolute(attempt.LogURL))
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
 	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
@@ -77,7 +77,7 @@ func (a *api) writeMaster(w *jersey.Writer, attempt *model.Attempt) {
 	w.Text("masterNodeId", attempt.Node)
 }
 
-// aborted reports whether the master is gone without having unregistered, so
+// aborted reports whether the AM is gone without having unregistered, so
 // that the addresses it gave lead nowhere.
 func aborted(attempt *model.Attempt) bool {
 	return attempt.State == model.AttemptFailed || attempt.State == model.AttemptKilled

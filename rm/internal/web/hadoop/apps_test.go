@@ -125,7 +125,7 @@ func TestACLs(t *testing.T) {
 		{"PUT", pathOf(app) + "/queue", `{"queue": "b"}`},
 		{"PUT", pathOf(app) + "/priority", `{"priority": 1}`},
 		{"GET", pathOf(app) + "/appattempts"},
-		{"POST", api + "/containers/" + app.Master.ID.String() + "/signal/forceful_shutdown"},
+		{"POST", api + "/containers/" + app.AM.ID.String() + "/signal/forceful_shutdown"},
 		{"POST", api + "/nodes/n:1/resource", `{"resource": {"memory": 1024, "vCores": 1}}`},
 		{"POST", api + "/add-node-labels", `{"nodeLabelInfo": {"name": "x"}}`},
 		{"GET", api + "/queues/default/access"},

@@ -16,15 +16,15 @@ import (
 // monitoring that.
 const notMeasured = -1
 
-// Standing is how a ResourceManager stands with ZooKeeper.
-type Standing struct {
+// ElectionStatus is the state of a ResourceManager's connection to ZooKeeper.
+type ElectionStatus struct {
 	Started time.Time
 	// Store is the name of Hadoop's class for the store, if it has one.
 	Store             string
 	Elects, Connected bool
 }
 
-func (s *Standing) connection() string {
+func (s *ElectionStatus) connection() string {
 	switch {
 	case !s.Elects:
 		return "Could not find leader elector. Verify both HA and automatic failover are enabled."
@@ -36,23 +36,23 @@ func (s *Standing) connection() string {
 }
 
 // StandbyInfo serves the one route that a standby answers itself.
-func StandbyInfo(standing func() Standing) http.HandlerFunc {
+func StandbyInfo(electionStatus func() ElectionStatus) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		info, _ := clusterInfo("STANDBY", standing()) // A document is never an error.
+		info, _ := clusterInfo("STANDBY", electionStatus()) // A document is never an error.
 		info.send(w, r)
 	}
 }
 
 func (a *api) clusterInfo(*http.Request) (reply, error) {
-	var standing Standing
-	if a.Standing != nil {
-		standing = a.Standing()
+	var electionStatus ElectionStatus
+	if a.ElectionStatus != nil {
+		electionStatus = a.ElectionStatus()
 	}
-	standing.Started = a.info.Started
-	return clusterInfo("ACTIVE", standing)
+	electionStatus.Started = a.info.Started
+	return clusterInfo("ACTIVE", electionStatus)
 }
 
-func clusterInfo(haState string, s Standing) (reply, error) {
+func clusterInfo(haState string, s ElectionStatus) (reply, error) {
 	build, builtOn := buildStamp()
 	return document(jersey.Wrapped, "clusterInfo", func(w *jersey.Writer) {
 		w.Int("id", millis(s.Started))

@@ -27,8 +27,8 @@ type Settings struct {
 	FoldTags bool
 	// LoginUser runs the ResourceManager.
 	LoginUser string
-	// Standing may be nil.
-	Standing func() Standing
+	// ElectionStatus may be nil.
+	ElectionStatus func() ElectionStatus
 	// Tokens is nil with security off.
 	Tokens *delegation.Manager
 }

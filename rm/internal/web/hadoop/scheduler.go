@@ -26,17 +26,17 @@ func (a *api) scheduler(*http.Request) (reply, error) {
 }
 
 func (a *api) writeQueue(w *jersey.Writer, q *fairsched.QueueView, capacity resource.Vector) {
-	// Hadoop shows masters on leaves only, so dashboards add them up.
-	var masters resource.Vector
+	// Hadoop shows AMs on leaves only, so dashboards add them up.
+	var ams resource.Vector
 	if !q.Parent {
 		w.Type("fairSchedulerLeafQueueInfo")
-		masters = q.AM
+		ams = q.AM
 	}
 	w.Count("maxApps", min(q.Settings.MaxApps, math.MaxInt32))
 	a.resources(w, "minResources", q.Min)
 	a.resources(w, "maxResources", q.Max)
 	a.resources(w, "usedResources", q.Used())
-	a.resources(w, "amUsedResources", masters)
+	a.resources(w, "amUsedResources", ams)
 	a.resources(w, "amMaxResources", q.AMLimit.Min(capacity))
 	a.resources(w, "demandResources", q.Demand)
 	a.resources(w, "steadyFairResources", q.SteadyShare)

@@ -100,12 +100,12 @@ func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
 }
 
 func (b *Beans) amounts(q *fairsched.QueueView, f *figures) []attribute {
-	// FairScheduler counts masters only on leaves, and available space and those
+	// FairScheduler counts AMs only on leaves, and available space and those
 	// who ask for it only on the root.
-	var masters, available resource.Vector
+	var ams, available resource.Vector
 	var activeApps, activeUsers int
 	if !q.Parent {
-		masters = q.AM
+		ams = q.AM
 	}
 	all := &f.cluster
 	if q.Settings.Name == "root" {
@@ -133,7 +133,7 @@ func (b *Beans) amounts(q *fairsched.QueueView, f *figures) []attribute {
 	add("SteadyFairShare", q.SteadyShare)
 	add("MinShare", q.Min)
 	add("MaxShare", q.Settings.Max.In(all.Capacity))
-	add("AmResourceUsage", masters)
+	add("AmResourceUsage", ams)
 	add("MaxAMShare", q.AMLimit.Min(all.Capacity))
 	return attributes
 }

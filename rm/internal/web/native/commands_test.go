@@ -52,7 +52,7 @@ func TestRefusalsOfTheOperatorsRoutes(t *testing.T) {
 	s := webtest.New(t, clustertest.Options{Site: map[string]string{"yarn.admin.acl": "admin"}})
 	s.AddNode("a", 2)
 	app := s.Start()
-	unknown := app.Master.ID
+	unknown := app.AM.ID
 	unknown.ID += 5
 	s.Refused("GET", restapi.ContainerWhyPath(unknown.String()), "", 404, "is not remembered")
 	s.Refused("GET", restapi.QueueWhyPath("none"), "", 404, "there is no queue none")

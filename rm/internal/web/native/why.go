@@ -65,13 +65,13 @@ func (a api) whyContainer(r *http.Request) (*restapi.ContainerWhy, error) {
 	if err != nil {
 		return nil, err
 	}
-	fate, err := a.cluster.Fate(caller.Name(r), id)
-	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(fate.Ending), KillAt: millis(fate.KillAt)}
-	switch ended := !fate.Ended.IsZero(); {
-	case fate.Cause != nil && ended:
-		why.State, why.Cause = restapi.Preempted, new(cause(fate.Cause))
-	case fate.Cause != nil:
-		why.State, why.Cause = restapi.Warned, new(cause(fate.Cause))
+	status, err := a.cluster.ContainerStatus(caller.Name(r), id)
+	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(status.Ending), KillAt: millis(status.KillAt)}
+	switch ended := !status.Ended.IsZero(); {
+	case status.Cause != nil && ended:
+		why.State, why.Cause = restapi.Preempted, new(cause(status.Cause))
+	case status.Cause != nil:
+		why.State, why.Cause = restapi.Warned, new(cause(status.Cause))
 	case ended:
 		why.State = restapi.Ended
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // large returns 5,000 full nodes and 10,000 unfinished applications in 200 queues.
-// Half of the applications run eight containers, and half wait for their masters.
+// Half of the applications run eight containers, and half wait for their AMs.
 // Another has had 2,000 containers preempted for it, and 1,000 more are warned.
 func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 	const nodes, apps, queues = 5000, 10000, 200
@@ -27,7 +27,7 @@ func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 	}
 	s = webtest.New(b, clustertest.Options{Unaudited: true, Queues: tree.String(), Site: map[string]string{
 		"yarn.scheduler.fair.preemption": "true",
-		// The masters here make one call, and start nothing.
+		// The AMs here make one call, and start nothing.
 		"yarn.am.liveness-monitor.expiry-interval-ms": "3600000", "yarn.resourcemanager.rm.container-allocation.expiry-interval-ms": "3600000",
 	}})
 	for i := range nodes {

@@ -174,7 +174,7 @@ func badgeOf(state string) badge {
 }
 
 // outcome shows a finished application by its own verdict: FINISHED says only
-// that its master took its leave.
+// that its AM took its leave.
 func outcome(a model.App) badge {
 	if a.State == model.AppFinished && a.FinalStatus != model.StatusUndefined {
 		return badgeOf(string(a.FinalStatus))

@@ -148,7 +148,7 @@ func TestPagesShowOnlyWhatTheirReaderMayView(t *testing.T) {
 	s.Pass(20 * time.Second)
 	for path, detail := range map[string]string{
 		"/cluster": "this ask needs", "/cluster/apps": "this ask needs", "/cluster/queue/root.b": "this ask needs",
-		"/cluster/node/n1:1": hog.Master.ID.String(), "/cluster/preemption": "Preempted for",
+		"/cluster/node/n1:1": hog.AM.ID.String(), "/cluster/preemption": "Preempted for",
 	} {
 		assert.Contains(t, text(s, path+"?user.name=alice"), detail, path)
 		assert.NotContains(t, text(s, path+"?user.name=bob"), detail, path)

@@ -44,7 +44,7 @@ func TestAnApplicationsPageKeepsItsAttemptsAndLogs(t *testing.T) {
 	s := webtest.New(t, clustertest.Options{})
 	s.AddNode("n1", 4)
 	app := s.Start()
-	first := app.Master
+	first := app.AM
 	app.Exit(3, "no such table")
 	app.Launch()
 	app.Register()
@@ -53,9 +53,9 @@ func TestAnApplicationsPageKeepsItsAttemptsAndLogs(t *testing.T) {
 
 	assert.Regexp(t, `2 Running n1:1 .* 1 Failed n1:1 .* Why it ended .*no such table`, text(s, path))
 	assert.Contains(t, text(s, path), "Failed: exit 3 no such table")
-	assert.Equal(t, []string{app.Master.ID.String(), task.ID.String(), first.ID.String()}, rows(s, path))
+	assert.Equal(t, []string{app.AM.ID.String(), task.ID.String(), first.ID.String()}, rows(s, path))
 	links := captures(s.OK("GET", path, ""), `href="([^"]*)"`)
-	assert.Subset(t, links, []string{"http:" + first.LogURL(), "http:" + app.Master.LogURL(), "http:" + task.LogURL(), "/proxy/" + app.ID.String() + "/"})
+	assert.Subset(t, links, []string{"http:" + first.LogURL(), "http:" + app.AM.LogURL(), "http:" + task.LogURL(), "/proxy/" + app.ID.String() + "/"})
 }
 
 func TestAChartShowsThePastAndThePresent(t *testing.T) {

@@ -1,8 +1,8 @@
 // Package proxy serves /proxy/<application>/, through which users reach the
-// pages of an application's master. A master's AmIpFilter admits only this host,
+// pages of an application's AM. An AM's AmIpFilter admits only this host,
 // and sends everyone else here.
 //
-// A master is a stranger's code. So the proxy connects only to the address that
+// An AM is untrusted code. So the proxy connects only to the address that
 // it registered, tells it no more of the caller than a name, and lets it set
 // nothing in the browser that would outlast its own page. That page runs in a
 // sandbox, from which it can read only its own application's pages.
@@ -41,7 +41,7 @@ const (
 )
 
 var (
-	// passedOn are the only request headers that a master sees.
+	// passedOn are the only request headers that an AM sees.
 	passedOn = []string{
 		"Accept", "Accept-Charset", "Accept-Encoding", "Accept-Language", "Content-Type", "User-Agent",
 		"Origin", "Access-Control-Request-Method", "Access-Control-Request-Headers",
@@ -55,7 +55,7 @@ var (
 
 // Target is where an application's pages are.
 type Target struct {
-	// URL is as the master gave it, and empty if it gave none.
+	// URL is as the AM gave it, and empty if it gave none.
 	URL string
 	// Ended is true once URL is that of a history server, which is not proxied.
 	Ended bool
@@ -65,13 +65,13 @@ type Target struct {
 type Options struct {
 	// Find returns an application's Target, if the user may view it.
 	Find func(user string, app yarnid.App) (Target, error)
-	// Host is the name by which masters know this proxy.
+	// Host is the name by which AMs know this proxy.
 	Host string
 	// Scheme is for a tracking address that has none; by default "http://".
 	Scheme string
 	// TLS says whose certificates are trusted; by default, whose the machine trusts.
 	TLS *tls.Config
-	// Timeout bounds the wait for a master's answer. Zero is no bound.
+	// Timeout bounds the wait for an AM's answer. Zero is no bound.
 	Timeout time.Duration
 	// NoSandbox lets pages run on the ResourceManager's origin, as on Hadoop.
 	NoSandbox bool
@@ -196,7 +196,7 @@ func climbs(path string) bool {
 	return slices.ContainsFunc(segments, func(s string) bool { return s == ".." || strings.HasPrefix(s, "..;") })
 }
 
-// visit is a request that may go on to a master.
+// visit is a request that may go on to an AM.
 type visit struct {
 	app     yarnid.App
 	user    string

@@ -68,14 +68,14 @@ func get(h http.Handler, path string) *httptest.ResponseRecorder {
 }
 
 func TestPathsLieBelowTheTrackingAddress(t *testing.T) {
-	master := serve(t, echoURI)
+	am := serve(t, echoURI)
 	for _, c := range [][3]string{
-		{master, "", "/"},
-		{master, "/jobs/?id=1&x=a%20b", "/jobs/?id=1&x=a%20b"},
-		{strings.TrimPrefix(master, "http://"), "/a%2Fb/c%3Fd", "/a%2Fb/c%3Fd"},
-		{master + "/ui/?v=2", "/app.js?w=3", "/ui/app.js?v=2&w=3"},
-		{master + "/ui", "/", "/ui"},
-		{master, "/@" + strings.TrimPrefix(master, "http://") + "0/", "/@" + strings.TrimPrefix(master, "http://") + "0/"},
+		{am, "", "/"},
+		{am, "/jobs/?id=1&x=a%20b", "/jobs/?id=1&x=a%20b"},
+		{strings.TrimPrefix(am, "http://"), "/a%2Fb/c%3Fd", "/a%2Fb/c%3Fd"},
+		{am + "/ui/?v=2", "/app.js?w=3", "/ui/app.js?v=2&w=3"},
+		{am + "/ui", "/", "/ui"},
+		{am, "/@" + strings.TrimPrefix(am, "http://") + "0/", "/@" + strings.TrimPrefix(am, "http://") + "0/"},
 	} {
 		assert.Equal(t, c[2], get(to(c[0]), base+c[1]).Body.String(), c)
 	}
@@ -84,8 +84,8 @@ func TestPathsLieBelowTheTrackingAddress(t *testing.T) {
 	}
 }
 
-func TestAMasterLearnsOnlyTheCallersNameAndSetsNoCookie(t *testing.T) {
-	master := serve(t, func(w http.ResponseWriter, r *http.Request) {
+func TestAnAMLearnsOnlyTheCallersNameAndSetsNoCookie(t *testing.T) {
+	am := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, http.Header{"Accept": {"text/css"}, "Cookie": {"proxy-user=alice"}, "Via": {via}}, r.Header)
 		assert.Equal(t, "x=1", r.URL.RawQuery)
 		w.Header().Set("Set-Cookie", "hadoop.auth=u=root; Path=/")
@@ -98,14 +98,14 @@ func TestAMasterLearnsOnlyTheCallersNameAndSetsNoCookie(t *testing.T) {
 		"Accept": {"text/css"}, "Authorization": {"Negotiate secret"}, "Cookie": {"session=secret; proxy-user=root"},
 		"X-Hadoop-Delegation-Token": {"secret"}, "Referer": {"/cluster?delegation=secret"}, "Connection": {"Upgrade"}, "Upgrade": {"websocket"},
 	}
-	reply := do(to(strings.Replace(master, "//", "//name:secret@", 1)), r)
+	reply := do(to(strings.Replace(am, "//", "//name:secret@", 1)), r)
 	assert.Equal(t, http.StatusTeapot, reply.Code)
 	assert.Equal(t, "text/css", reply.Header().Get("Content-Type"))
 	assert.NotContains(t, fmt.Sprint(reply.Header()), "root")
 	assert.Empty(t, reply.Header().Get("WWW-Authenticate"))
 }
 
-func TestRedirectsAreFollowedOnlyOnTheMastersOwnServer(t *testing.T) {
+func TestRedirectsAreFollowedOnlyOnTheAMsOwnServer(t *testing.T) {
 	elsewhere := untouched(t)
 	h := to(serve(t, func(w http.ResponseWriter, r *http.Request) {
 		next, redirects := map[string]string{
@@ -129,7 +129,7 @@ func TestRedirectsAreFollowedOnlyOnTheMastersOwnServer(t *testing.T) {
 }
 
 func TestWhatTheProxyAnswersItself(t *testing.T) {
-	master := untouched(t)
+	am := untouched(t)
 	for _, c := range []struct {
 		target   Target
 		path     string
@@ -138,12 +138,12 @@ func TestWhatTheProxyAnswersItself(t *testing.T) {
 	}{
 		{Target{}, base + "/", 302, "/cluster/app/application_1_0001"},
 		{Target{URL: "N/A", Ended: true}, base + "/", 302, "/cluster/app/application_1_0001"},
-		{Target{URL: master + "/history/1", Ended: true}, base + "/jobs?id=2", 302, master + "/history/1/jobs?id=2"},
-		{Target{URL: master}, "/proxy/redirect/application_1_0001/jobs/?id=2", 307, base + "/jobs/?id=2"},
-		{Target{URL: master}, base, 307, base + "/"},
-		{Target{URL: master}, base + "/?user.name=eve", 403, ""},
-		{Target{URL: master}, "/proxy/application_1_0002/", 404, ""},
-		{Target{URL: master}, "/proxy/", 404, ""},
+		{Target{URL: am + "/history/1", Ended: true}, base + "/jobs?id=2", 302, am + "/history/1/jobs?id=2"},
+		{Target{URL: am}, "/proxy/redirect/application_1_0001/jobs/?id=2", 307, base + "/jobs/?id=2"},
+		{Target{URL: am}, base, 307, base + "/"},
+		{Target{URL: am}, base + "/?user.name=eve", 403, ""},
+		{Target{URL: am}, "/proxy/application_1_0002/", 404, ""},
+		{Target{URL: am}, "/proxy/", 404, ""},
 		{Target{URL: "javascript://%0Aalert(1)", Ended: true}, base + "/", 502, ""},
 		{Target{URL: "file://" + t.TempDir()}, base + "/", 502, ""},
 	} {
@@ -153,7 +153,7 @@ func TestWhatTheProxyAnswersItself(t *testing.T) {
 		assert.Equal(t, c.status, reply.Code, c)
 		assert.Equal(t, c.location, reply.Header().Get("Location"), c)
 	}
-	assert.Equal(t, http.StatusMethodNotAllowed, do(to(master), httptest.NewRequest(http.MethodPost, base+"/?user.name=alice", nil)).Code)
+	assert.Equal(t, http.StatusMethodNotAllowed, do(to(am), httptest.NewRequest(http.MethodPost, base+"/?user.name=alice", nil)).Code)
 }
 
 func TestPutCarriesABoundedBody(t *testing.T) {
@@ -179,21 +179,21 @@ func TestATrackingAddressThatLeadsBackIsRefused(t *testing.T) {
 	assert.Contains(t, get(h, base+"/").Body.String(), "leads back to the proxy")
 }
 
-func TestASilentMasterIsGivenUpOn(t *testing.T) {
-	master := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	reply := get(front(&Target{URL: master}, Options{Timeout: 20 * time.Millisecond}), base+"/")
+func TestASilentAMIsGivenUpOn(t *testing.T) {
+	am := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	reply := get(front(&Target{URL: am}, Options{Timeout: 20 * time.Millisecond}), base+"/")
 	assert.Equal(t, http.StatusBadGateway, reply.Code)
 	assert.Contains(t, reply.Body.String(), "timeout")
 }
 
-func TestRequestsComeFromTheAddressThatMastersAdmit(t *testing.T) {
+func TestRequestsComeFromTheAddressThatAMsAdmit(t *testing.T) {
 	probe, err := net.Listen("tcp", "127.0.0.2:0")
 	if err != nil {
 		t.Skip("this machine has one loopback address")
 	}
 	require.NoError(t, probe.Close())
-	master := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) })
-	assert.Contains(t, get(front(&Target{URL: master}, Options{Host: "127.0.0.2"}), base+"/").Body.String(), "127.0.0.2:")
+	am := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) })
+	assert.Contains(t, get(front(&Target{URL: am}, Options{Host: "127.0.0.2"}), base+"/").Body.String(), "127.0.0.2:")
 }
 
 func TestLinkLocalAddressesAreNotDialled(t *testing.T) {

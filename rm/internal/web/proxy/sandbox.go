@@ -93,8 +93,8 @@ func shareWithSandbox(h http.Header) {
 	h.Set("Access-Control-Expose-Headers", "*")
 }
 
-// confine puts a master's reply in the sandbox. It works on the reply and not on
-// our own headers, which a master could have cleared with a status of 1xx.
+// confine puts an AM's reply in the sandbox. It works on the reply and not on
+// our own headers, which an AM could have cleared with a status of 1xx.
 func confine(reply *http.Response, r *http.Request, v *visit) {
 	if v.byPass {
 		shareWithSandbox(reply.Header)
@@ -102,7 +102,7 @@ func confine(reply *http.Response, r *http.Request, v *visit) {
 			reply.Header.Set("Location", v.folders.addPass(to))
 		}
 	} else if reply.Header.Get("Access-Control-Allow-Origin") == "null" {
-		// A master that echoes any origin would share the viewer's pages with every other application's.
+		// An AM that echoes any origin would share the viewer's pages with every other application's.
 		reply.Header.Del("Access-Control-Allow-Origin")
 	}
 	if wantsHTML(r) && !v.byPass {

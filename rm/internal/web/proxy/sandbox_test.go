@@ -20,7 +20,7 @@ func browse(h http.Handler, path string) *httptest.ResponseRecorder {
 	return do(h, r)
 }
 
-// servePage returns a master whose page is at /ui/, and which says elsewhere what it was asked.
+// servePage returns an AM whose page is at /ui/, and which says elsewhere what it was asked.
 func servePage(t *testing.T, page string) string {
 	return serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
@@ -43,13 +43,13 @@ func passIn(t *testing.T, page *httptest.ResponseRecorder) string {
 	return match[1]
 }
 
-func TestEveryReplyOfAMasterIsSandboxed(t *testing.T) {
-	master := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+func TestEveryReplyOfAnAMIsSandboxed(t *testing.T) {
+	am := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusEarlyHints)
 		w.Header().Set("Content-Type", "image/svg+xml")
 		w.Header().Set("Content-Security-Policy", "sandbox allow-same-origin")
 	})
-	reply, err := http.Get(serve(t, to(master).ServeHTTP) + base + "/")
+	reply, err := http.Get(serve(t, to(am).ServeHTTP) + base + "/")
 	require.NoError(t, err)
 	defer reply.Body.Close()
 	assert.Contains(t, reply.Header.Values("Content-Security-Policy"), sandboxPolicy)
@@ -59,8 +59,8 @@ func TestEveryReplyOfAMasterIsSandboxed(t *testing.T) {
 func TestWhatAPageLoadsGetsThePassAndItsLinksDoNot(t *testing.T) {
 	const page = `<!DOCTYPE html><meta charset=utf-8><LINK href="` + base + `/a.css?v=1"><script src="b.js"></script><script>"<img src=c>"</script>` +
 		`<a href="` + base + `/jobs">&nbsp;</a><img src="/proxy/application_1_0002/d"><img src="//other.test` + base + `/e"><base href="../"><img src=f>`
-	master := servePage(t, page)
-	reply := browse(to(master), base+"/ui/")
+	am := servePage(t, page)
+	reply := browse(to(am), base+"/ui/")
 	folder := passIn(t, reply)
 	before, rest, _ := strings.Cut(reply.Body.String(), `<script type="importmap"`)
 	_, after, _ := strings.Cut(rest, pageScript+"</script>")
@@ -68,8 +68,8 @@ func TestWhatAPageLoadsGetsThePassAndItsLinksDoNot(t *testing.T) {
 	assert.Equal(t, `<script src="`+folder+`ui/b.js"></script><script>"<img src=c>"</script><a href="`+base+`/jobs">&nbsp;</a>`+
 		`<img src="/proxy/application_1_0002/d"><img src="//other.test`+base+`/e"><base href="../"><img src="`+folder+`f">`, after)
 
-	assert.Equal(t, page, get(to(master), base+"/ui/").Body.String(), "a script gets the master's own bytes")
-	open := browse(front(&Target{URL: master}, Options{NoSandbox: true}), base+"/ui/")
+	assert.Equal(t, page, get(to(am), base+"/ui/").Body.String(), "a script gets the AM's own bytes")
+	open := browse(front(&Target{URL: am}, Options{NoSandbox: true}), base+"/ui/")
 	assert.Equal(t, page, open.Body.String())
 	assert.Empty(t, open.Header().Get("Content-Security-Policy"))
 }

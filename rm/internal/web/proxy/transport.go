@@ -15,12 +15,12 @@ import (
 
 const maxRedirects = 10
 
-// follower follows the redirects that stay on a master's own server, as Hadoop's
+// follower follows the redirects that stay on an AM's own server, as Hadoop's
 // proxy does: the browser could not. Any other is handed back unfollowed.
 type follower struct{ next http.RoundTripper }
 
 func newTransport(host string, trust *tls.Config, timeout time.Duration) http.RoundTripper {
-	// No Proxy from the environment: the master must see this host's address.
+	// No Proxy from the environment: the AM must see this host's address.
 	return follower{&http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			dialer := net.Dialer{Timeout: timeout, LocalAddr: sourceAddress(ctx, host), Control: refuseLinkLocal}
@@ -37,7 +37,7 @@ func newTransport(host string, trust *tls.Config, timeout time.Duration) http.Ro
 }
 
 // refuseLinkLocal keeps a tracking address from leading to the service at which a
-// cloud hands this machine its credentials. No master has such an address.
+// cloud hands this machine its credentials. No AM has such an address.
 func refuseLinkLocal(_, address string, _ syscall.RawConn) error {
 	if to, err := netip.ParseAddrPort(address); err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
 		return errors.New("the proxy does not connect to link-local addresses")
@@ -100,7 +100,7 @@ func relocate(reply *http.Response) error {
 		return errors.New("its AmIpFilter does not know this host as the proxy; " +
 			"yarn.resourcemanager.webapp.address (or .https.address), or yarn.web-proxy.address if set, must resolve on its node to the address that this host connects from")
 	case sameServer(to, reply.Request.URL) && strings.HasPrefix(to.Path, Prefix):
-		// The master wrote the proxy's path after its own address.
+		// The AM wrote the proxy's path after its own address.
 		reply.Header.Set("Location", to.RequestURI())
 	default:
 		reply.Header.Set("Location", to.String())

@@ -1,4 +1,4 @@
-package masterrpc_test
+package amrpc_test
 
 import (
 	"slices"
@@ -16,19 +16,19 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
-	"github.com/fairisle/fairisle/rm/internal/rpc/masterrpc"
+	"github.com/fairisle/fairisle/rm/internal/rpc/amrpc"
 )
 
-// registered returns a client of an unmanaged master that has registered.
+// registered returns a client of an unmanaged AM that has registered.
 func registered(t *testing.T, r *rig.Rig) (yarn.MasterClient, *rig.App) {
 	app := r.Accept(rig.Unmanaged)
 	options := rig.Quiet()
 	options.Budget = inflight.New(256 << 20)
-	address := rig.Serve(t, masterrpc.NewServer(options, r.Cluster, r.Issuer))
-	client := yarn.MasterClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.Master(app.Attempt)})}
-	welcome := rig.Must(client.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{}))
-	assert.Equal(t, "root.default", welcome.GetQueue())
-	assert.EqualValues(t, 8192, welcome.GetMaximumCapability().GetMemory())
+	address := rig.Serve(t, amrpc.NewServer(options, r.Cluster, r.Issuer))
+	client := yarn.MasterClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.AMRM(app.Attempt)})}
+	amRegistration := rig.Must(client.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{}))
+	assert.Equal(t, "root.default", amRegistration.GetQueue())
+	assert.EqualValues(t, 8192, amRegistration.GetMaximumCapability().GetMemory())
 	return client, app
 }
 
@@ -42,7 +42,7 @@ func size(gigabytes int64) *yarnpb.Resource {
 	return yarnconv.ResourcePB(resource.Standard(), rig.GB(gigabytes))
 }
 
-func TestRolledKeysReachTheMaster(t *testing.T) {
+func TestRolledKeysReachTheAM(t *testing.T) {
 	r := rig.New(t, rig.Options{Site: map[string]string{
 		"yarn.am.liveness-monitor.expiry-interval-ms": "1000000000", "yarn.resourcemanager.am-rm-tokens.master-key-rolling-interval-secs": "2000000",
 	}})
@@ -59,7 +59,7 @@ func TestRolledKeysReachTheMaster(t *testing.T) {
 	assert.NotEqual(t, first.GetKeyId(), second.GetKeyId())
 	rolled := rig.Must(token.ParseAMRM(reply.GetAmRmToken().GetIdentifier()))
 	assert.Equal(t, app.Attempt, yarnconv.Attempt(rolled.GetAppAttemptId()))
-	assert.Equal(t, r.Issuer.MasterKeys.Newest().GetKeyId(), rolled.GetKeyId())
+	assert.Equal(t, r.Issuer.AMRMKeys.Newest().GetKeyId(), rolled.GetKeyId())
 }
 
 func TestUpdatesAndChangedNodes(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 )
 
-func TestManagedMasterIsLaunchedWithWhatItNeeds(t *testing.T) {
+func TestManagedAMIsLaunchedWithWhatItNeeds(t *testing.T) {
 	d, ctx := start(t, nil, nil), t.Context()
 	node := d.node()
 	submitted := credentials.Credentials{Secrets: map[string][]byte{"shuffle": []byte("secret")}}
@@ -52,19 +52,19 @@ func TestManagedMasterIsLaunchedWithWhatItNeeds(t *testing.T) {
 	assert.Equal(t, yarnpb.FinalApplicationStatus_APP_SUCCEEDED, report.GetFinalApplicationStatus())
 }
 
-func TestMasterPortGivesHadoopsExceptions(t *testing.T) {
+func TestAMPortGivesHadoopsExceptions(t *testing.T) {
 	d, ctx := start(t, nil, nil), t.Context()
 	app := rig.Must(d.Submit(ctx, play.AppSpec{}))
 	ticket := rig.Must(app.Report(ctx)).GetAmRmToken()
-	stranger := rig.Must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
-	assert.Nil(t, stranger.GetApplicationReport().GetAmRmToken())
+	otherUser := rig.Must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
+	assert.Nil(t, otherUser.GetApplicationReport().GetAmRmToken())
 	dial := func(ticket *yarnpb.Token) yarn.MasterClient {
 		return yarn.MasterClient{Client: rig.Dial(t, d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
 	}
-	master := dial(ticket)
-	allocate := func(req *yarnpb.AllocateRequest) error { return rig.Err(master.Allocate(ctx, req)) }
+	am := dial(ticket)
+	allocate := func(req *yarnpb.AllocateRequest) error { return rig.Err(am.Allocate(ctx, req)) }
 	register := func() error {
-		return rig.Err(master.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{}))
+		return rig.Err(am.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{}))
 	}
 
 	assert.ErrorIs(t, allocate(&yarnpb.AllocateRequest{}), yarn.ApplicationMasterNotRegistered)
@@ -90,7 +90,7 @@ func TestMasterPortGivesHadoopsExceptions(t *testing.T) {
 	assert.ErrorIs(t, rig.Err(dial(ticket).Allocate(ctx, &yarnpb.AllocateRequest{})), rpc.InvalidToken)
 }
 
-func TestPreemptionReachesMastersAndNodes(t *testing.T) {
+func TestPreemptionReachesAMsAndNodes(t *testing.T) {
 	d := start(t,
 		props{"yarn.scheduler.fair.preemption": "true", "yarn.scheduler.fair.waitTimeBeforeKill": "0", "yarn.scheduler.fair.update-interval-ms": "10"},
 		props{"fair-scheduler.xml": `<allocations><defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout></allocations>`})

@@ -17,7 +17,7 @@ func withID(id yarnid.App) rig.Edit {
 	return func(ctx *yarnpb.ApplicationSubmissionContext) { ctx.ApplicationId = yarnconv.AppPB(id) }
 }
 
-// A master's token names only its attempt, so it would work for whoever had the id next.
+// An AM's token names only its attempt, so it would work for whoever had the id next.
 func TestAnIDIsNotUsedAgainOnceItsApplicationIsForgotten(t *testing.T) {
 	r := rig.New(t, rig.Options{Site: map[string]string{"yarn.resourcemanager.max-completed-applications": "1"}})
 	ahead := r.NewApp()

@@ -1,4 +1,4 @@
-package masterrpc
+package amrpc
 
 import (
 	"strings"

@@ -1,4 +1,4 @@
-package masterrpc
+package amrpc
 
 import (
 	"fmt"
@@ -49,8 +49,8 @@ func (s *service) allocate(caller *rpc.Caller, request, reply []byte) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	if key != s.issuer.MasterKeyID() {
-		rest.AmRmToken = s.issuer.Master(attempt)
+	if key != s.issuer.AMRMKeyID() {
+		rest.AmRmToken = s.issuer.AMRM(attempt)
 	}
 	return proto.MarshalOptions{}.MarshalAppend(reply, rest)
 }
@@ -66,7 +66,7 @@ func (s *service) respond(req *yarnpb.AllocateRequest, news *cluster.Allocation)
 		ApplicationPriority: yarnconv.PriorityPB(news.Priority),
 		UpdateErrors:        updateErrors(news.ResizeRefusals, req.GetUpdateRequests()),
 	}
-	if reply.ContainersFromPreviousAttempts, err = s.issuer.Containers(news.Kept); err != nil {
+	if reply.ContainersFromPreviousAttempts, err = s.issuer.Containers(news.FromPreviousAttempts); err != nil {
 		return nil, err
 	}
 	reply.UpdatedContainers, err = s.updatedContainers(news.Resized)
@@ -82,15 +82,15 @@ func (s *service) readCall(attempt yarnid.Attempt, req *yarnpb.AllocateRequest) 
 		return nil, err
 	}
 	call := &cluster.AllocateCall{
-		Attempt:     attempt,
-		ResponseID:  req.GetResponseId(),
-		Progress:    req.GetProgress(),
-		TrackingURL: req.GetTrackingUrl(),
-		Asks:        asks,
-		Release:     make([]yarnid.Container, len(req.GetRelease())),
-		Blacklist:   req.GetBlacklistRequest().GetBlacklistAdditions(),
-		Forgive:     req.GetBlacklistRequest().GetBlacklistRemovals(),
-		NodeKey:     s.issuer.NodeKeys.Signing().GetKeyId(),
+		Attempt:           attempt,
+		ResponseID:        req.GetResponseId(),
+		Progress:          req.GetProgress(),
+		TrackingURL:       req.GetTrackingUrl(),
+		Asks:              asks,
+		Release:           make([]yarnid.Container, len(req.GetRelease())),
+		Blacklist:         req.GetBlacklistRequest().GetBlacklistAdditions(),
+		BlacklistRemovals: req.GetBlacklistRequest().GetBlacklistRemovals(),
+		NodeKey:           s.issuer.NodeKeys.Signing().GetKeyId(),
 	}
 	for i, id := range req.GetRelease() {
 		call.Release[i] = yarnconv.Container(id)

@@ -11,19 +11,19 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// session is the conversation with a registered master.
+// session is the conversation with a registered AM.
 type session struct {
-	// last is the last reply, kept for a master that did not receive it.
+	// last is the last reply, kept for an AM that did not receive it.
 	last *Allocation
-	// tokens are the nodes for which the master has a token under tokenKey. One is
+	// tokens are the nodes for which the AM has a token under tokenKey. One is
 	// good until the key rolls or the node registers again.
 	tokens   slotSet
 	tokenKey int32
-	// seen is the last change to a node that the master was told of.
+	// seen is the last change to a node that the AM was told of.
 	seen *nodeChange
 }
 
-// needsToken reports whether the master must be sent a token for the node, and
+// needsToken reports whether the AM must be sent a token for the node, and
 // takes it that it will be.
 func (s *session) needsToken(n *node, key int32) bool {
 	if key != s.tokenKey {
@@ -32,25 +32,25 @@ func (s *session) needsToken(n *node, key int32) bool {
 	return s.tokens.add(n.slot)
 }
 
-// MasterAddress is what a master says of itself when it registers.
-type MasterAddress struct {
+// AMAddress is what an AM says of itself when it registers.
+type AMAddress struct {
 	Host        string
 	RPCPort     int32
 	TrackingURL string
 }
 
-// Welcome answers a master's registration.
-type Welcome struct {
+// AMRegistration answers an AM's registration.
+type AMRegistration struct {
 	User, Queue   string
 	MaxAllocation resource.Vector
 	Submission    *yarnpb.ApplicationSubmissionContext
-	// Kept are the containers of earlier attempts, on the nodes in TokenNodes.
-	Kept       []model.Issued
-	TokenNodes []string
+	// FromPreviousAttempts are the containers of earlier attempts, on the nodes in TokenNodes.
+	FromPreviousAttempts []model.Issued
+	TokenNodes           []string
 }
 
-// master returns the application of an attempt whose master may be running.
-func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
+// appOfAM returns the application of an attempt whose AM may be running.
+func (c *Cluster) appOfAM(id yarnid.Attempt) (*app, error) {
 	a := c.inState(id, model.AttemptRunning, model.AttemptLaunched, model.AttemptAllocated, model.AttemptFinishing)
 	if a == nil {
 		return nil, model.Refuse(model.ErrNoAttempt, "Application attempt %s doesn't exist in ApplicationMasterService cache.", id)
@@ -58,39 +58,39 @@ func (c *Cluster) master(id yarnid.Attempt) (*app, error) {
 	return a, nil
 }
 
-// Alive reports whether the attempt's master may still call.
+// Alive reports whether the attempt's AM may still call.
 func (c *Cluster) Alive(id yarnid.Attempt) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a := c.inState(id, model.AttemptFinished); a != nil {
 		return a.current().unconfirmed
 	}
-	_, err := c.master(id)
+	_, err := c.appOfAM(id)
 	return err == nil
 }
 
-// RegisterMaster makes the application RUNNING. nodeKey is the id of the key
+// RegisterAM makes the application RUNNING. nodeKey is the id of the key
 // with which the caller signs tokens for nodes.
-func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeKey int32) (*Welcome, error) {
-	// That the application has been launched is stored before its master sets to
+func (c *Cluster) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32) (*AMRegistration, error) {
+	// That the application has been launched is stored before its AM sets to
 	// work, so that a restart does not take it for one that never ran.
 	var launch ticket
 	defer func() { c.awaitIfPossible(launch) }()
 	c.lock()
 	defer c.unlock()
-	a, err := c.master(id)
-	if err = cmp.Or(err, checkLength("the master's host", address.Host, maxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
+	a, err := c.appOfAM(id)
+	if err = cmp.Or(err, checkLength("the AM's host", address.Host, maxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
 		return nil, err
 	}
 	at := a.current()
-	// An unmanaged master has no second attempt, so it restarts within its first.
+	// An unmanaged AM has no second attempt, so it restarts within its first.
 	mayReturn := a.unmanaged && a.keepContainers
 	if at.session != nil && !mayReturn {
 		return nil, model.Refuse(model.ErrOutOfTurn, "Application Master is already registered : %s", a.id)
 	}
 	if at.State == model.AttemptAllocated {
-		// The master was quicker than the reply to its own launch.
-		c.masterLaunched(a)
+		// The AM was quicker than the reply to its own launch.
+		c.amLaunched(a)
 	}
 	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
 	at.liveness.heard, a.interrupted = c.now, false
@@ -104,22 +104,22 @@ func (c *Cluster) RegisterMaster(id yarnid.Attempt, address MasterAddress, nodeK
 	if c.journal.failure == nil {
 		launch = a.ticket
 	}
-	return c.welcome(a, nodeKey), nil
+	return c.amRegistration(a, nodeKey), nil
 }
 
-func (c *Cluster) welcome(a *app, nodeKey int32) *Welcome {
-	w := &Welcome{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
+func (c *Cluster) amRegistration(a *app, nodeKey int32) *AMRegistration {
+	w := &AMRegistration{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
 	for ct := range a.containers.all() {
-		// After a restart of ours, a master registers again and still knows its own.
+		// After a restart of ours, an AM registers again and still knows its own.
 		if ct.am || !a.keepContainers || ct.id.Attempt == a.current().ID && !a.unmanaged {
 			continue
 		}
-		w.Kept = append(w.Kept, c.issue(ct))
+		w.FromPreviousAttempts = append(w.FromPreviousAttempts, c.issue(ct))
 		if a.current().session.needsToken(ct.node, nodeKey) {
 			w.TokenNodes = append(w.TokenNodes, ct.node.ID)
 		}
 	}
-	slices.SortFunc(w.Kept, func(x, y model.Issued) int { return x.ID.Compare(y.ID) })
+	slices.SortFunc(w.FromPreviousAttempts, func(x, y model.Issued) int { return x.ID.Compare(y.ID) })
 	return w
 }
 
@@ -130,31 +130,31 @@ func trackingAddress(text string) string {
 	return ""
 }
 
-// Farewell is what a master says when it unregisters.
-type Farewell struct {
+// FinishRequest is what an AM says when it unregisters.
+type FinishRequest struct {
 	Status                   model.FinalStatus
 	Diagnostics, TrackingURL string
 }
 
-// FinishMaster makes the application FINISHED. A managed master is left to
+// FinishAM makes the application FINISHED. A managed AM is left to
 // clean up and exit, and its containers are stopped when it has.
-func (c *Cluster) FinishMaster(id yarnid.Attempt, farewell Farewell) error {
-	return c.durably(ofApp(id.App), func() error { return c.finishMaster(id, farewell) })
+func (c *Cluster) FinishAM(id yarnid.Attempt, request FinishRequest) error {
+	return c.durably(ofApp(id.App), func() error { return c.finishAM(id, request) })
 }
 
-func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
+func (c *Cluster) finishAM(id yarnid.Attempt, request FinishRequest) error {
 	if c.inState(id, model.AttemptFinishing, model.AttemptFinished) != nil {
 		return nil
 	}
 	a, err := c.registered(id)
-	if err = cmp.Or(err, checkTrackingURL(farewell.TrackingURL)); err != nil {
+	if err = cmp.Or(err, checkTrackingURL(request.TrackingURL)); err != nil {
 		return err
 	}
 	at := a.current()
-	at.Diagnostics, at.OriginalURL = c.clip(farewell.Diagnostics), trackingAddress(farewell.TrackingURL)
+	at.Diagnostics, at.OriginalURL = c.clip(request.Diagnostics), trackingAddress(request.TrackingURL)
 	at.liveness.heard = c.now
 	c.setAttemptState(a, model.AttemptFinishing)
-	c.conclude(a, model.AppFinished, farewell.Status, farewell.Diagnostics)
+	c.conclude(a, model.AppFinished, request.Status, request.Diagnostics)
 	for ct := range a.containers.all() {
 		// The scheduler has just given their space back.
 		if ct.state == model.ContainerAcquired {
@@ -162,13 +162,13 @@ func (c *Cluster) finishMaster(id yarnid.Attempt, farewell Farewell) error {
 		}
 	}
 	if a.unmanaged {
-		c.masterGone(a, 0, "")
+		c.amGone(a, 0, "")
 	}
 	return nil
 }
 
 func (c *Cluster) registered(id yarnid.Attempt) (*app, error) {
-	a, err := c.master(id)
+	a, err := c.appOfAM(id)
 	if err == nil && a.current().session == nil {
 		return nil, model.Refuse(model.ErrNotRegistered, "AM is not registered for known application attempt: %s or RM had restarted after AM registered. AM should re-register.", id)
 	}

@@ -1,6 +1,6 @@
-// Package masterrpc serves ApplicationMasterProtocol. A master's token is all
+// Package amrpc serves ApplicationMasterProtocol. An AM's token is all
 // that says which attempt it is.
-package masterrpc
+package amrpc
 
 import (
 	"context"
@@ -28,10 +28,10 @@ type service struct {
 	types   resource.Types
 }
 
-// NewServer returns a server that admits the masters of live attempts.
+// NewServer returns a server that admits the AMs of live attempts.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
 	s := &service{c, issuer, c.Info().Types}
-	options.Tokens, options.Authorize, options.Holder = issuer.MasterKeys.VerifyAMRM, s.authorize, s.owner
+	options.Tokens, options.Authorize, options.Holder = issuer.AMRMKeys.VerifyAMRM, s.authorize, s.owner
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
 	rpc.HandleInline(server, yarn.MasterAllocate, s.allocate)
@@ -53,7 +53,7 @@ func (s *service) authorize(caller *rpc.Caller) error {
 	return err
 }
 
-// owner makes all the masters of one user share that user's part of the port's budget.
+// owner makes all the AMs of one user share that user's part of the port's budget.
 func (s *service) owner(caller *rpc.Caller) string {
 	attempt, _, _ := identify(caller) // The token has been verified.
 	return s.cluster.Owner(attempt.App)
@@ -67,19 +67,19 @@ func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.Re
 	if len(req.GetPlacementConstraints()) > 0 {
 		return nil, errConstraints
 	}
-	address := cluster.MasterAddress{Host: req.GetHost(), RPCPort: req.GetRpcPort(), TrackingURL: req.GetTrackingUrl()}
-	welcome, err := s.cluster.RegisterMaster(attempt, address, s.issuer.NodeKeys.Signing().GetKeyId())
+	address := cluster.AMAddress{Host: req.GetHost(), RPCPort: req.GetRpcPort(), TrackingURL: req.GetTrackingUrl()}
+	amRegistration, err := s.cluster.RegisterAM(attempt, address, s.issuer.NodeKeys.Signing().GetKeyId())
 	if err != nil {
 		return nil, records.Exception(err)
 	}
-	kept, err := s.issuer.Containers(welcome.Kept)
+	kept, err := s.issuer.Containers(amRegistration.FromPreviousAttempts)
 	return &yarnpb.RegisterApplicationMasterResponse{
-		MaximumCapability:              yarnconv.ResourcePB(s.types, welcome.MaxAllocation),
+		MaximumCapability:              yarnconv.ResourcePB(s.types, amRegistration.MaxAllocation),
 		ClientToAmTokenMasterKey:       s.cluster.ClientKey(attempt),
-		ApplicationAcls:                welcome.Submission.GetAmContainerSpec().GetApplicationAcls(),
+		ApplicationAcls:                amRegistration.Submission.GetAmContainerSpec().GetApplicationAcls(),
 		ContainersFromPreviousAttempts: kept,
-		Queue:                          &welcome.Queue,
-		NmTokensFromPreviousAttempts:   s.nodeTokens(attempt, welcome.User, welcome.TokenNodes),
+		Queue:                          &amRegistration.Queue,
+		NmTokensFromPreviousAttempts:   s.nodeTokens(attempt, amRegistration.User, amRegistration.TokenNodes),
 		SchedulerResourceTypes:         []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU},
 		ResourceTypes:                  yarnconv.ResourceTypesPB(s.types),
 	}, err
@@ -98,13 +98,13 @@ func (s *service) finish(_ context.Context, caller *rpc.Caller, req *yarnpb.Fini
 	if err != nil {
 		return nil, err
 	}
-	err = s.cluster.FinishMaster(attempt, cluster.Farewell{
+	err = s.cluster.FinishAM(attempt, cluster.FinishRequest{
 		Status:      model.FinalStatus(strings.TrimPrefix(req.GetFinalApplicationStatus().String(), "APP_")),
 		Diagnostics: req.GetDiagnostics(),
 		TrackingURL: req.GetTrackingUrl(),
 	})
 	if errors.Is(err, model.ErrNotDurable) {
-		// The master asks again until it is.
+		// The AM asks again until it is.
 		return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(false)}, nil
 	}
 	return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(true)}, records.Exception(err)
