@@ -22,7 +22,7 @@ func (a *Agent) logIn(conf *siteconf.Conf, mapper *groups.Mapper) (err error) {
 		return err
 	}
 	// The RPC port takes only tokens, and the shuffle only signed requests.
-	web := security.Port{Name: a.settings.HTTPKey, Address: a.settings.HTTPAddress, Authenticated: a.login.Secure() || a.settings.HTTPConfined}
+	web := security.Port{Name: a.settings.HTTPKey.Name(), Address: a.settings.HTTPAddress, Authenticated: a.login.Secure() || a.settings.HTTPConfined}
 	for _, warning := range append(security.OpenPorts(web), webport.Warnings(conf)...) {
 		a.log.Warn(warning)
 	}

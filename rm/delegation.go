@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
@@ -37,7 +38,7 @@ func (r *ResourceManager) restoreDelegation(t *term, stored *store.Delegation) m
 	p, journal, log := &t.secure, termJournal{t}, r.log.Named("tokens")
 	p.manager = delegation.New(delegation.Options{Settings: r.settings.Delegation, Journal: journal, Login: r.login, Now: time.Now, Log: log}, stored)
 	var err error
-	if p.hdfs, err = renewer.NewHDFS(r.conf, r.login.ClientOf(hadoopfs.PrincipalKey, rpc.ClientOptions{})); err != nil {
+	if p.hdfs, err = renewer.NewHDFS(r.conf, r.login.ClientOf(keys.NameNodePrincipal, keys.NameNodePrincipalPattern, rpc.ClientOptions{})); err != nil {
 		log.Warn("a file system's tokens cannot be renewed", "cause", err)
 	}
 	p.renewer = renewer.New(renewer.Options{

@@ -40,10 +40,10 @@ func (r *ResourceManager) warnOfOpenPorts() {
 			"to serve others, set yarn.resourcemanager.hostname or yarn.resourcemanager.bind-host")
 	}
 	for _, warning := range security.OpenPorts(
-		security.Port{Name: s.Client.Key, Address: s.Client.Listen, Authenticated: secure},
-		security.Port{Name: s.Tracker.Key, Address: s.Tracker.Listen, Authenticated: secure},
-		security.Port{Name: s.Admin.Key, Address: s.Admin.Listen, Authenticated: secure},
-		security.Port{Name: s.Web.Key, Address: s.Web.Listen, Authenticated: secure},
+		security.Port{Name: s.Client.Key.Name(), Address: s.Client.Listen, Authenticated: secure},
+		security.Port{Name: s.Tracker.Key.Name(), Address: s.Tracker.Listen, Authenticated: secure},
+		security.Port{Name: s.Admin.Key.Name(), Address: s.Admin.Listen, Authenticated: secure},
+		security.Port{Name: s.Web.Key.Name(), Address: s.Web.Listen, Authenticated: secure},
 	) {
 		r.log.Warn(warning)
 	}

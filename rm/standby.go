@@ -27,7 +27,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 	if r.paired() {
 		// The web side knows itself by the keys that have no id.
 		_, port, _ := net.SplitHostPort(s.Web.Listen)
-		r.conf = r.conf.With(map[string]string{webport.ResourceManager.AddressKey(r.conf): net.JoinHostPort(s.Web.Host, port)})
+		r.conf = r.conf.With(map[string]string{webport.ResourceManager.AddressKey(r.conf).Name(): net.JoinHostPort(s.Web.Host, port)})
 		// A bad file should be found now, and not when the other has failed.
 		if _, err := r.site.Initial(); err != nil {
 			return err

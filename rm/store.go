@@ -3,6 +3,7 @@ package rm
 import (
 	"errors"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/statedir"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/store/boltstore"
@@ -18,7 +19,7 @@ func (r *ResourceManager) openStore() (store.Store, error) {
 		return nil, err
 	}
 	if statedir.Temporary(place.Dir) {
-		r.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+statedir.Key, "dir", place.Dir)
+		r.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+keys.StateDir.Name(), "dir", place.Dir)
 	}
 	r.log.Info("keeping state", "dir", place.Dir)
 	st, err := boltstore.Open(place.Dir)

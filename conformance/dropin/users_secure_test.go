@@ -18,6 +18,7 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -44,7 +45,7 @@ func TestUsersRunAsThemselvesUnderKerberos(t *testing.T) {
 	s := sharedNode{Cluster: c, node: c.Nodes[0]}
 	conf, err := siteconf.Load(s.node.Conf)
 	require.NoError(t, err)
-	keytab := conf.Get("yarn.nodemanager.keytab")
+	keytab := conf.Get(keys.NodeKeytab)
 	require.FileExists(t, keytab)
 
 	const password = "a-token's-password"

@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/conformance/internal/product"
 	"github.com/fairisle/fairisle/conformance/internal/stock"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -37,9 +38,9 @@ func TestDefaultsAreHadoops(t *testing.T) {
 	hadoop, err := siteconf.Load(dir)
 	require.NoError(t, err)
 	ours, compared := siteconf.FromMap(nil), 0
-	for key := range siteconf.Defaults() {
+	for key := range keys.Defaults() {
 		// Hadoop keeps some defaults in code only, and ours have the prefix fairisle.
-		if hadoop.IsSet(key) {
+		if key := keys.List(key); hadoop.IsSet(key) {
 			assert.Equal(t, hadoop.List(key), ours.List(key), key)
 			compared++
 		}
@@ -108,17 +109,17 @@ func TestSiteFilesReadAsOnHadoop(t *testing.T) {
 	for _, path := range paths {
 		ours, err := siteconf.Load(filepath.Dir(path))
 		require.NoError(t, err)
-		var keys []string
+		var names []string
 		for line := range strings.Lines(printed) {
 			if rest, found := strings.CutPrefix(strings.TrimSpace(line), url.QueryEscape(path)+" "); found {
 				key, value, _ := strings.Cut(rest, " ")
 				key, _ = url.QueryUnescape(key)
 				value, _ = url.QueryUnescape(value)
-				keys = append(keys, key)
-				assert.True(t, ours.IsSet(key), "%s in %s", key, path)
-				assert.Equal(t, value, ours.Untrimmed(key), "%s in %s", key, path)
+				names = append(names, key)
+				assert.True(t, ours.IsSet(keys.Text(key)), "%s in %s", key, path)
+				assert.Equal(t, value, ours.Untrimmed(keys.Verbatim(key)), "%s in %s", key, path)
 			}
 		}
-		assert.Subset(t, keys, ours.Keys(""), path)
+		assert.Subset(t, names, ours.Keys(""), path)
 	}
 }

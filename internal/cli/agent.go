@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/cli/profiler"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	nodeagent "github.com/fairisle/fairisle/node-agent"
 )
@@ -18,7 +18,7 @@ func agentCommand() *cobra.Command {
 		Short:   "Run the node agent, in place of a NodeManager",
 		Example: "  fairisle agent --conf /etc/hadoop/conf",
 	}
-	return daemon(cmd, profiler.AgentKey, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+	return daemon(cmd, keys.AgentProfilerAddress, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
 		agent, err := nodeagent.Start(ctx, conf, log)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fairisle/fairisle/internal/cli/profiler"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -48,7 +49,7 @@ func logFlag(cmd *cobra.Command, level hclog.Level) func(name string) hclog.Logg
 }
 
 // daemon completes a command that serves in the foreground until its context ends.
-func daemon(cmd *cobra.Command, profilerKey string, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
+func daemon(cmd *cobra.Command, profilerKey keys.Address, serve func(context.Context, *siteconf.Conf, hclog.Logger) error) *cobra.Command {
 	dir, logger := confFlag(cmd, "Hadoop's defaults"), logFlag(cmd, hclog.Info)
 	cmd.Args = takes()
 	run := func(log hclog.Logger) error {

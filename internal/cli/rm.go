@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/internal/cli/profiler"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm"
 )
@@ -23,7 +23,7 @@ func rmCommand() *cobra.Command {
 		Short:   "Run the ResourceManager",
 		Example: "  fairisle rm --conf /etc/hadoop/conf",
 	}
-	return daemon(cmd, profiler.ResourceManagerKey, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
+	return daemon(cmd, keys.RMProfilerAddress, func(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) error {
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(gcPercent)
 		}

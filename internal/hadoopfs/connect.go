@@ -13,6 +13,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 )
@@ -44,12 +45,12 @@ func Connect(ctx context.Context, conf *siteconf.Conf, authority string, who Ide
 		return nil, err
 	}
 	options := hdfs.ClientOptionsFromConf(hadoopconf.HadoopConf{
-		"dfs.data.transfer.protection": strings.Join(conf.List("dfs.data.transfer.protection"), ","),
-		"dfs.encrypt.data.transfer":    conf.Get("dfs.encrypt.data.transfer"),
+		keys.DataTransferProtection.Name(): strings.Join(conf.List(keys.DataTransferProtection), ","),
+		keys.EncryptDataTransfer.Name():    conf.Get(keys.EncryptDataTransfer),
 	})
 	options.Addresses = fs.NameNodes
 	options.User = cmp.Or(who.User, os.Getenv("HADOOP_USER_NAME"), siteconf.UserName())
-	options.UseDatanodeHostname = conf.Bool("dfs.client.use.datanode.hostname")
+	options.UseDatanodeHostname = conf.Bool(keys.UseDataNodeHostname)
 	options.DatanodeRecovery = true
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = callTimeout, callTimeout
 	options.DatanodeDialFunc = within(ctx, dialTCP)

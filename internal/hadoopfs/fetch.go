@@ -6,6 +6,7 @@ import (
 	"net"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
@@ -32,11 +33,11 @@ func FetchToken(ctx context.Context, conf *siteconf.Conf, authority string, who 
 // service names the file system as Hadoop's clients do in a token, since a stock
 // NodeManager finds the token by no other name.
 func (fs *FileSystem) service(ctx context.Context, conf *siteconf.Conf) string {
-	if conf.Get("dfs.ha.namenodes."+fs.Name) != "" {
+	if conf.Get(keys.NameNodeIDs.For(fs.Name)) != "" {
 		return logicalPrefix + fs.Name
 	}
 	host, port, _ := net.SplitHostPort(fs.NameNodes[0])
-	if !strings.EqualFold(conf.Get("hadoop.security.token.service.use_ip"), "false") {
+	if !strings.EqualFold(conf.Get(keys.TokenServiceUsesIP), "false") {
 		if ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", host); err == nil {
 			host = ips[0].Unmap().String()
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -24,7 +25,6 @@ const (
 	logicalPrefix = "ha-hdfs:"
 
 	defaultPort = "8020"
-	addressKey  = "dfs.namenode.rpc-address"
 )
 
 // FileSystem is one HDFS.
@@ -39,24 +39,24 @@ type FileSystem struct {
 // fs.defaultFS.
 func Find(conf *siteconf.Conf, authority string) (*FileSystem, error) {
 	if authority == "" {
-		fs := Parse(conf.Get("fs.defaultFS"))
+		fs := Parse(conf.Get(keys.DefaultFS))
 		if fs.Scheme != "hdfs" || fs.Authority == "" {
-			return nil, conf.Errorf("fs.defaultFS", "it is not an HDFS, so an hdfs: URI must name its NameNode")
+			return nil, conf.Errorf(keys.DefaultFS, "it is not an HDFS, so an hdfs: URI must name its NameNode")
 		}
 		authority = fs.Authority
 	}
 	// Hadoop's clients may add the default port to a nameservice.
 	fs := &FileSystem{Name: strings.TrimSuffix(authority, ":"+defaultPort)}
-	prefix := addressKey + "." + fs.Name
-	for _, id := range conf.List("dfs.ha.namenodes." + fs.Name) {
-		address := conf.Get(prefix + "." + id)
+	for _, id := range conf.List(keys.NameNodeIDs.For(fs.Name)) {
+		key := keys.NameNodeAddressByID.For(fs.Name, id)
+		address := conf.Get(key)
 		if address == "" {
-			return nil, conf.Errorf("dfs.ha.namenodes."+fs.Name, "it names %s, but %s.%s is not set", id, prefix, id)
+			return nil, conf.Errorf(keys.NameNodeIDs.For(fs.Name), "it names %s, but %s is not set", id, key)
 		}
 		fs.NameNodes = append(fs.NameNodes, withPort(address))
 	}
 	if len(fs.NameNodes) == 0 {
-		fs.NameNodes = []string{withPort(cmp.Or(conf.Get(prefix), authority))}
+		fs.NameNodes = []string{withPort(cmp.Or(conf.Get(keys.NameserviceAddress.For(fs.Name)), authority))}
 	}
 	return fs, nil
 }
@@ -71,9 +71,10 @@ func withPort(address string) string {
 // Configured returns the authority of each HDFS that the site's settings name:
 // its nameservices, its default file system, its mounts and its place for logs.
 func Configured(conf *siteconf.Conf) []string {
-	authorities := slices.Concat(conf.List("dfs.nameservices"), conf.List(addressKey))
-	for _, key := range slices.Concat([]string{"fs.defaultFS", "yarn.nodemanager.remote-app-log-dir"}, conf.Keys("yarn.log-aggregation."), conf.Keys("fs.viewfs.mounttable.")) {
-		if l := Parse(conf.Get(key)); l.Scheme == "hdfs" && l.Authority != "" && !slices.Contains(authorities, l.Authority) {
+	authorities := slices.Concat(conf.List(keys.Nameservices), conf.List(keys.NameNodeAddress))
+	places := []string{keys.DefaultFS.Name(), keys.RemoteLogDir.Name()}
+	for _, name := range slices.Concat(places, conf.Keys(keys.LogFormatDir.Prefix()), conf.Keys(keys.ViewFSMounts.Prefix())) {
+		if l := Parse(conf.Get(keys.Text(name))); l.Scheme == "hdfs" && l.Authority != "" && !slices.Contains(authorities, l.Authority) {
 			authorities = append(authorities, l.Authority)
 		}
 	}

@@ -8,12 +8,10 @@ import (
 	"net"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
-
-// PrincipalKey names the principal that a NameNode must prove.
-const PrincipalKey = "dfs.namenode.kerberos.principal"
 
 // dialer returns the way to a NameNode.
 //
@@ -43,7 +41,7 @@ func (fs *FileSystem) proof(ctx context.Context, conf *siteconf.Conf, who Identi
 		if who.Login == nil {
 			who.Login, err = security.AsUser(conf)
 		}
-		return who.Login.ClientOf(PrincipalKey, options), err
+		return who.Login.ClientOf(keys.NameNodePrincipal, keys.NameNodePrincipalPattern, options), err
 	}
 	if who.Tokens != nil {
 		options.Token, err = fs.token(ctx, who.Tokens)
@@ -51,7 +49,7 @@ func (fs *FileSystem) proof(ctx context.Context, conf *siteconf.Conf, who Identi
 	if options.Token == nil {
 		return options, errors.Join(fmt.Errorf("the credentials of %s hold no %s for %s", who.User, TokenKind, fs.Name), err)
 	}
-	options.User, options.RefuseSimple = who.User, !conf.Bool("ipc.client.fallback-to-simple-auth-allowed")
+	options.User, options.RefuseSimple = who.User, !conf.Bool(keys.FallbackToSimpleAuth)
 	options.Protection, err = security.Protection(conf)
 	return options, err
 }

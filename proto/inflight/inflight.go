@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-)
 
-// Key sets a port's total.
-const Key = "fairisle.limits.bytes-in-flight"
+	"github.com/fairisle/fairisle/internal/conf/keys"
+)
 
 const (
 	// Free is the size up to which a call is not counted, and so never refused. That
@@ -40,7 +39,7 @@ type Budget struct {
 // New returns a Budget of so many bytes. One call may take half of a share, since
 // one that is signed or encrypted is held twice.
 func New(total int) *Budget {
-	return &Budget{total: total, largest: total / shares / 2, largestKey: Key, held: map[string]int{}}
+	return &Budget{total: total, largest: total / shares / 2, largestKey: keys.BytesInFlight.Name(), held: map[string]int{}}
 }
 
 // LimitCalls lowers the size of the largest call to what a key allows. It must come
@@ -61,9 +60,9 @@ func (b *Budget) Take(holder string, bytes int) (giveBack func(), err error) {
 	defer b.mu.Unlock()
 	switch share := b.total / shares; {
 	case b.held[holder]+bytes > share:
-		return nil, fmt.Errorf("%w: the calls of %s take %d, this one has %d, and %s allows one caller %d; try again", ErrBusy, holder, b.held[holder], bytes, Key, share)
+		return nil, fmt.Errorf("%w: the calls of %s take %d, this one has %d, and %s allows one caller %d; try again", ErrBusy, holder, b.held[holder], bytes, keys.BytesInFlight.Name(), share)
 	case b.used+bytes > b.total:
-		return nil, fmt.Errorf("%w: this port's calls take %d, this one has %d, and %s allows %d; try again", ErrBusy, b.used, bytes, Key, b.total)
+		return nil, fmt.Errorf("%w: this port's calls take %d, this one has %d, and %s allows %d; try again", ErrBusy, b.used, bytes, keys.BytesInFlight.Name(), b.total)
 	}
 	b.count(holder, bytes)
 	return func() {

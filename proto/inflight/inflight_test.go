@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 func TestOneHolderGetsAQuarterAndAllGetTheTotal(t *testing.T) {
@@ -12,7 +14,7 @@ func TestOneHolderGetsAQuarterAndAllGetTheTotal(t *testing.T) {
 	b := New(8 * mb)
 	_, err := b.Take("ann", mb+1)
 	require.ErrorIs(t, err, ErrTooLarge)
-	assert.ErrorContains(t, err, Key)
+	assert.ErrorContains(t, err, keys.BytesInFlight.Name())
 
 	var taken []func()
 	for _, holder := range []string{"ann", "bob", "cy", "dee"} {
@@ -27,7 +29,7 @@ func TestOneHolderGetsAQuarterAndAllGetTheTotal(t *testing.T) {
 	}
 	_, err = b.Take("eve", mb)
 	require.ErrorIs(t, err, ErrBusy)
-	assert.ErrorContains(t, err, Key+" allows 8388608")
+	assert.ErrorContains(t, err, keys.BytesInFlight.Name()+" allows 8388608")
 
 	for _, giveBack := range taken {
 		giveBack()

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/inflight"
 )
 
@@ -44,7 +45,7 @@ func TestAUserWhoseShareIsInFlightDelaysNobodyElse(t *testing.T) {
 
 	_, err := Call(t.Context(), c, echo, say(large))
 	require.ErrorIs(t, err, Retriable)
-	assert.ErrorContains(t, err, inflight.Key)
+	assert.ErrorContains(t, err, keys.BytesInFlight.Name())
 	_, err = Call(t.Context(), c, echo, say(large+large))
 	require.ErrorIs(t, err, YarnException, "it would never fit")
 	requireEcho(t, c, "a small call")
@@ -84,7 +85,7 @@ func TestSignedMessagesCountAgainstTheBudgetToo(t *testing.T) {
 	second, _ := budget.Take("all", 1<<20)
 	_, err := Call(t.Context(), c, echo, say(large[:20<<10]))
 	require.ErrorIs(t, err, Retriable)
-	assert.ErrorContains(t, err, inflight.Key)
+	assert.ErrorContains(t, err, keys.BytesInFlight.Name())
 	requireEcho(t, c, "a small call")
 	first()
 	second()

@@ -11,12 +11,8 @@ import (
 
 	"github.com/fairisle/fairisle/internal/auth/memo"
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-)
-
-const (
-	classKey     = "hadoop.security.group.mapping"
-	overridesKey = "hadoop.user.group.static.mapping.overrides"
 )
 
 // maxName keeps a caller, who may ask about any name, from filling the cache's memory.
@@ -37,22 +33,22 @@ type Mapper struct {
 func New(conf *siteconf.Conf, log hclog.Logger) (*Mapper, error) {
 	r := conf.Reader()
 	static := readOverrides(r)
-	life := r.Duration("hadoop.security.groups.cache.secs", time.Second)
-	emptyLife := r.Duration("hadoop.security.groups.negative-cache.secs", time.Second)
+	life := r.Duration(keys.GroupsCacheTime)
+	emptyLife := r.Duration(keys.GroupsNegativeCacheTime)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	find := fromSystem
-	switch class := strings.TrimPrefix(conf.Get(classKey), "org.apache.hadoop.security."); {
+	switch class := strings.TrimPrefix(conf.Get(keys.GroupMapping), "org.apache.hadoop.security."); {
 	case class == "NullGroupsMapping":
 		find = func(string) ([]string, error) { return nil, nil }
 	case slices.Contains(systemClasses, class):
 	case security.Enabled(conf):
 		// Other groups than the site's could let in a user whom a blocked list names.
-		return nil, conf.Errorf(classKey, "%s is not supported, and with Kerberos on Fairisle will not judge ACLs by other groups than are configured; "+
+		return nil, conf.Errorf(keys.GroupMapping, "%s is not supported, and with Kerberos on Fairisle will not judge ACLs by other groups than are configured; "+
 			"let the operating system know them, as SSSD does, and remove this setting", class)
 	default:
-		log.Warn(conf.Errorf(classKey, "%s is not supported; ACLs and placement rules use the operating system's groups", class).Error())
+		log.Warn(conf.Errorf(keys.GroupMapping, "%s is not supported; ACLs and placement rules use the operating system's groups", class).Error())
 	}
 	return &Mapper{static: static, cache: memo.New(time.Now, func(user string) ([]string, time.Duration) {
 		found, err := find(user)
@@ -69,10 +65,10 @@ func New(conf *siteconf.Conf, log hclog.Logger) (*Mapper, error) {
 // readOverrides reads "ann=dev,ops;bob=;".
 func readOverrides(r *siteconf.Reader) map[string][]string {
 	static := map[string][]string{}
-	for entry := range strings.SplitSeq(r.Get(overridesKey), ";") {
+	for entry := range strings.SplitSeq(r.Get(keys.StaticGroups), ";") {
 		user, list, _ := strings.Cut(entry, "=")
 		if strings.Contains(list, "=") {
-			r.Failf(overridesKey, "%q is not user=group,group; a semicolon separates users", strings.TrimSpace(entry))
+			r.Failf(keys.StaticGroups, "%q is not user=group,group; a semicolon separates users", strings.TrimSpace(entry))
 		}
 		var groups []string
 		for group := range strings.SplitSeq(list, ",") {

@@ -12,22 +12,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/internal/auth/memo"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 func TestOverridesComeBeforeTheSystem(t *testing.T) {
-	m, err := New(siteconf.FromMap(map[string]string{overridesKey: "ann=dev, ops;\n root=;"}), hclog.NewNullLogger())
+	m, err := New(siteconf.FromMap(map[string]string{keys.StaticGroups.Name(): "ann=dev, ops;\n root=;"}), hclog.NewNullLogger())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"dev", "ops"}, m.Groups("ann"))
 	assert.Empty(t, m.Groups("root"))
 
-	_, err = New(siteconf.FromMap(map[string]string{overridesKey: "ann=dev,bob=ops"}), hclog.NewNullLogger())
+	_, err = New(siteconf.FromMap(map[string]string{keys.StaticGroups.Name(): "ann=dev,bob=ops"}), hclog.NewNullLogger())
 	assert.ErrorContains(t, err, "a semicolon separates users")
 }
 
 func TestTheSystemGivesThePrimaryGroupFirst(t *testing.T) {
 	var log bytes.Buffer
-	conf := siteconf.FromMap(map[string]string{classKey: "org.apache.hadoop.security.LdapGroupsMapping"})
+	conf := siteconf.FromMap(map[string]string{keys.GroupMapping.Name(): "org.apache.hadoop.security.LdapGroupsMapping"})
 	m, err := New(conf, hclog.New(&hclog.LoggerOptions{Output: &log}))
 	require.NoError(t, err)
 	assert.Contains(t, log.String(), "LdapGroupsMapping is not supported")
@@ -49,7 +50,7 @@ func TestAnUnsupportedMappingIsRefusedUnderKerberos(t *testing.T) {
 	site := map[string]string{"hadoop.security.authentication": "kerberos"}
 	_, err := New(siteconf.FromMap(site), hclog.NewNullLogger())
 	require.NoError(t, err)
-	site[classKey] = "org.apache.hadoop.security.LdapGroupsMapping"
+	site[keys.GroupMapping.Name()] = "org.apache.hadoop.security.LdapGroupsMapping"
 	_, err = New(siteconf.FromMap(site), hclog.NewNullLogger())
 	assert.ErrorContains(t, err, "LdapGroupsMapping is not supported, and with Kerberos on")
 }

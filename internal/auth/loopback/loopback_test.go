@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 func TestWhichPortsAreConfined(t *testing.T) {
-	const nm = "yarn.nodemanager."
+	const rm, nm = "yarn.resourcemanager.", "yarn.nodemanager."
 	type props = map[string]string
 	for name, c := range map[string]struct {
 		site                        props
@@ -33,9 +34,9 @@ func TestWhichPortsAreConfined(t *testing.T) {
 		"a pair":                       {props{rm + "ha.enabled": "true"}, false, false, false},
 	} {
 		conf := siteconf.FromMap(c.site)
-		assert.Equal(t, c.clientPort, Confines(conf, rm, rm+"address"), name)
-		assert.Equal(t, c.webPort, Confines(conf, rm, rm+"webapp.address"), name)
-		assert.Equal(t, c.onNode, Confines(conf, nm, nm+"webapp.address"), name)
+		assert.Equal(t, c.clientPort, Confines(conf, keys.RMHostname, keys.RMBindHost, keys.RMAddress), name)
+		assert.Equal(t, c.webPort, Confines(conf, keys.RMHostname, keys.RMBindHost, keys.RMWebAddress), name)
+		assert.Equal(t, c.onNode, Confines(conf, keys.NodeHostname, keys.NodeBindHost, keys.NodeWebAddress), name)
 	}
 }
 

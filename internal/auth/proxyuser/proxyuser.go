@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/internal/auth/machines"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -27,18 +28,20 @@ func OnResourceManager(conf *siteconf.Conf) *Rules {
 }
 
 // key names the setting that holds one of a user's lists.
-func (r *Rules) key(realUser, list string) string {
-	if own := "yarn.resourcemanager.proxyuser." + realUser + "." + list; r.isResourceManager && r.conf.IsSet(own) {
+func (r *Rules) key(realUser string, common, onResourceManager keys.Family[keys.List]) keys.List {
+	if own := onResourceManager.For(realUser); r.isResourceManager && r.conf.IsSet(own) {
 		return own
 	}
-	return "hadoop.proxyuser." + realUser + "." + list
+	return common.For(realUser)
 }
 
 // Check returns an error unless realUser, calling from the address, may act as
 // user, who is in the given groups. It may look up host names.
 func (r *Rules) Check(realUser, user string, groups []string, from netip.Addr) error {
-	usersKey, groupsKey, hostsKey := r.key(realUser, "users"), r.key(realUser, "groups"), r.key(realUser, "hosts")
-	lists := func(key string, names ...string) bool {
+	usersKey := r.key(realUser, keys.ProxyUsers, keys.RMProxyUsers)
+	groupsKey := r.key(realUser, keys.ProxyGroups, keys.RMProxyGroups)
+	hostsKey := r.key(realUser, keys.ProxyHosts, keys.RMProxyHosts)
+	lists := func(key keys.List, names ...string) bool {
 		return slices.ContainsFunc(r.conf.List(key), func(entry string) bool { return entry == "*" || slices.Contains(names, entry) })
 	}
 	if !lists(usersKey, user) && !lists(groupsKey, groups...) {

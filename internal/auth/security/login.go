@@ -12,12 +12,8 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/kerberos"
 	"github.com/fairisle/fairisle/internal/auth/machines"
 	"github.com/fairisle/fairisle/internal/auth/principal"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-)
-
-const (
-	managerPrefix = "yarn.resourcemanager."
-	nodePrefix    = "yarn.nodemanager."
 )
 
 // Login is who a process is, and how the site wants its connections protected.
@@ -33,42 +29,42 @@ type Login struct {
 
 // AsResourceManager logs in from its keytab. Host is the name by which clients reach it.
 func AsResourceManager(conf *siteconf.Conf, host string, log hclog.Logger) (*Login, error) {
-	return asDaemon(conf, managerPrefix, log, host)
+	return asDaemon(conf, keys.RMPrincipal, keys.RMKeytab, log, host)
 }
 
 // AsNode logs in from a NodeManager's keytab. Hadoop's takes the machine's name
 // for _HOST whatever host it is given, so either will do.
 func AsNode(conf *siteconf.Conf, host string, log hclog.Logger) (*Login, error) {
-	return asDaemon(conf, nodePrefix, log, host, "")
+	return asDaemon(conf, keys.NodePrincipal, keys.NodeKeytab, log, host, "")
 }
 
-func asDaemon(conf *siteconf.Conf, prefix string, log hclog.Logger, hosts ...string) (*Login, error) {
+func asDaemon(conf *siteconf.Conf, principalKey, keytabKey keys.Text, log hclog.Logger, hosts ...string) (*Login, error) {
 	l, err := begin(conf, siteconf.UserName())
 	if err != nil || !Enabled(conf) {
 		return l, err
 	}
-	name, err := FindPrincipal(conf, l.config, prefix+"principal", prefix+"keytab", hosts...)
+	name, err := FindPrincipal(conf, l.config, principalKey, keytabKey, hosts...)
 	if err != nil {
 		return nil, err
 	}
-	keytab := conf.Get(prefix + "keytab")
-	if prefix == managerPrefix {
+	keytab := conf.Get(keytabKey)
+	if principalKey == keys.RMPrincipal {
 		if name.Host == "" {
-			return nil, conf.Errorf(prefix+"principal", "clients need a server's principal to be service/host@REALM")
+			return nil, conf.Errorf(principalKey, "clients need a server's principal to be service/host@REALM")
 		}
 		if l.acceptor, err = kerberos.NewAcceptor(l.config, keytab, name); err != nil {
 			return nil, err
 		}
 	}
 	if err := l.become(kerberos.FromKeytab(l.config, name, keytab)); err != nil {
-		return nil, conf.Errorf(prefix+"principal", "%w", err)
+		return nil, conf.Errorf(principalKey, "%w", err)
 	}
 	// A bad key should show now. An absent KDC should not keep a daemon from coming back.
 	switch _, err := l.identity.Client(); {
 	case errors.Is(err, kerberos.ErrNoKDC):
 		log.Warn("not logged in yet; the KDC is asked again when a ticket is needed", "cause", err)
 	case err != nil:
-		return nil, conf.Errorf(prefix+"keytab", "%w", err)
+		return nil, conf.Errorf(keytabKey, "%w", err)
 	default:
 		log.Info("logged in", "principal", l.principal)
 	}
@@ -77,7 +73,7 @@ func asDaemon(conf *siteconf.Conf, prefix string, log hclog.Logger, hosts ...str
 
 // FindPrincipal returns the configured principal, with the first name of the hosts
 // for _HOST under which the configured keytab has it. An empty host is this machine.
-func FindPrincipal(conf *siteconf.Conf, config *kerberos.Config, principalKey, keytabKey string, hosts ...string) (principal.Name, error) {
+func FindPrincipal(conf *siteconf.Conf, config *kerberos.Config, principalKey, keytabKey keys.Text, hosts ...string) (principal.Name, error) {
 	name, err := principal.Parse(conf.Get(principalKey))
 	switch {
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/fairisle/fairisle/internal/auth/kerberos"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
@@ -23,11 +24,11 @@ func (l *Login) Server(options rpc.ServerOptions) rpc.ServerOptions {
 // Client adds the site's protection and the process's identity to the options
 // of a client of the ResourceManager, or of a port that takes only tokens.
 func (l *Login) Client(options rpc.ClientOptions) rpc.ClientOptions {
-	return l.ClientOf(managerPrefix+"principal", options)
+	return l.ClientOf(keys.RMPrincipal, keys.RMPrincipalPattern, options)
 }
 
-// ClientOf is Client for a server whose principal another key names.
-func (l *Login) ClientOf(principalKey string, options rpc.ClientOptions) rpc.ClientOptions {
+// ClientOf is Client for a server whose principal other keys name.
+func (l *Login) ClientOf(principalKey, patternKey keys.Text, options rpc.ClientOptions) rpc.ClientOptions {
 	if l != nil && l.actsAs != "" && options.User == "" {
 		options.User, options.RealUser = l.actsAs, l.principal
 	}
@@ -35,7 +36,7 @@ func (l *Login) ClientOf(principalKey string, options rpc.ClientOptions) rpc.Cli
 		return options
 	}
 	options.Protection, options.Kerberos = l.protection, l.identity
-	options.Server = kerberos.Server{Key: principalKey, Principal: l.conf.Get(principalKey), Pattern: l.conf.Get(principalKey + ".pattern")}
-	options.RefuseSimple = l.Secure() && !l.conf.Bool("ipc.client.fallback-to-simple-auth-allowed")
+	options.Server = kerberos.Server{Key: principalKey.Name(), Principal: l.conf.Get(principalKey), Pattern: l.conf.Get(patternKey)}
+	options.RefuseSimple = l.Secure() && !l.conf.Bool(keys.FallbackToSimpleAuth)
 	return options
 }

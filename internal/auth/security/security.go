@@ -12,33 +12,34 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 // rule names the values of a key that are supported.
 type rule struct {
-	key     string
+	key     keys.Text
 	allowed []string
 	feature string
 }
 
 var rules = []rule{
-	{"hadoop.security.saslproperties.resolver.class", []string{"org.apache.hadoop.security.SaslPropertiesResolver"}, "protection that depends on the peer's address or port"},
-	{"hadoop.security.impersonation.provider.class", []string{"org.apache.hadoop.security.authorize.DefaultImpersonationProvider"}, "another way to decide on proxy users"},
-	{"hadoop.security.sasl.mechanism", []string{"DIGEST-MD5"}, "another SASL mechanism"},
-	{"hadoop.security.secret-manager.key-generator.algorithm", []string{"HmacSHA1"}, "another token algorithm"},
-	{"hadoop.http.authentication.type", []string{"kerberos", "simple"}, "another way to authenticate web users"},
-	{"yarn.http.policy", []string{"HTTPS_ONLY", "HTTP_ONLY"}, "another HTTP policy"},
-	{"yarn.resourcemanager.application-https.policy", []string{"NONE", "LENIENT"}, "HTTPS to application masters"},
-	{"yarn.authorization-provider", []string{"org.apache.hadoop.yarn.security.ConfiguredYarnAuthorizer"}, "another authorisation provider"},
-	{"yarn.resourcemanager.configuration.provider-class", []string{"org.apache.hadoop.yarn.LocalConfigurationProvider"}, "ACLs and other settings that are read from elsewhere than the configuration directory"},
+	{keys.SASLPropertiesResolver, []string{"org.apache.hadoop.security.SaslPropertiesResolver"}, "protection that depends on the peer's address or port"},
+	{keys.ImpersonationProvider, []string{"org.apache.hadoop.security.authorize.DefaultImpersonationProvider"}, "another way to decide on proxy users"},
+	{keys.SASLMechanism, []string{"DIGEST-MD5"}, "another SASL mechanism"},
+	{keys.TokenAlgorithm, []string{"HmacSHA1"}, "another token algorithm"},
+	{keys.WebAuthentication, []string{"kerberos", "simple"}, "another way to authenticate web users"},
+	{keys.HTTPPolicy, []string{"HTTPS_ONLY", "HTTP_ONLY"}, "another HTTP policy"},
+	{keys.ApplicationHTTPSPolicy, []string{"NONE", "LENIENT"}, "HTTPS to ApplicationMasters"},
+	{keys.AuthorizationProvider, []string{"org.apache.hadoop.yarn.security.ConfiguredYarnAuthorizer"}, "another authorisation provider"},
+	{keys.ConfigurationProvider, []string{"org.apache.hadoop.yarn.LocalConfigurationProvider"}, "ACLs and other settings that are read from elsewhere than the configuration directory"},
 }
 
 // switches guard something. Hadoop would take a misspelt value for the default, and
 // so leave it open.
-var switches = []string{
-	"yarn.acl.enable", "yarn.webapp.filter-entity-list-by-user", "yarn.webapp.enable-rest-app-submissions",
-	"hadoop.http.authentication.simple.anonymous.allowed", "mapreduce.shuffle.ssl.enabled",
+var switches = []keys.Bool{
+	keys.ACLsEnabled, keys.FilterListsByUser, keys.RESTSubmissions,
+	keys.AnonymousWebAccess, keys.ShuffleTLS,
 }
 
 // Check returns an error, one line for each setting that is misspelt or not supported.
@@ -56,7 +57,7 @@ func Check(conf *siteconf.Conf) error {
 	return errors.Join(errs...)
 }
 
-func checkSwitch(conf *siteconf.Conf, key string) error {
+func checkSwitch(conf *siteconf.Conf, key keys.Bool) error {
 	if value := conf.Get(key); value != "" && !strings.EqualFold(value, strconv.FormatBool(conf.Bool(key))) {
 		return conf.Errorf(key, "%q is not true or false", value)
 	}

@@ -9,22 +9,14 @@ import (
 
 	"github.com/fairisle/fairisle/internal/auth/kerberos"
 	"github.com/fairisle/fairisle/internal/auth/principal"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/proto/rpc"
-)
-
-const (
-	authenticationKey = "hadoop.security.authentication"
-	authorizationKey  = "hadoop.security.authorization"
-	protectionKey     = "hadoop.rpc.protection"
-	rulesKey          = "hadoop.security.auth_to_local"
-	mechanismKey      = rulesKey + ".mechanism"
 )
 
 // Enabled reports whether the site uses Kerberos.
 func Enabled(conf *siteconf.Conf) bool {
-	return strings.EqualFold(conf.Get(authenticationKey), "kerberos")
+	return strings.EqualFold(conf.Get(keys.Authentication), "kerberos")
 }
 
 // settings are what every process of a site has in common.
@@ -45,32 +37,32 @@ func readSettings(conf *siteconf.Conf) (s settings, err error) {
 	s = settings{
 		conf:             conf,
 		protection:       readProtection(r),
-		maxFrame:         r.Int("ipc.maximum.data.length"),
-		maxConnections:   max(r.Int("ipc.server.max.connections"), 0),
-		bytesInFlight:    int(r.Int64(inflight.Key)),
-		maxHandshakes:    r.Int("fairisle.rpc.max-handshakes"),
-		handshakeTimeout: r.Duration("fairisle.rpc.handshake-timeout", time.Millisecond),
+		maxFrame:         r.Int(keys.IPCMaxDataLength),
+		maxConnections:   max(r.Int(keys.IPCMaxConnections), 0),
+		bytesInFlight:    int(r.Int64(keys.BytesInFlight)),
+		maxHandshakes:    r.Int(keys.MaxHandshakes),
+		handshakeTimeout: r.Duration(keys.HandshakeTimeout),
 	}
-	for key, value := range map[string]int64{
-		"ipc.maximum.data.length": int64(s.maxFrame), "fairisle.rpc.max-handshakes": int64(s.maxHandshakes), "fairisle.rpc.handshake-timeout": int64(s.handshakeTimeout),
+	for key, value := range map[keys.Key]int64{
+		keys.IPCMaxDataLength: int64(s.maxFrame), keys.MaxHandshakes: int64(s.maxHandshakes), keys.HandshakeTimeout: int64(s.handshakeTimeout),
 	} {
 		if value <= 0 {
 			r.Failf(key, "must be more than 0")
 		}
 	}
 	if s.bytesInFlight < 1<<20 {
-		r.Failf(inflight.Key, "must be at least %d", 1<<20)
+		r.Failf(keys.BytesInFlight, "must be at least %d", 1<<20)
 	}
-	if value := conf.Get(authenticationKey); value != "" && !Enabled(conf) && !strings.EqualFold(value, "simple") {
-		r.Failf(authenticationKey, "%q is not simple or kerberos", value)
+	if value := conf.Get(keys.Authentication); value != "" && !Enabled(conf) && !strings.EqualFold(value, "simple") {
+		r.Failf(keys.Authentication, "%q is not simple or kerberos", value)
 	}
 	if Enabled(conf) {
 		s.config, err = kerberos.LoadConfig()
 	}
-	if Enabled(conf) || conf.Get(rulesKey) != "" {
+	if Enabled(conf) || conf.Get(keys.AuthToLocal) != "" {
 		s.rules = readRules(r, s.config)
 	}
-	return s, errors.Join(err, r.Err(), checkSwitch(conf, authorizationKey))
+	return s, errors.Join(err, r.Err(), checkSwitch(conf, keys.Authorization))
 }
 
 // Protection returns the levels that hadoop.rpc.protection allows.
@@ -82,24 +74,24 @@ func Protection(conf *siteconf.Conf) ([]rpc.Protection, error) {
 
 func readProtection(r *siteconf.Reader) (levels []rpc.Protection) {
 	all := []rpc.Protection{rpc.Authentication, rpc.Integrity, rpc.Privacy}
-	for _, name := range r.List(protectionKey) {
+	for _, name := range r.List(keys.RPCProtection) {
 		if i := slices.IndexFunc(all, func(level rpc.Protection) bool { return strings.EqualFold(level.String(), name) }); i >= 0 {
 			levels = append(levels, all[i])
 		} else {
-			r.Failf(protectionKey, "%q is not authentication, integrity or privacy", name)
+			r.Failf(keys.RPCProtection, "%q is not authentication, integrity or privacy", name)
 		}
 	}
 	return levels
 }
 
 func readRules(r *siteconf.Reader, config *kerberos.Config) *principal.Rules {
-	rules, err := principal.ParseRules(cmp.Or(r.Get(rulesKey), "DEFAULT"))
+	rules, err := principal.ParseRules(cmp.Or(r.Get(keys.AuthToLocal), "DEFAULT"))
 	if err != nil {
-		r.Failf(rulesKey, "%v", err)
+		r.Failf(keys.AuthToLocal, "%v", err)
 		return nil
 	}
-	if rules.MIT = strings.EqualFold(r.Get(mechanismKey), "mit"); !rules.MIT && !strings.EqualFold(cmp.Or(r.Get(mechanismKey), "hadoop"), "hadoop") {
-		r.Failf(mechanismKey, "%q is not hadoop or MIT", r.Get(mechanismKey))
+	if rules.MIT = strings.EqualFold(r.Get(keys.AuthToLocalMechanism), "mit"); !rules.MIT && !strings.EqualFold(r.GetOrDefault(keys.AuthToLocalMechanism), "hadoop") {
+		r.Failf(keys.AuthToLocalMechanism, "%q is not hadoop or MIT", r.Get(keys.AuthToLocalMechanism))
 	}
 	if config == nil {
 		// With security off there need be no krb5.conf, and then DEFAULT takes nobody.

@@ -13,14 +13,13 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/machines"
 	"github.com/fairisle/fairisle/internal/auth/principal"
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 )
 
 const (
-	enabledKey  = "hadoop.security.authorization"
-	nodeKey     = "yarn.nodemanager.principal"
 	policyFile  = "hadoop-policy.xml"
 	defaultName = "service.authorization.default"
 )
@@ -72,12 +71,12 @@ func Load(conf *siteconf.Conf, groups func(user string) []string) (p *Policy, er
 }
 
 // Enabled reports whether there is a policy to enforce.
-func (p *Policy) Enabled() bool { return p.conf.Bool(enabledKey) }
+func (p *Policy) Enabled() bool { return p.conf.Bool(keys.Authorization) }
 
 // Refresh reads the files again. If they are bad, the policy stays as it was.
 func (p *Policy) Refresh() error {
 	if !p.Enabled() {
-		return errors.New("service-level authorisation is off: see " + enabledKey)
+		return errors.New("service-level authorisation is off: see " + keys.Authorization.Name())
 	}
 	site, err := p.conf.Reload()
 	if err != nil {
@@ -90,8 +89,8 @@ func (p *Policy) Refresh() error {
 	rules := map[string]rule{}
 	for protocol, name := range keyNames {
 		r := rule{
-			users: readUsers(file, name, ".acl", "*"), blockedUsers: readUsers(file, name, ".acl.blocked", ""),
-			hosts: readHosts(file, name, ".hosts", "*"), blockedHosts: readHosts(file, name, ".hosts.blocked"),
+			users: readUsers(file, name, keys.ServiceUsers, "*"), blockedUsers: readUsers(file, name, keys.ServiceBlockedUsers, ""),
+			hosts: readHosts(file, name, keys.ServiceHosts, "*"), blockedHosts: readHosts(file, name, keys.ServiceBlockedHosts),
 		}
 		if protocol == yarn.TrackerProtocol && security.Enabled(p.conf) {
 			if r.client, err = nodePrincipal(site); err != nil {
@@ -112,43 +111,43 @@ func withPolicyFile(site *siteconf.Conf) (*siteconf.Conf, error) {
 	}
 	values := map[string]string{}
 	for _, key := range file.Keys("") {
-		values[key] = file.Untrimmed(key)
+		values[key] = file.Untrimmed(keys.Verbatim(key))
 	}
 	return site.With(values), nil
 }
 
 // keyFor returns the protocol's own key, unless only the default one is set.
-func keyFor(conf *siteconf.Conf, name, end string) string {
-	own, fallback := "security."+name+end, "security."+defaultName+end
+func keyFor[K keys.Member](conf *siteconf.Conf, name string, family keys.Family[K]) K {
+	own, fallback := family.For(name), family.For(defaultName)
 	if !conf.IsSet(own) && conf.IsSet(fallback) {
 		return fallback
 	}
 	return own
 }
 
-func readUsers(conf *siteconf.Conf, name, end, unset string) setting[acl.List] {
-	key := keyFor(conf, name, end)
+func readUsers(conf *siteconf.Conf, name string, family keys.Family[keys.Verbatim], unset string) setting[acl.List] {
+	key := keyFor(conf, name, family)
 	if !conf.IsSet(key) {
-		return setting[acl.List]{key, acl.Parse(unset)}
+		return setting[acl.List]{key.Name(), acl.Parse(unset)}
 	}
-	return setting[acl.List]{key, acl.Parse(conf.Untrimmed(key))}
+	return setting[acl.List]{key.Name(), acl.Parse(conf.Untrimmed(key))}
 }
 
-func readHosts(conf *siteconf.Conf, name, end string, unset ...string) setting[machines.List] {
-	key := keyFor(conf, name, end)
+func readHosts(conf *siteconf.Conf, name string, family keys.Family[keys.List], unset ...string) setting[machines.List] {
+	key := keyFor(conf, name, family)
 	if !conf.IsSet(key) {
-		return setting[machines.List]{key, unset}
+		return setting[machines.List]{key.Name(), unset}
 	}
-	return setting[machines.List]{key, conf.List(key)}
+	return setting[machines.List]{key.Name(), conf.List(key)}
 }
 
 func nodePrincipal(conf *siteconf.Conf) (principal.Name, error) {
-	name, err := principal.Parse(conf.Get(nodeKey))
+	name, err := principal.Parse(conf.Get(keys.NodePrincipal))
 	if err != nil {
-		return name, conf.Errorf(nodeKey, "%w", err)
+		return name, conf.Errorf(keys.NodePrincipal, "%w", err)
 	}
 	if name.Service == "" {
-		return name, conf.Errorf(nodeKey, "Kerberos is on, so it must name the one principal that may register as a node, such as nm/_HOST@REALM")
+		return name, conf.Errorf(keys.NodePrincipal, "Kerberos is on, so it must name the one principal that may register as a node, such as nm/_HOST@REALM")
 	}
 	if name.Realm != "" {
 		return name, nil
@@ -183,7 +182,7 @@ func (p *Policy) permitWithoutRules(caller *rpc.Caller, protocol string) error {
 		return nil
 	}
 	if _, isNode := hostOf(caller, p.nodes); !isNode {
-		return fmt.Errorf("user %s is not authorized for protocol %s: only %s may use it (see %s)", caller.Principal, protocol, p.nodes, nodeKey)
+		return fmt.Errorf("user %s is not authorized for protocol %s: only %s may use it (see %s)", caller.Principal, protocol, p.nodes, keys.NodePrincipal)
 	}
 	return nil
 }
@@ -196,7 +195,7 @@ func (r *rule) refusal(caller *rpc.Caller, from netip.Addr, groupsOf func(string
 	}
 	switch {
 	case r.client.Service != "" && !r.isClient(caller, from):
-		return fmt.Sprintf("only %s may use it, from that host (see %s), and the call came from %s", r.client, nodeKey, from)
+		return fmt.Sprintf("only %s may use it, from that host (see %s), and the call came from %s", r.client, keys.NodePrincipal, from)
 	case !r.users.list.Allows(caller.User, groups):
 		return "see " + r.users.key
 	case r.blockedUsers.list.Allows(caller.User, groups):

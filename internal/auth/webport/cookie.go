@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -32,8 +33,8 @@ type sessions struct {
 }
 
 func newSessions(r *siteconf.Reader) sessions {
-	s := sessions{[]byte(rand.Text()), r.PositiveDuration(authentication+"token.validity", time.Second)}
-	if key := authentication + "token.max-inactive-interval"; r.Get(key) != "" {
+	s := sessions{[]byte(rand.Text()), r.PositiveDuration(keys.WebTokenValidity)}
+	if key := keys.WebTokenMaxInactive; r.Get(key) != "" {
 		if idle := r.Int(key); idle > 0 {
 			s.life = min(s.life, time.Duration(idle)*time.Second)
 		}

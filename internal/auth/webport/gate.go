@@ -17,6 +17,7 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/kerberos"
 	"github.com/fairisle/fairisle/internal/auth/principal"
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
 )
@@ -89,36 +90,34 @@ func NewGate(conf *siteconf.Conf, o Options) (*Gate, error) {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	const anonymousKey = authentication + "simple.anonymous.allowed"
 	r := conf.Reader()
 	g := &Gate{
-		Options: o, staticUser: r.Get("hadoop.http.staticuser.user"), scheme: Scheme(conf),
-		anonymous: !SPNEGO(conf) && r.Bool(anonymousKey), open: r.List(authentication + "kerberos.endpoint.whitelist"),
+		Options: o, staticUser: r.Get(keys.StaticWebUser), scheme: Scheme(conf),
+		anonymous: !SPNEGO(conf) && r.Bool(keys.AnonymousWebAccess), open: r.List(keys.OpenWebPaths),
 	}
 	checkFilters(r)
 	var err error
 	switch {
 	case SPNEGO(conf) && !o.Login.Secure():
-		r.Failf(typeKey, "Fairisle supports kerberos here only if hadoop.security.authentication is kerberos too")
+		r.Failf(keys.WebAuthentication, "Fairisle supports kerberos here only if hadoop.security.authentication is kerberos too")
 	case SPNEGO(conf):
 		g.sessions = newSessions(r)
 		g.acceptor, err = newAcceptor(conf, o)
 	case o.Login.Secure() && !g.anonymous:
-		r.Failf(anonymousKey, "with Kerberos on no name is taken on trust, so nobody would be let in; set %s to kerberos", typeKey)
+		r.Failf(keys.AnonymousWebAccess, "with Kerberos on no name is taken on trust, so nobody would be let in; set %s to kerberos", keys.WebAuthentication)
 	}
 	return g, errors.Join(r.Err(), err)
 }
 
 // checkFilters refuses a site's own servlet filters, any of which may be what keeps strangers out.
 func checkFilters(r *siteconf.Reader) {
-	const key = "hadoop.http.filter.initializers"
 	known := []string{
 		"StaticUserWebFilter", "AuthenticationFilterInitializer", "RMAuthenticationFilterInitializer", "ProxyUserAuthenticationFilterInitializer",
 		"TimelineAuthenticationFilterInitializer", "HttpCrossOriginFilterInitializer", "AmFilterInitializer",
 	}
-	for _, class := range r.List(key) {
+	for _, class := range r.List(keys.HTTPFilters) {
 		if !strings.HasPrefix(class, "org.apache.hadoop.") || !slices.Contains(known, class[strings.LastIndexByte(class, '.')+1:]) {
-			r.Failf(key, "Fairisle does not support the filter %s, and will not start with less protection than is configured", class)
+			r.Failf(keys.HTTPFilters, "Fairisle does not support the filter %s, and will not start with less protection than is configured", class)
 		}
 	}
 }
@@ -161,7 +160,7 @@ func (g *Gate) demandLogin(w http.ResponseWriter) *Refusal {
 	case g.acceptor != nil:
 		return challenge(w, "Authentication required: run kinit, and use a client that speaks SPNEGO, such as curl --negotiate -u :")
 	case g.Login.Secure():
-		return refuse(http.StatusForbidden, "this cluster uses Kerberos but its web port does not, so the port is for reading only; see %s", typeKey)
+		return refuse(http.StatusForbidden, "this cluster uses Kerberos but its web port does not, so the port is for reading only; see %s", keys.WebAuthentication)
 	}
 	return refuse(http.StatusUnauthorized, "this call needs a user: add ?%s=NAME", restapi.UserParam)
 }

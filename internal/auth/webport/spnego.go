@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/kerberos"
 	"github.com/fairisle/fairisle/internal/auth/principal"
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -24,10 +25,13 @@ const (
 )
 
 // spnegoKeys are Hadoop's common keys, or the daemon's own if those name no keytab.
-func (d Daemon) spnegoKeys(conf *siteconf.Conf) (principalKey, keytabKey string) {
-	principalKey, keytabKey = authentication+"kerberos.principal", authentication+"kerberos.keytab"
-	if own := string(d) + "webapp.spnego-"; !conf.IsSet(keytabKey) && conf.Get(own+"principal") != "" {
-		return own + "principal", own + "keytab-file"
+func (d Daemon) spnegoKeys(conf *siteconf.Conf) (principalKey, keytabKey keys.Text) {
+	principalKey, keytabKey = keys.RMWebPrincipal, keys.RMWebKeytab
+	if d == Node {
+		principalKey, keytabKey = keys.NodeWebPrincipal, keys.NodeWebKeytab
+	}
+	if conf.IsSet(keys.WebKeytab) || conf.Get(principalKey) == "" {
+		return keys.WebPrincipal, keys.WebKeytab
 	}
 	return principalKey, keytabKey
 }

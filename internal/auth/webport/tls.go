@@ -15,15 +15,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/auth/keystore"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 const (
-	serverFile       = "ssl-server.xml"
-	keyStoreKey      = "ssl.server.keystore.location"
-	storePasswordKey = "ssl.server.keystore.password"
-	keyPasswordKey   = "ssl.server.keystore.keypassword"
-	providerKey      = "hadoop.security.credential.provider.path"
+	serverFile = "ssl-server.xml"
 )
 
 // ServerTLS reads ssl-server.xml. It returns nil where the site uses plain HTTP.
@@ -36,15 +33,15 @@ func ServerTLS(conf *siteconf.Conf, log hclog.Logger) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := &keyStore{path: ssl.Get(keyStoreKey), password: ssl.Untrimmed(storePasswordKey), log: log}
+	store := &keyStore{path: ssl.Get(keys.KeyStore), password: ssl.Untrimmed(keys.KeyStorePassword), log: log}
 	if store.path == "" {
-		return nil, ssl.Errorf(keyStoreKey, "yarn.http.policy is HTTPS_ONLY, so ssl-server.xml must name a key store")
+		return nil, ssl.Errorf(keys.KeyStore, "yarn.http.policy is HTTPS_ONLY, so ssl-server.xml must name a key store")
 	}
-	store.keyPassword = cmp.Or(ssl.Untrimmed(keyPasswordKey), store.password)
+	store.keyPassword = cmp.Or(ssl.Untrimmed(keys.KeyPassword), store.password)
 	if err := store.load(); errors.Is(err, keystore.ErrKeyPassword) {
-		return nil, ssl.Errorf(keyPasswordKey, "%w%s", err, providerAdvice(conf, ssl))
+		return nil, ssl.Errorf(keys.KeyPassword, "%w%s", err, providerAdvice(conf, ssl))
 	} else if err != nil {
-		return nil, ssl.Errorf(keyStoreKey, "%w%s", err, providerAdvice(conf, ssl))
+		return nil, ssl.Errorf(keys.KeyStore, "%w%s", err, providerAdvice(conf, ssl))
 	}
 	config := &tls.Config{GetCertificate: store.current, NextProtos: []string{"http/1.1"}}
 	if config.MinVersion, err = oldestVersion(conf); err != nil {
@@ -67,21 +64,20 @@ func Listener(listener net.Listener, config *tls.Config) net.Listener {
 // ClientTLS trusts the store that ssl-client.xml names, or else the machine's
 // authorities. It returns nil where the site uses plain HTTP.
 func ClientTLS(conf *siteconf.Conf) (*tls.Config, error) {
-	const storeKey = "ssl.client.truststore.location"
 	if !HTTPS(conf) {
 		return nil, nil
 	}
-	ssl, err := conf.LoadFile(conf.Get("hadoop.ssl.client.conf"))
+	ssl, err := conf.LoadFile(conf.Get(keys.SSLClientFile))
 	if err != nil {
 		return nil, err
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if ssl.Get(storeKey) == "" {
+	if ssl.Get(keys.TrustStore) == "" {
 		return config, nil
 	}
-	trusted, err := keystore.Trusted(ssl.Get(storeKey), ssl.Untrimmed("ssl.client.truststore.password"))
+	trusted, err := keystore.Trusted(ssl.Get(keys.TrustStore), ssl.Untrimmed(keys.TrustStorePassword))
 	if err != nil {
-		return nil, ssl.Errorf(storeKey, "%w%s", err, providerAdvice(conf, ssl))
+		return nil, ssl.Errorf(keys.TrustStore, "%w%s", err, providerAdvice(conf, ssl))
 	}
 	config.RootCAs = x509.NewCertPool()
 	for _, certificate := range trusted {
@@ -91,27 +87,26 @@ func ClientTLS(conf *siteconf.Conf) (*tls.Config, error) {
 }
 
 func providerAdvice(conf, ssl *siteconf.Conf) string {
-	if conf.Get(providerKey) == "" && ssl.Get(providerKey) == "" {
+	if conf.Get(keys.CredentialProviders) == "" && ssl.Get(keys.CredentialProviders) == "" {
 		return ""
 	}
-	return "; Fairisle does not support passwords from " + providerKey + ", so they must be in this file"
+	return "; Fairisle does not support passwords from " + keys.CredentialProviders.Name() + ", so they must be in this file"
 }
 
 func oldestVersion(conf *siteconf.Conf) (uint16, error) {
-	const key = "hadoop.ssl.enabled.protocols"
-	switch enabled := conf.List(key); {
+	switch enabled := conf.List(keys.TLSProtocols); {
 	case len(enabled) == 0 || slices.Contains(enabled, "TLSv1.2"):
 		return tls.VersionTLS12, nil
 	case slices.Contains(enabled, "TLSv1.3"):
 		return tls.VersionTLS13, nil
 	}
-	return 0, conf.Errorf(key, "it must include TLSv1.2 or TLSv1.3; Fairisle does not support older versions")
+	return 0, conf.Errorf(keys.TLSProtocols, "it must include TLSv1.2 or TLSv1.3; Fairisle does not support older versions")
 }
 
 // cipherSuites are those for TLS 1.2 that Go holds to be safe and the site allows.
 func cipherSuites(ssl *siteconf.Conf) (ids []uint16, _ error) {
 	r := ssl.Reader()
-	included, excluded := patterns(r, "ssl.server.include.cipher.list"), patterns(r, "ssl.server.exclude.cipher.list")
+	included, excluded := patterns(r, keys.IncludedCiphers), patterns(r, keys.ExcludedCiphers)
 	for _, suite := range tls.CipherSuites() {
 		names := func(p *regexp.Regexp) bool { return p.MatchString(suite.Name) }
 		allowed := (included == nil || slices.ContainsFunc(included, names)) && !slices.ContainsFunc(excluded, names)
@@ -122,7 +117,7 @@ func cipherSuites(ssl *siteconf.Conf) (ids []uint16, _ error) {
 	return ids, r.Err()
 }
 
-func patterns(r *siteconf.Reader, key string) (compiled []*regexp.Regexp) {
+func patterns(r *siteconf.Reader, key keys.List) (compiled []*regexp.Regexp) {
 	for _, entry := range r.List(key) {
 		if p, err := regexp.Compile("^(?:" + entry + ")$"); err != nil {
 			r.Failf(key, "%v", err)

@@ -6,27 +6,26 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
-// Daemon is the prefix of a daemon's keys.
-type Daemon string
+// Daemon says whose web port is meant, and so which keys apply.
+type Daemon int
 
 // The daemons that have a web port.
 const (
-	ResourceManager Daemon = "yarn.resourcemanager."
-	Node            Daemon = "yarn.nodemanager."
+	ResourceManager Daemon = iota
+	Node
 )
 
 const (
-	secureScheme   = "https://"
-	authentication = "hadoop.http.authentication."
-	typeKey        = authentication + "type"
+	secureScheme = "https://"
 )
 
 // HTTPS reports whether the site's web ports speak it.
 func HTTPS(conf *siteconf.Conf) bool {
-	return strings.EqualFold(conf.Get("yarn.http.policy"), "HTTPS_ONLY")
+	return strings.EqualFold(conf.Get(keys.HTTPPolicy), "HTTPS_ONLY")
 }
 
 // Scheme begins the URL of every web port of the site.
@@ -38,26 +37,32 @@ func Scheme(conf *siteconf.Conf) string {
 }
 
 // SPNEGO reports whether the site's web callers must show a Kerberos ticket.
-func SPNEGO(conf *siteconf.Conf) bool { return strings.EqualFold(conf.Get(typeKey), "kerberos") }
+func SPNEGO(conf *siteconf.Conf) bool {
+	return strings.EqualFold(conf.Get(keys.WebAuthentication), "kerberos")
+}
 
 // AddressKey names the setting that holds the address of the daemon's web port.
-func (d Daemon) AddressKey(conf *siteconf.Conf) string {
-	if HTTPS(conf) {
-		return string(d) + "webapp.https.address"
+func (d Daemon) AddressKey(conf *siteconf.Conf) keys.Address {
+	plain, secure := keys.RMWebAddress, keys.RMHTTPSAddress
+	if d == Node {
+		plain, secure = keys.NodeWebAddress, keys.NodeHTTPSAddress
 	}
-	return string(d) + "webapp.address"
+	if HTTPS(conf) {
+		return secure
+	}
+	return plain
 }
 
 // KeyFiles returns the files that hold the keys of the daemon's web port, by the
 // settings that name them.
-func (d Daemon) KeyFiles(conf *siteconf.Conf) map[string]string {
-	files := map[string]string{}
+func (d Daemon) KeyFiles(conf *siteconf.Conf) map[keys.Text]string {
+	files := map[keys.Text]string{}
 	if _, key := d.spnegoKeys(conf); SPNEGO(conf) {
 		files[key] = conf.Get(key)
 	}
 	// ServerTLS reports a file that cannot be read.
 	if ssl, err := conf.LoadFile(serverFile); err == nil && HTTPS(conf) {
-		files[keyStoreKey] = ssl.Get(keyStoreKey)
+		files[keys.KeyStore] = ssl.Get(keys.KeyStore)
 	}
 	return files
 }
@@ -66,10 +71,10 @@ func (d Daemon) KeyFiles(conf *siteconf.Conf) map[string]string {
 func Warnings(conf *siteconf.Conf) []string {
 	switch {
 	case security.Enabled(conf) && !SPNEGO(conf):
-		return []string{conf.Errorf(typeKey, "it is not kerberos, so every web caller is %s, who may change nothing, and may read what the ACLs allow that user",
-			conf.Get("hadoop.http.staticuser.user")).Error()}
+		return []string{conf.Errorf(keys.WebAuthentication, "it is not kerberos, so every web caller is %s, who may change nothing, and may read what the ACLs allow that user",
+			conf.Get(keys.StaticWebUser)).Error()}
 	case SPNEGO(conf) && !HTTPS(conf):
-		return []string{conf.Errorf("yarn.http.policy", "it is not HTTPS_ONLY, so whoever can watch the network can copy a web user's cookie, and act as that user").Error()}
+		return []string{conf.Errorf(keys.HTTPPolicy, "it is not HTTPS_ONLY, so whoever can watch the network can copy a web user's cookie, and act as that user").Error()}
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 	"github.com/fairisle/fairisle/internal/logfile/tfile"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -101,7 +101,7 @@ func (s *script) serve() *rmclient.Client {
 	go server.Serve(listener) //nolint:errcheck // It ends with Close.
 	client, err := rmclient.New(siteconf.FromMap(map[string]string{
 		"yarn.resourcemanager.address": listener.Addr().String(), "yarn.resourcemanager.webapp.address": web.Listener.Addr().String(),
-		logarchive.EnableKey: "true", logarchive.RootKey: s.root,
+		keys.LogAggregation.Name(): "true", keys.RemoteLogDir.Name(): s.root,
 	}))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() {

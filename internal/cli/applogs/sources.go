@@ -9,6 +9,7 @@ import (
 	"net"
 
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 )
 
@@ -75,7 +76,7 @@ type aggregated struct {
 	archiveErrs []error
 }
 
-func (r *reader) aggregates() bool { return r.client.Conf.Bool(logarchive.EnableKey) }
+func (r *reader) aggregates() bool { return r.client.Conf.Bool(keys.LogAggregation) }
 
 func (r *reader) closeArchive() {
 	if r.archive != nil {

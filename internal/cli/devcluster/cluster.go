@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-	"github.com/fairisle/fairisle/internal/conf/statedir"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	nodeagent "github.com/fairisle/fairisle/node-agent"
 	"github.com/fairisle/fairisle/rm"
@@ -80,9 +80,9 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 	for _, warning := range conf.Warnings() {
 		log.Warn(warning)
 	}
-	if !conf.IsSet(statedir.Key) {
+	if !conf.IsSet(keys.StateDir) {
 		// The state stays in the directory even under /tmp, so that deleting it deletes the cluster.
-		conf = conf.With(map[string]string{statedir.Key: conf.Get(statedir.Key)})
+		conf = conf.With(map[string]string{keys.StateDir.Name(): conf.Get(keys.StateDir)})
 	}
 	last := lastAddresses(conf)
 	if c.manager, err = startManager(ctx, conf, last, log.Named("rm")); err != nil {
@@ -115,7 +115,7 @@ func (c *Cluster) start(ctx context.Context, dir string, nodes int, log hclog.Lo
 // startManager prefers the last addresses, since that is where the applications
 // of a cluster that was killed will look for it.
 func startManager(ctx context.Context, conf *siteconf.Conf, last map[string]string, log hclog.Logger) (*rm.ResourceManager, error) {
-	conf = conf.With(map[string]string{"yarn.resourcemanager.bind-host": loopback})
+	conf = conf.With(map[string]string{keys.RMBindHost.Name(): loopback})
 	manager, err := rm.Start(ctx, conf.With(last), log)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		log.Warn("taking other ports", "cause", err)

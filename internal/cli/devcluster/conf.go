@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -57,7 +58,7 @@ func rmAddresses() map[string]string {
 func lastAddresses(conf *siteconf.Conf) map[string]string {
 	addresses := rmAddresses()
 	for key := range addresses {
-		if _, port, err := net.SplitHostPort(conf.Get(key)); err == nil && conf.IsSet(key) {
+		if _, port, err := net.SplitHostPort(conf.Get(keys.Address(key))); err == nil && conf.IsSet(keys.Address(key)) {
 			addresses[key] = net.JoinHostPort(loopback, port)
 		}
 	}
@@ -88,7 +89,7 @@ func siteFiles(dir string) map[string]map[string]string {
 		"yarn.nodemanager.resource.memory-mb":  "8192",
 		"yarn.nodemanager.resource.cpu-vcores": "16",
 		"yarn.nodemanager.aux-services":        "mapreduce_shuffle",
-		"yarn.nodemanager.env-whitelist":       siteconf.Defaults()["yarn.nodemanager.env-whitelist"] + ",HADOOP_MAPRED_HOME,HADOOP_CLASSPATH",
+		"yarn.nodemanager.env-whitelist":       keys.Defaults()[keys.EnvWhitelist.Name()] + ",HADOOP_MAPRED_HOME,HADOOP_CLASSPATH",
 		"yarn.nodemanager.remote-app-log-dir":  "${hadoop.tmp.dir}/app-logs",
 		// A nearly full disk is common on a laptop, and would make every node unhealthy.
 		"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -30,8 +31,8 @@ func TestEditsSurviveARestart(t *testing.T) {
 	require.NoError(t, publish(dir, map[string]string{clientKey: "127.0.0.1:4242"}))
 	conf, err := siteconf.Load(confDir(dir))
 	require.NoError(t, err)
-	assert.Equal(t, "127.0.0.1:4242", conf.Get(clientKey))
-	assert.Equal(t, "2048", conf.Get("yarn.nodemanager.resource.memory-mb"))
+	assert.Equal(t, "127.0.0.1:4242", conf.Get(keys.RMAddress))
+	assert.Equal(t, "2048", conf.Get(keys.NodeMemoryMB))
 	edit("fair-scheduler.xml", `name="mine"`, "")
 
 	edit(yarnSite, clientKey, "something.else")

@@ -16,20 +16,16 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-)
-
-// The daemons have a key each, since both may read one file on one host.
-const (
-	ResourceManagerKey = "fairisle.pprof.address"
-	AgentKey           = "fairisle.agent.pprof.address"
 )
 
 // mutexFraction is how many waits for a lock there are to one that is sampled.
 const mutexFraction = 100
 
 // Start listens on the address in the given key, if there is one, until stop is called.
-func Start(ctx context.Context, conf *siteconf.Conf, key string, log hclog.Logger) (stop func(), err error) {
+// The daemons have a key each, since both may read one file on one host.
+func Start(ctx context.Context, conf *siteconf.Conf, key keys.Address, log hclog.Logger) (stop func(), err error) {
 	if conf.Get(key) == "" {
 		return func() {}, nil
 	}
@@ -43,7 +39,7 @@ func Start(ctx context.Context, conf *siteconf.Conf, key string, log hclog.Logge
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
 	if bound, ok := listener.Addr().(*net.TCPAddr); ok && !bound.IP.IsLoopback() {
-		log.Warn(key + ": whoever reaches this port can profile the daemon; prefer 127.0.0.1")
+		log.Warn(key.Name() + ": whoever reaches this port can profile the daemon; prefer 127.0.0.1")
 	}
 	log.Info("serving profiles", "url", "http://"+listener.Addr().String()+"/debug/pprof/")
 

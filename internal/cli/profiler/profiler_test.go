@@ -12,12 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/internal/cli/profiler"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
-func start(t *testing.T, key, address string) (logged string, err error) {
+func start(t *testing.T, key keys.Address, address string) (logged string, err error) {
 	var out strings.Builder
-	conf := siteconf.FromMap(map[string]string{profiler.ResourceManagerKey: address})
+	conf := siteconf.FromMap(map[string]string{keys.RMProfilerAddress.Name(): address})
 	stop, err := profiler.Start(t.Context(), conf, key, hclog.New(&hclog.LoggerOptions{Output: &out}))
 	if err == nil {
 		t.Cleanup(stop)
@@ -26,7 +27,7 @@ func start(t *testing.T, key, address string) (logged string, err error) {
 }
 
 func TestServesProfilesAtTheAddressThatItLogs(t *testing.T) {
-	logged, err := start(t, profiler.ResourceManagerKey, "127.0.0.1:0")
+	logged, err := start(t, keys.RMProfilerAddress, "127.0.0.1:0")
 	require.NoError(t, err)
 	response, err := http.Get(regexp.MustCompile(`http://[^"\s]+`).FindString(logged) + "goroutine?debug=1")
 	require.NoError(t, err)
@@ -37,14 +38,14 @@ func TestServesProfilesAtTheAddressThatItLogs(t *testing.T) {
 }
 
 func TestIsOffUnlessItsOwnKeyIsSet(t *testing.T) {
-	logged, err := start(t, profiler.AgentKey, "127.0.0.1:0")
+	logged, err := start(t, keys.AgentProfilerAddress, "127.0.0.1:0")
 	require.NoError(t, err)
 	assert.Empty(t, logged)
 }
 
 func TestAnAddressNeedsAHostAndAPort(t *testing.T) {
 	for _, address := range []string{"6060", ":6060", "localhost"} {
-		_, err := start(t, profiler.ResourceManagerKey, address)
-		assert.ErrorContains(t, err, profiler.ResourceManagerKey, address)
+		_, err := start(t, keys.RMProfilerAddress, address)
+		assert.ErrorContains(t, err, keys.RMProfilerAddress.Name(), address)
 	}
 }

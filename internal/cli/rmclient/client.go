@@ -12,18 +12,13 @@ import (
 
 	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
 
 // Timeout bounds each call.
 const Timeout = 30 * time.Second
-
-const (
-	clientKey    = "yarn.resourcemanager.address"
-	schedulerKey = "yarn.resourcemanager.scheduler.address"
-	adminKey     = "yarn.resourcemanager.admin.address"
-)
 
 // Client talks to the ResourceManager that a configuration names, or to the
 // active one of a pair.
@@ -55,26 +50,26 @@ func New(conf *siteconf.Conf) (*Client, error) {
 	c := &Client{
 		User:       login.User(),
 		Login:      login,
-		NodeExpiry: r.Duration("yarn.nm.liveness-monitor.expiry-interval-ms", time.Millisecond),
+		NodeExpiry: r.Duration(keys.NodeExpiry),
 		http:       webport.NewClient(conf, login),
 		Conf:       conf,
 	}
-	addresses, schedulers, webs := r.ResourceManagers(clientKey), r.ResourceManagers(schedulerKey), r.ResourceManagers(c.webKey())
+	addresses, schedulers, webs := r.ResourceManagers(keys.RMAddress), r.ResourceManagers(keys.RMSchedulerAddress), r.ResourceManagers(c.webKey())
 	// Only administrators need this port, so only their calls fail for a fault in its keys.
 	adminReader := conf.Reader()
-	admins := adminReader.ResourceManagers(adminKey)
+	admins := adminReader.ResourceManagers(keys.RMAdminAddress)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	for i, address := range addresses {
 		c.managers = append(c.managers, &manager{
-			client: c.port(clientKey, address, nil), admin: c.port(adminKey, admins[i], adminReader.Err()), scheduler: schedulers[i], web: webs[i],
+			client: c.port(keys.RMAddress, address, nil), admin: c.port(keys.RMAdminAddress, admins[i], adminReader.Err()), scheduler: schedulers[i], web: webs[i],
 		})
 	}
 	return c, nil
 }
 
-func (c *Client) port(key, address string, fault error) port {
+func (c *Client) port(key keys.Address, address string, fault error) port {
 	return port{key, address, rpc.NewClient(address, c.Login.Client(rpc.ClientOptions{Timeout: Timeout})), fault}
 }
 
@@ -93,7 +88,7 @@ func Refused(err error) bool {
 	return refused
 }
 
-func (c *Client) unreachable(address, key string, err error) error {
+func (c *Client) unreachable(address string, key keys.Address, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/restapi/activerm"
 	"github.com/fairisle/fairisle/proto/rpc"
 )
@@ -21,9 +22,10 @@ type manager struct {
 
 // port is one of its RPC services. key configures it, unless there is a fault.
 type port struct {
-	key, address string
-	rpc          *rpc.Client
-	fault        error
+	key     keys.Address
+	address string
+	rpc     *rpc.Client
+	fault   error
 }
 
 // Elsewhere reports whether a call that failed so may succeed later, or on the

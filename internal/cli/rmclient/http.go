@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/restapi"
 )
 
@@ -29,7 +30,7 @@ var (
 // ErrStalled ends a call whose server has gone silent.
 var ErrStalled = fmt.Errorf("nothing came for %s", Timeout)
 
-func (c *Client) webKey() string { return webport.ResourceManager.AddressKey(c.Conf) }
+func (c *Client) webKey() keys.Address { return webport.ResourceManager.AddressKey(c.Conf) }
 
 // request is one HTTP call.
 type request struct {
@@ -111,7 +112,7 @@ func rest[T any](ctx context.Context, c *Client, r *request) (reply T, err error
 	return reply, err
 }
 
-func decode[T any](response *http.Response, web, webKey, path string) (reply T, err error) {
+func decode[T any](response *http.Response, web string, webKey keys.Address, path string) (reply T, err error) {
 	if response.StatusCode != http.StatusOK {
 		if message := causeOf(response); message != "" {
 			return reply, &refusal{kindOf(response), message}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -21,7 +22,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	address := server.Listener.Addr().String()
-	client, err := New(siteconf.FromMap(map[string]string{clientKey: address, adminKey: address, schedulerKey: address, "yarn.resourcemanager.webapp.address": address}))
+	client, err := New(siteconf.FromMap(map[string]string{keys.RMAddress.Name(): address, keys.RMAdminAddress.Name(): address, keys.RMSchedulerAddress.Name(): address, "yarn.resourcemanager.webapp.address": address}))
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	return client

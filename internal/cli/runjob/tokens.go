@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/internal/auth/principal"
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 	"github.com/fairisle/fairisle/proto/credentials"
@@ -15,19 +16,19 @@ import (
 // user. That is nothing, unless they go to a Kerberos HDFS.
 func logCredentials(ctx context.Context, cluster *rmclient.Client) ([]byte, error) {
 	conf := cluster.Conf
-	if !cluster.Login.Secure() || !conf.Bool("yarn.log-aggregation-enable") {
+	if !cluster.Login.Secure() || !conf.Bool(keys.LogAggregation) {
 		return nil, nil
 	}
 	place, err := logarchive.Locate(conf)
 	if err != nil || place.Location.Scheme != "hdfs" {
 		return nil, err
 	}
-	renewer, err := principal.Parse(conf.Get("yarn.resourcemanager.principal"))
+	renewer, err := principal.Parse(conf.Get(keys.RMPrincipal))
 	if err != nil {
 		return nil, err
 	}
 	// The client exists, so there is an address, and it can be read.
-	host, _, _ := net.SplitHostPort(conf.Reader().ResourceManagers("yarn.resourcemanager.address")[0])
+	host, _, _ := net.SplitHostPort(conf.Reader().ResourceManagers(keys.RMAddress)[0])
 	ctx, cancel := context.WithTimeout(ctx, rmclient.Timeout)
 	defer cancel()
 	token, err := hadoopfs.FetchToken(ctx, conf, place.Location.Authority, hadoopfs.Identity{Login: cluster.Login}, renewer.On(host).String())

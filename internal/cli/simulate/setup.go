@@ -18,6 +18,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/cli/simulate/workload"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/text/display"
@@ -75,16 +76,16 @@ func (s *Setup) capPriorities(limit schedconf.MaxPriority) {
 	}
 	if capped > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("the priority of %s counts as %d, the cluster's maximum; try --set %s=%d",
-			display.Count(capped, "job", "jobs"), limit, schedconf.MaxPriorityKey, highest))
+			display.Count(capped, "job", "jobs"), limit, keys.MaxApplicationPriority, highest))
 	}
 }
 
 // checkOverrides catches what would silently leave a comparison with nothing changed.
 func checkOverrides(overrides map[string]string) error {
-	defaults := siteconf.Defaults()
+	defaults := keys.Defaults()
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
 		usual, known := defaults[key]
-		if !known && !strings.HasPrefix(key, "yarn.resource-types") && !strings.HasPrefix(key, "yarn.scheduler.fair.am.preemption.") {
+		if !known && !strings.HasPrefix(key, keys.ResourceTypes.Name()) && !strings.HasPrefix(key, keys.AMPreemptionByQueue.Prefix()) {
 			return fmt.Errorf("--set: %q is no setting of the scheduler", key)
 		}
 		if value := strings.ToLower(overrides[key]); (usual == "true" || usual == "false") && value != "true" && value != "false" {
@@ -116,7 +117,7 @@ func (s *Setup) loadQueues(request Request) error {
 	if source.URI == "" {
 		s.Warnings = append(s.Warnings, "there is no allocation file, so every queue has the default settings; name one with --allocation")
 	}
-	_, chosen := request.Overrides["yarn.scheduler.fair.preemption"]
+	_, chosen := request.Overrides[keys.Preemption.Name()]
 	if _, preempts := longestTimeout(s.Queues.Root); preempts && !s.Settings.Preemption && !chosen {
 		s.Warnings = append(s.Warnings, "queues have preemption timeouts, but preemption is off; try --set yarn.scheduler.fair.preemption=true")
 	}

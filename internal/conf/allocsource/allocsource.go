@@ -12,13 +12,11 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/allocfile"
 	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 )
-
-// FileKey is the property that names the allocation file.
-const FileKey = "yarn.scheduler.fair.allocation.file"
 
 // Source is where an allocation file is and how to read it.
 type Source struct {
@@ -44,17 +42,17 @@ func Find(conf *siteconf.Conf) (Source, error) {
 		Types:         limits.Types,
 		MinAllocation: limits.Minimum,
 		Implicit: placement.Implicit(
-			conf.Bool("yarn.scheduler.fair.user-as-default-queue"), conf.Bool("yarn.scheduler.fair.allow-undeclared-pools")),
+			conf.Bool(keys.UserAsDefaultQueue), conf.Bool(keys.AllowUndeclaredPools)),
 	}}, nil
 }
 
 func locate(conf *siteconf.Conf) string {
-	name := conf.Get(FileKey)
+	name := conf.Get(keys.AllocationFile)
 	if hadoopfs.Parse(name).Scheme != "" || filepath.IsAbs(name) {
 		return name
 	}
 	path := filepath.Join(conf.Dir(), name)
-	if _, err := os.Lstat(path); conf.Dir() == "" || name == "" || errors.Is(err, fs.ErrNotExist) && name == siteconf.FromMap(nil).Get(FileKey) {
+	if _, err := os.Lstat(path); conf.Dir() == "" || name == "" || errors.Is(err, fs.ErrNotExist) && name == siteconf.FromMap(nil).Get(keys.AllocationFile) {
 		return ""
 	}
 	return path

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/allocfile"
 	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -40,7 +41,7 @@ func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 	assert.Equal(t, placement.Implicit(false, true), result.Config.Placement)
 
 	for _, name := range []string{filepath.Join(dir, "fair-scheduler.xml"), "pools.xml"} {
-		_, err = load(t, dir, map[string]string{FileKey: name})
+		_, err = load(t, dir, map[string]string{keys.AllocationFile.Name(): name})
 		assert.ErrorIs(t, err, fs.ErrNotExist, name)
 	}
 }

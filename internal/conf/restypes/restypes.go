@@ -4,13 +4,11 @@ package restypes
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
-
-const typesKey = "yarn.resource-types"
 
 var typeName = regexp.MustCompile(`^([[:alnum:]]([[:alnum:].-]*[[:alnum:]])?/)?[[:alpha:]][\w.-]*$`)
 
@@ -28,9 +26,11 @@ func Load(conf *siteconf.Conf) (Config, error) {
 	r := conf.Reader()
 	c := Config{Types: readTypes(r)}
 	for i, t := range c.Types {
-		minKey, maxKey, incrementKey := limitKey(r, t, "minimum"), limitKey(r, t, "maximum"), limitKey(r, t, "increment")
+		minKey := limitKey(r, t, keys.ResourceMinimum, keys.MinimumMB, keys.MinimumVCores)
+		maxKey := limitKey(r, t, keys.ResourceMaximum, keys.MaximumMB, keys.MaximumVCores)
+		incrementKey := limitKey(r, t, keys.ResourceIncrement, keys.IncrementMB, keys.IncrementVCores)
 		c.Maximum[i], c.Increment[i] = resource.MaxAmount, 1
-		read := func(key string, into *int64) {
+		read := func(key keys.Key, into *int64) {
 			if r.Get(key) != "" || i <= resource.VCores {
 				*into = readAmount(r, key, t)
 			}
@@ -51,17 +51,17 @@ func Load(conf *siteconf.Conf) (Config, error) {
 
 func readTypes(r *siteconf.Reader) resource.Types {
 	types := resource.Standard()
-	for _, name := range r.List(typesKey) {
-		unitKey := typesKey + "." + name + ".units"
+	for _, name := range r.List(keys.ResourceTypes) {
+		unitKey := keys.ResourceUnits.For(name)
 		switch {
 		case name == "memory" || name == resource.MemoryName || name == resource.VCoresName:
-			r.Failf(typesKey, "%s is built in and must not be listed", name)
+			r.Failf(keys.ResourceTypes, "%s is built in and must not be listed", name)
 		case !typeName.MatchString(name):
-			r.Failf(typesKey, "%q is not a resource name such as gpu or yarn.io/gpu", name)
+			r.Failf(keys.ResourceTypes, "%q is not a resource name such as gpu or yarn.io/gpu", name)
 		case types.Index(name) >= 0:
-			r.Failf(typesKey, "%s is listed twice", name)
+			r.Failf(keys.ResourceTypes, "%s is listed twice", name)
 		case len(types) == resource.MaxTypes:
-			r.Failf(typesKey, "it lists more than the limit of %d types beside memory and vcores", resource.MaxTypes-2)
+			r.Failf(keys.ResourceTypes, "it lists more than the limit of %d types beside memory and vcores", resource.MaxTypes-2)
 		default:
 			if err := checkUnit(r.Get(unitKey)); err != nil {
 				r.Failf(unitKey, "%w", err)
@@ -74,23 +74,23 @@ func readTypes(r *siteconf.Reader) resource.Types {
 
 // limitKey returns the key that decides a type's minimum, maximum or increment.
 // Memory and vcores have an older key, which the newer one overrides.
-func limitKey(r *siteconf.Reader, t resource.Type, limit string) string {
-	key := typesKey + "." + t.Name + "." + limit + "-allocation"
+func limitKey(r *siteconf.Reader, t resource.Type, family keys.Family[keys.Text], memory, vcores keys.Int) keys.Key {
+	key := family.For(t.Name)
 	if value := r.Get(key); value != "" && value != "-1" {
 		return key
 	}
 	switch t.Name {
 	case resource.MemoryName:
-		return "yarn.scheduler." + limit + "-allocation-mb"
+		return memory
 	case resource.VCoresName:
-		return "yarn.scheduler." + limit + "-allocation-vcores"
+		return vcores
 	}
 	return key
 }
 
-func readAmount(r *siteconf.Reader, key string, t resource.Type) int64 {
+func readAmount(r *siteconf.Reader, key keys.Key, t resource.Type) int64 {
 	// The older keys name their unit, and 8192m there would round to nothing.
-	if strings.HasPrefix(key, "yarn.scheduler.") {
+	if key, older := key.(keys.Int); older {
 		amount := r.Int(key)
 		if amount < 0 {
 			r.Failf(key, "%d is negative", amount)
@@ -107,13 +107,13 @@ func readAmount(r *siteconf.Reader, key string, t resource.Type) int64 {
 // NodeCapacity returns what this node offers of the configured types, from the
 // keys yarn.nodemanager.resource-type.NAME. Memory and vcores are left zero.
 func NodeCapacity(conf *siteconf.Conf, types resource.Types) (resource.Vector, error) {
-	const prefix = "yarn.nodemanager.resource-type."
 	r := conf.Reader()
 	var capacity resource.Vector
-	for _, key := range r.Keys(prefix) {
-		switch i := types.Index(strings.TrimPrefix(key, prefix)); i {
+	for _, name := range siteconf.Members(conf, keys.NodeResource) {
+		key := keys.NodeResource.For(name)
+		switch i := types.Index(name); i {
 		case -1:
-			r.Failf(key, "%s does not list this type", typesKey)
+			r.Failf(key, "%s does not list this type", keys.ResourceTypes)
 		case resource.Memory, resource.VCores:
 			r.Failf(key, "use yarn.nodemanager.resource.memory-mb and yarn.nodemanager.resource.cpu-vcores")
 		default:

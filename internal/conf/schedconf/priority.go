@@ -1,9 +1,9 @@
 package schedconf
 
-import "github.com/fairisle/fairisle/internal/conf/siteconf"
-
-// MaxPriorityKey names the cap on the priorities of applications.
-const MaxPriorityKey = "yarn.cluster.max-application-priority"
+import (
+	"github.com/fairisle/fairisle/internal/conf/keys"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
+)
 
 // MaxPriority is that cap. Its default of 0 turns priorities off, because jobs
 // carry ones that FairScheduler ignores: MapReduce's VERY_LOW is 1, and would
@@ -11,7 +11,9 @@ const MaxPriorityKey = "yarn.cluster.max-application-priority"
 type MaxPriority int32
 
 // ReadMaxPriority reads the cap.
-func ReadMaxPriority(r *siteconf.Reader) MaxPriority { return MaxPriority(r.Int(MaxPriorityKey)) }
+func ReadMaxPriority(r *siteconf.Reader) MaxPriority {
+	return MaxPriority(r.Int(keys.MaxApplicationPriority))
+}
 
 // Limit returns the priority in force for one that was asked for. While
 // priorities are off, a negative one does not count either.

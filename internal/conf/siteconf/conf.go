@@ -1,16 +1,20 @@
 // Package siteconf reads Hadoop's *-site.xml files as Hadoop's Configuration
 // class does: defaults, final properties, deprecated keys, includes and ${var}.
 //
+// Settings are named by the constants of package keys, which also has their defaults.
 // A Conf never changes, so any goroutine may read it. Text, lists and booleans
 // come straight from it. Values that can be malformed come through a Reader,
 // which gathers errors that name the key, the file and the line.
 package siteconf
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 // Conf is a set of properties over the built-in defaults.
@@ -36,7 +40,7 @@ func (c *Conf) With(props map[string]string) *Conf {
 	next := &Conf{dir: c.dir, warnings: c.warnings, props: make(map[string]property, len(c.props)+len(props))}
 	maps.Copy(next.props, c.props)
 	for _, key := range slices.Sorted(maps.Keys(props)) {
-		next.props[currentName(key)] = property{value: props[key]}
+		next.props[keys.CurrentName(key)] = property{value: props[key]}
 	}
 	return next
 }
@@ -49,19 +53,27 @@ func (c *Conf) Dir() string { return c.dir }
 func (c *Conf) Warnings() []string { return slices.Clone(c.warnings) }
 
 // IsSet reports whether the site sets the key, as opposed to leaving its default.
-func (c *Conf) IsSet(key string) bool {
-	_, set := c.props[currentName(key)]
+func (c *Conf) IsSet(key keys.Key) bool {
+	_, set := c.props[keys.CurrentName(key.Name())]
 	return set
 }
 
 // Get returns the key's value or default, expanded and trimmed. It is empty if
 // the key has neither.
-func (c *Conf) Get(key string) string {
-	return strings.TrimSpace(c.Untrimmed(key))
+func (c *Conf) Get(key keys.Key) string {
+	return strings.TrimSpace(c.expanded(key))
+}
+
+// GetOrDefault is Get for a key whose default also replaces a blank value.
+func (c *Conf) GetOrDefault(key keys.Key) string {
+	fallback, _ := keys.Default(key)
+	return cmp.Or(c.Get(key), fallback)
 }
 
 // Untrimmed is Get for values in which spaces matter, such as ACLs.
-func (c *Conf) Untrimmed(key string) string {
+func (c *Conf) Untrimmed(key keys.Verbatim) string { return c.expanded(key) }
+
+func (c *Conf) expanded(key keys.Key) string {
 	value, _ := c.raw(key)
 	value, _ = c.expand(value)
 	return value
@@ -69,7 +81,7 @@ func (c *Conf) Untrimmed(key string) string {
 
 // List splits a value at commas and line ends, trims the items and drops the
 // empty ones.
-func (c *Conf) List(key string) []string {
+func (c *Conf) List(key keys.List) []string {
 	var items []string
 	for item := range strings.FieldsFuncSeq(c.Get(key), func(r rune) bool { return r == ',' || r == '\n' }) {
 		if item = strings.TrimSpace(item); item != "" {
@@ -81,11 +93,12 @@ func (c *Conf) List(key string) []string {
 
 // Bool reads true or false in any case. Like Hadoop it takes the default for
 // anything else, which Load reports among the warnings.
-func (c *Conf) Bool(key string) bool {
+func (c *Conf) Bool(key keys.Bool) bool {
 	if value := c.Get(key); isBool(value) {
 		return strings.EqualFold(value, "true")
 	}
-	return defaults[currentName(key)] == "true"
+	fallback, _ := keys.Default(key)
+	return fallback == "true"
 }
 
 func isBool(value string) bool {
@@ -94,35 +107,34 @@ func isBool(value string) bool {
 
 // Keys returns, sorted, the keys that the site sets and that begin with prefix.
 func (c *Conf) Keys(prefix string) []string {
-	keys := slices.Sorted(maps.Keys(c.props))
-	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) })
+	names := slices.Sorted(maps.Keys(c.props))
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
+}
+
+// Members returns, sorted, the parts for which c sets a key of a family that ends
+// in its placeholder.
+func Members[K keys.Member](c *Conf, family keys.Family[K]) []string {
+	prefix := family.Prefix()
+	names := c.Keys(prefix)
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, prefix)
+	}
+	return names
 }
 
 // Errorf returns an error about a key that begins with the key, and with the
 // file and line that set it.
-func (c *Conf) Errorf(key, format string, args ...any) error {
-	where := key
-	if p := c.props[currentName(key)]; p.file != "" {
+func (c *Conf) Errorf(key keys.Key, format string, args ...any) error {
+	where := key.Name()
+	if p := c.props[keys.CurrentName(key.Name())]; p.file != "" {
 		where = fmt.Sprintf("%s:%d: %s", p.file, p.line, key)
 	}
 	return fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...))
 }
 
-// Defaults returns the built-in defaults, unexpanded.
-func Defaults() map[string]string { return maps.Clone(defaults) }
-
-func (c *Conf) raw(key string) (string, bool) {
-	key = currentName(key)
-	if p, set := c.props[key]; set {
+func (c *Conf) raw(key keys.Key) (string, bool) {
+	if p, set := c.props[keys.CurrentName(key.Name())]; set {
 		return p.value, true
 	}
-	value, known := defaults[key]
-	return value, known
-}
-
-func currentName(key string) string {
-	if name, renamed := deprecated[key]; renamed {
-		return name
-	}
-	return key
+	return keys.Default(key)
 }

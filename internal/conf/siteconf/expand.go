@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 // These end the expansion of variables that refer to each other.
@@ -46,7 +48,7 @@ func (c *Conf) resolve(name string) (string, bool) {
 	} else if value := systemProperty(name); value != "" {
 		return value, true
 	}
-	return c.raw(name)
+	return c.raw(keys.Text(name))
 }
 
 // fromEnvironment reads NAME, NAME-fallback (used if unset) or NAME:-fallback
@@ -64,7 +66,7 @@ func fromEnvironment(spec string) (string, bool) {
 // systemProperty stands in for the Java system properties that the JVM and
 // Hadoop's start scripts define. It is empty for any other name.
 func systemProperty(name string) string {
-	switch name {
+	switch keys.Text(name) {
 	case "user.name":
 		return UserName()
 	case "user.home":
@@ -80,13 +82,13 @@ func systemProperty(name string) string {
 		return ":"
 	case "java.home":
 		return os.Getenv("JAVA_HOME")
-	case "hadoop.id.str":
+	case keys.HadoopIdent:
 		return cmp.Or(os.Getenv("HADOOP_IDENT_STRING"), UserName())
-	case "hadoop.home.dir":
+	case keys.HadoopHomeDir:
 		return os.Getenv("HADOOP_HOME")
-	case "yarn.home.dir":
+	case keys.YARNHomeDir:
 		return cmp.Or(os.Getenv("HADOOP_YARN_HOME"), os.Getenv("HADOOP_HOME"))
-	case "hadoop.log.dir", "yarn.log.dir":
+	case keys.HadoopLogDir, keys.YARNLogDir:
 		dir := cmp.Or(os.Getenv("YARN_LOG_DIR"), os.Getenv("HADOOP_LOG_DIR"))
 		if home := os.Getenv("HADOOP_HOME"); dir == "" && home != "" {
 			return filepath.Join(home, "logs")

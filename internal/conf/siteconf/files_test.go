@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 // realFiles is an optional collection of sites' yarn-site.xml files.
@@ -46,7 +48,7 @@ func FuzzValues(f *testing.F) {
 		r := c.Reader()
 		require.Equal(t, r.Address("a") == "", r.Err() != nil)
 		r.Int("a")
-		r.Duration("a", 1)
-		require.LessOrEqual(t, len(r.Get("a")), max(maxValueSize, 4*len(a)))
+		r.Duration(keys.Millis("a"))
+		require.LessOrEqual(t, len(r.Get(keys.Text("a"))), max(maxValueSize, 4*len(a)))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
@@ -170,7 +171,7 @@ func (l *loader) readProperty(e *xmldoc.Element) error {
 		}
 		return nil
 	}
-	key = currentName(key)
+	key = keys.CurrentName(key)
 	if l.belongs(key, e.Line) {
 		if hasValue {
 			l.set(key, property{value: value, file: l.file(), line: e.Line})
@@ -210,15 +211,17 @@ func (l *loader) set(key string, p property) {
 // checkValues warns of values that are read as something else than they say.
 func (l *loader) checkValues() {
 	c := l.conf
-	for _, key := range c.Keys("") {
-		value, ends := c.expand(c.props[key].value)
+	for _, name := range c.Keys("") {
+		key := keys.Text(name)
+		fallback, _ := keys.Default(key)
+		value, ends := c.expand(c.props[name].value)
 		value = strings.TrimSpace(value)
 		switch {
 		case !ends:
 			c.warnings = append(c.warnings, c.Errorf(key, "its variables refer to each other without end, and stay as written").Error())
-		case isBool(defaults[key]) && value != "" && !isBool(value):
+		case isBool(fallback) && value != "" && !isBool(value):
 			c.warnings = append(c.warnings,
-				c.Errorf(key, "%s is neither true nor false, so the default, %s, applies", xmldoc.Quote(value), defaults[key]).Error())
+				c.Errorf(key, "%s is neither true nor false, so the default, %s, applies", xmldoc.Quote(value), fallback).Error())
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/conf/javanum"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
@@ -30,14 +31,14 @@ func (c *Conf) Reader() *Reader { return &Reader{Conf: c, failed: map[string]boo
 func (r *Reader) Err() error { return errors.Join(r.errs...) }
 
 // Failf records an error about a key, unless it has one already.
-func (r *Reader) Failf(key, format string, args ...any) {
-	if !r.failed[key] {
-		r.failed[key] = true
+func (r *Reader) Failf(key keys.Key, format string, args ...any) {
+	if !r.failed[key.Name()] {
+		r.failed[key.Name()] = true
 		r.errs = append(r.errs, r.Errorf(key, format, args...))
 	}
 }
 
-func (r *Reader) malformed(key, want string) {
+func (r *Reader) malformed(key keys.Key, want string) {
 	if value := r.Get(key); value != "" {
 		r.Failf(key, "%s is not %s", xmldoc.Quote(value), want)
 	} else {
@@ -46,12 +47,12 @@ func (r *Reader) malformed(key, want string) {
 }
 
 // Int reads a whole number of 32 bits, in decimal or after 0x in hexadecimal.
-func (r *Reader) Int(key string) int { return int(r.integer(key, 32)) }
+func (r *Reader) Int(key keys.Int) int { return int(r.integer(key, 32)) }
 
 // Int64 is Int for 64 bits.
-func (r *Reader) Int64(key string) int64 { return r.integer(key, 64) }
+func (r *Reader) Int64(key keys.Int64) int64 { return r.integer(key, 64) }
 
-func (r *Reader) integer(key string, bits int) int64 {
+func (r *Reader) integer(key keys.Key, bits int) int64 {
 	text, base := strings.ToLower(r.Get(key)), 10
 	if strings.HasPrefix(strings.TrimPrefix(text, "-"), "0x") {
 		text, base = strings.Replace(text, "0x", "", 1), 16
@@ -68,7 +69,7 @@ func (r *Reader) integer(key string, bits int) int64 {
 }
 
 // Float reads a finite number.
-func (r *Reader) Float(key string) float64 {
+func (r *Reader) Float(key keys.Float) float64 {
 	value, ok := javanum.Float(r.Get(key))
 	if !ok || math.IsNaN(value) || math.IsInf(value, 0) {
 		r.malformed(key, "a number")
@@ -80,9 +81,9 @@ func (r *Reader) Float(key string) float64 {
 var wholeTime = regexp.MustCompile(`^([+-]?\d+)\s*(ns|us|ms|s|m|h|d)?$`)
 
 // Duration reads a time such as 500ms, 30s, 5m, 1h30m or 7d. A bare number
-// counts in the given unit, and may be negative.
-func (r *Reader) Duration(key string, unit time.Duration) time.Duration {
-	text := strings.ToLower(r.Get(key))
+// counts in the key's unit, and may be negative.
+func (r *Reader) Duration(key keys.Duration) time.Duration {
+	text, unit := strings.ToLower(r.Get(key)), key.Unit()
 	if match := wholeTime.FindStringSubmatch(text); match != nil {
 		switch match[2] {
 		case "":
@@ -104,17 +105,26 @@ func (r *Reader) Duration(key string, unit time.Duration) time.Duration {
 	return d
 }
 
-// Address reads host:port. A value without a port gets that of the key's default.
-func (r *Reader) Address(key string) string { return r.address(key, key) }
+// PositiveDuration is Duration for a time that must be above zero.
+func (r *Reader) PositiveDuration(key keys.Duration) time.Duration {
+	d := r.Duration(key)
+	if d <= 0 {
+		r.Failf(key, "must be positive")
+	}
+	return d
+}
 
-func (r *Reader) address(key, portKey string) string {
+// Address reads host:port. A value without a port gets that of the key's default.
+func (r *Reader) Address(key keys.Address) string { return r.address(key, key) }
+
+func (r *Reader) address(key keys.Key, portKey keys.Address) string {
 	text := r.Get(key)
 	if _, rest, isURL := strings.Cut(text, "://"); isURL {
 		text, _, _ = strings.Cut(rest, "/")
 	}
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
-		fallback := defaults[currentName(portKey)]
+		fallback, _ := keys.Default(portKey)
 		host, port = strings.Trim(text, "[]"), fallback[strings.LastIndexByte(fallback, ':')+1:]
 	}
 	_, err = strconv.ParseUint(port, 10, 16)
@@ -127,7 +137,7 @@ func (r *Reader) address(key, portKey string) string {
 
 // ListenAddress is Address with the host replaced by the value of bindHostKey,
 // if that is set.
-func (r *Reader) ListenAddress(key, bindHostKey string) string {
+func (r *Reader) ListenAddress(key keys.Address, bindHostKey keys.Text) string {
 	host, port, err := net.SplitHostPort(r.Address(key))
 	if err != nil {
 		return ""

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 func prop(key, value string) string {
@@ -40,10 +42,10 @@ func TestLaterValuesWinUnlessFinal(t *testing.T) {
 			prop("kept", ""), prop("yarn.admin.acl", " ops"), prop("yarn.scheduler.fair.user-as-default-queue", "no")),
 	})
 	require.NoError(t, err)
-	assert.Equal(t, "yarn", c.Get("a"))
-	assert.Equal(t, "core", c.Get("b"))
-	assert.Equal(t, "core", c.Get("kept"), "an empty value sets nothing")
-	assert.Equal(t, "hdfs://nn", c.Get("fs.defaultFS"))
+	assert.Equal(t, "yarn", c.Get(keys.Text("a")))
+	assert.Equal(t, "core", c.Get(keys.Text("b")))
+	assert.Equal(t, "core", c.Get(keys.Text("kept")), "an empty value sets nothing")
+	assert.Equal(t, "hdfs://nn", c.Get(keys.Text("fs.defaultFS")))
 	assert.Equal(t, " ops", c.Untrimmed("yarn.admin.acl"))
 	assert.False(t, c.Bool("yarn.acl.enable"))
 	assert.True(t, c.Bool("yarn.scheduler.fair.user-as-default-queue"))
@@ -69,7 +71,7 @@ func TestVariables(t *testing.T) {
 		"$HOME ${ a}":               "$HOME ${ a}",
 		"${loop}":                   "${loop}",
 	} {
-		assert.Equal(t, want, base.With(map[string]string{"key": value}).Get("key"), value)
+		assert.Equal(t, want, base.With(map[string]string{"key": value}).Get(keys.Text("key")), value)
 	}
 }
 
@@ -122,10 +124,10 @@ func TestTypedValues(t *testing.T) {
 	assert.Equal(t, -16, r.Int("hex"))
 	assert.Equal(t, 10, r.Int("octal"))
 	assert.Equal(t, 0.5, r.Float("float"))
-	assert.Equal(t, 1500*time.Millisecond, r.Duration("bare", time.Millisecond))
-	assert.Equal(t, 7*24*time.Hour, r.Duration("days", time.Second))
-	assert.Equal(t, 90*time.Minute, r.Duration("mixed", time.Second))
-	assert.Equal(t, time.Duration(math.MaxInt64).Truncate(time.Second), r.Duration("never", time.Second))
+	assert.Equal(t, 1500*time.Millisecond, r.Duration(keys.Millis("bare")))
+	assert.Equal(t, 7*24*time.Hour, r.Duration(keys.Seconds("days")))
+	assert.Equal(t, 90*time.Minute, r.Duration(keys.Seconds("mixed")))
+	assert.Equal(t, time.Duration(math.MaxInt64).Truncate(time.Second), r.Duration(keys.Seconds("never")))
 	assert.Equal(t, []string{"a", "b", "c"}, r.List("list"))
 	assert.Equal(t, "rm:8032", r.ListenAddress("yarn.resourcemanager.address", "unset"))
 	assert.Equal(t, "0.0.0.0:8032", r.ListenAddress("yarn.resourcemanager.address", "bind"))
@@ -150,7 +152,7 @@ func TestReloadSeesChangesAndKeepsOverrides(t *testing.T) {
 
 	fresh, err := c.With(map[string]string{"b": "override"}).Reload()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"new", "override", "", ""}, []string{fresh.Get("a"), fresh.Get("b"), fresh.Get("gone"), fresh.Get("x")})
+	assert.Equal(t, []string{"new", "override", "", ""}, []string{fresh.Get(keys.Text("a")), fresh.Get(keys.Text("b")), fresh.Get(keys.Text("gone")), fresh.Get(keys.Text("x"))})
 
 	extra, err := c.LoadFile("extra.xml")
 	require.NoError(t, err)

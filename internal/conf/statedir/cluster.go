@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 const (
@@ -45,7 +47,7 @@ func (roots Roots) ForResourceManager(c Cluster) (Place, error) {
 		dir, err = c.makeDir(roots[0])
 	}
 	if err != nil {
-		return Place{}, fmt.Errorf("choosing the state directory, since %s is not set: %w", Key, err)
+		return Place{}, fmt.Errorf("choosing the state directory, since %s is not set: %w", keys.StateDir, err)
 	}
 	return Place{Dir: dir, Former: c.Default}, nil
 }
@@ -94,7 +96,7 @@ func readCluster(dir string) (c Cluster, err error) {
 		err = json.Unmarshal(data, &c)
 	}
 	if stores, _ := filepath.Glob(filepath.Join(dir, "*.db")); err != nil && len(stores) > 0 {
-		return c, fmt.Errorf("%s is missing or damaged (%w); set %s to %s if that is this cluster's state, or else move it away", path, err, Key, dir)
+		return c, fmt.Errorf("%s is missing or damaged (%w); set %s to %s if that is this cluster's state, or else move it away", path, err, keys.StateDir, dir)
 	}
 	return c, nil
 }

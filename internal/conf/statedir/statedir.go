@@ -17,9 +17,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Key is the setting by which a site chooses the directory itself.
-const Key = "fairisle.state-dir"
-
 // Place is where a daemon's state is.
 type Place struct {
 	Dir string

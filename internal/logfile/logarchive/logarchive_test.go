@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
@@ -19,7 +20,7 @@ func TestPartsAreFoundInBothLayouts(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte("of another format"), 0o644))
 	}
-	archive, err := Open(t.Context(), siteconf.FromMap(map[string]string{RootKey: root}))
+	archive, err := Open(t.Context(), siteconf.FromMap(map[string]string{keys.RemoteLogDir.Name(): root}))
 	require.NoError(t, err)
 	parts, err := archive.Parts("ann", app)
 	require.NoError(t, err)
@@ -33,6 +34,6 @@ func TestPartsAreFoundInBothLayouts(t *testing.T) {
 }
 
 func TestAnotherFileSystemIsRefused(t *testing.T) {
-	_, err := Open(t.Context(), siteconf.FromMap(map[string]string{RootKey: "s3a://bucket/logs"}))
+	_, err := Open(t.Context(), siteconf.FromMap(map[string]string{keys.RemoteLogDir.Name(): "s3a://bucket/logs"}))
 	assert.ErrorContains(t, err, "use `yarn logs`")
 }

@@ -10,17 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/yarnid"
-)
-
-// The keys that say whether and where logs are aggregated.
-const (
-	EnableKey  = "yarn.log-aggregation-enable"
-	RootKey    = "yarn.nodemanager.remote-app-log-dir"
-	SuffixKey  = "yarn.nodemanager.remote-app-log-dir-suffix"
-	FormatsKey = "yarn.log-aggregation.file-formats"
 )
 
 // TempSuffix ends the name of a file that is still being written.
@@ -31,8 +24,9 @@ const buckets = 10000
 // Place is where a site's aggregated logs are.
 type Place struct {
 	// Root is as Key gives it, and Location is the same with its file system.
-	Key, Root string
-	Location  hadoopfs.Location
+	Key      keys.Text
+	Root     string
+	Location hadoopfs.Location
 	// Rank is the position of TFile among the site's formats, or -1. Hadoop's
 	// readers stop at the first format with any file, and its nodes write the first.
 	Rank   int
@@ -42,21 +36,21 @@ type Place struct {
 // Locate reads the site's settings.
 func Locate(site *siteconf.Conf) (Place, error) {
 	r, format := site.Reader(), "TFile"
-	formats := r.List(FormatsKey)
-	p := Place{Key: RootKey, Rank: slices.IndexFunc(formats, func(name string) bool {
-		return strings.HasSuffix(r.Get("yarn.log-aggregation.file-controller."+name+".class"), ".LogAggregationTFileController")
+	formats := r.List(keys.LogFormats)
+	p := Place{Key: keys.RemoteLogDir, Rank: slices.IndexFunc(formats, func(name string) bool {
+		return strings.HasSuffix(r.Get(keys.LogFormatClass.For(name)), ".LogAggregationTFileController")
 	})}
 	if p.Rank >= 0 {
 		format = formats[p.Rank]
 	}
 	// A format may have a directory and a suffix of its own.
-	own := "yarn.log-aggregation." + format + ".remote-app-log-dir"
+	own := keys.LogFormatDir.For(format)
 	if r.Get(own) != "" {
 		p.Key = own
 	}
-	p.Root, p.suffix = r.Get(p.Key), cmp.Or(r.Get(own+"-suffix"), r.Get(SuffixKey)+"-"+strings.ToLower(format))
+	p.Root, p.suffix = r.Get(p.Key), cmp.Or(r.Get(keys.LogFormatDirSuffix.For(format)), r.Get(keys.RemoteLogDirSuffix)+"-"+strings.ToLower(format))
 	if p.Location = hadoopfs.Parse(p.Root); p.Location.Scheme == "" {
-		fs := hadoopfs.Parse(r.Get("fs.defaultFS"))
+		fs := hadoopfs.Parse(r.Get(keys.DefaultFS))
 		p.Location.Scheme, p.Location.Authority = cmp.Or(fs.Scheme, "file"), fs.Authority
 	}
 	if !path.IsAbs(p.Location.Path) {

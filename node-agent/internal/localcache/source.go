@@ -11,6 +11,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
@@ -41,7 +42,7 @@ func Sources(conf *siteconf.Conf) Opener {
 	return func(ctx context.Context, key Key, who Requester) (Source, error) {
 		scheme := key.Scheme
 		if scheme == "" {
-			scheme = hadoopfs.Parse(conf.Get("fs.defaultFS")).Scheme
+			scheme = hadoopfs.Parse(conf.Get(keys.DefaultFS)).Scheme
 		}
 		switch scheme {
 		case "file", "":

@@ -21,6 +21,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -73,7 +74,7 @@ type Aggregator struct {
 // New reads the site's settings, without touching the remote file system. It
 // returns nil if log aggregation is off.
 func New(site *siteconf.Conf, logger hclog.Logger) (*Aggregator, error) {
-	if !site.Bool(enableKey) {
+	if !site.Bool(keys.LogAggregation) {
 		return nil, nil
 	}
 	settings, err := readSettings(site, logger)

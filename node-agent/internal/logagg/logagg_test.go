@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-	"github.com/fairisle/fairisle/internal/logfile/logarchive"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
@@ -40,7 +40,7 @@ type fixture struct {
 // newFixture aggregates from two disks to a directory that is not there yet.
 func newFixture(t *testing.T, props map[string]string) *fixture {
 	f := &fixture{t: t, remote: filepath.Join(t.TempDir(), "var", "logs"), warnings: &bytes.Buffer{}}
-	all := map[string]string{enableKey: "true", logarchive.RootKey: f.remote}
+	all := map[string]string{keys.LogAggregation.Name(): "true", keys.RemoteLogDir.Name(): f.remote}
 	for key, value := range props {
 		all[key] = strings.ReplaceAll(value, "REMOTE", f.remote)
 	}
@@ -181,13 +181,13 @@ func TestCancellingEndsAnUploadToASilentNameNode(t *testing.T) {
 
 func TestThePathFollowsTheSitesKeys(t *testing.T) {
 	for want, props := range map[string]map[string]string{
-		"alice/bucket-yarn-tfile": {logarchive.RootKey: "file://REMOTE", logarchive.SuffixKey: "yarn"},
+		"alice/bucket-yarn-tfile": {keys.RemoteLogDir.Name(): "file://REMOTE", keys.RemoteLogDirSuffix.Name(): "yarn"},
 		"own/alice/bucket-t": {
 			"yarn.log-aggregation.TFile.remote-app-log-dir":        "REMOTE/own",
 			"yarn.log-aggregation.TFile.remote-app-log-dir-suffix": "t",
 		},
 		"alice/bucket-logs-old": {
-			formatsKey: "Old",
+			keys.LogFormats.Name():                           "Old",
 			"yarn.log-aggregation.file-controller.Old.class": "org.apache.LogAggregationTFileController",
 		},
 	} {
@@ -200,19 +200,19 @@ func TestThePathFollowsTheSitesKeys(t *testing.T) {
 
 func TestUnsupportedSettingsAreNamed(t *testing.T) {
 	for _, setting := range [][2]string{
-		{formatsKey, "IFile,TFile"}, {compressionKey, "lzo"},
-		{rollingKey, "3600"}, {policyKey, "org.apache.AMOnlyLogAggregationPolicy"}, {logarchive.RootKey, "s3a://bucket/logs"},
+		{keys.LogFormats.Name(), "IFile,TFile"}, {keys.LogCompression.Name(), "lzo"},
+		{keys.LogRollInterval.Name(), "3600"}, {keys.LogPolicy.Name(), "org.apache.AMOnlyLogAggregationPolicy"}, {keys.RemoteLogDir.Name(), "s3a://bucket/logs"},
 	} {
 		assert.Contains(t, newFixture(t, map[string]string{setting[0]: setting[1]}).warnings.String(), setting[0])
 	}
-	f := newFixture(t, map[string]string{logarchive.RootKey: "s3a://bucket/logs"})
+	f := newFixture(t, map[string]string{keys.RemoteLogDir.Name(): "s3a://bucket/logs"})
 	f.log(0, container1, "stdout", "out")
 	assert.ErrorIs(t, f.Upload(t.Context(), f.app), errors.ErrUnsupported)
 
-	_, err := New(siteconf.FromMap(map[string]string{enableKey: "true", formatsKey: "IFile"}), hclog.NewNullLogger())
-	assert.ErrorContains(t, err, formatsKey+": the agent writes only TFile")
-	_, err = New(siteconf.FromMap(map[string]string{enableKey: "true", logarchive.RootKey: "logs"}), hclog.NewNullLogger())
-	assert.ErrorContains(t, err, logarchive.RootKey)
+	_, err := New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.LogFormats.Name(): "IFile"}), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, keys.LogFormats.Name()+": the agent writes only TFile")
+	_, err = New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.RemoteLogDir.Name(): "logs"}), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, keys.RemoteLogDir.Name())
 }
 
 func TestAggregationIsOffByDefault(t *testing.T) {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
 func TestHadoopsPolicies(t *testing.T) {
 	late := yarnid.Container{ID: 101}
 	endings := []Ending{{late, true, 0}, {late, false, 0}, {late, false, 1}, {late, false, 143}}
-	f := newFixture(t, map[string]string{policyKey: policyPackage + "AMOnlyLogAggregationPolicy"})
+	f := newFixture(t, map[string]string{keys.LogPolicy.Name(): policyPackage + "AMOnlyLogAggregationPolicy"})
 	assert.Empty(t, f.warnings.String())
 	for class, want := range map[string][]bool{
 		"AllContainerLogAggregationPolicy":            {true, true, true, true},

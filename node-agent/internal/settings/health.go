@@ -5,45 +5,42 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 )
 
 func (r *reader) disks() (health.DiskLimits, time.Duration) {
-	const key = nm + "disk-health-checker."
 	limits := health.DiskLimits{MaxUsedPercent: 100, ResumeUsedPercent: 100}
-	if !r.Bool(key + "enable") {
+	if !r.Bool(keys.DiskCheck) {
 		return limits, 0
 	}
-	limits.MinHealthy = r.Float(key + "min-healthy-disks")
-	if r.Bool(key + "disk-utilization-threshold.enabled") {
-		const most = key + "max-disk-utilization-per-disk-percentage"
-		limits.MaxUsedPercent = r.Float(most)
-		limits.ResumeUsedPercent = min(limits.MaxUsedPercent, r.Float(r.firstSet(key+"disk-utilization-watermark-low-per-disk-percentage", most)))
+	limits.MinHealthy = r.Float(keys.MinHealthyDisks)
+	if r.Bool(keys.DiskUtilizationCheck) {
+		limits.MaxUsedPercent = r.Float(keys.DiskMaxUtilization)
+		limits.ResumeUsedPercent = min(limits.MaxUsedPercent, r.Float(firstSet(r, keys.DiskResumeUtilization, keys.DiskMaxUtilization)))
 	}
-	if r.Bool(key + "disk-free-space-threshold.enabled") {
-		limits.MinFreeMB = r.Int64(key + "min-free-space-per-disk-mb")
-		limits.ResumeFreeMB = max(limits.MinFreeMB, r.Int64(key+"min-free-space-per-disk-watermark-high-mb"))
+	if r.Bool(keys.DiskFreeSpaceCheck) {
+		limits.MinFreeMB = r.Int64(keys.DiskMinFreeMB)
+		limits.ResumeFreeMB = max(limits.MinFreeMB, r.Int64(keys.DiskResumeFreeMB))
 	}
-	return limits, r.interval(key + "interval-ms")
+	return limits, r.interval(keys.DiskCheckInterval)
 }
 
 func (r *reader) scripts() []*health.Script {
-	const key = nm + "health-checker."
 	var scripts []*health.Script
-	for _, name := range r.List(key + "scripts") {
-		own := key + name + "."
-		path := r.Get(own + "path")
+	for _, name := range r.List(keys.HealthScripts) {
+		path := r.Get(keys.HealthScriptPath.For(name))
 		if path == "" {
 			continue
 		}
 		if _, err := exec.LookPath(path); err != nil {
-			r.warnf(own+"path", "the health script is not used: %v", err)
+			r.warnf(keys.HealthScriptPath.For(name), "the health script is not used: %v", err)
 			continue
 		}
 		scripts = append(scripts, &health.Script{
-			Path: path, Args: strings.Fields(strings.Join(r.List(own+"opts"), " ")),
-			Interval: r.interval(r.firstSet(own+"interval-ms", key+"interval-ms")),
-			Timeout:  r.interval(r.firstSet(own+"timeout-ms", key+"timeout-ms")),
+			Path: path, Args: strings.Fields(strings.Join(r.List(keys.HealthScriptArguments.For(name)), " ")),
+			Interval: r.interval(firstSet(r, keys.HealthScriptInterval.For(name), keys.HealthInterval)),
+			Timeout:  r.interval(firstSet(r, keys.HealthScriptTimeout.For(name), keys.HealthTimeout)),
 		})
 	}
 	return scripts

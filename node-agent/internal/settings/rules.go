@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/cgroup"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/launch"
@@ -20,25 +21,25 @@ func (r *reader) rules(capacity *yarnpb.Resource) containers.Rules {
 	return containers.Rules{
 		Launch: launch.Node{
 			Env: r.inheritedEnv(), AdminEnv: r.adminEnv(),
-			ForcePath: r.Get(nm + "force.path"), DebugInfo: r.Bool(nm + "log-container-debug-info.enabled"),
+			ForcePath: r.Get(keys.ForcePath), DebugInfo: r.Bool(keys.ContainerDebugInfo),
 		},
 		Limits:           r.limits(capacity),
-		Home:             cmp.Or(r.Get(nm+"user-home-dir"), "/home/"),
-		KillGrace:        r.Duration(nm+"sleep-delay-before-sigkill.ms", time.Millisecond),
-		RetryInterval:    r.Duration(nm+"container-retry-minimum-interval-ms", time.Millisecond),
+		Home:             r.GetOrDefault(keys.UserHomeDir),
+		KillGrace:        r.Duration(keys.SigkillDelay),
+		RetryInterval:    r.Duration(keys.ContainerRetryInterval),
 		StderrBytes:      r.stderrBytes(),
-		KeepLogs:         r.Duration(nm+"log.retain-seconds", time.Second),
-		KeepUploadedLogs: !r.Bool("yarn.log-aggregation.enable-local-cleanup"),
-		KeepFiles:        r.Duration(nm+"delete.debug-delay-sec", time.Second),
+		KeepLogs:         r.Duration(keys.LogRetention),
+		KeepUploadedLogs: !r.Bool(keys.LogLocalCleanup),
+		KeepFiles:        r.Duration(keys.DeleteDelay),
 	}
 }
 
 func (r *reader) stderrBytes() int64 {
-	const key, most = nm + "container.stderr.tail.bytes", 64 << 10
-	if r.Get(key) == "" {
+	const most = 64 << 10
+	if r.Get(keys.StderrTailBytes) == "" {
 		return 4096
 	}
-	return min(r.atLeast(key, 0), most)
+	return min(r.atLeast(keys.StderrTailBytes, 0), most)
 }
 
 // inheritedEnv picks the whitelisted variables. Where the agent lacks one that
@@ -51,7 +52,7 @@ func (r *reader) inheritedEnv() map[string]string {
 		}
 	}
 	env := map[string]string{"MALLOC_ARENA_MAX": cmp.Or(os.Getenv("MALLOC_ARENA_MAX"), "4")}
-	for _, name := range r.List(nm + "env-whitelist") {
+	for _, name := range r.List(keys.EnvWhitelist) {
 		if value := cmp.Or(os.Getenv(name), implied[name]); value != "" {
 			env[name] = value
 		}
@@ -63,35 +64,33 @@ func (r *reader) inheritedEnv() map[string]string {
 var assignment = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)\s*=((?:'[^']*'|"[^"]*"|[^,])*)`)
 
 func (r *reader) adminEnv() map[string]string {
-	const key = nm + "admin-env"
 	env := map[string]string{}
-	for _, match := range assignment.FindAllStringSubmatch(r.Get(key), -1) {
+	for _, match := range assignment.FindAllStringSubmatch(r.Get(keys.AdminEnv), -1) {
 		env[match[1]] = strings.TrimSpace(match[2])
 	}
-	for _, single := range r.Keys(key + ".") {
-		env[strings.TrimPrefix(single, key+".")] = r.Get(single)
+	for _, name := range siteconf.Members(r.Conf, keys.AdminEnvVariable) {
+		env[name] = r.Get(keys.AdminEnvVariable.For(name))
 	}
 	return env
 }
 
 func (r *reader) limits(capacity *yarnpb.Resource) limits.Policy {
-	const cgroups = nm + "linux-container-executor.cgroups."
 	policy := limits.Policy{
-		CheckPhysical: r.Bool(nm + "pmem-check-enabled"),
+		CheckPhysical: r.Bool(keys.PhysicalMemoryCheck),
 		// Hadoop's default is true, which kills healthy JVMs and Go programs for
 		// address space that they never touch.
-		CheckVirtual: strings.EqualFold(r.Get(nm+"vmem-check-enabled"), "true") && r.IsSet(nm+"vmem-check-enabled"),
-		VirtualRatio: r.Float(nm + "vmem-pmem-ratio"),
+		CheckVirtual: r.Bool(keys.VirtualMemoryCheck),
+		VirtualRatio: r.Float(keys.VirtualMemoryRatio),
 	}
 	if policy.VirtualRatio < 1 {
-		r.Failf(nm+"vmem-pmem-ratio", "it must be at least 1")
+		r.Failf(keys.VirtualMemoryRatio, "it must be at least 1")
 	}
 	var err error
-	policy.Cgroups, err = cgroup.Find(cmp.Or(r.Get(cgroups+"mount-path"), "/sys/fs/cgroup"), r.Get(cgroups+"hierarchy"))
-	if err != nil && r.IsSet(cgroups+"hierarchy") {
-		r.warnf(cgroups+"hierarchy", "%v; memory is limited by watching processes, and CPU is not limited", err)
+	policy.Cgroups, err = cgroup.Find(r.GetOrDefault(keys.CgroupMountPath), r.Get(keys.CgroupHierarchy))
+	if err != nil && r.IsSet(keys.CgroupHierarchy) {
+		r.warnf(keys.CgroupHierarchy, "%v; memory is limited by watching processes, and CPU is not limited", err)
 	}
-	if r.Bool(cgroups + "strict-resource-usage") {
+	if r.Bool(keys.StrictCPULimit) {
 		policy.CPUsPerVCore = r.cpus() / float64(max(capacity.GetVirtualCores(), 1))
 	}
 	return policy

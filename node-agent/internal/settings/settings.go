@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/loopback"
 	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/conf/statedir"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
@@ -25,9 +26,6 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/web"
 )
 
-// nm begins most keys.
-const nm = "yarn.nodemanager."
-
 // Settings is everything that the agent takes from the configuration.
 type Settings struct {
 	// Host is the name that the node was given, before any look-up.
@@ -36,7 +34,7 @@ type Settings struct {
 	// RPCConfined and HTTPConfined keep those ports to this machine.
 	RPCConfined, HTTPConfined bool
 	// HTTPKey is the setting that HTTPAddress comes from.
-	HTTPKey string
+	HTTPKey keys.Address
 	// Shuffle is nil unless the site lists the service.
 	Shuffle *shuffle.Config
 
@@ -83,31 +81,32 @@ func Read(conf *siteconf.Conf) (*Settings, error) { return readAs(conf, os.Geteu
 func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 	r := &reader{Reader: conf.Reader()}
 	s := &Settings{
-		RPCAddress:     r.ListenAddress(nm+"address", nm+"bind-host"),
-		HTTPAddress:    r.ListenAddress(webport.Node.AddressKey(conf), nm+"bind-host"),
+		RPCAddress:     r.ListenAddress(keys.NodeAddress, keys.NodeBindHost),
+		HTTPAddress:    r.ListenAddress(webport.Node.AddressKey(conf), keys.NodeBindHost),
 		HTTPKey:        webport.Node.AddressKey(conf),
 		State:          r.statePlace(),
-		LocalDirs:      r.containerDirs(nm + "local-dirs"),
-		LogDirs:        r.containerDirs(nm + "log-dirs"),
-		CacheBytes:     min(r.atLeast(nm+"localizer.cache.target-size-mb", 0), 1<<40) << 20,
-		LinkTargets:    r.List("fairisle.agent.archive-link-targets"),
-		ScriptsFirst:   r.Bool(nm + "health-checker.run-before-startup"),
-		KeepOnShutdown: r.Bool(nm+"recovery.enabled") && r.Bool(nm+"recovery.supervised"),
-		DrainTimeout:   r.Duration("fairisle.agent.drain-timeout", time.Second),
-		KillWait:       r.Duration(nm+"process-kill-wait.ms", time.Millisecond),
-		LogServer:      r.Get("yarn.log.server.url"),
+		LocalDirs:      r.containerDirs(keys.LocalDirs),
+		LogDirs:        r.containerDirs(keys.LogDirs),
+		CacheBytes:     min(r.atLeast(keys.CacheTargetMB, 0), 1<<40) << 20,
+		LinkTargets:    r.List(keys.ArchiveLinkTargets),
+		ScriptsFirst:   r.Bool(keys.HealthCheckBeforeStartup),
+		KeepOnShutdown: r.Bool(keys.NodeRecovery) && r.Bool(keys.NodeRecoverySupervised),
+		DrainTimeout:   r.Duration(keys.DrainTimeout),
+		KillWait:       r.Duration(keys.ProcessKillWait),
+		LogServer:      r.Get(keys.LogServerURL),
 		Access:         r.access(),
 	}
-	s.Host, _, _ = net.SplitHostPort(r.Address(nm + "address"))
-	s.RPCConfined, s.HTTPConfined = loopback.Confines(conf, nm, nm+"address"), loopback.Confines(conf, nm, s.HTTPKey)
+	s.Host, _, _ = net.SplitHostPort(r.Address(keys.NodeAddress))
+	s.RPCConfined = loopback.Confines(conf, keys.NodeHostname, keys.NodeBindHost, keys.NodeAddress)
+	s.HTTPConfined = loopback.Confines(conf, keys.NodeHostname, keys.NodeBindHost, s.HTTPKey)
 	if s.RPCConfined || s.HTTPConfined {
-		r.warnf(nm+"bind-host", "security is off and the ResourceManager has no host beyond loopback, so the agent listens on loopback and serves "+
+		r.warnf(keys.NodeBindHost, "security is off and the ResourceManager has no host beyond loopback, so the agent listens on loopback and serves "+
 			"only this machine; to serve others, set yarn.resourcemanager.hostname or this key")
 	}
 	link, linkErr := r.link()
 	s.Link, s.Rules = link, r.rules(link.Capacity)
-	if r.Bool(nm + "container-monitor.enabled") {
-		s.WatchInterval = r.interval(r.firstSet(nm+"container-monitor.interval-ms", nm+"resource-monitor.interval-ms"))
+	if r.Bool(keys.ContainerMonitor) {
+		s.WatchInterval = r.interval(firstSet(r, keys.ContainerMonitorInterval, keys.ResourceMonitorInterval))
 	}
 	s.Disks, s.DiskInterval = r.disks()
 	s.Scripts = r.scripts()
@@ -120,19 +119,19 @@ func readAs(conf *siteconf.Conf, isRoot bool) (*Settings, error) {
 	return s, errors.Join(security.Check(conf), r.Err(), linkErr, shuffleErr)
 }
 
-func (r *reader) warnf(key, format string, args ...any) {
+func (r *reader) warnf(key keys.Key, format string, args ...any) {
 	r.warnings = append(r.warnings, r.Errorf(key, format, args...).Error())
 }
 
 // firstSet returns key if it has a value, or else the key that it falls back to.
-func (r *reader) firstSet(key, fallback string) string {
+func firstSet[K keys.Key](r *reader, key, fallback K) K {
 	if r.Get(key) != "" {
 		return key
 	}
 	return fallback
 }
 
-func (r *reader) atLeast(key string, least int64) int64 {
+func (r *reader) atLeast(key keys.Int64, least int64) int64 {
 	n := r.Int64(key)
 	if n < least {
 		r.Failf(key, "%d is less than %d", n, least)
@@ -140,9 +139,9 @@ func (r *reader) atLeast(key string, least int64) int64 {
 	return n
 }
 
-// interval reads a positive time, in milliseconds unless it has a unit.
-func (r *reader) interval(key string) time.Duration {
-	d := r.Duration(key, time.Millisecond)
+// interval reads a positive time.
+func (r *reader) interval(key keys.Duration) time.Duration {
+	d := r.Duration(key)
 	if d <= 0 {
 		r.Failf(key, "the time must be greater than 0")
 	}
@@ -150,7 +149,7 @@ func (r *reader) interval(key string) time.Duration {
 }
 
 // dirs reads absolute paths from a list of paths and file: URIs.
-func (r *reader) dirs(key string) []string {
+func (r *reader) dirs(key keys.List) []string {
 	var dirs []string
 	for _, item := range r.List(key) {
 		location := hadoopfs.Parse(item)
@@ -173,7 +172,7 @@ func (r *reader) dirs(key string) []string {
 
 // containerDirs reads directories whose names applications put, unescaped, into
 // shell commands.
-func (r *reader) containerDirs(key string) []string {
+func (r *reader) containerDirs(key keys.List) []string {
 	dirs := r.dirs(key)
 	for _, dir := range dirs {
 		if at := strings.IndexAny(dir, "$\"`"); at >= 0 {
@@ -188,11 +187,11 @@ func (r *reader) containerDirs(key string) []string {
 // statePlace prefers a recovery directory that the site has chosen, since that
 // will be on a disk which is not cleaned.
 func (r *reader) statePlace() statedir.Place {
-	key := statedir.Key
+	key := keys.StateDir
 	if !r.IsSet(key) {
-		key = r.firstSet(nm+"recovery.dir", key)
+		key = firstSet(r, keys.NodeRecoveryDir, key)
 	}
-	place := statedir.Place{Dir: filepath.Join(r.dirs(key)[0], "agent")}
+	place := statedir.Place{Dir: filepath.Join(r.dirs(keys.List(key))[0], "agent")}
 	if !r.IsSet(key) {
 		place = statedir.Lasting().ForAgent(place.Dir)
 	}
@@ -203,10 +202,9 @@ func (r *reader) statePlace() statedir.Place {
 }
 
 func (r *reader) services(s *Settings) error {
-	const key = nm + "aux-services"
-	for _, name := range r.List(key) {
+	for _, name := range r.List(keys.AuxServices) {
 		if name != shuffle.Name {
-			r.warnf(key, "the agent lacks the auxiliary service %s, and refuses containers that need it; such a node should keep its NodeManager", name)
+			r.warnf(keys.AuxServices, "the agent lacks the auxiliary service %s, and refuses containers that need it; such a node should keep its NodeManager", name)
 			continue
 		}
 		config, err := shuffle.ReadConfig(r.Conf)

@@ -11,6 +11,12 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
+const (
+	rm        = "yarn.resourcemanager."
+	nm        = "yarn.nodemanager."
+	nonsecure = nm + "linux-container-executor.nonsecure-mode."
+)
+
 type props = map[string]string
 
 // tryRead looks for cgroups in an empty directory, and not among the machine's.

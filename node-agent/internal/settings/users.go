@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,47 +9,40 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 	"github.com/fairisle/fairisle/node-agent/internal/userdirs"
 )
 
-const (
-	executorKey   = nm + "container-executor.class"
-	policyKey     = "fairisle.agent.container-executor-cfg"
-	sharedUserKey = "fairisle.agent.allow-shared-user"
-	nonsecure     = nm + "linux-container-executor.nonsecure-mode."
-
-	defaultNames = `^[_.A-Za-z0-9][-@_.A-Za-z0-9]{0,255}?[$]?$`
-)
-
 func (r *reader) secure() bool {
-	return strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos")
+	return security.Enabled(r.Conf)
 }
 
 // users returns nil where containers run as the agent's own user.
 func (r *reader) users(isRoot bool) *account.Policy {
-	class := r.Get(executorKey)
+	class := r.Get(keys.ContainerExecutor)
 	class = class[strings.LastIndexByte(class, '.')+1:]
 	switch asked := class == "LinuxContainerExecutor"; {
 	case !asked && class != "" && class != "DefaultContainerExecutor":
-		r.Failf(executorKey, "the agent has nothing in the place of %s; remove the key, or keep this node's NodeManager", class)
+		r.Failf(keys.ContainerExecutor, "the agent has nothing in the place of %s; remove the key, or keep this node's NodeManager", class)
 		return nil
 	case asked && !isRoot:
-		r.Failf(executorKey, "only an agent that runs as root can run containers as their users; start it as root, or remove the key")
+		r.Failf(keys.ContainerExecutor, "only an agent that runs as root can run containers as their users; start it as root, or remove the key")
 		return nil
 	case r.secure() && !isRoot:
 		const harm = "the agent is not root, so every container runs as the agent's user, and can read the agent's keytab and other users' files and tokens"
-		if r.Bool(sharedUserKey) {
-			r.warnf(sharedUserKey, "USERS ARE NOT KEPT APART: %s", harm)
+		if r.Bool(keys.AllowSharedUser) {
+			r.warnf(keys.AllowSharedUser, "USERS ARE NOT KEPT APART: %s", harm)
 		} else {
-			r.Failf(sharedUserKey, "Kerberos is on and %s; start the agent as root, or set this key to true if every user is trusted with those", harm)
+			r.Failf(keys.AllowSharedUser, "Kerberos is on and %s; start the agent as root, or set this key to true if every user is trusted with those", harm)
 		}
 		return nil
 	case !asked && !r.secure():
 		return nil
 	}
-	for _, key := range []string{nm + "runtime.linux.allowed-runtimes", nm + "runtime.linux.type"} {
+	for _, key := range []keys.List{keys.AllowedRuntimes, keys.RuntimeType} {
 		if slices.ContainsFunc(r.List(key), func(name string) bool { return !strings.EqualFold(name, "default") }) {
 			r.Failf(key, "the agent has only the default runtime, and would run a container that asks for another on the bare node")
 		}
@@ -64,39 +56,39 @@ func (r *reader) users(isRoot bool) *account.Policy {
 
 // executorPolicy reads container-executor.cfg. Without one, Hadoop's defaults hold.
 func (r *reader) executorPolicy() account.Policy {
-	path, named := r.Get(policyKey), r.Get(policyKey) != ""
+	path, named := r.Get(keys.ContainerExecutorFile), r.Get(keys.ContainerExecutorFile) != ""
 	if !named && r.Dir() != "" {
 		path = filepath.Join(r.Dir(), "container-executor.cfg")
 	}
 	text, err := os.ReadFile(path)
 	if err == nil {
-		r.trusted(policyKey, path)
+		r.trusted(keys.ContainerExecutorFile, path)
 	} else if named || !errors.Is(err, fs.ErrNotExist) {
-		r.Failf(policyKey, "%v", err)
+		r.Failf(keys.ContainerExecutorFile, "%v", err)
 	}
 	policy, err := account.ParsePolicy(string(text))
 	if err != nil {
-		r.Failf(policyKey, "%s: %v", path, err)
+		r.Failf(keys.ContainerExecutorFile, "%s: %v", path, err)
 	}
 	return policy
 }
 
 func (r *reader) addNonsecureMode(policy *account.Policy) {
-	if r.Get(nonsecure+"limit-users") == "" || r.Bool(nonsecure+"limit-users") {
-		policy.Everyone = cmp.Or(r.Get(nonsecure+"local-user"), "nobody")
+	if r.Get(keys.NonsecureLimitUsers) == "" || r.Bool(keys.NonsecureLimitUsers) {
+		policy.Everyone = r.GetOrDefault(keys.NonsecureLocalUser)
 	} else {
-		r.warnf(nonsecure+"limit-users", "without Kerberos, whoever can submit an application can run it as any user that container-executor.cfg admits")
+		r.warnf(keys.NonsecureLimitUsers, "without Kerberos, whoever can submit an application can run it as any user that container-executor.cfg admits")
 	}
 	var err error
-	if policy.Names, err = regexp.Compile(`^(?:` + cmp.Or(r.Get(nonsecure+"user-pattern"), defaultNames) + `)$`); err != nil {
-		r.Failf(nonsecure+"user-pattern", "it is not an RE2 expression: %v", err)
+	if policy.Names, err = regexp.Compile(`^(?:` + r.GetOrDefault(keys.NonsecureUserPattern) + `)$`); err != nil {
+		r.Failf(keys.NonsecureUserPattern, "it is not an RE2 expression: %v", err)
 	}
 }
 
 // checkPaths fails where a container could change what root relies on, or read
 // the agent's keys.
 func (r *reader) checkPaths(s *Settings) {
-	for key, dirs := range map[string][]string{nm + "local-dirs": s.LocalDirs, nm + "log-dirs": s.LogDirs} {
+	for key, dirs := range map[keys.List][]string{keys.LocalDirs: s.LocalDirs, keys.LogDirs: s.LogDirs} {
 		for _, dir := range dirs {
 			reserve(dir, 0o755)
 			if closed := r.trusted(key, dir).Closed; closed != "" {
@@ -105,13 +97,13 @@ func (r *reader) checkPaths(s *Settings) {
 		}
 	}
 	reserve(s.State.Dir, 0o700)
-	r.trusted("fairisle.state-dir", s.State.Dir)
+	r.trusted(keys.StateDir, s.State.Dir)
 	for _, script := range s.Scripts {
-		r.trusted(nm+"health-checker.scripts", script.Path)
+		r.trusted(keys.HealthScripts, script.Path)
 	}
 	keyFiles := webport.Node.KeyFiles(r.Conf)
 	if r.secure() {
-		keyFiles[nm+"keytab"] = r.Get(nm + "keytab")
+		keyFiles[keys.NodeKeytab] = r.Get(keys.NodeKeytab)
 	}
 	for key, path := range keyFiles {
 		switch info, err := os.Stat(path); {
@@ -132,7 +124,7 @@ func reserve(dir string, mode fs.FileMode) {
 	}
 }
 
-func (r *reader) trusted(key, path string) userdirs.Way {
+func (r *reader) trusted(key keys.Key, path string) userdirs.Way {
 	path, _ = filepath.Abs(path)
 	way, err := userdirs.CheckTrusted(path)
 	if err != nil {

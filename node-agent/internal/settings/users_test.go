@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
 )
@@ -31,10 +32,10 @@ func TestWhomContainersRunAs(t *testing.T) {
 	}{
 		"no security":          {true, nil, itself, ""},
 		"Kerberos":             {true, secure, submitter, ""},
-		"Kerberos, not root":   {false, props{"hadoop.security.authentication": "kerberos", sharedUserKey: "true"}, itself, "USERS ARE NOT KEPT APART"},
-		"the executor":         {true, props{executorKey: linuxExecutor}, "nobody", ""},
-		"a local user":         {true, props{executorKey: linuxExecutor, nonsecure + "local-user": "jobs"}, "jobs", ""},
-		"users are not pooled": {true, props{executorKey: linuxExecutor, nonsecure + "limit-users": "false"}, submitter, "as any user"},
+		"Kerberos, not root":   {false, props{"hadoop.security.authentication": "kerberos", keys.AllowSharedUser.Name(): "true"}, itself, "USERS ARE NOT KEPT APART"},
+		"the executor":         {true, props{keys.ContainerExecutor.Name(): linuxExecutor}, "nobody", ""},
+		"a local user":         {true, props{keys.ContainerExecutor.Name(): linuxExecutor, nonsecure + "local-user": "jobs"}, "jobs", ""},
+		"users are not pooled": {true, props{keys.ContainerExecutor.Name(): linuxExecutor, nonsecure + "limit-users": "false"}, submitter, "as any user"},
 	} {
 		policy, warnings, err := readUsers(c.isRoot, c.site)
 		require.NoError(t, err, name)
@@ -54,16 +55,16 @@ func TestWithKerberosAnAgentThatIsNotRootDoesNotStartUnasked(t *testing.T) {
 }
 
 func TestAnExecutorThatCannotBeHadStopsStartUp(t *testing.T) {
-	_, _, err := readUsers(false, props{executorKey: linuxExecutor})
+	_, _, err := readUsers(false, props{keys.ContainerExecutor.Name(): linuxExecutor})
 	assert.ErrorContains(t, err, "start it as root")
 
 	open := filepath.Join(t.TempDir(), "container-executor.cfg")
 	require.NoError(t, os.WriteFile(open, nil, 0o600))
 	require.NoError(t, os.Chmod(open, 0o666))
 	for _, bad := range [][2]string{
-		{nm + "runtime.linux.allowed-runtimes", "default,docker"}, {nonsecure + "user-pattern", "(?=a)"}, {policyKey, open + ".absent"}, {policyKey, open},
+		{nm + "runtime.linux.allowed-runtimes", "default,docker"}, {nonsecure + "user-pattern", "(?=a)"}, {keys.ContainerExecutorFile.Name(), open + ".absent"}, {keys.ContainerExecutorFile.Name(), open},
 	} {
-		_, _, err := readUsers(true, props{executorKey: linuxExecutor, bad[0]: bad[1]})
+		_, _, err := readUsers(true, props{keys.ContainerExecutor.Name(): linuxExecutor, bad[0]: bad[1]})
 		assert.ErrorContains(t, err, bad[0]+": ")
 	}
 }

@@ -6,15 +6,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-)
-
-const (
-	portKey           = "mapreduce.shuffle.port"
-	keepAliveKey      = "mapreduce.shuffle.connection-keep-alive.enable"
-	idleTimeoutKey    = "mapreduce.shuffle.connection-keep-alive.timeout"
-	maxConnectionsKey = "mapreduce.shuffle.max.connections"
-	tlsKey            = "mapreduce.shuffle.ssl.enabled"
 )
 
 // Config says where the service listens and what it serves.
@@ -38,16 +31,16 @@ type Config struct {
 func ReadConfig(site *siteconf.Conf) (Config, error) {
 	r := site.Reader()
 	config := Config{
-		Port:           r.Int(portKey),
-		KeepAlive:      r.Bool(keepAliveKey),
-		IdleTimeout:    max(r.Duration(idleTimeoutKey, time.Second), time.Second),
-		MaxConnections: r.Int(maxConnectionsKey),
+		Port:           r.Int(keys.ShufflePort),
+		KeepAlive:      r.Bool(keys.ShuffleKeepAlive),
+		IdleTimeout:    max(r.Duration(keys.ShuffleKeepAliveTimeout), time.Second),
+		MaxConnections: r.Int(keys.ShuffleMaxConnections),
 	}
 	if config.Port < 0 || config.Port > math.MaxUint16 {
-		r.Failf(portKey, "%d is not a port", config.Port)
+		r.Failf(keys.ShufflePort, "%d is not a port", config.Port)
 	}
-	if r.Bool(tlsKey) {
-		r.Failf(tlsKey, "encrypted shuffle is not supported; keep the NodeManager on this node")
+	if r.Bool(keys.ShuffleTLS) {
+		r.Failf(keys.ShuffleTLS, "encrypted shuffle is not supported; keep the NodeManager on this node")
 	}
 	return config, r.Err()
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/auth/loopback"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
@@ -72,7 +73,7 @@ func Start(config Config) (*Service, error) {
 	}
 	listener, err := loopback.Listen(context.Background(), net.JoinHostPort(config.Host, strconv.Itoa(config.Port)), config.Confined)
 	if err != nil {
-		return nil, fmt.Errorf("starting %s on %s: %w", Name, portKey, err)
+		return nil, fmt.Errorf("starting %s on %s: %w", Name, keys.ShufflePort, err)
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
 	s.server = &http.Server{

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
@@ -263,12 +264,12 @@ func TestReadConfig(t *testing.T) {
 	assert.Equal(t, Config{Port: 13562, IdleTimeout: 5 * time.Second}, config)
 
 	config, err = ReadConfig(siteconf.FromMap(map[string]string{
-		portKey: " 0 ", keepAliveKey: "true", idleTimeoutKey: "60", maxConnectionsKey: "8",
+		keys.ShufflePort.Name(): " 0 ", keys.ShuffleKeepAlive.Name(): "true", keys.ShuffleKeepAliveTimeout.Name(): "60", keys.ShuffleMaxConnections.Name(): "8",
 	}))
 	require.NoError(t, err)
 	assert.Equal(t, Config{KeepAlive: true, IdleTimeout: time.Minute, MaxConnections: 8}, config)
 
-	_, err = ReadConfig(siteconf.FromMap(map[string]string{portKey: "70000", tlsKey: "true"}))
+	_, err = ReadConfig(siteconf.FromMap(map[string]string{keys.ShufflePort.Name(): "70000", keys.ShuffleTLS.Name(): "true"}))
 	assert.ErrorContains(t, err, "mapreduce.shuffle.port: 70000 is not a port")
 	assert.ErrorContains(t, err, "mapreduce.shuffle.ssl.enabled: encrypted shuffle is not supported")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -66,14 +67,13 @@ func (s service) status(_ context.Context, caller *rpc.Caller, _ *yarnpb.GetServ
 
 // allow applies Hadoop's rules for who may ask for a transition.
 func (s service) allow(caller *rpc.Caller, request *yarnpb.HAStateChangeRequestInfo) error {
-	const key = "yarn.resourcemanager.ha.automatic-failover.enabled"
 	switch source, err := request.GetReqSource(), s.admit(caller); {
 	case err != nil:
 		return err
 	case source == yarnpb.HAStateChangeRequestInfo_REQUEST_BY_USER && s.settings.Automatic:
-		return rpc.AccessControl.Errorf("a transition by hand needs --forcemanual while %s is true", key)
+		return rpc.AccessControl.Errorf("a transition by hand needs --forcemanual while %s is true", keys.AutomaticFailover)
 	case source == yarnpb.HAStateChangeRequestInfo_REQUEST_BY_ZKFC && !s.settings.Automatic:
-		return rpc.AccessControl.Errorf("a failover controller may not ask for a transition while %s is false", key)
+		return rpc.AccessControl.Errorf("a failover controller may not ask for a transition while %s is false", keys.AutomaticFailover)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -30,30 +31,29 @@ type settings struct {
 func readSettings(conf *siteconf.Conf) (settings, error) {
 	r := conf.Reader()
 	s := settings{rest: hadoop.Settings{
-		Submissions:  r.Bool("yarn.webapp.enable-rest-app-submissions"),
-		OnlyViewable: r.Bool("yarn.webapp.filter-entity-list-by-user"),
+		Submissions:  r.Bool(keys.RESTSubmissions),
+		OnlyViewable: r.Bool(keys.FilterListsByUser),
 		LoginUser:    siteconf.UserName(),
-		FoldTags:     r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase"),
+		FoldTags:     r.Bool(keys.LowerCaseTags),
 	}}
-	s.budget = inflight.New(int(r.Int64(inflight.Key)))
+	s.budget = inflight.New(int(r.Int64(keys.BytesInFlight)))
 	trust, err := webport.ClientTLS(conf)
 	s.scheme, s.trust = webport.Scheme(conf), trust
 
 	s.hostname, _ = os.Hostname()
 	webHost := hostOf(r.Get(webport.ResourceManager.AddressKey(conf)))
-	s.proxyHost = cmp.Or(hostOf(r.Get("yarn.web-proxy.address")), webHost)
-	if r.Bool("yarn.resourcemanager.proxy.timeout.enabled") {
-		s.proxyTimeout = r.Duration("yarn.resourcemanager.proxy.connection.timeout", time.Millisecond)
+	s.proxyHost = cmp.Or(hostOf(r.Get(keys.WebProxyAddress)), webHost)
+	if r.Bool(keys.ProxyTimeoutEnabled) {
+		s.proxyTimeout = r.Duration(keys.ProxyTimeout)
 	}
-	s.sandbox, s.passLife = r.Bool("fairisle.proxy.sandbox"), r.PositiveDuration("hadoop.http.authentication.token.validity", time.Second)
+	s.sandbox, s.passLife = r.Bool(keys.ProxySandbox), r.PositiveDuration(keys.WebTokenValidity)
 
-	s.sites.OwnNames = []string{s.hostname, webHost, s.proxyHost, r.Get("yarn.resourcemanager.hostname")}
-	if r.Bool("yarn.resourcemanager.webapp.cross-origin.enabled") || r.Bool("hadoop.http.cross-origin.enabled") {
-		const key = "hadoop.http.cross-origin.allowed-origins"
-		for _, entry := range r.List(key) {
+	s.sites.OwnNames = []string{s.hostname, webHost, s.proxyHost, r.Get(keys.RMHostname)}
+	if r.Bool(keys.RMCrossOrigin) || r.Bool(keys.CrossOrigin) {
+		for _, entry := range r.List(keys.AllowedOrigins) {
 			pattern, err := caller.OriginPattern(entry)
 			if err != nil {
-				r.Failf(key, "%v", err)
+				r.Failf(keys.AllowedOrigins, "%v", err)
 			}
 			s.sites.Readers = append(s.sites.Readers, pattern)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -22,9 +23,6 @@ const (
 	renewCall  rpc.Method[*yarnpb.RenewDelegationTokenRequest, *yarnpb.RenewDelegationTokenResponse]   = hadoopfs.Protocol + "/renewDelegationToken"
 	cancelCall rpc.Method[*yarnpb.CancelDelegationTokenRequest, *yarnpb.CancelDelegationTokenResponse] = hadoopfs.Protocol + "/cancelDelegationToken"
 )
-
-// NameNodesKey lists further file systems whose tokens are renewed.
-const NameNodesKey = "fairisle.token-renewal.namenodes"
 
 // nameNodeTimeout leaves time to ask the other of a pair.
 const nameNodeTimeout = 15 * time.Second
@@ -50,7 +48,7 @@ type fileSystem struct {
 func NewHDFS(conf *siteconf.Conf, options rpc.ClientOptions) (*HDFS, error) {
 	options.Timeout = nameNodeTimeout
 	authorities := hadoopfs.Configured(conf)
-	for _, entry := range conf.List(NameNodesKey) {
+	for _, entry := range conf.List(keys.RenewalNameNodes) {
 		authorities = append(authorities, cmp.Or(hadoopfs.Parse(entry).Authority, entry))
 	}
 	h := &HDFS{}
@@ -115,7 +113,7 @@ func (h *HDFS) issuer(ctx context.Context, service string) (*fileSystem, error) 
 	}
 	// A failed look-up may pass, and is no verdict on the token.
 	return nil, cmp.Or(unresolved, rpc.InvalidToken.Errorf("the ResourceManager calls only the NameNodes in its own configuration; add this one to %s, or get the token with no renewer "+
-		"(mapreduce.job.hdfs-servers.token-renewal.exclude, spark.yarn.kerberos.renewal.excludeHadoopFileSystems)", NameNodesKey))
+		"(mapreduce.job.hdfs-servers.token-renewal.exclude, spark.yarn.kerberos.renewal.excludeHadoopFileSystems)", keys.RenewalNameNodes))
 }
 
 // callActive asks the NameNodes of a token's file system in turn, until one that

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/rpc"
@@ -68,7 +69,7 @@ func TestATokenCannotChooseWhomWeCall(t *testing.T) {
 	}
 	assert.Zero(t, otherCalls.Load())
 
-	site[renewer.NameNodesKey] = "hdfs://" + other + "/"
+	site[keys.RenewalNameNodes.Name()] = "hdfs://" + other + "/"
 	assert.NoError(t, hdfsOf(t, site)(other))
 }
 

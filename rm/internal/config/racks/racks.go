@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/auth/memo"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
@@ -21,10 +22,6 @@ import (
 const Default = "/default-rack"
 
 const (
-	classKey   = "net.topology.node.switch.mapping.impl"
-	scriptKey  = "net.topology.script.file.name"
-	tableKey   = "net.topology.table.file.name"
-	timeoutKey = "fairisle.topology.timeout"
 
 	// A host keeps its rack, as on Hadoop. A failure is kept just long enough
 	// that a broken script is not run for every node of a host.
@@ -55,7 +52,7 @@ type Resolver struct {
 // New returns the site's Resolver. It logs to log what it cannot use.
 func New(conf *siteconf.Conf, log hclog.Logger) (*Resolver, error) {
 	reader := conf.Reader()
-	r := &Resolver{timeout: reader.PositiveDuration(timeoutKey, time.Millisecond), running: make(chan struct{}, maxLookUps), log: log}
+	r := &Resolver{timeout: reader.PositiveDuration(keys.TopologyTimeout), running: make(chan struct{}, maxLookUps), log: log}
 	if err := reader.Err(); err != nil {
 		return nil, err
 	}
@@ -87,20 +84,20 @@ func (r *Resolver) lookUp(host string) (rack string, life time.Duration) {
 func (r *Resolver) HasFailed() bool { return r.failed.Load() }
 
 func chooseSource(conf *siteconf.Conf, log hclog.Logger) source {
-	class := conf.Get(classKey)
+	class := conf.Get(keys.TopologyMapping)
 	isTable := strings.HasSuffix(class, ".TableMapping")
 	if class != "" && !isTable && !strings.Contains(class, ".ScriptBasedMapping") {
-		log.Warn(conf.Errorf(classKey, "%s is not supported; racks come from %s or %s", class, scriptKey, tableKey).Error())
+		log.Warn(conf.Errorf(keys.TopologyMapping, "%s is not supported; racks come from %s or %s", class, keys.TopologyScript, keys.TopologyTable).Error())
 	}
-	if name := conf.Get(scriptKey); name != "" && !isTable {
+	if name := conf.Get(keys.TopologyScript); name != "" && !isTable {
 		return script(name).rackOf
 	}
-	if !isTable && conf.Get(tableKey) == "" {
+	if !isTable && conf.Get(keys.TopologyTable) == "" {
 		return nil
 	}
-	t, err := readTable(conf.Get(tableKey), log)
+	t, err := readTable(conf.Get(keys.TopologyTable), log)
 	if err != nil {
-		log.Warn(conf.Errorf(tableKey, "%w; every node is in %s", err, Default).Error())
+		log.Warn(conf.Errorf(keys.TopologyTable, "%w; every node is in %s", err, Default).Error())
 		return nil
 	}
 	return t.rackOf

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/sitescript"
 )
 
@@ -27,7 +28,7 @@ func (s script) rackOf(ctx context.Context, host string) (string, error) {
 		err = cmd.Wait()
 	}
 	if ctx.Err() != nil {
-		return "", fmt.Errorf("%s did not answer within %s", s, timeoutKey)
+		return "", fmt.Errorf("%s did not answer within %s", s, keys.TopologyTimeout)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", s, err)

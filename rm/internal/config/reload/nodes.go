@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
@@ -17,25 +18,23 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-const excludeKey = "yarn.resourcemanager.nodes.exclude-path"
-
 // readHostRules takes a missing include file for an error: to go on without it
 // would admit every node.
 func (s *Site) readHostRules(conf *siteconf.Conf, starting bool) (hostrules.Rules, error) {
-	include, includeErr := s.readHosts(conf, "yarn.resourcemanager.nodes.include-path")
-	exclude, excludeErr := s.readHosts(conf, excludeKey)
+	include, includeErr := s.readHosts(conf, keys.IncludePath)
+	exclude, excludeErr := s.readHosts(conf, keys.ExcludePath)
 	// Sites name an exclude file long before they first need it. A refresh that finds
 	// it gone, or newly misspelt, is another matter: it would let barred nodes back in.
-	if errors.Is(excludeErr, fs.ErrNotExist) && (starting || conf.Get(excludeKey) == s.missingExclude) {
+	if errors.Is(excludeErr, fs.ErrNotExist) && (starting || conf.Get(keys.ExcludePath) == s.missingExclude) {
 		s.log.Warn("the exclude file does not exist, so it bars no node", "cause", excludeErr)
-		s.missingExclude, excludeErr = conf.Get(excludeKey), nil
+		s.missingExclude, excludeErr = conf.Get(keys.ExcludePath), nil
 	} else if excludeErr == nil {
 		s.missingExclude = ""
 	}
 	return hostrules.Rules{Include: include, Exclude: exclude}, errors.Join(includeErr, excludeErr)
 }
 
-func (s *Site) readHosts(conf *siteconf.Conf, key string) (hostfile.Hosts, error) {
+func (s *Site) readHosts(conf *siteconf.Conf, key keys.Text) (hostfile.Hosts, error) {
 	path := conf.Get(key)
 	if path == "" {
 		return nil, nil
@@ -56,7 +55,7 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 	return s.refresh(func(conf *siteconf.Conf) error {
 		r := conf.Reader()
 		if timeout == nil {
-			timeout = new(r.Duration("yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs", time.Second))
+			timeout = new(r.Duration(keys.DecommissionTimeout))
 		}
 		rules, err := s.readHostRules(conf, false)
 		if err := errors.Join(r.Err(), err); err != nil {
@@ -70,18 +69,17 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 // loadNodeSizes reads dynamic-resources.xml, in which an administrator overrides
 // the memory and vcores that nodes report.
 func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
-	const prefix = "yarn.resource.dynamic."
 	conf, err := s.conf.LoadFile("dynamic-resources.xml")
 	if err != nil {
 		return nil, err
 	}
 	r, sizes := conf.Reader(), map[string]cluster.NodeSize{}
-	for _, id := range r.List(prefix + "nodes") {
+	for _, id := range r.List(keys.DynamicNodes) {
 		if _, err := yarnconv.ParseNode(id); err != nil {
-			r.Failf(prefix+"nodes", "%v", err)
+			r.Failf(keys.DynamicNodes, "%v", err)
 		}
-		number := func(name string, fallback, least int) int64 {
-			key := prefix + id + "." + name
+		number := func(family keys.Family[keys.Int], fallback, least int) int64 {
+			key := family.For(id)
 			if !r.IsSet(key) {
 				return int64(fallback)
 			}
@@ -93,8 +91,8 @@ func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
 		}
 		sizes[id] = cluster.NodeSize{
 			ID:         id,
-			Capacity:   resource.Of(number("memory", 8192, 0), number("vcores", 8, 0)),
-			Overcommit: time.Duration(number("overcommittimeout", -1, -1)) * time.Millisecond,
+			Capacity:   resource.Of(number(keys.DynamicMemory, 8192, 0), number(keys.DynamicVCores, 8, 0)),
+			Overcommit: time.Duration(number(keys.DynamicOvercommitTimeout, -1, -1)) * time.Millisecond,
 		}
 	}
 	if r.Err() == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -35,7 +36,7 @@ func (s *Site) findQueues() (allocsource.Source, error) {
 }
 
 func (s *Site) warnOfNoFile() {
-	s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(allocsource.FileKey), "in", s.conf.Dir())
+	s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(keys.AllocationFile), "in", s.conf.Dir())
 }
 
 func (s *Site) loadQueues(install func(*alloc.Config) error) error {

@@ -1,8 +1,7 @@
 package settings
 
 import (
-	"time"
-
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -10,31 +9,31 @@ import (
 
 func (r reader) delegation() delegation.Settings {
 	return delegation.Settings{
-		KeyInterval:   r.positive(rm+"delegation.key.update-interval", time.Millisecond),
-		RenewInterval: r.positive(rm+"delegation.token.renew-interval", time.Millisecond),
-		MaxLifetime:   r.positive(rm+"delegation.token.max-lifetime", time.Millisecond),
-		PerUser:       r.atLeast("fairisle.limits.delegation-tokens-per-user", 1),
+		KeyInterval:   r.PositiveDuration(keys.DelegationKeyInterval),
+		RenewInterval: r.PositiveDuration(keys.DelegationRenewInterval),
+		MaxLifetime:   r.PositiveDuration(keys.DelegationMaxLifetime),
+		PerUser:       r.atLeast(keys.DelegationTokensPerUser, 1),
 	}
 }
 
 func (r reader) renewal() renewer.Settings {
 	return renewer.Settings{
-		Timeout:      r.positive(rm+"delegation-token-renewer.thread-timeout", time.Millisecond),
-		AlwaysCancel: r.Bool(rm + "delegation-token.always-cancel"),
+		Timeout:      r.PositiveDuration(keys.RenewalTimeout),
+		AlwaysCancel: r.Bool(keys.AlwaysCancelTokens),
 	}
 }
 
 func (r reader) limits() cluster.Limits {
 	return cluster.Limits{
-		AppsPerUser:   r.atLeast("fairisle.limits.applications-per-user", 1),
-		AsksPerApp:    r.atLeast("fairisle.limits.asks-per-application", 1),
-		MaxSubmission: r.atLeast(cluster.SubmissionBytesKey, 1),
-		UserBytes:     r.bytes(cluster.UserBytesKey),
+		AppsPerUser:   r.atLeast(keys.ApplicationsPerUser, 1),
+		AsksPerApp:    r.atLeast(keys.RequestsPerApplication, 1),
+		MaxSubmission: r.atLeast(keys.SubmissionBytes, 1),
+		UserBytes:     r.bytes(keys.StoredBytesPerUser),
 	}
 }
 
 // bytes reads a size, which may be beyond 32 bits.
-func (r reader) bytes(key string) int {
+func (r reader) bytes(key keys.Int64) int {
 	n := r.Int64(key)
 	if n < 1 {
 		r.Failf(key, "must be at least 1")

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/internal/auth/loopback"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 // Endpoint is one of the ResourceManager's ports.
 type Endpoint struct {
 	// Key is the property that sets it.
-	Key string
+	Key keys.Address
 	// Listen is where to bind. Host is the name by which others reach it.
 	Listen, Host string
 	// Confined keeps the port to this machine.
@@ -19,40 +20,40 @@ type Endpoint struct {
 }
 
 // endpoint reads an address, under this ResourceManager's id where the site is
-// set up for a pair.
-func (r reader) endpoint(name, id string) Endpoint {
-	key := rm + name
+// set up for high availability.
+func (r reader) endpoint(common keys.Address, id string) Endpoint {
+	key := common
 	host, port, _ := net.SplitHostPort(r.Address(key))
-	if own := r.Get(key + "." + id); id != "" && own != "" {
-		key += "." + id
+	if own := r.Get(key.ForID(id)); id != "" && own != "" {
+		key = key.ForID(id)
 		if ownHost, ownPort, err := net.SplitHostPort(own); err == nil {
 			host, port = ownHost, ownPort
 		} else {
 			host = own
 		}
 	} else if id != "" {
-		host = cmp.Or(r.Get(rm+"hostname."+id), host)
+		host = cmp.Or(r.Get(keys.RMHostnameByID.For(id)), host)
 	}
-	if loopback.Confines(r.Conf, rm, rm+name) {
+	if loopback.Confines(r.Conf, keys.RMHostname, keys.RMBindHost, common) {
 		return Endpoint{Key: key, Listen: net.JoinHostPort(loopback.Host, port), Host: host, Confined: true}
 	}
-	bindHost := cmp.Or(r.Get(rm+"bind-host."+id), r.Get(rm+"bind-host"), host)
+	bindHost := cmp.Or(r.Get(keys.RMBindHostByID.For(id)), r.Get(keys.RMBindHost), host)
 	return Endpoint{Key: key, Listen: net.JoinHostPort(bindHost, port), Host: host}
 }
 
 // ownID is empty unless high availability is configured.
 func (r reader) ownID() string {
-	if !r.Bool(rm + "ha.enabled") {
+	if !r.Bool(keys.HAEnabled) {
 		return ""
 	}
-	if id := r.Get(rm + "ha.id"); id != "" {
+	if id := r.Get(keys.HAID); id != "" {
 		return id
 	}
-	local := slices.DeleteFunc(r.List(rm+"ha.rm-ids"), func(id string) bool {
-		return !isLocal(r.endpoint("address", id).Host)
+	local := slices.DeleteFunc(r.List(keys.HAIDs), func(id string) bool {
+		return !isLocal(r.endpoint(keys.RMAddress, id).Host)
 	})
 	if len(local) != 1 {
-		r.Failf(rm+"ha.id", "must say which of %sha.rm-ids this ResourceManager is: %d of them have this machine's address", rm, len(local))
+		r.Failf(keys.HAID, "must say which of %s this ResourceManager is: %d of them have this machine's address", keys.HAIDs, len(local))
 		return ""
 	}
 	return local[0]

@@ -3,9 +3,9 @@ package settings
 import (
 	"path"
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
@@ -15,15 +15,8 @@ import (
 // ZooKeeperStore is the class by which a site chooses ZooKeeper.
 const ZooKeeperStore = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore"
 
-const (
-	haKey       = rm + "ha.enabled"
-	failover    = rm + "ha.automatic-failover."
-	storeKey    = rm + "store.class"
-	ensembleKey = rm + "zk-address"
-)
-
 func usesZooKeeper(conf *siteconf.Conf) bool {
-	return conf.Bool(haKey) || conf.Get(storeKey) == ZooKeeperStore && stateDir(conf) != ""
+	return conf.Bool(keys.HAEnabled) || conf.Get(keys.StoreClass) == ZooKeeperStore && stateDir(conf) != ""
 }
 
 // zooKeeper is nil unless the state is kept there.
@@ -32,33 +25,33 @@ func (r reader) zooKeeper(id string) *ha.Settings {
 		return nil
 	}
 	// The configuration treats this key and hadoop.zk.address as one.
-	ensemble, err := zookeeper.Parse(r.Get(ensembleKey))
+	ensemble, err := zookeeper.Parse(r.Get(keys.ZKAddress))
 	if err != nil {
-		r.Failf(ensembleKey, "%v", err)
+		r.Failf(keys.ZKAddress, "%v", err)
 	}
-	ensemble.Timeout = r.positive(rm+"zk-timeout-ms", time.Millisecond)
-	s := &ha.Settings{ID: id, ClusterID: r.Get(rm + "cluster-id"), Store: zkstore.Options{
+	ensemble.Timeout = r.PositiveDuration(keys.ZKTimeout)
+	s := &ha.Settings{ID: id, ClusterID: r.Get(keys.ClusterID), Store: zkstore.Options{
 		Ensemble:   ensemble,
-		Parent:     r.Get(rm + "zk-state-store.parent-path"),
-		Split:      r.split(rm + "zk-appid-node.split-index"),
-		TokenSplit: r.split(rm + "zk-delegation-token-node.split-index"),
-		MaxNode:    r.atLeast(rm+"zk-max-znode-size.bytes", 64<<10),
+		Parent:     r.Get(keys.ZKStorePath),
+		Split:      r.split(keys.ZKApplicationSplit),
+		TokenSplit: r.split(keys.ZKTokenSplit),
+		MaxNode:    r.atLeast(keys.ZKMaxNodeSize, 64<<10),
 	}}
 	r.zooKeeperAccess(&s.Store, id)
-	s.Automatic = id != "" && r.Bool(failover+"enabled")
-	if s.Automatic && r.Bool(failover+"embedded") {
-		s.Election = path.Join(ensemble.Root, r.Get(failover+"zk-base-path"), s.ClusterID)
+	s.Automatic = id != "" && r.Bool(keys.AutomaticFailover)
+	if s.Automatic && r.Bool(keys.EmbeddedElector) {
+		s.Election = path.Join(ensemble.Root, r.Get(keys.ElectionPath), s.ClusterID)
 		if s.ClusterID == "" {
-			r.Failf(rm+"cluster-id", "must be set, since it names the election's lock")
+			r.Failf(keys.ClusterID, "must be set, since it names the election's lock")
 		}
-		if key := rm + "ha.curator-leader-elector.enabled"; r.Bool(key) {
+		if key := keys.CuratorElector; r.Bool(key) {
 			r.Failf(key, "Fairisle takes only the lock of Hadoop's default elector, so both could be elected; set this to false on each ResourceManager")
 		}
 	}
 	return s
 }
 
-func (r reader) split(key string) int {
+func (r reader) split(key keys.Int) int {
 	split := r.atLeast(key, 0)
 	if split > zkstore.MaxSplit {
 		r.Failf(key, "must be at most %d", zkstore.MaxSplit)
@@ -71,9 +64,9 @@ func (r reader) peers(id string) []string {
 	if id == "" {
 		return nil
 	}
-	own := slices.Index(r.List(rm+"ha.rm-ids"), id)
+	own := slices.Index(r.List(keys.HAIDs), id)
 	if own < 0 {
-		r.Failf(rm+"ha.id", "%q is not one of %sha.rm-ids", id, rm)
+		r.Failf(keys.HAID, "%q is not one of %s", id, keys.HAIDs)
 		return nil
 	}
 	return slices.Delete(r.ResourceManagers(webport.ResourceManager.AddressKey(r.Conf)), own, own+1)

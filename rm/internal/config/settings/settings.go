@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/principal"
 	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/conf/statedir"
@@ -22,11 +23,6 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
-)
-
-const (
-	rm          = "yarn.resourcemanager."
-	recoveryKey = rm + "recovery.enabled"
 )
 
 // Settings are what a ResourceManager starts with.
@@ -64,12 +60,12 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 	scheduler, err := schedconf.Read(r.Reader)
 	id := r.ownID()
 	s := &Settings{
-		Client:        r.endpoint("address", id),
-		Scheduler:     r.endpoint("scheduler.address", id),
-		Tracker:       r.endpoint("resource-tracker.address", id),
-		Admin:         r.endpoint("admin.address", id),
-		Web:           r.endpoint(strings.TrimPrefix(webport.ResourceManager.AddressKey(conf), rm), id),
-		Proxy:         r.Get("yarn.web-proxy.address"),
+		Client:        r.endpoint(keys.RMAddress, id),
+		Scheduler:     r.endpoint(keys.RMSchedulerAddress, id),
+		Tracker:       r.endpoint(keys.RMTrackerAddress, id),
+		Admin:         r.endpoint(keys.RMAdminAddress, id),
+		Web:           r.endpoint(webport.ResourceManager.AddressKey(conf), id),
+		Proxy:         r.Get(keys.WebProxyAddress),
 		Cluster:       r.cluster(),
 		Nodes:         r.nodes(scheduler.HeartbeatInterval),
 		Delegation:    r.delegation(),
@@ -78,39 +74,39 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		HA:            r.zooKeeper(id),
 		Peers:         r.peers(id),
 		LaunchTimeout: r.launchTimeout(),
-		StallTimeout:  r.positive("fairisle.scheduler.stall-timeout", time.Millisecond),
-		PollInterval:  max(r.Duration("fairisle.allocation.poll-interval", time.Millisecond), 0),
+		StallTimeout:  r.PositiveDuration(keys.StallTimeout),
+		PollInterval:  max(r.Duration(keys.AllocationPollInterval), 0),
 	}
 	s.Cluster.Scheduler = scheduler
-	if !conf.IsSet(statedir.Key) {
-		s.Unplaced = &statedir.Cluster{ConfDir: conf.Dir(), Address: r.Address(rm + "address"), ID: s.Cluster.ClusterID, Default: s.StateDir}
+	if !conf.IsSet(keys.StateDir) {
+		s.Unplaced = &statedir.Cluster{ConfDir: conf.Dir(), Address: r.Address(keys.RMAddress), ID: s.Cluster.ClusterID, Default: s.StateDir}
 	}
 	if s.HA != nil {
 		s.Cluster.SubmissionBytes = s.HA.Store.MaxSubmission()
 	}
 	s.Tokens = tokens.Settings{
-		AMRM:          r.keys("am-rm-tokens", s.Cluster.AMExpiry),
-		Node:          r.keys("nm-tokens", s.Cluster.NodeExpiry),
-		Container:     r.keys("container-tokens", s.Cluster.NodeExpiry),
+		AMRM:          r.keySchedule(keys.AMRMTokenKeyInterval, s.Cluster.AMExpiry),
+		Node:          r.keySchedule(keys.NMTokenKeyInterval, s.Cluster.NodeExpiry),
+		Container:     r.keySchedule(keys.ContainerTokenKeyInterval, s.Cluster.NodeExpiry),
 		ContainerLife: s.Cluster.ContainerExpiry,
 	}
 	if r.Err() == nil && s.Cluster.NodeExpiry <= scheduler.HeartbeatInterval {
-		r.Failf(nodeExpiryKey, "must be longer than the heartbeat interval, %s", scheduler.HeartbeatInterval)
+		r.Failf(keys.NodeExpiry, "must be longer than the heartbeat interval, %s", scheduler.HeartbeatInterval)
 	}
 	return s, errors.Join(security.Check(conf), err, r.Err())
 }
 
 // stateDir honours a site that turns recovery off, but does not wait to be asked.
 func stateDir(conf *siteconf.Conf) string {
-	if conf.IsSet(recoveryKey) && !conf.Bool(recoveryKey) {
+	if conf.IsSet(keys.RMRecovery) && !conf.Bool(keys.RMRecovery) {
 		return ""
 	}
-	return conf.Get(statedir.Key)
+	return conf.Get(keys.StateDir)
 }
 
 type reader struct{ *siteconf.Reader }
 
-func (r reader) atLeast(key string, least int) int {
+func (r reader) atLeast(key keys.Int, least int) int {
 	n := r.Int(key)
 	if n < least {
 		r.Failf(key, "must be at least %d", least)
@@ -118,50 +114,44 @@ func (r reader) atLeast(key string, least int) int {
 	return n
 }
 
-func (r reader) positive(key string, unit time.Duration) time.Duration {
-	return r.PositiveDuration(key, unit)
-}
-
-const nodeExpiryKey = "yarn.nm.liveness-monitor.expiry-interval-ms"
-
 func (r reader) cluster() cluster.Settings {
 	s := cluster.Settings{
 		Policy:            cluster.Policy{Admins: Admins(r.Conf), Operator: principal.ShortName(siteconf.UserName()), MaxPriority: schedconf.ReadMaxPriority(r.Reader)},
 		Limits:            r.limits(),
-		ClientTokens:      strings.EqualFold(r.Get("hadoop.security.authentication"), "kerberos"),
-		ClusterID:         r.Get(rm + "cluster-id"),
-		NodeExpiry:        r.positive(nodeExpiryKey, time.Millisecond),
-		AMExpiry:          r.positive("yarn.am.liveness-monitor.expiry-interval-ms", time.Millisecond),
-		ContainerExpiry:   r.positive(rm+"rm.container-allocation.expiry-interval-ms", time.Millisecond),
-		DefaultAttempts:   r.atLeast(rm+"am.max-attempts", 1),
-		History:           r.atLeast(rm+"max-completed-applications", 0),
-		DiagnosticsLimit:  1024 * r.atLeast("yarn.app.attempt.diagnostics.limit.kc", 1),
-		MaxTags:           r.atLeast(rm+"application.max-tags", 0),
-		MaxTagLength:      r.atLeast(rm+"application.max-tag.length", 0),
-		ACLs:              r.Bool("yarn.acl.enable"),
-		ListViewableOnly:  r.Bool("yarn.webapp.filter-entity-list-by-user"),
-		Labels:            r.Bool("yarn.node-labels.enabled"),
-		NodesReportLabels: strings.EqualFold(r.Get(labelSourceKey), "distributed"),
-		PushGrowth:        r.Bool(rm + "auto-update.containers"),
-		LogAggregation:    r.Bool("yarn.log-aggregation-enable"),
-		LogTimeout:        r.Duration("yarn.log-aggregation-status.time-out.ms", time.Millisecond),
-		RecoveryWait:      max(r.Duration(rm+"work-preserving-recovery.scheduling-wait-ms", time.Millisecond), 0),
-		Relaunch:          r.Bool(recoveryKey),
-		ClientWait:        r.Duration(rm+"connect.max-wait.ms", time.Millisecond),
-		AuditInterval:     max(r.Duration("fairisle.audit.interval", time.Millisecond), 0),
+		ClientTokens:      security.Enabled(r.Conf),
+		ClusterID:         r.Get(keys.ClusterID),
+		NodeExpiry:        r.PositiveDuration(keys.NodeExpiry),
+		AMExpiry:          r.PositiveDuration(keys.AMExpiry),
+		ContainerExpiry:   r.PositiveDuration(keys.ContainerExpiry),
+		DefaultAttempts:   r.atLeast(keys.AMMaxAttempts, 1),
+		History:           r.atLeast(keys.MaxCompletedApplications, 0),
+		DiagnosticsLimit:  1024 * r.atLeast(keys.DiagnosticsLimit, 1),
+		MaxTags:           r.atLeast(keys.MaxTags, 0),
+		MaxTagLength:      r.atLeast(keys.MaxTagLength, 0),
+		ACLs:              r.Bool(keys.ACLsEnabled),
+		ListViewableOnly:  r.Bool(keys.FilterListsByUser),
+		Labels:            r.Bool(keys.NodeLabelsEnabled),
+		NodesReportLabels: strings.EqualFold(r.Get(keys.NodeLabelsSource), "distributed"),
+		PushGrowth:        r.Bool(keys.AutoUpdateContainers),
+		LogAggregation:    r.Bool(keys.LogAggregation),
+		LogTimeout:        r.Duration(keys.LogAggregationStatusTimeout),
+		RecoveryWait:      max(r.Duration(keys.RecoverySchedulingWait), 0),
+		Relaunch:          r.Bool(keys.RMRecovery),
+		ClientWait:        r.Duration(keys.RMConnectWait),
+		AuditInterval:     max(r.Duration(keys.AuditInterval), 0),
 	}
 	if s.Labels {
-		s.AMLabel = r.Get(amLabelKey)
+		s.AMLabel = r.Get(keys.AMDefaultLabel)
 	}
 	if s.ClientWait < 0 {
 		s.ClientWait = math.MaxInt64 // Hadoop's "for ever".
 	}
 	s.StoredHistory = s.History
-	if key := rm + "state-store.max-completed-applications"; r.Get(key) != "" {
+	if key := keys.StoredCompletedApplications; r.Get(key) != "" {
 		s.StoredHistory = r.atLeast(key, 0)
 	}
 	s.MaxAttempts = s.DefaultAttempts
-	if key := rm + "am.global.max-attempts"; r.Get(key) != "" {
+	if key := keys.AMGlobalMaxAttempts; r.Get(key) != "" {
 		s.MaxAttempts = r.atLeast(key, 1)
 	}
 	if s.LogTimeout <= 0 {
@@ -173,21 +163,21 @@ func (r reader) cluster() cluster.Settings {
 
 // launchTimeout follows Hadoop's key, in which -1 is for ever, unless the site sets ours.
 func (r reader) launchTimeout() time.Duration {
-	const own, hadoops = "fairisle.master.launch-timeout", "yarn.client.nodemanager-connect.max-wait-ms"
+	const own, hadoops = keys.AMLaunchTimeout, keys.NodeConnectWait
 	switch {
 	case r.Get(own) != "":
-		return r.positive(own, time.Millisecond)
+		return r.PositiveDuration(own)
 	case r.Get(hadoops) == "-1":
 		return math.MaxInt64
 	}
-	return r.positive(hadoops, time.Millisecond)
+	return r.PositiveDuration(hadoops)
 }
 
 // Admins reads the list of administrators.
-func Admins(conf *siteconf.Conf) acl.List { return acl.Parse(conf.Untrimmed("yarn.admin.acl")) }
+func Admins(conf *siteconf.Conf) acl.List { return acl.Parse(conf.Untrimmed(keys.AdminACL)) }
 
 func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
-	minimum := r.Get(rm + "nodemanager.minimum.version")
+	minimum := r.Get(keys.MinimumNodeVersion)
 	switch minimum {
 	case "NONE":
 		minimum = ""
@@ -197,15 +187,14 @@ func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
 	return trackerrpc.Settings{
 		HeartbeatInterval: heartbeatInterval,
 		MinimumVersion:    minimum,
-		RequireAddress:    r.Bool(rm + "resource-tracker.nm.ip-hostname-check"),
+		RequireAddress:    r.Bool(keys.NodeHostnameCheck),
 	}
 }
 
-// keys waits one and a half expiry intervals before a new key is used: by then
+// keySchedule waits one and a half expiry intervals before a new key is used: by then
 // every peer has either heard of it or been given up.
-func (r reader) keys(kind string, peerExpiry time.Duration) tokens.Schedule {
-	key := rm + kind + ".master-key-rolling-interval-secs"
-	s := tokens.Schedule{Roll: r.positive(key, time.Second), Delay: peerExpiry / 2 * 3}
+func (r reader) keySchedule(key keys.Seconds, peerExpiry time.Duration) tokens.Schedule {
+	s := tokens.Schedule{Roll: r.PositiveDuration(key), Delay: peerExpiry / 2 * 3}
 	if peerExpiry > 0 && s.Roll <= s.Delay {
 		r.Failf(key, "must be longer than %s, which peers are given to learn of a new key", s.Delay)
 	}

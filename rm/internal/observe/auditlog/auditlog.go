@@ -12,11 +12,10 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/text/display"
 )
-
-const fileKey = "fairisle.audit-log.file"
 
 // maxField bounds each field, in bytes before escaping, since callers choose most of them.
 const maxField = 2048
@@ -41,12 +40,12 @@ type Log struct {
 
 // Open returns a log that goes to the site's file, or else to the daemon's log.
 func Open(conf *siteconf.Conf, daemon hclog.Logger) (*Log, error) {
-	if conf.Get(fileKey) == "" {
+	if conf.Get(keys.AuditLogFile) == "" {
 		return &Log{out: daemon.Named("audit")}, nil
 	}
-	f := &file{path: inDir(conf.Dir(), conf.Get(fileKey)), fallback: daemon}
+	f := &file{path: inDir(conf.Dir(), conf.Get(keys.AuditLogFile)), fallback: daemon}
 	if err := f.append(nil); err != nil {
-		return nil, conf.Errorf(fileKey, "%w", err)
+		return nil, conf.Errorf(keys.AuditLogFile, "%w", err)
 	}
 	return &Log{out: hclog.New(&hclog.LoggerOptions{Name: "audit", Output: f, JSONFormat: true, JSONEscapeDisabled: true})}, nil
 }

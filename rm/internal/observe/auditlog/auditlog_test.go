@@ -16,12 +16,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
 func open(t *testing.T, file string) (*Log, *strings.Builder) {
 	daemon := &strings.Builder{}
-	l, err := Open(siteconf.FromMap(map[string]string{fileKey: file}), hclog.New(&hclog.LoggerOptions{Output: daemon, DisableTime: true}))
+	l, err := Open(siteconf.FromMap(map[string]string{keys.AuditLogFile.Name(): file}), hclog.New(&hclog.LoggerOptions{Output: daemon, DisableTime: true}))
 	require.NoError(t, err)
 	return l, daemon
 }
@@ -55,8 +56,8 @@ func TestTheFileIsJSONAndFollowsARotation(t *testing.T) {
 	require.NoError(t, os.RemoveAll(dir))
 	l.Record(Entry{Action: kill, User: "bob"})
 	assert.Regexp(t, `cannot write to the audit log.*kill.*bob`, daemon.String())
-	_, err = Open(siteconf.FromMap(map[string]string{fileKey: path}), hclog.NewNullLogger())
-	assert.ErrorContains(t, err, fileKey)
+	_, err = Open(siteconf.FromMap(map[string]string{keys.AuditLogFile.Name(): path}), hclog.NewNullLogger())
+	assert.ErrorContains(t, err, keys.AuditLogFile.Name())
 }
 
 func TestWhichRequestsAreRecorded(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
@@ -101,7 +102,7 @@ func TestAnAllocateOfEmptyEntriesIsRefusedUndecodedAndTheLargestRealOneIsNot(t *
 		"names": {BlacklistRequest: &yarnpb.ResourceBlacklistRequest{BlacklistRemovals: make([]string, many)}},
 	} {
 		_, err := client.Allocate(t.Context(), request)
-		assert.ErrorContains(t, err, inflight.Key, name)
+		assert.ErrorContains(t, err, keys.BytesInFlight.Name(), name)
 		assert.ErrorContains(t, err, "entries counts as 16 bytes", name)
 	}
 	row := ask(0, size(1)).Ask[0]

@@ -1,3 +1,0 @@
-// Package reference holds the test that keeps docs/configuration.md in step with
-// the keys that the product reads.
-package reference
