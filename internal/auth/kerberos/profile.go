@@ -7,8 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 const maxIncludeDepth = 8
@@ -38,14 +37,11 @@ func (p profile) first(section, name string) string {
 
 func (p profile) read(path string, depth int) error {
 	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
 	if err != nil {
 		return fmt.Errorf("reading the Kerberos configuration: %w", err)
 	}
 	at := position{profile: p, depth: depth}
-	for i, line := range strings.Split(string(data), "\n") {
+	for i, line := range strings.Split(string(text.Decode(data)), "\n") {
 		if err := at.take(strings.TrimSpace(inlineComment.ReplaceAllString(line, ""))); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}

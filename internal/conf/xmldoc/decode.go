@@ -2,54 +2,43 @@ package xmldoc
 
 import (
 	"bytes"
+	"encoding/xml"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
-var (
-	declaration      = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
-	declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([^"']*)["']`)
-)
+// laterVersion matches a declaration that Java accepts and encoding/xml would refuse.
+var laterVersion = regexp.MustCompile(`^(\s*<\?xml\s+version=["'])1\.1`)
 
-// decode returns the document as UTF-8 with plain line feeds. The declaration
-// is dropped, since encoding/xml would refuse version 1.1; its lines are kept.
-func decode(data []byte) ([]byte, *Error) {
-	enc, failure := encodingOf(data)
-	if failure != nil {
-		return nil, failure
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
-	if err != nil {
-		return nil, errorAt(1, "the file cannot be decoded: %v", err)
-	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	head := declaration.Find(text)
-	return append(bytes.Repeat([]byte("\n"), bytes.Count(head, []byte("\n"))), text[len(head):]...), nil
+func newParser(data []byte) *parser {
+	decoded := text.Decode(data)
+	// Only a byte order mark makes them differ, and it overrides the declaration.
+	p := &parser{converted: !bytes.Equal(decoded, data)}
+	decoded = bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
+	decoded = bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n"))
+	p.text = laterVersion.ReplaceAll(decoded, []byte("${1}1.0"))
+	p.decoder = xml.NewDecoder(bytes.NewReader(p.text))
+	p.decoder.CharsetReader = p.convertRest
+	return p
 }
 
-// encodingOf applies XML's rules for a document without a byte order mark.
-func encodingOf(data []byte) (encoding.Encoding, *Error) {
-	switch {
-	case bytes.HasPrefix(data, []byte("<\x00")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
-	case bytes.HasPrefix(data, []byte("\x00<")):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
+// convertRest decodes what follows a declaration. It keeps p.text in step, because
+// the bound on entities and the error messages look at what the decoder reads.
+func (p *parser) convertRest(charset string, rest io.Reader) (io.Reader, error) {
+	misplaced := p.doctype || p.root != nil
+	// A declaration that could be read as UTF-8 is not in UTF-16, whatever it says.
+	if p.converted || misplaced || strings.HasPrefix(strings.ToLower(charset), "utf") {
+		return rest, nil
 	}
-	match := declaredEncoding.FindSubmatch(declaration.Find(data))
-	// UTF-8 is left for the parser to validate, so that a bad byte is reported
-	// and not replaced. A declaration legible here is not in UTF-16.
-	if match == nil || strings.HasPrefix(strings.ToLower(string(match[1])), "utf") {
-		return encoding.Nop, nil
-	}
-	enc, err := htmlindex.Get(string(match[1]))
+	at := p.decoder.InputOffset()
+	decoded, err := text.DecodeAs(p.text[at:], charset)
 	if err != nil {
-		return nil, errorAt(1, "the encoding %s is not known; save the file as UTF-8", Quote(string(match[1])))
+		return nil, errorAt(1, "the encoding %s is not known; save the file as UTF-8", Quote(charset))
 	}
-	return enc, nil
+	p.text, p.converted = slices.Concat(p.text[:at], decoded), true
+	return bytes.NewReader(decoded), nil
 }

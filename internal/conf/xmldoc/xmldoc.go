@@ -1,5 +1,5 @@
 // Package xmldoc turns the bytes of a configuration file into a tree of
-// elements with line numbers. It reads the encodings that XML allows, bounds
+// elements with line numbers. It reads the encoding that a file declares, bounds
 // size, depth and entity expansion, and does no I/O: nothing that a document
 // refers to is ever fetched.
 package xmldoc
@@ -59,14 +59,7 @@ func Parse(data []byte) (*Element, *Error) {
 	if len(data) > MaxSize {
 		return nil, errorAt(1, "the file is larger than the limit of %d MiB", MaxSize>>20)
 	}
-	text, err := decode(data)
-	if err != nil {
-		return nil, err
-	}
-	p := parser{text: text, decoder: xml.NewDecoder(bytes.NewReader(text))}
-	// The text is UTF-8 by now, whatever a misplaced declaration says.
-	p.decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	return p.parse()
+	return newParser(data).parse()
 }
 
 // lineBreaks does what XML asks for inside an attribute.
@@ -80,6 +73,8 @@ type parser struct {
 	leading  []byte // text of the innermost element, until its first child
 	elements int
 	doctype  bool
+	// converted is set once the text is UTF-8, whatever a declaration says.
+	converted bool
 	// unread says, for each declared entity that is not expanded, why not.
 	unread map[string]string
 }
@@ -196,6 +191,9 @@ func (p *parser) finish(line int) (*Element, *Error) {
 
 // explain rewords the decoder's complaint, naming the usual causes.
 func (p *parser) explain(err error) *Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
 	line, _ := p.decoder.InputPos()
 	message := err.Error()
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
@@ -203,6 +201,8 @@ func (p *parser) explain(err error) *Error {
 	}
 	entity, isEntity := strings.CutPrefix(message, "invalid character entity ")
 	switch rest := p.text[max(p.decoder.InputOffset()-1, 0):]; {
+	case bytes.IndexByte(p.text, 0) >= 0:
+		return errorAt(line, "the file has NUL bytes, as UTF-16 without a byte order mark does; save the file as UTF-8")
 	case isEntity && p.unread[entity] != "":
 		return errorAt(line, "the entity %s %s", entity, p.unread[entity])
 	case isEntity:

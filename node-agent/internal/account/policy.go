@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/memo"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 // These spare the directory server a look-up for every container.
@@ -30,21 +31,24 @@ type Policy struct {
 	Names *regexp.Regexp
 }
 
-// ParsePolicy reads the text of Hadoop's container-executor.cfg, which may be
+// ParsePolicy reads the content of Hadoop's container-executor.cfg, which may be
 // empty. It passes over the keys and sections that concern other things.
-func ParsePolicy(text string) (Policy, error) {
+func ParsePolicy(data []byte) (Policy, error) {
 	policy := Policy{Banned: []string{"yarn", "mapred", "hdfs", "bin"}, MinUID: 1000}
 	inSection := false
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+	for i, line := range strings.Split(string(text.Decode(data)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
+		if err := text.Check(line); err != nil {
+			return Policy{}, fmt.Errorf("line %d: %w", i+1, err)
+		}
 		key, value, assigns := strings.Cut(line, "=")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 		// A section's keys are indented, and the first that is not ends it.
 		inSection = strings.HasPrefix(key, "[") || inSection && (key == "" || line[0] == ' ' || line[0] == '\t')
 		switch {
 		case inSection || key == "":
-		case !assigns || strings.ContainsRune(key, 0):
-			return Policy{}, fmt.Errorf("line %d is not KEY=VALUE in UTF-8", i+1)
+		case !assigns:
+			return Policy{}, fmt.Errorf("line %d is not KEY=VALUE", i+1)
 		case value == "":
 		case key == "banned.users":
 			policy.Banned = names(value)

@@ -11,21 +11,21 @@ import (
 )
 
 func TestThePolicyFileAsSitesWriteIt(t *testing.T) {
-	policy, err := ParsePolicy("\uFEFFyarn.nodemanager.linux-container-executor.group=#configured value\r\n" +
+	policy, err := ParsePolicy([]byte("\uFEFFyarn.nodemanager.linux-container-executor.group=#configured value\r\n" +
 		"banned.users= hdfs, mapred #comma separated\r\n" +
 		"[docker]\r\n  min.user.id=0\r\n\r\n  module.enabled=true\r\n" +
-		"allowed.system.users=hive,impala\r\n")
+		"allowed.system.users=hive,impala\r\n"))
 	require.NoError(t, err)
 	assert.Equal(t, Policy{Banned: []string{"hdfs", "mapred"}, MinUID: 1000, System: []string{"hive", "impala"}}, policy)
 
-	policy, err = ParsePolicy("banned.users=#comma separated list\nmin.user.id=500#Prevent other super-users")
+	policy, err = ParsePolicy([]byte("banned.users=#comma separated list\nmin.user.id=500#Prevent other super-users"))
 	require.NoError(t, err)
 	assert.Equal(t, Policy{Banned: []string{"yarn", "mapred", "hdfs", "bin"}, MinUID: 500}, policy)
 
 	for text, says := range map[string]string{
-		"\nmin.user.id=-1": `line 2: min.user.id is "-1"`, "banned.users hdfs": "line 1 is not KEY=VALUE", "\xff\xfeb\x00=\x00": "UTF-8",
+		"\nmin.user.id=-1": `line 2: min.user.id is "-1"`, "banned.users hdfs": "line 1 is not KEY=VALUE", "b\x00=\x00": "UTF-8",
 	} {
-		_, err := ParsePolicy(text)
+		_, err := ParsePolicy([]byte(text))
 		assert.ErrorContains(t, err, says)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/conf/sitescript"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 // maxOutput bounds what is kept of a script's output, which travels in every
@@ -45,12 +46,12 @@ func (s *Script) run(ctx context.Context) string {
 		return fmt.Sprintf("Node health script cannot be run: %v", err)
 	}
 	err = cmd.Wait()
-	text := strings.ToValidUTF8(strings.TrimPrefix(output.kept.String(), "\uFEFF"), "\uFFFD")
+	report := strings.ToValidUTF8(string(text.Decode([]byte(output.kept.String()))), "\uFFFD")
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Sprintf("Node health script timed out after %s: %s", s.Timeout, s.Path)
-	case (err == nil || errors.Is(err, exec.ErrWaitDelay)) && strings.Contains("\n"+text, "\nERROR"):
-		return strings.TrimSpace(text)
+	case (err == nil || errors.Is(err, exec.ErrWaitDelay)) && strings.Contains("\n"+report, "\nERROR"):
+		return strings.TrimSpace(report)
 	}
 	return ""
 }

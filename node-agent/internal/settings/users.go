@@ -60,13 +60,13 @@ func (r *reader) executorPolicy() account.Policy {
 	if !named && r.Dir() != "" {
 		path = filepath.Join(r.Dir(), "container-executor.cfg")
 	}
-	text, err := os.ReadFile(path)
+	data, err := os.ReadFile(path)
 	if err == nil {
 		r.trusted(keys.ContainerExecutorFile, path)
 	} else if named || !errors.Is(err, fs.ErrNotExist) {
 		r.Failf(keys.ContainerExecutorFile, "%v", err)
 	}
-	policy, err := account.ParsePolicy(string(text))
+	policy, err := account.ParsePolicy(data)
 	if err != nil {
 		r.Failf(keys.ContainerExecutorFile, "%s: %v", path, err)
 	}

@@ -12,15 +12,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 // These limits turn a slip of the finger into an error, and keep sums of times in range.
@@ -97,12 +92,16 @@ func Load(path string, types resource.Types) (*Workload, error) {
 
 // Parse tells the formats apart by their content. An error begins with name and a line.
 func Parse(name string, data []byte, types resource.Types) (*Workload, error) {
-	text, w := decode(data), &Workload{}
+	content, err := decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workload{}
 	read := w.readTable
-	if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+	if start := bytes.TrimSpace(content); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		read = w.readSLS
 	}
-	if line, err := read(text, types); err != nil {
+	if line, err := read(content, types); err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, line, err)
 	}
 	if len(w.Jobs) == 0 {
@@ -115,13 +114,17 @@ func Parse(name string, data []byte, types resource.Types) (*Workload, error) {
 	return w, nil
 }
 
-func decode(data []byte) []byte {
-	charset := encoding.Nop
-	if !utf8.Valid(data) {
-		charset = charmap.Windows1252
+// decode returns the file's text with plain line feeds.
+func decode(name string, data []byte) ([]byte, error) {
+	content := bytes.ReplaceAll(bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	number := 0
+	for line := range bytes.Lines(content) {
+		number++
+		if err := text.Check(string(line)); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+		}
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data) // These decoders refuse nothing.
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	return content, nil
 }
 
 // add adds copies of a job, each submitted an interval after the last.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fairisle/fairisle/fairsched/gangtag"
@@ -46,15 +45,19 @@ train,,ann,,,,,1,1.5g,1ms`)
 func TestATableAsPeopleSaveIt(t *testing.T) {
 	const clean = "# a comment, job, size\njob,tasks,size,duration\ncafé,2,4g+2vcores,10m\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	windows, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for _, text := range []string{
-		"\ufeff" + clean, utf16, windows, clean + ",,,\n\n",
+		"\ufeff" + clean, utf16, clean + ",,,\n\n",
 		strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
 		strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", " , "),
 		"Our jobs,,,\n\"Size\",\"Job\",\"Tasks\",\"Duration\",\n\"4 GB + 2 vcores\",\"café\",\"2.0\",\"0:10:00\",",
 	} {
 		assert.Equal(t, parse(t, clean), parse(t, text), text)
 	}
+}
+
+func TestAnotherEncodingIsRefusedAndNotGuessed(t *testing.T) {
+	_, err := workload.Parse("f", []byte("job,tasks,size,duration\r\ncaf\xe9,2,4g,10m\r\n"), resource.Standard())
+	assert.EqualError(t, err, "f:2: the text is not UTF-8; save the file as UTF-8")
 }
 
 func TestAnSLSTrace(t *testing.T) {

@@ -13,11 +13,8 @@ import (
 	"time"
 	"unicode"
 
-	"golang.org/x/text/encoding"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
+	"github.com/fairisle/fairisle/internal/text"
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 )
 
@@ -29,21 +26,17 @@ func Parse(name string, data []byte) (Hosts, error) {
 	if len(data) > xmldoc.MaxSize {
 		return nil, fmt.Errorf("%s: the file is larger than %d bytes", name, xmldoc.MaxSize)
 	}
-	text, _, err := transform.Bytes(textunicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
 	hosts := Hosts{}
 	var failure *xmldoc.Error
-	switch text = bytes.TrimRightFunc(text, unicode.IsSpace); {
-	case len(text) == 0:
-	case bytes.TrimSpace(text)[0] == '<' || strings.HasSuffix(strings.ToLower(name), ".xml"):
+	switch content := bytes.TrimRightFunc(text.Decode(data), unicode.IsSpace); {
+	case len(content) == 0:
+	case bytes.TrimSpace(content)[0] == '<' || strings.HasSuffix(strings.ToLower(name), ".xml"):
 		var root *xmldoc.Element
 		if root, failure = xmldoc.Parse(data); failure == nil {
 			failure = hosts.addXML(root)
 		}
 	default:
-		failure = hosts.addText(string(text))
+		failure = hosts.addText(string(content))
 	}
 	if failure != nil {
 		return nil, fmt.Errorf("%s:%d: %s", name, failure.Line, failure.Message)
@@ -51,8 +44,8 @@ func Parse(name string, data []byte) (Hosts, error) {
 	return hosts, nil
 }
 
-func (h Hosts) addText(text string) *xmldoc.Error {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+func (h Hosts) addText(content string) *xmldoc.Error {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n")
 	for i, line := range lines {
 		names, _, _ := strings.Cut(line, "#")
 		if err := h.add(names, hostrules.Entry{}, i+1); err != nil {

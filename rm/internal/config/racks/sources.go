@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/sitescript"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 // script is a program that prints the rack of the address that it is given.
@@ -48,12 +47,13 @@ func readTable(path string, log hclog.Logger) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, err
-	}
 	t := table{}
-	for i, line := range strings.Split(string(data), "\n") {
+	for i, line := range strings.Split(string(text.Decode(data)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
+		if err := text.Check(line); err != nil {
+			log.Warn("a line of the rack table is ignored", "file", path, "line", i+1, "cause", err)
+			continue
+		}
 		switch columns := strings.Fields(line); len(columns) {
 		case 0:
 		case 2:

@@ -1,16 +1,16 @@
 package settings
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
 	"github.com/go-zookeeper/zk"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/text"
 	"github.com/fairisle/fairisle/rm/internal/ha/zookeeper"
 	"github.com/fairisle/fairisle/rm/internal/store/zkstore"
 )
@@ -54,14 +54,12 @@ func (r reader) indirect(key keys.Text) string {
 	if !found {
 		return r.Get(key)
 	}
-	text, err := os.ReadFile(strings.TrimSpace(file))
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
-	if err != nil {
+	data, err := os.ReadFile(strings.TrimSpace(file))
+	content := string(text.Decode(data))
+	if err = cmp.Or(err, text.Check(content)); err != nil {
 		r.Failf(key, "%v", err)
 	}
-	return string(text)
+	return content
 }
 
 // refuseZooKeeperSecurity keeps us from sending in the clear, or under no name,

@@ -2,32 +2,28 @@ package jersey
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
+	"github.com/fairisle/fairisle/internal/text"
 )
 
 // parseJSON returns the XML tree that a JSON object stands for.
 func parseJSON(body []byte, charset, root string) (*xmldoc.Element, error) {
-	text, err := toUTF8(body, charset)
+	content, err := toUTF8(body, charset)
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if !bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
 		return nil, errors.New("it is not a JSON object")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(struct{}))); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(struct{}))); ok {
 		return nil, fmt.Errorf("at byte %d: %w", syntax.Offset, syntax)
 	}
-	parser := jsonParser{values: json.NewDecoder(bytes.NewReader(text))}
+	parser := jsonParser{values: json.NewDecoder(bytes.NewReader(content))}
 	parser.values.UseNumber()
 	var document xmldoc.Element
 	if err := parser.value(&document, root, 0); err != nil {
@@ -41,20 +37,11 @@ func parseJSON(body []byte, charset, root string) (*xmldoc.Element, error) {
 }
 
 func toUTF8(body []byte, charset string) ([]byte, error) {
-	declared, err := encoding.Nop, error(nil)
-	if charset != "" {
-		if declared, err = htmlindex.Get(charset); err != nil {
-			return nil, fmt.Errorf("the charset %q is unknown", charset)
-		}
-	}
-	if declared == unicode.UTF8 {
-		declared = encoding.Nop // Its decoder would replace bad bytes in silence.
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), body)
-	if err != nil || !utf8.Valid(text) {
+	content, err := text.DecodeAs(body, cmp.Or(charset, "utf-8"))
+	if err == nil && text.Check(string(content)) != nil {
 		return nil, errors.New("it is not UTF-8, and the Content-Type names no other charset")
 	}
-	return text, nil
+	return content, err
 }
 
 // jsonParser walks JSON that is known to be valid. It goes token by token
