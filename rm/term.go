@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/amrpc"
 	"github.com/fairisle/fairisle/rm/internal/rpc/launcher"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/web"
@@ -94,19 +95,20 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 	current := s.Cluster
 	current.Scheduler.MaxAllocation, current.Policy = initial.MaxAllocation, initial.Policy
 	t.cluster, err = cluster.New(cluster.Options{
-		Settings:     current,
-		Queues:       initial.Queues,
-		Hosts:        initial.Hosts,
-		Store:        t.store,
-		Recovered:    recovered,
-		WebURL:       r.webURL,
-		ProxyURL:     proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
-		Now:          time.Now,
-		TickInterval: time.Second,
-		Groups:       r.site.Groups,
-		Launch:       func(am model.Issued) { t.launcher.Launch(running, &am) },
-		Renewer:      r.restoreDelegation(t, &recovered.Delegation),
-		Log:          r.log,
+		Settings:       current,
+		Queues:         initial.Queues,
+		Hosts:          initial.Hosts,
+		Store:          t.store,
+		Recovered:      recovered,
+		ReadSubmission: requests.Submission,
+		WebURL:         r.webURL,
+		ProxyURL:       proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
+		Now:            time.Now,
+		TickInterval:   time.Second,
+		Groups:         r.site.Groups,
+		Launch:         func(am model.Issued) { t.launcher.Launch(running, &am) },
+		Renewer:        r.restoreDelegation(t, &recovered.Delegation),
+		Log:            r.log,
 	})
 	if err != nil {
 		return err

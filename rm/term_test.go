@@ -19,6 +19,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 )
 
 func TestEachTermTakesOverFromTheLast(t *testing.T) {
@@ -73,10 +74,10 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 	c := r.term.Load().cluster
 	require.NoError(t, errors.Join(r.site.RefreshQueues(c), r.site.RefreshMaxPriority(c), r.site.RefreshAdmins(c)))
 	id := c.NewApp()
-	require.NoError(t, c.Submit("alice", &yarnpb.ApplicationSubmissionContext{
+	require.NoError(t, c.Submit("alice", requests.Submission(resource.Standard(), &yarnpb.ApplicationSubmissionContext{
 		ApplicationId: yarnconv.AppPB(id), Priority: yarnconv.PriorityPB(7), AmContainerSpec: &yarnpb.ContainerLaunchContext{},
 		Resource: &yarnpb.Resource{Memory: new(int64(12288)), VirtualCores: new(int32(1))},
-	}))
+	})))
 	assertInForce := func(c *cluster.Cluster, maxMB int64) {
 		t.Helper()
 		assert.Equal(t, maxMB, c.MaxAllocation("")[resource.Memory])

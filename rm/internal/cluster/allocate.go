@@ -130,7 +130,7 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 		return model.Refuse(model.ErrBlacklist, "Cannot add * to the blacklist!")
 	}
 	for _, name := range call.Blacklist {
-		if err := checkLength("a name for the blacklist", name, maxPlaceName); err != nil {
+		if err := model.CheckLength("a name for the blacklist", name, model.MaxPlaceName); err != nil {
 			return model.Refuse(model.ErrBlacklist, "%v", err)
 		}
 	}

@@ -79,7 +79,7 @@ func (c *Cluster) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32
 	c.lock()
 	defer c.unlock()
 	a, err := c.appOfAM(id)
-	if err = cmp.Or(err, checkLength("the AM's host", address.Host, maxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
+	if err = cmp.Or(err, model.CheckLength("the AM's host", address.Host, model.MaxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
 		return nil, err
 	}
 	at := a.current()

@@ -53,9 +53,9 @@ type app struct {
 
 	// submission is pruned when the application is retired.
 	submission *yarnpb.ApplicationSubmissionContext
-	// size is the submission's when it came.
-	size  int
-	bytes storedBytes
+	// size is the submission's when it came, and prunedSize once it is pruned.
+	size, prunedSize int
+	bytes            storedBytes
 	// ticket is that of its last change. unread is written back with its record.
 	ticket ticket
 	unread []byte

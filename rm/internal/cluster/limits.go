@@ -3,8 +3,6 @@ package cluster
 import (
 	"fmt"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -21,35 +19,23 @@ type Limits struct {
 	SubmissionBytes int
 }
 
-// These bound, in bytes, the texts that a user may have us keep, and repeat to
-// everyone who lists applications.
-const (
-	maxPlaceName = 1 << 10
-	maxText      = 64 << 10
-)
-
-func checkLength(what, text string, most int) error {
-	if len(text) > most {
-		return fmt.Errorf("%s has %d bytes, and %d are allowed", what, len(text), most)
-	}
-	return nil
+func checkTrackingURL(url string) error {
+	return model.CheckLength("the tracking address", url, model.MaxText)
 }
-
-func checkTrackingURL(url string) error { return checkLength("the tracking address", url, maxText) }
 
 // checkSize comes before the store, which would fail all that is written together
 // with a record that it cannot take.
-func (c *Cluster) checkSize(a *app) error {
-	if a.size > c.opts.MaxSubmission {
-		return fmt.Errorf("the submission takes %d bytes, and %s allows %d", a.size, SubmissionBytesKey, c.opts.MaxSubmission)
+func (l *Limits) checkSize(user string, sub *model.Submission) error {
+	if sub.Bytes > l.MaxSubmission {
+		return fmt.Errorf("the submission takes %d bytes, and %s allows %d", sub.Bytes, SubmissionBytesKey, l.MaxSubmission)
 	}
-	if size, most := proto.Size(a.submission)+len(a.user), c.opts.SubmissionBytes; most > 0 && size > most {
+	if size, most := sub.WireBytes+len(user), l.SubmissionBytes; most > 0 && size > most {
 		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
 	}
-	if rows := len(a.submission.GetAmContainerResourceRequest()); rows > c.opts.AsksPerApp {
-		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM has %d asks, and fairisle.limits.asks-per-application allows %d", rows, c.opts.AsksPerApp)
+	if rows := sub.AM.Sent; rows > l.AsksPerApp {
+		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM has %d asks, and fairisle.limits.asks-per-application allows %d", rows, l.AsksPerApp)
 	}
-	return checkLength("the application's name", a.name, maxText)
+	return model.CheckLength("the application's name", sub.Name, model.MaxText)
 }
 
 // checkAppLimit counts submissions that are being stored too.
@@ -91,7 +77,7 @@ func (c *Cluster) checkAskLimit(a *app, call *AllocateCall) error {
 		if a.askBound+added > c.opts.AsksPerApp {
 			return fmt.Errorf("the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d", a.askBound, added, c.opts.AsksPerApp)
 		}
-		bytes.asks = (a.askBound + added) * (entryBytes + longest)
+		bytes.asks = (a.askBound + added) * (model.EntryBytes + longest)
 		return c.checkUserBytes(a.user, "asks", c.userBytes[a.user].asks, bytes.asks-a.bytes.asks)
 	}
 	const slack = 64

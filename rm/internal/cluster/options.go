@@ -8,7 +8,9 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
+	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
@@ -79,6 +81,8 @@ type Options struct {
 	// Store receives every change, and Recovered is what it held.
 	Store     store.Store
 	Recovered *store.State
+	// ReadSubmission decodes the submission of a recovered application.
+	ReadSubmission func(resource.Types, *yarnpb.ApplicationSubmissionContext) *model.Submission
 	// WebURL and ProxyURL have a scheme and no trailing slash.
 	WebURL, ProxyURL string
 

@@ -55,8 +55,9 @@ func (c *Cluster) recover(state *store.State) {
 }
 
 // rebuild makes an application from its records, whatever today's rules say.
-func (c *Cluster) rebuild(stored *store.Recovered) *app {
-	a := c.newApp(stored.User, stored.Submission)
+func (c *Cluster) rebuild(stored *store.Recovered) (*app, *model.Submission) {
+	sub := c.opts.ReadSubmission(c.info.Types, stored.Submission)
+	a := c.opts.newApp(stored.User, sub)
 	a.priority, a.started, a.launched, a.expires = stored.Priority, stored.Started, stored.Launched, stored.Expires
 	a.gang, a.unread = stored.Gang != nil, stored.Unread
 	for i, r := range stored.Attempts {
@@ -82,11 +83,11 @@ func (c *Cluster) rebuild(stored *store.Recovered) *app {
 	}
 	c.remember(a)
 	c.charge(a, storedBytes{submissions: a.size})
-	return a
+	return a, sub
 }
 
 func (c *Cluster) recoverEnded(stored *store.Recovered) {
-	a := c.rebuild(stored)
+	a, _ := c.rebuild(stored)
 	a.state, a.finished, a.diagnostics = model.AppState(stored.Outcome), stored.Finished, stored.Diagnostics
 	if !a.launched.IsZero() {
 		a.progress = 1
@@ -110,25 +111,23 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 
 // recoverRunning returns nil if the application had to be given up.
 func (c *Cluster) recoverRunning(stored *store.Recovered) *app {
-	a := c.rebuild(stored)
+	a, sub := c.rebuild(stored)
 	a.recovered, a.interrupted = map[yarnid.Container]struct{}{}, true
 	c.resumeTokens(a)
 	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
 	a.priority = c.policy.MaxPriority.Limit(a.priority)
 	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label, SingleAttempt: a.maxAttempts == 1}
-	var gangErr, askErr error
+	var gangErr error
 	if spec.Gang, gangErr = gangtag.Parse(a.tags, c.info.Types); gangErr != nil {
 		c.note(hclog.Warn, "a recovered application goes on without its gang", "app", a.id, "cause", gangErr)
 	}
 	a.gang = a.gang || spec.Gang != nil
-	if !a.unmanaged {
-		spec.AM, a.amLabel, askErr = c.amAsk(a.submission)
-	}
+	spec.AM, a.amLabel = c.opts.amAsks(sub)
 	queue, err := c.sched.Recover(spec, (*fairsched.GangState)(stored.Gang))
 	c.enterQueue(a, cmp.Or(queue, stored.Queue))
 	a.state = model.AppAccepted
 	c.recount(a)
-	if err = cmp.Or(askErr, err); err != nil {
+	if err = cmp.Or(sub.AM.Invalid, err); err != nil {
 		c.endRecovered(a, model.AppFailed, model.StatusFailed, fmt.Sprintf("The application could not be recovered: %v", err))
 		return nil
 	}

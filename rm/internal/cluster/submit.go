@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/proto/yarnconv"
-	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -27,22 +24,23 @@ func (c *Cluster) NewApp() yarnid.App {
 }
 
 // Submit accepts an application, or refuses it and leaves nothing behind.
-// Submitting an id again does nothing. The context is kept and must not change.
-func (c *Cluster) Submit(user string, ctx *yarnpb.ApplicationSubmissionContext) error {
-	a, spec, err := c.readSubmission(user, ctx)
+// Submitting an id again does nothing.
+func (c *Cluster) Submit(user string, sub *model.Submission) error {
+	a, spec, err := c.opts.checkSubmission(user, sub)
 	if err == nil {
-		err = c.admitWithTokens(a, func() error { return c.admit(a, spec) })
+		spec.Groups = c.opts.Groups(user)
+		err = c.admitWithTokens(a, func() error { return c.admit(a, spec, sub.Lifetime) })
 	}
 	if err != nil {
-		c.log.Warn("refused application", "app", yarnconv.App(ctx.GetApplicationId()), "user", user, "cause", err)
+		c.log.Warn("refused application", "app", sub.ID, "user", user, "cause", err)
 	}
 	return err
 }
 
 // admit places the application, stores it, and only then lets it be seen and
 // start, so that a failure to store it leaves nothing to undo but its place.
-func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
-	a, t, err := c.place(a, spec)
+func (c *Cluster) admit(a *app, spec fairsched.AppSpec, lifetime time.Duration) error {
+	a, t, err := c.place(a, spec, lifetime)
 	if err != nil {
 		return err
 	}
@@ -75,7 +73,7 @@ func (c *Cluster) admit(a *app, spec fairsched.AppSpec) error {
 
 // place returns the application that has the id, which may be an earlier one,
 // and the ticket to wait for.
-func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err error) {
+func (c *Cluster) place(a *app, spec fairsched.AppSpec, lifetime time.Duration) (_ *app, _ ticket, err error) {
 	c.lock()
 	defer c.unlock()
 	if earlier := cmp.Or(c.apps[a.id], c.saving[a.id]); earlier != nil {
@@ -93,17 +91,11 @@ func (c *Cluster) place(a *app, spec fairsched.AppSpec) (_ *app, _ ticket, err e
 		return nil, 0, err
 	}
 	a.priority, a.started = spec.Priority, c.now
-	for _, timeout := range a.submission.GetApplicationTimeouts() {
-		if timeout.GetTimeout() > 0 {
-			a.expires = c.now.Add(saturated(timeout.GetTimeout(), time.Second))
-		}
+	if lifetime > 0 {
+		a.expires = c.now.Add(lifetime)
 	}
 	c.saving[a.id] = a
 	c.charge(a, storedBytes{submissions: a.size})
 	c.saveApp(a)
 	return a, a.ticket, nil
-}
-
-func saturated(n int64, unit time.Duration) time.Duration {
-	return time.Duration(min(n, math.MaxInt64/int64(unit))) * unit
 }

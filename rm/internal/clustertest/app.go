@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 )
 
 // Owner is the user who submits the rig's applications.
@@ -161,4 +162,9 @@ func (a *App) Exit(status int32, diagnostics string) {
 func (a *App) Succeed() {
 	require.NoError(a.rig.t, a.rig.FinishAM(a.Attempt, cluster.FinishRequest{Status: model.StatusSucceeded}))
 	a.rig.audit()
+}
+
+// Submit reads a submission as the services do, and submits it.
+func (r *Rig) Submit(user string, ctx *yarnpb.ApplicationSubmissionContext) error {
+	return r.Cluster.Submit(user, requests.Submission(r.Info().Types, ctx))
 }

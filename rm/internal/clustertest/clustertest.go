@@ -26,6 +26,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -103,19 +104,20 @@ func (r *Rig) begin(options Options) {
 		tickInterval = time.Second
 	}
 	r.Cluster, err = cluster.New(cluster.Options{
-		Settings:     site.Cluster,
-		Queues:       Queues(r.t, options.Queues),
-		Hosts:        options.Hosts,
-		Store:        r.Store,
-		Recovered:    recovered,
-		WebURL:       "http://rm:8088",
-		ProxyURL:     "http://rm:8088",
-		Now:          r.Now,
-		TickInterval: tickInterval,
-		Groups:       func(user string) []string { return options.Groups[user] },
-		Launch:       func(am model.Issued) { r.Launches = append(r.Launches, am) },
-		Renewer:      options.Renewer,
-		Log:          log,
+		Settings:       site.Cluster,
+		Queues:         Queues(r.t, options.Queues),
+		Hosts:          options.Hosts,
+		Store:          r.Store,
+		Recovered:      recovered,
+		ReadSubmission: requests.Submission,
+		WebURL:         "http://rm:8088",
+		ProxyURL:       "http://rm:8088",
+		Now:            r.Now,
+		TickInterval:   tickInterval,
+		Groups:         func(user string) []string { return options.Groups[user] },
+		Launch:         func(am model.Issued) { r.Launches = append(r.Launches, am) },
+		Renewer:        options.Renewer,
+		Log:            log,
 	})
 	require.NoError(r.t, err)
 	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.AMRMKeys)

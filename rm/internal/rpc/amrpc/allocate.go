@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 )
 
 // The fields of a reply that have an entry for each container.
@@ -77,7 +78,7 @@ func (s *service) readCall(attempt yarnid.Attempt, req *yarnpb.AllocateRequest) 
 	if len(req.GetSchedulingRequests()) > 0 {
 		return nil, errConstraints
 	}
-	asks, err := cluster.ReadAsks(s.types, req.GetAsk())
+	asks, err := requests.Asks(s.types, req.GetAsk())
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 )
 
 type service struct {
@@ -76,7 +77,8 @@ func (s *service) newApplication(context.Context, *rpc.Caller, *yarnpb.GetNewApp
 }
 
 func (s *service) submit(_ context.Context, caller *rpc.Caller, req *yarnpb.SubmitApplicationRequest) (*yarnpb.SubmitApplicationResponse, error) {
-	return &yarnpb.SubmitApplicationResponse{}, records.Exception(s.cluster.Submit(caller.User, req.GetApplicationSubmissionContext()))
+	submission := requests.Submission(s.types, req.GetApplicationSubmissionContext())
+	return &yarnpb.SubmitApplicationResponse{}, records.Exception(s.cluster.Submit(caller.User, submission))
 }
 
 func (s *service) kill(_ context.Context, caller *rpc.Caller, req *yarnpb.KillApplicationRequest) (*yarnpb.KillApplicationResponse, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -49,7 +50,7 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	}
 	entry := auditlog.Of(r)
 	entry.Target, entry.Detail = yarnconv.App(ctx.ApplicationId).String(), auditlog.Submission(ctx)
-	if err := a.cluster.Submit(caller.Name(r), ctx); err != nil {
+	if err := a.cluster.Submit(caller.Name(r), requests.Submission(a.info.Types, ctx)); err != nil {
 		return reply{}, err
 	}
 	location := a.cluster.Absolute(r.Host) + Prefix + "/apps/" + yarnconv.App(ctx.ApplicationId).String()
