@@ -5,9 +5,9 @@ import (
 	"net/http"
 
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/observe/metrics"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
@@ -19,9 +19,11 @@ func (r *ResourceManager) prepareObservers() (err error) {
 	r.site.OnPoll = func(file string, err error) {
 		r.audit.Record(auditlog.Entry{Action: auditlog.ReloadQueues, Via: "file", Target: file, Err: err})
 	}
-	r.metrics = metrics.New(metrics.Sources{QueuesStale: r.site.QueuesStale, Cluster: func() *cluster.Cluster {
-		c, _ := r.activeCluster()
-		return c
+	r.metrics = metrics.New(metrics.Sources{QueuesStale: r.site.QueuesStale, Cluster: func() *view.Reader {
+		if t := r.activeTerm(); t != nil {
+			return t.cluster.View()
+		}
+		return nil
 	}})
 	return nil
 }

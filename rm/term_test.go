@@ -80,14 +80,14 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 	})))
 	assertInForce := func(c *cluster.Cluster, maxMB int64) {
 		t.Helper()
-		assert.Equal(t, maxMB, c.MaxAllocation("")[resource.Memory])
-		app := rig.Must(c.App("alice", id))
+		assert.Equal(t, maxMB, c.View().MaxAllocation("")[resource.Memory])
+		app := rig.Must(c.View().App("alice", id))
 		assert.Equal(t, model.AppAccepted, app.State, app.Diagnostics)
 		assert.EqualValues(t, 7, app.Priority)
-		_, declared := c.Queue("declared")
+		_, declared := c.View().Queue("declared")
 		assert.True(t, declared)
-		assert.NoError(t, c.MayAdminister("bob"))
-		assert.Error(t, c.MayAdminister("ann"))
+		assert.NoError(t, c.View().MayAdminister("bob"))
+		assert.Error(t, c.View().MayAdminister("ann"))
 	}
 	assertInForce(takeOver(), 16384)
 

@@ -30,20 +30,6 @@ type recovery struct {
 
 func (r *recovery) paused() bool { return r.awaited != nil }
 
-// why gives the scheduler's reasons, unless the pause is the reason for all.
-func (c *Cluster) why(a *app) []fairsched.Reason {
-	reasons := c.sched.Why(a.id)
-	if !c.recovery.paused() || len(reasons) == 0 {
-		return reasons
-	}
-	return []fairsched.Reason{{
-		Code: fairsched.ReasonScheduling,
-		AM:   a.current().State == model.AttemptScheduled,
-		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
-			max(c.recovery.wait.at.Sub(c.opts.Now()), 0).Round(time.Second)),
-	}}
-}
-
 // RecoveredContainer is a running container, as a node describes it when it registers.
 type RecoveredContainer struct {
 	ID      yarnid.Container

@@ -119,8 +119,9 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 	if call.Progress > 0 { // and so not NaN
 		a.progress = min(call.Progress, 1)
 	}
-	if url := trackingAddress(call.TrackingURL); url != "" {
+	if url := trackingAddress(call.TrackingURL); url != "" && url != a.current().OriginalURL {
 		a.current().OriginalURL = url
+		c.publisher.note(a)
 	}
 	return nil
 }
@@ -228,11 +229,11 @@ func (c *Cluster) changedNodes(s *session) (nodes []model.Node) {
 			continue
 		}
 		if i, listed := position[n.ID]; listed {
-			nodes[i] = c.nodeView(n)
+			nodes[i] = n.report(c.sched)
 			continue
 		}
 		position[n.ID] = len(nodes)
-		nodes = append(nodes, c.nodeView(n))
+		nodes = append(nodes, n.report(c.sched))
 	}
 	return nodes
 }

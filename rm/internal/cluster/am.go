@@ -95,6 +95,7 @@ func (c *Cluster) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32
 	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
 	at.liveness.heard, a.interrupted = c.now, false
 	at.session = &session{last: &Allocation{}, seen: c.lastChange}
+	c.publisher.note(a)
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
 	if at.State == model.AttemptLaunched {
 		c.noteLaunch(a)

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 type app struct {
@@ -60,6 +60,10 @@ type app struct {
 	ticket ticket
 	unread []byte
 	erased bool
+	// published is its latest record for readers. unpublished is true until the end of a
+	// command that has changed it.
+	published   *view.App
+	unpublished bool
 
 	// live is nil once nothing of the application is meant to run.
 	*live
@@ -135,38 +139,28 @@ func (c *Cluster) retire(a *app) {
 	a.live, a.failures, a.submission = nil, nil, store.Prune(a.submission)
 	c.chargeKept(a)
 	c.awaitLogs(a)
+	c.publisher.note(a)
 	c.reviewTokens(a)
 
-	c.history = append(c.history, a)
+	c.ended = append(c.ended, a)
 	c.trimHistory()
 }
 
 func (c *Cluster) trimHistory() {
-	for i := len(c.history) - min(c.opts.StoredHistory, c.opts.History) - 1; i >= 0 && !c.history[i].erased; i-- {
-		c.eraseApp(c.history[i])
+	for i := len(c.ended) - min(c.opts.StoredHistory, c.opts.History) - 1; i >= 0 && !c.ended[i].erased; i-- {
+		c.eraseApp(c.ended[i])
 	}
-	for len(c.history) > c.opts.History {
-		c.forget(c.history[0])
-		c.history[0] = nil
-		c.history = c.history[1:]
+	for len(c.ended) > c.opts.History {
+		c.forget(c.ended[0])
+		c.ended[0] = nil
+		c.ended = c.ended[1:]
 	}
 }
 
 // remember makes an application visible, until forget.
 func (c *Cluster) remember(a *app) {
-	c.apps[a.id], c.ordered = a, slices.Insert(c.ordered, c.placeInOrder(a), a)
-}
-
-func (c *Cluster) placeInOrder(a *app) int {
-	i, _ := slices.BinarySearchFunc(c.ordered, a.id, func(other *app, id yarnid.App) int { return other.id.Compare(id) })
-	return i
-}
-
-// appsInOrder takes the lock.
-func (c *Cluster) appsInOrder() []*app {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.ordered)
+	c.apps[a.id] = a
+	c.publisher.note(a)
 }
 
 func (c *Cluster) forget(a *app) {
@@ -175,8 +169,7 @@ func (c *Cluster) forget(a *app) {
 	c.charge(a, storedBytes{})
 	delete(c.apps, a.id)
 	c.usedIDs.add(a.id)
-	i := c.placeInOrder(a)
-	c.ordered = slices.Delete(c.ordered, i, i+1)
+	c.publisher.note(a)
 }
 
 // clip keeps the end of a text that is too long: that is where the cause of a

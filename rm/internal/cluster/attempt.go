@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -88,15 +89,6 @@ func (c *Cluster) launchAM(a *app) {
 	}
 }
 
-// inState returns the application if id is its current attempt and is in one
-// of the states.
-func (c *Cluster) inState(id yarnid.Attempt, states ...model.AttemptState) *app {
-	if a := c.apps[id.App]; a != nil && a.current().ID == id && slices.Contains(states, a.current().State) {
-		return a
-	}
-	return nil
-}
-
 // Launched says that a node has accepted the attempt's AM.
 func (c *Cluster) Launched(id yarnid.Attempt) {
 	c.lock()
@@ -149,7 +141,7 @@ func (c *Cluster) watchAM(a *app) {
 func (c *Cluster) amExited(a *app, exit int32, diagnostics string) {
 	at := a.current()
 	c.amGone(a, exit, fmt.Sprintf("AM Container for %s exited with  exitCode: %d\nFailing this attempt.Diagnostics: %s\n"+
-		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, c.Absolute(at.LogURL)))
+		"For more detailed output, see the attempt's logs: %s\n", at.ID, exit, diagnostics, c.info.Absolute(at.LogURL)))
 }
 
 // amGone is a failure unless the AM had unregistered.
@@ -241,9 +233,9 @@ func (a *app) failureText(why string) string {
 
 // FailAttempt fails an attempt at a user's request, which counts as a failure.
 func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
-	who := c.caller(user)
+	who := c.access.User(user)
 	return c.durably(ofApp(id.App), func() error {
-		a, at, err := c.findAttempt(who, modify, id)
+		a, at, err := c.findAttempt(who, access.Modify, id)
 		if err != nil || at.State.Ended() || a.state.Ended() {
 			return err
 		}
@@ -251,17 +243,4 @@ func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
 		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
 		return nil
 	})
-}
-
-func (c *Cluster) findAttempt(who caller, op operation, id yarnid.Attempt) (*app, *attempt, error) {
-	a, err := c.find(who, op, id.App)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, at := range a.attempts {
-		if at.ID == id {
-			return a, at, nil
-		}
-	}
-	return nil, nil, model.Refuse(model.ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
 }

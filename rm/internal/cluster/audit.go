@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // auditTurn lets one audit run at a time, and spaces them out. Anyone may ask for
@@ -32,7 +30,7 @@ func (c *Cluster) Audit() []string {
 
 	var auditCopy func() []string
 	violations := []string{}
-	c.locked(func() {
+	c.mu.do(func() {
 		c.auditing.began = c.opts.Now()
 		auditCopy, violations = c.sched.Snapshot().Audit, append(violations, c.faults...)
 		c.auditing.copied = c.opts.Now()
@@ -46,13 +44,6 @@ func (c *Cluster) Audit() []string {
 		c.audits.Failed++
 	}
 	return violations
-}
-
-// Audits returns what audits have found, without running one.
-func (c *Cluster) Audits() model.Audits {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.audits
 }
 
 func (c *Cluster) auditPeriodically(ctx context.Context) {

@@ -12,10 +12,13 @@ import (
 	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
+	"github.com/fairisle/fairisle/rm/internal/history"
+	"github.com/fairisle/fairisle/rm/internal/history/usage"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
-	"github.com/fairisle/fairisle/rm/internal/timeline"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // Cluster owns the scheduler and every lifecycle. It is safe for concurrent use.
@@ -24,10 +27,10 @@ type Cluster struct {
 	info model.Info
 	log  hclog.Logger
 	// rearm tells Run that the next deadline has moved closer.
-	rearm chan struct{}
-	// readers is held during the pause of a long listing. Its waiters are served in order.
-	readers  chan struct{}
-	timeline *timeline.Timeline
+	rearm    chan struct{}
+	access   *access.Checker
+	history  *history.Containers
+	view     *view.Reader
 	auditing auditTurn
 
 	mu     stateLock
@@ -55,14 +58,13 @@ type Cluster struct {
 	// saving holds submissions that are not yet durable, and so not yet visible.
 	saving map[yarnid.App]*app
 	apps   map[yarnid.App]*app
-	// ordered holds the same as apps, by id.
-	ordered   []*app
-	history   []*app
+	// ended holds those of apps that are retired, the oldest first.
+	ended     []*app
+	publisher publisher
 	appSlots  slots[app]
 	tallies   map[string]*tally
 	userBytes map[string]storedBytes
 	grants    rate
-	endings   endings
 
 	nodes     map[string]*node
 	nodeSlots slots[node]
@@ -89,28 +91,35 @@ func New(opts Options) (*Cluster, error) {
 		info: model.Info{
 			Started: now, Store: opts.Store.String(), ClusterID: opts.ClusterID,
 			Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation,
+			Operator: opts.Policy.Operator, LargestSubmission: opts.MaxSubmission, WebURL: opts.WebURL, ProxyURL: opts.ProxyURL,
 		},
-		log:        opts.Log,
-		rearm:      make(chan struct{}, 1),
-		readers:    make(chan struct{}, 1),
-		timeline:   timeline.New(len(opts.Scheduler.Types)),
-		sched:      sched,
-		policy:     opts.Policy,
-		now:        now,
-		apps:       map[yarnid.App]*app{},
-		saving:     map[yarnid.App]*app{},
-		usedIDs:    usedIDs{},
-		journal:    journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()},
-		recovery:   recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}},
-		tallies:    map[string]*tally{},
-		userBytes:  map[string]storedBytes{},
-		nodes:      map[string]*node{},
-		nodesIn:    map[model.NodeState]int{},
-		lastChange: &nodeChange{},
-		hosts:      opts.Hosts,
-		labels:     labelTable{known: map[string]bool{}, assigned: map[string]string{}},
+		log:         opts.Log,
+		rearm:       make(chan struct{}, 1),
+		access:      access.New(opts.ACLs, opts.Groups, opts.Policy.Operator, opts.Policy.Admins),
+		history:     &history.Containers{},
+		sched:       sched,
+		policy:      opts.Policy,
+		allocations: opts.Queues,
+		now:         now,
+		apps:        map[yarnid.App]*app{},
+		saving:      map[yarnid.App]*app{},
+		usedIDs:     usedIDs{},
+		journal:     journal{wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()},
+		recovery:    recovery{awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}},
+		tallies:     map[string]*tally{},
+		userBytes:   map[string]storedBytes{},
+		nodes:       map[string]*node{},
+		nodesIn:     map[model.NodeState]int{},
+		lastChange:  &nodeChange{},
+		hosts:       opts.Hosts,
+		labels:      labelTable{known: map[string]bool{}, assigned: map[string]string{}},
 	}
-	c.allocations = opts.Queues
+	c.publisher = publisher{info: &c.info, logAggregation: opts.LogAggregation}
+	questions := &inspector{c: c}
+	c.view = view.NewReader(view.Sources{
+		Info: c.info, Now: opts.Now, Access: c.access, ListViewableOnly: opts.ListViewableOnly,
+		Catalog: &c.publisher.catalog, History: c.history, Usage: usage.New(len(c.info.Types)), Writer: questions,
+	}, questions)
 	c.lock()
 	defer c.unlock()
 	c.listExcludedHosts()
@@ -121,6 +130,7 @@ func New(opts Options) (*Cluster, error) {
 func (c *Cluster) finish() (out outbox) {
 	defer c.mu.Unlock()
 	c.settle()
+	c.publisher.publish(c.apps, c.now)
 	if next := c.nextWake(); next.Before(c.alarm) {
 		c.alarm = next
 		select {
@@ -183,8 +193,7 @@ func (c *Cluster) applyDecision(d *fairsched.Decision) bool {
 		c.launchAM(a)
 	case fairsched.Killed:
 		if ct := a.containers.get(d.Container); ct != nil {
-			c.notePreemption(ct, d)
-			c.preempt(ct, d.Message)
+			c.preempt(ct, d)
 			return ct.am
 		}
 	case fairsched.Resized:
@@ -235,7 +244,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	tasks.Go(func() { c.keepStored(ctx) })
-	tasks.Go(func() { c.samplePeriodically(ctx) })
+	tasks.Go(func() { c.view.QueueUsage().Run(ctx, c.opts.Now, c.view.Queues) })
 	if c.opts.AuditInterval > 0 {
 		tasks.Go(func() { c.auditPeriodically(ctx) })
 	}
@@ -276,3 +285,15 @@ func (c *Cluster) Reconfigure(queues *alloc.Config, maxAllocation resource.Vecto
 	c.reload(queues)
 	return nil
 }
+
+// UpdatePolicy changes the settings that can be refreshed. The function is
+// called under the lock.
+func (c *Cluster) UpdatePolicy(change func(*Policy)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.policy)
+	c.access.SetAdmins(c.policy.Operator, c.policy.Admins)
+}
+
+// View returns the reader of this cluster.
+func (c *Cluster) View() *view.Reader { return c.view }

@@ -9,6 +9,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -46,7 +47,7 @@ type completion struct {
 	diagnostics string
 }
 
-func (ct *container) view() model.Container {
+func (ct *container) report() model.Container {
 	return model.Container{
 		ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, Size: ct.Size, Key: ct.Key, Label: ct.Label,
 		AM: ct.am, Version: ct.version, Created: ct.Created, State: ct.state, User: ct.app.user,
@@ -89,8 +90,8 @@ func (c *Cluster) started(ct *container) {
 }
 
 // detachFromApp takes a container from its application, which it returns.
-func (c *Cluster) detachFromApp(ct *container) *app {
-	c.noteEnding(ct)
+func (c *Cluster) detachFromApp(ct *container, exit int32, diagnostics string) *app {
+	c.history.AddEnding(&model.Ending{Container: ct.report(), Ended: c.now, Exit: exit, Diagnostics: diagnostics})
 	a := ct.app
 	ct.app = nil
 	a.containers.remove(ct)
@@ -103,8 +104,13 @@ func (c *Cluster) detachFromApp(ct *container) *app {
 
 // drop gives up a container that the scheduler already takes to be released,
 // without telling its application. Its node is told to stop it.
-func (c *Cluster) drop(ct *container) *app {
-	a := c.detachFromApp(ct)
+func (c *Cluster) drop(ct *container) {
+	c.stop(ct, yarn.ExitAborted, "Stopped at the end of its application's attempt")
+}
+
+// stop is drop with the exit status for the history. It returns the container's application.
+func (c *Cluster) stop(ct *container, exit int32, diagnostics string) *app {
+	a := c.detachFromApp(ct, exit, diagnostics)
 	if !ct.seen {
 		// It may have started since the last heartbeat. The order for any other
 		// answers the heartbeat that lists it.
@@ -129,7 +135,6 @@ func (c *Cluster) remove(ct *container) {
 
 // reportCompletion lets an application know that one of its containers has ended.
 func (c *Cluster) reportCompletion(a *app, ct *container, exit int32, diagnostics string) {
-	c.noteExit(ct.id, exit, diagnostics)
 	done := completion{ct, exit, c.clip(diagnostics)}
 	if !ct.am && !a.state.Ended() {
 		a.unsent = append(a.unsent, done)
@@ -160,18 +165,19 @@ func (c *Cluster) acknowledgeExit(ct *container) bool {
 
 func (c *Cluster) release(ct *container, why string) {
 	c.sched.Release(ct.id)
-	c.reportCompletion(c.drop(ct), ct, yarn.ExitAborted, why)
+	c.reportCompletion(c.stop(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
 }
 
-func (c *Cluster) preempt(ct *container, why string) {
-	a := ct.app
+func (c *Cluster) preempt(ct *container, d *fairsched.Decision) {
+	a, why := ct.app, d.Message
+	c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: c.now, KillCause: *d.Cause})
 	lost := a.meter.preempted(ct, c.now)
 	for t := a.tally; t != nil; t = t.parent {
 		t.ContainersPreempted++
 		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.Size), t.PreemptedSeconds.Plus(lost)
 	}
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
-	c.reportCompletion(c.drop(ct), ct, yarn.ExitPreempted, why)
+	c.reportCompletion(c.stop(ct, yarn.ExitPreempted, why), ct, yarn.ExitPreempted, why)
 }
 
 // outcomeOf says how an exit status reflects on its node. A NodeManager gives -1 where it
@@ -196,7 +202,7 @@ func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
 	}
 	ct.node.started--
 	c.setContainerState(ct, model.ContainerExited)
-	c.reportCompletion(c.detachFromApp(ct), ct, exit, diagnostics)
+	c.reportCompletion(c.detachFromApp(ct, exit, diagnostics), ct, exit, diagnostics)
 }
 
 // Signal is an order to signal a container's process. The commands are
@@ -208,23 +214,12 @@ type Signal struct {
 
 // Signal passes a signal to the container's node with its next heartbeat.
 func (c *Cluster) Signal(user string, signal Signal) error {
-	who := c.caller(user)
+	who := c.access.User(user)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	ct, err := c.findContainer(who, modify, signal.Container)
+	ct, err := c.findContainer(who, access.Modify, signal.Container)
 	if err == nil {
 		ct.node.orders.Signals = append(ct.node.orders.Signals, signal)
 	}
 	return err
-}
-
-func (c *Cluster) findContainer(who caller, op operation, id yarnid.Container) (*container, error) {
-	a, err := c.find(who, op, id.Attempt.App)
-	if err != nil {
-		return nil, err
-	}
-	if a.live == nil || a.containers.get(id) == nil {
-		return nil, model.Refuse(model.ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
-	}
-	return a.containers.get(id), nil
 }

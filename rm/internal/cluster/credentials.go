@@ -21,7 +21,7 @@ type heldTokens struct {
 // admitWithTokens is admit, once the application's tokens have been renewed.
 func (c *Cluster) admitWithTokens(a *app, admit func() error) (err error) {
 	// A repeated submission's tokens may have been cancelled since.
-	if c.opts.Renewer == nil || c.knows(a.id) {
+	if c.opts.Renewer == nil || c.publisher.catalog.Get(a.id) != nil {
 		return admit()
 	}
 	lease, err := c.opts.Renewer.Admit(a.submission)
@@ -37,12 +37,6 @@ func (c *Cluster) admitWithTokens(a *app, admit func() error) (err error) {
 		lease.Drop()
 	}
 	return err
-}
-
-func (c *Cluster) knows(id yarnid.App) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.apps[id] != nil
 }
 
 func (c *Cluster) resumeTokens(a *app) {
@@ -96,20 +90,6 @@ func (c *Cluster) giveClientKey(at *attempt) (made bool) {
 	_, _ = rand.Read(at.clientKey) // Never fails.
 	at.secrets = (&credentials.Credentials{Secrets: map[string][]byte{clientKeyAlias: at.clientKey}}).Bytes()
 	return true
-}
-
-// ClientKey returns the key that signs the tokens of an AM's clients. It is nil
-// if security is off, and unless the AM has been launched and may be running.
-func (c *Cluster) ClientKey(id yarnid.Attempt) []byte {
-	if !c.opts.ClientTokens {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if a := c.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing); a != nil {
-		return a.current().clientKey
-	}
-	return nil
 }
 
 // Keep notes records of another part's for the store. Flush waits for them.

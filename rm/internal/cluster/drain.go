@@ -44,7 +44,7 @@ func (c *Cluster) CancelDrain(user, name string) ([]string, error) {
 }
 
 func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids []string, err error) {
-	if err := c.MayAdminister(user); err != nil {
+	if err := c.access.CheckAdmin(user); err != nil {
 		return nil, err
 	}
 	err = c.durably(ofKind(store.KindNode), func() error {

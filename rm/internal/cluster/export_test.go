@@ -1,6 +1,10 @@
 package cluster
 
-import "time"
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/rm/internal/view"
+)
 
 // TrackedContainers counts the container records that nodes hold.
 func (c *Cluster) TrackedContainers() (n int) {
@@ -16,7 +20,7 @@ func (c *Cluster) Deadlines() int { return len(c.deadlines) }
 // UnderLock has each way of holding the lock run a step.
 func (c *Cluster) UnderLock(step func()) map[string]func() {
 	return map[string]func(){
-		"reader":  func() { c.locked(step) },
+		"reader":  func() { c.mu.do(step) },
 		"command": func() { _ = c.durably(ofKind(), func() error { step(); return nil }) },
 		"deadline": func() {
 			c.deadlines.set(&deadline{}, c.now, step)
@@ -31,3 +35,11 @@ func (c *Cluster) UnderLock(step func()) map[string]func() {
 
 // Snapshot does the part of an audit that holds the lock.
 func (c *Cluster) Snapshot() { c.sched.Snapshot() }
+
+// Records returns each application's record as it is published, and as it would be now.
+func (c *Cluster) Records() (published, fresh []*view.App) {
+	for id, a := range c.apps {
+		published, fresh = append(published, c.publisher.catalog.Get(id)), append(fresh, c.publisher.record(a, c.now))
+	}
+	return published, fresh
+}

@@ -82,10 +82,12 @@ func (c *Cluster) mark() *marks {
 
 func (c *Cluster) saveApp(a *app) {
 	c.mark().apps[a], a.ticket = struct{}{}, c.journal.batch
+	c.publisher.note(a)
 }
 
 func (c *Cluster) saveAttempt(a *app, at *attempt) {
 	c.mark().attempts[at], a.ticket = a, c.journal.batch
+	c.publisher.note(a)
 }
 
 func (c *Cluster) saveGang(a *app) {
@@ -270,7 +272,7 @@ func (c *Cluster) keepStored(ctx context.Context) {
 
 // SaveAMRMKeys returns once the keys of the AMs' tokens are durable.
 func (c *Cluster) SaveAMRMKeys(keys token.Keys) error {
-	c.locked(func() { c.mark().keys = &keys })
+	c.mu.do(func() { c.mark().keys = &keys })
 	return c.awaitSubjects(c.latest(), ofKind(store.KindAMRMKeys))
 }
 
@@ -296,7 +298,7 @@ func (c *Cluster) durably(about subjects, command func() error) error {
 // been made. It fails as that change did, for as long as a restart would undo it.
 func (c *Cluster) AwaitStored(id yarnid.App) error {
 	var last ticket
-	c.locked(func() {
+	c.mu.do(func() {
 		if a := c.apps[id]; a != nil {
 			last = a.ticket
 		}
@@ -305,16 +307,4 @@ func (c *Cluster) AwaitStored(id yarnid.App) error {
 		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
 	}
 	return nil
-}
-
-// StoreHealth returns the outcome of the latest writes.
-func (c *Cluster) StoreHealth() model.StoreHealth {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	j := &c.journal
-	health := model.StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
-	if j.failure != nil {
-		health.Err = fmt.Errorf("%w: %w", model.ErrStore, j.failure)
-	}
-	return health
 }

@@ -53,7 +53,7 @@ func (t *labelTable) names() string { return strings.Join(slices.Sorted(maps.Key
 // changeLabels runs an administrator's command, which changes all or nothing,
 // and then gives each node the label that follows from it.
 func (c *Cluster) changeLabels(user string, command func() error) error {
-	if err := c.MayAdminister(user); err != nil {
+	if err := c.access.CheckAdmin(user); err != nil {
 		return err
 	}
 	if !c.opts.Labels {
@@ -168,42 +168,4 @@ func (c *Cluster) takeReportedLabels(n *node, labels []string) (refusal string) 
 	n.reportedLabel = label
 	c.relabel(n)
 	return ""
-}
-
-// NodeLabels maps node ids, and host:0 for whole hosts, to their labels.
-func (c *Cluster) NodeLabels() map[string]string {
-	_, labelOf := c.labelsAndNodes(c.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy))
-	return labelOf
-}
-
-func (c *Cluster) labelsAndNodes(nodes []model.Node) (names []string, labelOf map[string]string) {
-	c.locked(func() { names, labelOf = slices.Sorted(maps.Keys(c.labels.known)), maps.Clone(c.labels.assigned) })
-	for i := range nodes {
-		labelOf[nodes[i].ID] = nodes[i].Label
-	}
-	maps.DeleteFunc(labelOf, func(_, label string) bool { return label == "" })
-	return names, labelOf
-}
-
-// Labels lists the cluster's labels by name.
-func (c *Cluster) Labels() []model.Label {
-	nodes := c.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy)
-	names, labelOf := c.labelsAndNodes(nodes)
-	labels := make([]model.Label, len(names))
-	byName := make(map[string]*model.Label, len(names))
-	for i, name := range names {
-		labels[i].Name, byName[name] = name, &labels[i]
-	}
-	for _, id := range slices.Sorted(maps.Keys(labelOf)) {
-		if label := byName[labelOf[id]]; label != nil {
-			label.Nodes = append(label.Nodes, id)
-		}
-	}
-	for i := range nodes {
-		if label := byName[nodes[i].Label]; label != nil && nodes[i].State.Scheduled() {
-			label.ActiveNodes++
-			label.Capacity = label.Capacity.Plus(nodes[i].Capacity)
-		}
-	}
-	return labels
 }

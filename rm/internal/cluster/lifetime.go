@@ -12,7 +12,7 @@ import (
 // SetExpiry sets the time at which the application is killed, unless it has
 // ended already.
 func (c *Cluster) SetExpiry(user string, id yarnid.App, at time.Time) error {
-	err := c.change(c.caller(user), id, func(a *app) error {
+	err := c.change(c.access.User(user), id, func(a *app) error {
 		if at.Before(c.now) {
 			return fmt.Errorf("the expiry time %s is before the current time, %s", model.FormatExpiry(at), model.FormatExpiry(c.now))
 		}

@@ -29,13 +29,6 @@ func endProcess(cause any) {
 	select {}
 }
 
-// locked runs a step that only reads, or that gives the scheduler no news.
-func (c *Cluster) locked(step func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	step()
-}
-
 // lock begins a command.
 func (c *Cluster) lock() {
 	c.mu.Lock()
@@ -67,4 +60,18 @@ func (c *Cluster) unlock() {
 }
 
 // Ping returns once the scheduler is free to answer.
-func (c *Cluster) Ping() { c.locked(func() {}) }
+func (c *Cluster) Ping() { c.mu.do(func() {}) }
+
+// lockAndSettle begins a command that asks the scheduler about the present: what has
+// fallen due is done first.
+func (c *Cluster) lockAndSettle() {
+	c.lock()
+	c.settle()
+}
+
+// do runs a step that only reads, or that gives the scheduler no news.
+func (l *stateLock) do(step func()) {
+	l.Lock()
+	defer l.Unlock()
+	step()
+}

@@ -34,7 +34,10 @@ func (c *Cluster) expectLogs(a *app, n *node) {
 // awaitLogs gives the nodes of an ended application a limited time to report.
 func (c *Cluster) awaitLogs(a *app) {
 	if p := &a.logs; len(p.waiting) > 0 {
-		c.deadlines.set(&p.timeout, c.now.Add(c.opts.LogTimeout), func() { p.waiting, p.timedOut = nil, true })
+		c.deadlines.set(&p.timeout, c.now.Add(c.opts.LogTimeout), func() {
+			p.waiting, p.timedOut = nil, true
+			c.publisher.note(a)
+		})
 	}
 }
 
@@ -44,6 +47,7 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 		return
 	}
 	p := &a.logs
+	before := p.status(a.live != nil)
 	p.begun = p.begun || report.Status != model.LogNotStarted
 	p.uploadFailed = p.uploadFailed || report.Status == model.LogRunningWithFailure
 	p.failed = p.failed || report.Status == model.LogFailed
@@ -53,15 +57,15 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 			c.deadlines.clear(&p.timeout)
 		}
 	}
+	if p.status(a.live != nil) != before {
+		c.publisher.note(a)
+	}
 	c.reviewTokens(a)
 }
 
-func (c *Cluster) logStatus(a *app) model.LogStatus {
-	p := &a.logs
-	over := a.live == nil && len(p.waiting) == 0
+func (p *logProgress) status(live bool) model.LogStatus {
+	over := !live && len(p.waiting) == 0
 	switch {
-	case !c.opts.LogAggregation:
-		return model.LogDisabled
 	case over && p.failed:
 		return model.LogFailed
 	case p.timedOut:

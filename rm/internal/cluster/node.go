@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -180,7 +181,7 @@ func (c *Cluster) unschedule(n *node, to model.NodeState) {
 	for ct := range n.containers.all() {
 		c.remove(ct)
 		if ct.app != nil {
-			c.reportCompletion(c.detachFromApp(ct), ct, yarn.ExitAborted, why)
+			c.reportCompletion(c.detachFromApp(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
 		}
 	}
 }
@@ -238,7 +239,7 @@ func (c *Cluster) ResizeNodes(sizes ...NodeSize) error {
 
 // ResizeNode is ResizeNodes for one node, if the user is an administrator.
 func (c *Cluster) ResizeNode(user, id string, capacity resource.Vector, overcommit time.Duration) error {
-	if err := c.MayAdminister(user); err != nil {
+	if err := c.access.CheckAdmin(user); err != nil {
 		return err
 	}
 	return c.ResizeNodes(NodeSize{id, capacity, overcommit})
@@ -252,4 +253,28 @@ func (c *Cluster) resizeNode(n *node, capacity resource.Vector, overcommit time.
 	}
 	n.Capacity = capacity
 	return nil
+}
+
+func (n *node) report(sched *fairsched.Scheduler) model.Node {
+	v := n.Node
+	if !n.State.Scheduled() {
+		return v
+	}
+	if s, ok := sched.Node(n.ID); ok {
+		v.Used, v.Free, v.Reserved, v.Containers = s.Running, s.Free, s.Reserved, s.Containers
+		if v.Failing = s.Failing; v.Failing {
+			v.HealthReport = strings.TrimSpace(failingReport(s.PassedOverUntil) + " " + v.HealthReport)
+		}
+	}
+	return v
+}
+
+// failingReport goes into the health report, which is where Hadoop's own commands and
+// monitors look for what is wrong with a node.
+func failingReport(until time.Time) string {
+	const cause = "containers of several applications failed here as soon as they were started."
+	if until.IsZero() {
+		return "On trial with one container: " + cause
+	}
+	return "Passed over until " + until.UTC().Format(time.RFC3339) + ": " + cause
 }

@@ -178,6 +178,8 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 			w.submit()
 			for range 400 {
 				w.step()
+				published, fresh := w.Records()
+				require.Equal(t, fresh, published, "a change was not published")
 			}
 			for _, app := range w.Apps(rig.Owner, model.Filter{}) {
 				_ = w.Kill(rig.Owner, app.ID, "") // An earlier kill may have pushed it out of the history.

@@ -35,7 +35,7 @@ func (c *Cluster) recover(state *store.State) {
 			c.recoverEnded(stored)
 		}
 	}
-	slices.SortStableFunc(c.history, func(a, b *app) int { return a.finished.Compare(b.finished) })
+	slices.SortStableFunc(c.ended, func(a, b *app) int { return a.finished.Compare(b.finished) })
 	c.trimHistory()
 
 	// Applications that had an AM keep their places under maxRunningApps.
@@ -106,7 +106,7 @@ func (c *Cluster) recoverEnded(stored *store.Recovered) {
 	c.chargeKept(a)
 	c.enterQueue(a, stored.Queue)
 	c.recount(a)
-	c.history = append(c.history, a)
+	c.ended = append(c.ended, a)
 }
 
 // recoverRunning returns nil if the application had to be given up.

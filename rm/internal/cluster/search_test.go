@@ -9,8 +9,8 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/history/usage"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/timeline"
 )
 
 func TestSummariesAndANodesContainersFollowViewRights(t *testing.T) {
@@ -40,6 +40,6 @@ func TestSamplesReachTheTimeline(t *testing.T) {
 	rig.Start().Call(clustertest.Ask(5))
 	rig.Pass(time.Second)
 	rig.SampleQueues()
-	assert.Equal(t, []timeline.Point{{At: rig.Now(), Used: 2048, Share: 2048, Pending: 4096}},
-		rig.Timeline().Read("root.default", resource.Memory, timeline.Quarter, rig.Now()))
+	assert.Equal(t, []usage.Point{{At: rig.Now(), Used: 2048, Share: 2048, Pending: 4096}},
+		rig.QueueUsage().Read("root.default", resource.Memory, usage.Quarter, rig.Now()))
 }

@@ -14,6 +14,7 @@ import (
 
 func (c *Cluster) setAppState(a *app, to model.AppState) {
 	c.check(a.id, a.state.MoveTo(to))
+	c.publisher.note(a)
 	c.recount(a)
 	if to.Ended() {
 		c.saveApp(a)
@@ -25,6 +26,7 @@ func (c *Cluster) setAppState(a *app, to model.AppState) {
 func (c *Cluster) setAttemptState(a *app, to model.AttemptState) {
 	at := a.current()
 	c.check(at.ID, at.State.MoveTo(to))
+	c.publisher.note(a)
 	if to == model.AttemptAllocated || to == model.AttemptFinishing || to.Ended() {
 		c.saveAttempt(a, at)
 	}

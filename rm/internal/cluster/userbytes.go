@@ -1,10 +1,6 @@
 package cluster
 
-import (
-	"fmt"
-
-	"github.com/fairisle/fairisle/internal/yarnid"
-)
+import "fmt"
 
 // The keys of the limits in bytes.
 const (
@@ -36,17 +32,4 @@ func (c *Cluster) checkUserBytes(user, kind string, held, more int) error {
 		return fmt.Errorf("the %s of user %s take %d bytes, this needs %d more, and %s allows %d", kind, user, held, more, UserBytesKey, c.opts.UserBytes)
 	}
 	return nil
-}
-
-// LargestSubmission is in bytes.
-func (c *Cluster) LargestSubmission() int { return c.opts.MaxSubmission }
-
-// Owner returns an application's user, or "" if it is not known.
-func (c *Cluster) Owner(id yarnid.App) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if a := c.apps[id]; a != nil {
-		return a.user
-	}
-	return ""
 }

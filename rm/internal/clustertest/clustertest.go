@@ -28,6 +28,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // Options say how a rig differs from a site that sets nothing.
@@ -51,6 +52,7 @@ type Options struct {
 // Rig is a cluster under test.
 type Rig struct {
 	*cluster.Cluster
+	*view.Reader
 	Issuer *tokens.Issuer
 	Store  *Memory
 	// Launches are those that no test has taken yet.
@@ -120,6 +122,7 @@ func (r *Rig) begin(options Options) {
 		Log:            log,
 	})
 	require.NoError(r.t, err)
+	r.Reader = r.View()
 	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.AMRMKeys)
 	require.NoError(r.t, err)
 }
@@ -269,3 +272,6 @@ func (r *Rig) NodeOf(id string) *Node {
 	}
 	return r.nodes[i]
 }
+
+// SampleQueues adds the present to the history of usage, as Run would.
+func (r *Rig) SampleQueues() { r.QueueUsage().Record(r.Now(), r.Queues()) }

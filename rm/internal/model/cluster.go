@@ -1,6 +1,7 @@
 package model
 
 import (
+	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
@@ -22,6 +23,22 @@ type Info struct {
 	Types     resource.Types
 	// MinAllocation and MaxAllocation are the container sizes configured at the start.
 	MinAllocation, MaxAllocation resource.Vector
+	// Operator is the user as whom the ResourceManager has logged in.
+	Operator string
+	// LargestSubmission is in bytes.
+	LargestSubmission int
+	// WebURL and ProxyURL have a scheme and no trailing slash.
+	WebURL, ProxyURL string
+}
+
+// Absolute gives an address the scheme of the site's web ports, unless it has one
+// or is empty.
+func (i Info) Absolute(address string) string {
+	if address == "" || strings.Contains(address, "://") {
+		return address
+	}
+	scheme, _, _ := strings.Cut(i.WebURL, "//")
+	return scheme + "//" + strings.TrimPrefix(address, "//")
 }
 
 // Counts tallies the applications and containers of a queue and all below it.

@@ -30,7 +30,7 @@ type Container struct {
 }
 
 // LogURL is the page of the container's node that shows its logs. It lacks a
-// scheme, which Cluster.Absolute adds.
+// scheme, which Info.Absolute adds.
 func (ct Container) LogURL() string {
 	return fmt.Sprintf("//%s/node/containerlogs/%s/%s", ct.NodeHTTP, ct.ID, url.PathEscape(ct.User))
 }

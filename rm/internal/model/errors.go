@@ -53,3 +53,8 @@ func Refuse(kind error, format string, args ...any) error {
 func NoApp(id yarnid.App) error {
 	return Refuse(ErrNoApp, "Application with id '%s' doesn't exist in RM. Please check that the job submission was successful.", id)
 }
+
+// NoAttempt is Hadoop's refusal of an unknown attempt.
+func NoAttempt(id yarnid.Attempt) error {
+	return Refuse(ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
+}

@@ -26,6 +26,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/hadoop"
 	"github.com/fairisle/fairisle/rm/internal/web/jmx"
@@ -49,27 +50,27 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 	if err != nil {
 		return nil, err
 	}
-	s.rest.ElectionStatus, s.rest.LoginUser, s.rest.Tokens = electionStatus, c.Operator(), tokens
+	s.rest.ElectionStatus, s.rest.LoginUser, s.rest.Tokens = electionStatus, c.View().Info().Operator, tokens
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)
 	native.Mount(router, c, conf)
-	pages.Mount(router, c, s.rest.OnlyViewable)
-	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{Cluster: c, Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
+	pages.Mount(router, c.View(), s.rest.OnlyViewable)
+	router.Handle(http.MethodGet, "/jmx", (&jmx.Beans{View: c.View(), Hostname: s.hostname, Operator: s.rest.LoginUser}).Serve)
 	own.Handle("/{$}", http.RedirectHandler("/cluster", http.StatusFound))
 	own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refusal.Write(w, r, refusal.NotFound.Errorf("Fairisle has no route %s", r.URL.Path))
 	})
 
 	ams := proxy.New(proxy.Options{
-		Find: pagesOf(c), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout,
+		Find: pagesOf(c.View()), Host: s.proxyHost, Scheme: s.scheme, TLS: s.trust, Timeout: s.proxyTimeout,
 		NoSandbox: !s.sandbox, PassLife: s.passLife, Now: time.Now, Logger: log,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", ownReplies(caller.NoChangesFromPages(caller.Identify(gate, withinBudget(s.budget, own)))))
 	mux.Handle(proxy.Prefix, caller.Identify(gate, ams))
 	// Load balancers and the other ResourceManager ask these without logging in.
-	refusal.NewRouter(mux).Handle(http.MethodGet, restapi.ReadyPath, ready(c))
+	refusal.NewRouter(mux).Handle(http.MethodGet, restapi.ReadyPath, ready(c.View()))
 	mux.HandleFunc("GET "+activerm.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "no-cache")
 		fmt.Fprint(w, "I am Active!")
@@ -77,7 +78,7 @@ func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *de
 	return &Handler{withDeadlines(ams.WithPasses(s.sites.Guard(mux))), router.Routes()}, nil
 }
 
-func ready(c *cluster.Cluster) refusal.Handler {
+func ready(c *view.Reader) refusal.Handler {
 	return func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Cache-Control", "no-cache")
 		switch stored := c.StoreHealth(); {
@@ -92,7 +93,7 @@ func ready(c *cluster.Cluster) refusal.Handler {
 	}
 }
 
-func pagesOf(c *cluster.Cluster) func(string, yarnid.App) (proxy.Target, error) {
+func pagesOf(c *view.Reader) func(string, yarnid.App) (proxy.Target, error) {
 	return func(user string, id yarnid.App) (proxy.Target, error) {
 		if err := c.MayView(user, id); err != nil {
 			return proxy.Target{}, err

@@ -48,7 +48,7 @@ type Issuer struct {
 // New returns an issuer with the AMs' stored keys, if there are any, and
 // otherwise fresh ones. Nodes learn theirs anew whenever they register.
 func New(settings Settings, c *cluster.Cluster, stored *token.Keys) (*Issuer, error) {
-	info := c.Info()
+	info := c.View().Info()
 	keyring := func(s Schedule) *token.Keyring { return token.NewKeyring(s.Roll, s.Delay, info.Started) }
 	i := &Issuer{
 		AMRMKeys:      keyring(settings.AMRM),

@@ -119,7 +119,7 @@ func (s *Site) RefreshNodeSizes(c *cluster.Cluster) error {
 		return err
 	}
 	var sizes []cluster.NodeSize
-	for _, node := range c.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning) {
+	for _, node := range c.View().Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning) {
 		if size, ok := overrides[node.ID]; ok {
 			size.Capacity = s.NodeCapacity(node.ID, node.Capacity)
 			sizes = append(sizes, size)

@@ -5,11 +5,11 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
-func (s *scrape) cluster(c *cluster.Cluster) {
+func (s *scrape) cluster(c *view.Reader) {
 	m := c.Metrics()
 	s.gauge("ready", "1 once containers can be scheduled.", oneIf(c.Ready()))
 	s.resources("cluster_capacity", "What the nodes offer.", m.Capacity)

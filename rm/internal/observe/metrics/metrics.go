@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // maxScrapes bounds the scrapes in progress, and so their part of the cluster's lock.
@@ -21,7 +21,7 @@ const maxScrapes = 4
 // Sources are asked at each scrape.
 type Sources struct {
 	// Cluster returns nil while the daemon is not active.
-	Cluster func() *cluster.Cluster
+	Cluster func() *view.Reader
 	// QueuesStale is true while the allocation file is not the one in force.
 	QueuesStale func() bool
 }

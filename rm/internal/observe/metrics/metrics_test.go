@@ -18,16 +18,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/proto/rpc"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/observe/metrics"
 	"github.com/fairisle/fairisle/rm/internal/store"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 const gb = 1 << 30
 
-func of(c *cluster.Cluster) *metrics.Metrics {
-	return metrics.New(metrics.Sources{Cluster: func() *cluster.Cluster { return c }, QueuesStale: func() bool { return false }})
+func of(c *view.Reader) *metrics.Metrics {
+	return metrics.New(metrics.Sources{Cluster: func() *view.Reader { return c }, QueuesStale: func() bool { return false }})
 }
 
 func page(m *metrics.Metrics) string {
@@ -50,7 +50,7 @@ func TestAPreemptionFromWarningToKill(t *testing.T) {
 		Site:   map[string]string{"yarn.scheduler.fair.preemption": "true"},
 		Queues: `<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout><queue name="a"/><queue name="b"/>`,
 	})
-	m := of(r.Cluster)
+	m := of(r.Reader)
 	r.AddNode("n1", 8)
 	r.Start(rig.InQueue("a")).Run(7)
 	late := r.Start(rig.InQueue("b"), rig.Unmanaged)
@@ -87,7 +87,7 @@ func TestAPreemptionFromWarningToKill(t *testing.T) {
 
 func TestAStoreThatFailsInWholeOrInPart(t *testing.T) {
 	r := rig.New(t, rig.Options{})
-	m, app := of(r.Cluster), r.Accept()
+	m, app := of(r.Reader), r.Accept()
 	assert.Subset(t, scrape(m), map[string]float64{"store_failing": 0, "store_records_held_back": 0, "store_write_failures_total": 0})
 	r.Store.Err = errors.New("no space left on device")
 	assert.Error(t, r.Kill(rig.Owner, app.ID, ""))
@@ -99,7 +99,7 @@ func TestAStoreThatFailsInWholeOrInPart(t *testing.T) {
 
 func TestUsersCannotAddSeries(t *testing.T) {
 	r := rig.New(t, rig.Options{Queues: `<queue name="users" type="parent"/>`})
-	m := of(r.Cluster)
+	m := of(r.Reader)
 	before := scrape(m)
 	for i := range 50 {
 		r.Accept(rig.InQueue(fmt.Sprint("users.u", i)))
@@ -136,7 +136,7 @@ func namesIn(text string) []string {
 }
 
 func TestTheManualAndTheAlertsNameTheMetricsThatExist(t *testing.T) {
-	m := of(rig.New(t, rig.Options{}).Cluster)
+	m := of(rig.New(t, rig.Options{}).Reader)
 	m.Method("client", "kill")
 	served := namesIn(page(m))
 	assert.Equal(t, served, namesIn(string(rig.Must(os.ReadFile("../../../../docs/monitoring.md")))))

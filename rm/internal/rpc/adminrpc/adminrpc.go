@@ -65,7 +65,7 @@ func (s *service) admit(caller *rpc.Caller) (admin, error) {
 	if err != nil {
 		return admin{}, err
 	}
-	return admin{c, caller.User}, c.MayAdminister(caller.User)
+	return admin{c, caller.User}, c.View().MayAdminister(caller.User)
 }
 
 // command serves a call that only administrators may make, and whose reply is
@@ -106,7 +106,7 @@ func (s *service) decommissioning(_ context.Context, caller *rpc.Caller, _ *yarn
 		return nil, err
 	}
 	reply := &yarnpb.CheckForDecommissioningNodesResponse{}
-	for _, node := range a.Nodes(model.NodeDecommissioning) {
+	for _, node := range a.View().Nodes(model.NodeDecommissioning) {
 		reply.DecommissioningNodes = append(reply.DecommissioningNodes, records.NodeID(node.ID))
 	}
 	return reply, nil
@@ -123,7 +123,7 @@ func (a admin) resizeNodes(req *yarnpb.UpdateNodeResourceRequest) error {
 		if option.GetResource() == nil {
 			return fmt.Errorf("no capacity is given for %s", id)
 		}
-		capacity, err := yarnconv.Resource(a.Info().Types, option.GetResource())
+		capacity, err := yarnconv.Resource(a.View().Info().Types, option.GetResource())
 		if err != nil {
 			return fmt.Errorf("the capacity of %s: %w", id, err)
 		}

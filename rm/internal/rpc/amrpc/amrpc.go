@@ -18,19 +18,21 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 var errConstraints = errors.New("placement constraints and scheduling requests are not supported; use resource requests")
 
 type service struct {
 	cluster *cluster.Cluster
+	view    *view.Reader
 	issuer  *tokens.Issuer
 	types   resource.Types
 }
 
 // NewServer returns a server that admits the AMs of live attempts.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
-	s := &service{c, issuer, c.Info().Types}
+	s := &service{c, c.View(), issuer, c.View().Info().Types}
 	options.Tokens, options.Authorize, options.Holder = issuer.AMRMKeys.VerifyAMRM, s.authorize, s.owner
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
@@ -56,7 +58,7 @@ func (s *service) authorize(caller *rpc.Caller) error {
 // owner makes all the AMs of one user share that user's part of the port's budget.
 func (s *service) owner(caller *rpc.Caller) string {
 	attempt, _, _ := identify(caller) // The token has been verified.
-	return s.cluster.Owner(attempt.App)
+	return s.view.Owner(attempt.App)
 }
 
 func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.RegisterApplicationMasterRequest) (*yarnpb.RegisterApplicationMasterResponse, error) {
@@ -75,7 +77,7 @@ func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.Re
 	kept, err := s.issuer.Containers(amRegistration.FromPreviousAttempts)
 	return &yarnpb.RegisterApplicationMasterResponse{
 		MaximumCapability:              yarnconv.ResourcePB(s.types, amRegistration.MaxAllocation),
-		ClientToAmTokenMasterKey:       s.cluster.ClientKey(attempt),
+		ClientToAmTokenMasterKey:       s.view.ClientKey(attempt),
 		ApplicationAcls:                amRegistration.Submission.GetAmContainerSpec().GetApplicationAcls(),
 		ContainersFromPreviousAttempts: kept,
 		Queue:                          &amRegistration.Queue,

@@ -21,7 +21,7 @@ import (
 const unavailable = "N/A"
 
 func (s *service) application(_ context.Context, caller *rpc.Caller, req *yarnpb.GetApplicationReportRequest) (*yarnpb.GetApplicationReportResponse, error) {
-	app, err := s.cluster.App(caller.User, yarnconv.App(req.GetApplicationId()))
+	app, err := s.view.App(caller.User, yarnconv.App(req.GetApplicationId()))
 	if err != nil {
 		return nil, records.Exception(err)
 	}
@@ -65,7 +65,7 @@ func optionalTime(millis *int64) time.Time {
 }
 
 func (s *service) appReports(user string, filter model.Filter) []*yarnpb.ApplicationReport {
-	apps := s.cluster.Apps(user, filter)
+	apps := s.view.Apps(user, filter)
 	reports := make([]*yarnpb.ApplicationReport, len(apps))
 	for i := range apps {
 		reports[i] = s.appReport(user, &apps[i])
@@ -98,7 +98,7 @@ func (s *service) appReport(user string, app *model.App) *yarnpb.ApplicationRepo
 		UnmanagedApplication:        &app.Unmanaged,
 		Priority:                    yarnconv.PriorityPB(app.Priority),
 		AppNodeLabelExpression:      new(cmp.Or(app.Label, "<Not set>")),
-		AppTimeouts:                 lifetime(app, s.cluster.Now()),
+		AppTimeouts:                 lifetime(app, s.view.Now()),
 	}
 	if !app.Unmanaged {
 		report.AmNodeLabelExpression = new(cmp.Or(app.AMLabel, "<DEFAULT_PARTITION>"))
@@ -109,7 +109,7 @@ func (s *service) appReport(user string, app *model.App) *yarnpb.ApplicationRepo
 	}
 	report.LogAggregationStatus = new(yarnpb.LogAggregationStatus(yarnpb.LogAggregationStatus_value["LOG_"+string(app.LogAggregation)]))
 	if !app.Attempt.State.Ended() {
-		if key := s.cluster.ClientKey(app.Attempt.ID); key != nil {
+		if key := s.view.ClientKey(app.Attempt.ID); key != nil {
 			report.ClientToAmToken = token.SignClient(key, report.CurrentApplicationAttemptId, user)
 		}
 	}

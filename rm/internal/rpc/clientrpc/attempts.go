@@ -12,7 +12,7 @@ import (
 )
 
 func (s *service) attempt(_ context.Context, caller *rpc.Caller, req *yarnpb.GetApplicationAttemptReportRequest) (*yarnpb.GetApplicationAttemptReportResponse, error) {
-	attempt, err := s.cluster.Attempt(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
+	attempt, err := s.view.Attempt(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
 	if err != nil {
 		return nil, records.Exception(err)
 	}
@@ -20,7 +20,7 @@ func (s *service) attempt(_ context.Context, caller *rpc.Caller, req *yarnpb.Get
 }
 
 func (s *service) attempts(_ context.Context, caller *rpc.Caller, req *yarnpb.GetApplicationAttemptsRequest) (*yarnpb.GetApplicationAttemptsResponse, error) {
-	attempts, err := s.cluster.Attempts(caller.User, yarnconv.App(req.GetApplicationId()))
+	attempts, err := s.view.Attempts(caller.User, yarnconv.App(req.GetApplicationId()))
 	reply := &yarnpb.GetApplicationAttemptsResponse{}
 	for i := range attempts {
 		reply.ApplicationAttempts = append(reply.ApplicationAttempts, attemptReport(&attempts[i]))
@@ -47,7 +47,7 @@ func attemptReport(attempt *model.Attempt) *yarnpb.ApplicationAttemptReport {
 }
 
 func (s *service) container(_ context.Context, caller *rpc.Caller, req *yarnpb.GetContainerReportRequest) (*yarnpb.GetContainerReportResponse, error) {
-	container, err := s.cluster.Container(caller.User, yarnconv.Container(req.GetContainerId()))
+	container, err := s.view.Container(caller.User, yarnconv.Container(req.GetContainerId()))
 	if err != nil {
 		return nil, records.Exception(err)
 	}
@@ -55,7 +55,7 @@ func (s *service) container(_ context.Context, caller *rpc.Caller, req *yarnpb.G
 }
 
 func (s *service) containers(_ context.Context, caller *rpc.Caller, req *yarnpb.GetContainersRequest) (*yarnpb.GetContainersResponse, error) {
-	containers, err := s.cluster.Containers(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
+	containers, err := s.view.Containers(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
 	reply := &yarnpb.GetContainersResponse{}
 	for i := range containers {
 		reply.Containers = append(reply.Containers, s.containerReport(&containers[i]))
@@ -72,10 +72,10 @@ func (s *service) containerReport(ct *model.Container) *yarnpb.ContainerReport {
 		Priority:            yarnconv.PriorityPB(ct.Key.Priority),
 		CreationTime:        records.Millis(ct.Created),
 		FinishTime:          new(int64(0)),
-		LogUrl:              new(s.cluster.Absolute(ct.LogURL())),
+		LogUrl:              new(s.view.Info().Absolute(ct.LogURL())),
 		ContainerExitStatus: new(int32(0)),
 		ContainerState:      new(yarnpb.ContainerState_C_RUNNING),
-		NodeHttpAddress:     new(s.cluster.Absolute(ct.NodeHTTP)),
+		NodeHttpAddress:     new(s.view.Info().Absolute(ct.NodeHTTP)),
 		ExecutionType:       new(yarnpb.ExecutionType_GUARANTEED),
 	}
 }

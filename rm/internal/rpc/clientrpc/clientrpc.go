@@ -17,20 +17,22 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/records"
 	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 type service struct {
 	cluster *cluster.Cluster
+	view    *view.Reader
 	issuer  *tokens.Issuer
 	types   resource.Types
 }
 
 // NewServer returns a server of the protocol.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
-	s := &service{c, issuer, c.Info().Types}
+	s := &service{c, c.View(), issuer, c.View().Info().Types}
 	if options.Budget != nil {
 		// No call is larger than a submission, so such a one need not even be decoded.
-		options.Budget.LimitCalls(c.LargestSubmission()+inflight.Free, cluster.SubmissionBytesKey)
+		options.Budget.LimitCalls(c.View().Info().LargestSubmission+inflight.Free, cluster.SubmissionBytesKey)
 	}
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.ClientGetNewApplication, s.newApplication)
@@ -72,7 +74,7 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 func (s *service) newApplication(context.Context, *rpc.Caller, *yarnpb.GetNewApplicationRequest) (*yarnpb.GetNewApplicationResponse, error) {
 	return &yarnpb.GetNewApplicationResponse{
 		ApplicationId:     yarnconv.AppPB(s.cluster.NewApp()),
-		MaximumCapability: yarnconv.ResourcePB(s.types, s.cluster.MaxAllocation("")),
+		MaximumCapability: yarnconv.ResourcePB(s.types, s.view.MaxAllocation("")),
 	}, nil
 }
 

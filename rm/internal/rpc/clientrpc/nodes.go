@@ -14,7 +14,7 @@ import (
 )
 
 func (s *service) metrics(context.Context, *rpc.Caller, *yarnpb.GetClusterMetricsRequest) (*yarnpb.GetClusterMetricsResponse, error) {
-	nodesIn := s.cluster.Metrics().NodesIn
+	nodesIn := s.view.Metrics().NodesIn
 	count := func(states ...model.NodeState) *int32 {
 		var n int32
 		for _, state := range states {
@@ -39,7 +39,7 @@ func (s *service) nodes(_ context.Context, _ *rpc.Caller, req *yarnpb.GetCluster
 	for _, state := range req.GetNodeStates() {
 		states = append(states, model.NodeState(strings.TrimPrefix(state.String(), "NS_")))
 	}
-	nodes := s.cluster.Nodes(states...)
+	nodes := s.view.Nodes(states...)
 	reports := make([]*yarnpb.NodeReport, len(nodes))
 	for i := range nodes {
 		reports[i] = records.NodeReport(s.types, &nodes[i])
@@ -53,7 +53,7 @@ func (s *service) resourceTypes(context.Context, *rpc.Caller, *yarnpb.GetAllReso
 
 func (s *service) labels(context.Context, *rpc.Caller, *yarnpb.GetClusterNodeLabelsRequest) (*yarnpb.GetClusterNodeLabelsResponse, error) {
 	reply := &yarnpb.GetClusterNodeLabelsResponse{}
-	for _, label := range s.cluster.Labels() {
+	for _, label := range s.view.Labels() {
 		reply.DeprecatedNodeLabels = append(reply.DeprecatedNodeLabels, label.Name)
 		reply.NodeLabels = append(reply.NodeLabels, &yarnpb.NodeLabel{Name: &label.Name, IsExclusive: new(true)})
 	}
@@ -61,7 +61,7 @@ func (s *service) labels(context.Context, *rpc.Caller, *yarnpb.GetClusterNodeLab
 }
 
 func (s *service) labelsByNode(context.Context, *rpc.Caller, *yarnpb.GetNodesToLabelsRequest) (*yarnpb.GetNodesToLabelsResponse, error) {
-	reply, labelOf := &yarnpb.GetNodesToLabelsResponse{}, s.cluster.NodeLabels()
+	reply, labelOf := &yarnpb.GetNodesToLabelsResponse{}, s.view.NodeLabels()
 	for _, node := range slices.Sorted(maps.Keys(labelOf)) {
 		reply.NodeToLabels = append(reply.NodeToLabels, &yarnpb.NodeIdToLabels{NodeId: records.NodeID(node), NodeLabels: []string{labelOf[node]}})
 	}
@@ -70,7 +70,7 @@ func (s *service) labelsByNode(context.Context, *rpc.Caller, *yarnpb.GetNodesToL
 
 func (s *service) nodesByLabel(_ context.Context, _ *rpc.Caller, req *yarnpb.GetLabelsToNodesRequest) (*yarnpb.GetLabelsToNodesResponse, error) {
 	reply, wanted := &yarnpb.GetLabelsToNodesResponse{}, req.GetNodeLabels()
-	for _, label := range s.cluster.Labels() {
+	for _, label := range s.view.Labels() {
 		if len(label.Nodes) == 0 || len(wanted) > 0 && !slices.Contains(wanted, label.Name) {
 			continue
 		}

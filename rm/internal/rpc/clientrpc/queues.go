@@ -13,7 +13,7 @@ import (
 
 // queue answers for an unknown queue with an empty reply, as clients expect.
 func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQueueInfoRequest) (*yarnpb.GetQueueInfoResponse, error) {
-	queue, ok := s.cluster.Queue(req.GetQueueName())
+	queue, ok := s.view.Queue(req.GetQueueName())
 	if !ok {
 		return &yarnpb.GetQueueInfoResponse{}, nil
 	}
@@ -24,7 +24,7 @@ func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQu
 			depth = math.MaxInt
 		}
 	}
-	writer := queueWriter{s.cluster.Metrics().Capacity, s.cluster.QueueCounts()}
+	writer := queueWriter{s.view.Metrics().Capacity, s.view.QueueCounts()}
 	info := writer.info(queue, depth)
 	if req.GetIncludeApplications() {
 		info.Applications = s.appReports(caller.User, model.Filter{
@@ -106,7 +106,7 @@ func statistics(q *fairsched.QueueView, counts model.Counts) *yarnpb.QueueStatis
 
 func (s *service) queueRights(_ context.Context, caller *rpc.Caller, _ *yarnpb.GetQueueUserAclsInfoRequest) (*yarnpb.GetQueueUserAclsInfoResponse, error) {
 	reply := &yarnpb.GetQueueUserAclsInfoResponse{}
-	for _, rights := range s.cluster.QueueRights(caller.User) {
+	for _, rights := range s.view.QueueRights(caller.User) {
 		entry := &yarnpb.QueueUserACLInfo{QueueName: &rights.Queue}
 		if rights.Submit {
 			entry.UserAcls = append(entry.UserAcls, yarnpb.QueueACL_QACL_SUBMIT_APPLICATIONS)

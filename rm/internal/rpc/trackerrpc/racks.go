@@ -23,7 +23,7 @@ func CorrectRacks(ctx context.Context, c *cluster.Cluster, topology *racks.Resol
 		if !topology.HasFailed() {
 			continue
 		}
-		for _, n := range c.Nodes(model.NodeRunning, model.NodeUnhealthy) {
+		for _, n := range c.View().Nodes(model.NodeRunning, model.NodeUnhealthy) {
 			if n.Rack == racks.Default && ctx.Err() == nil {
 				c.MoveToRack(n.ID, topology.Resolve(n.Host))
 			}

@@ -55,7 +55,7 @@ type service struct {
 
 // NewServer returns a server of the protocol.
 func NewServer(serverOptions rpc.ServerOptions, options Options) *rpc.Server {
-	s := &service{options, options.Cluster.Info(), options.HeartbeatInterval.Milliseconds(), serverOptions.Logger}
+	s := &service{options, options.Cluster.View().Info(), options.HeartbeatInterval.Milliseconds(), serverOptions.Logger}
 	// Every node is the same user.
 	serverOptions.Holder = func(caller *rpc.Caller) string { return machines.Address(caller.Addr).String() }
 	server := rpc.NewServer(serverOptions)

@@ -162,7 +162,7 @@ func (a *api) writeTimeout(w *jersey.Writer, app *model.App) {
 	if app.Expires.IsZero() {
 		remaining = -1
 	} else if !app.State.Ended() {
-		remaining = max(int64(app.Expires.Sub(a.cluster.Now())/time.Second), 0)
+		remaining = max(int64(app.Expires.Sub(a.view.Now())/time.Second), 0)
 	}
 	w.Text("type", lifetime)
 	w.Text("expiryTime", model.FormatExpiry(app.Expires.Local()))

@@ -39,7 +39,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted m
 	a.writeUsage(w, app)
 	a.writePreempted(w, &app.Totals)
 	if !unwanted[fieldAsks] && app.Usage.PendingContainers > 0 {
-		jersey.List(w, string(fieldAsks), a.cluster.Asks(user, app.ID), func(ask *fairsched.Ask) { a.writeAsk(w, ask) })
+		jersey.List(w, string(fieldAsks), a.view.Asks(user, app.ID), func(ask *fairsched.Ask) { a.writeAsk(w, ask) })
 	}
 	w.TextIfSet("logAggregationStatus", string(app.LogAggregation))
 	w.Bool("unmanagedApplication", app.Unmanaged)
@@ -65,11 +65,11 @@ func (a *api) writeTracking(w *jersey.Writer, app *model.App) {
 	default:
 		w.Text("trackingUI", "History")
 	}
-	w.Text("trackingUrl", a.cluster.Absolute(url))
+	w.Text("trackingUrl", a.view.Info().Absolute(url))
 }
 
 func (a *api) writeAM(w *jersey.Writer, attempt *model.Attempt) {
-	w.TextIfSet("amContainerLogs", a.cluster.Absolute(attempt.LogURL))
+	w.TextIfSet("amContainerLogs", a.view.Info().Absolute(attempt.LogURL))
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
 	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
 		w.Text("amRPCAddress", net.JoinHostPort(attempt.Host, strconv.Itoa(int(attempt.RPCPort))))

@@ -25,7 +25,7 @@ func (a *api) apps(r *http.Request) (reply, error) {
 	if a.OnlyViewable {
 		filter.Viewer = user
 	}
-	apps := a.cluster.EachApp(user, filter)
+	apps := a.view.EachApp(user, filter)
 	return document(jersey.Wrapped, "apps", func(w *jersey.Writer) {
 		jersey.Stream(w, "app", apps, func(app *model.App) { a.writeApp(w, user, app, unwanted) })
 	})
@@ -49,7 +49,7 @@ func (a *api) findApp(r *http.Request) (model.App, error) {
 	if err != nil {
 		return model.App{}, err
 	}
-	app, err := a.cluster.App(caller.Name(r), id)
+	app, err := a.view.App(caller.Name(r), id)
 	if errors.Is(err, model.ErrNotFound) {
 		err = refusal.NotFound.Errorf("app with id: %s not found", r.PathValue("appid"))
 	}
@@ -84,7 +84,7 @@ func (a *api) appStatistics(r *http.Request) (reply, error) {
 			}
 		}
 	}
-	for app := range a.cluster.EachApp(caller.Name(r), model.Filter{States: states}) {
+	for app := range a.view.EachApp(caller.Name(r), model.Filter{States: states}) {
 		counts[item{app.State, anyType}]++
 		if appType := strings.ToLower(strings.TrimSpace(app.Type)); appType != anyType {
 			counts[item{app.State, appType}]++

@@ -21,7 +21,7 @@ func (a *api) attempts(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	attempts, err := a.cluster.Attempts(caller.Name(r), app.ID)
+	attempts, err := a.view.Attempts(caller.Name(r), app.ID)
 	if err != nil {
 		return reply{}, err
 	}
@@ -43,7 +43,7 @@ func (a *api) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
 	w.Text("containerId", container)
 	w.Text("nodeHttpAddress", at.NodeHTTP)
 	w.Text("nodeId", at.Node)
-	w.Text("logsLink", a.cluster.Absolute(at.LogURL))
+	w.Text("logsLink", a.view.Info().Absolute(at.LogURL))
 	w.Text("blacklistedNodes", strings.Join(at.Blacklist, ", "))
 	if at.Node != "" {
 		w.Text("nodesBlacklistedBySystem", strings.Join(at.Avoided, ", "))
@@ -58,7 +58,7 @@ func (a *api) attempt(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	at, err := a.cluster.Attempt(caller.Name(r), id)
+	at, err := a.view.Attempt(caller.Name(r), id)
 	if err != nil {
 		return reply{}, err
 	}
@@ -98,7 +98,7 @@ func (a *api) containers(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	containers, err := a.cluster.Containers(caller.Name(r), id)
+	containers, err := a.view.Containers(caller.Name(r), id)
 	if err != nil {
 		return reply{}, err
 	}
@@ -119,7 +119,7 @@ func (a *api) container(r *http.Request) (reply, error) {
 	if id.Attempt != attempt {
 		return reply{}, refusal.NotFound.Errorf("appAttemptId and containerId don't match")
 	}
-	c, err := a.cluster.Container(caller.Name(r), id)
+	c, err := a.view.Container(caller.Name(r), id)
 	if err != nil {
 		return reply{}, err
 	}
@@ -137,10 +137,10 @@ func (a *api) writeContainer(w *jersey.Writer, c *model.Container) {
 	w.Int("startedTime", millis(c.Created))
 	w.Int("finishedTime", 0)
 	w.Int("elapsedTime", a.elapsed(c.Created, time.Time{}))
-	w.Text("logUrl", a.cluster.Absolute(c.LogURL()))
+	w.Text("logUrl", a.view.Info().Absolute(c.LogURL()))
 	w.Int("containerExitStatus", 0)
 	w.Text("containerState", "RUNNING")
-	w.Text("nodeHttpAddress", a.cluster.Absolute(c.NodeHTTP))
+	w.Text("nodeHttpAddress", a.view.Info().Absolute(c.NodeHTTP))
 	w.Text("nodeId", c.Node)
 	w.Element("allocatedResources", func() {
 		jersey.List(w, "entry", a.info.Types, func(t *resource.Type) { a.writeEntry(w, a.info.Types.Index(t.Name), c.Size) })

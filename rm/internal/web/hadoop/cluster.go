@@ -92,7 +92,7 @@ func (a *api) userInfo(r *http.Request) (reply, error) {
 }
 
 func (a *api) metrics(*http.Request) (reply, error) {
-	m := a.cluster.Metrics()
+	m := a.view.Metrics()
 	return document(jersey.Wrapped, "clusterMetrics", func(w *jersey.Writer) {
 		w.Count("appsSubmitted", m.Submitted)
 		w.Count("appsCompleted", m.Completed)

@@ -34,7 +34,7 @@ func (a *api) writePartition(w *jersey.Writer, capacity resource.Vector) {
 }
 
 func (a *api) labels(*http.Request) (reply, error) {
-	labels := a.cluster.Labels()
+	labels := a.view.Labels()
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
 		jersey.List(w, labelElement, labels, func(l *model.Label) {
 			writeLabel(w, l.Name)
@@ -45,7 +45,7 @@ func (a *api) labels(*http.Request) (reply, error) {
 
 // partitions lists the labels after the partition of the nodes that have none.
 func (a *api) partitions(*http.Request) (reply, error) {
-	labels, all := a.cluster.Labels(), a.cluster.Metrics()
+	labels, all := a.view.Labels(), a.view.Metrics()
 	rest := model.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
 	for _, l := range labels {
 		rest.ActiveNodes, rest.Capacity = max(rest.ActiveNodes-l.ActiveNodes, 0), rest.Capacity.Beyond(l.Capacity)
@@ -60,7 +60,7 @@ func (a *api) partitions(*http.Request) (reply, error) {
 }
 
 func (a *api) nodesToLabels(*http.Request) (reply, error) {
-	labelOf := a.cluster.NodeLabels()
+	labelOf := a.view.NodeLabels()
 	return document(jersey.Mapped, "nodeToLabelsInfo", func(w *jersey.Writer) {
 		w.Element("nodeToLabels", func() {
 			jersey.List(w, "entry", slices.Sorted(maps.Keys(labelOf)), func(node *string) {
@@ -75,7 +75,7 @@ func (a *api) nodesToLabels(*http.Request) (reply, error) {
 
 func (a *api) labelsToNodes(r *http.Request) (reply, error) {
 	wanted := listed(r.URL.Query(), "labels")
-	labels := slices.DeleteFunc(a.cluster.Labels(), func(l model.Label) bool {
+	labels := slices.DeleteFunc(a.view.Labels(), func(l model.Label) bool {
 		return len(l.Nodes) == 0 || len(wanted) > 0 && !slices.Contains(wanted, l.Name)
 	})
 	return document(jersey.Mapped, "labelsToNodesInfo", func(w *jersey.Writer) {
@@ -97,9 +97,9 @@ func (a *api) labelsOfNode(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	host, _, _ := net.SplitHostPort(id)
-	labelOf := a.cluster.NodeLabels()
+	labelOf := a.view.NodeLabels()
 	label := cmp.Or(labelOf[id], labelOf[net.JoinHostPort(host, "0")])
-	if n, err := a.cluster.Node(id); err == nil {
+	if n, err := a.view.Node(id); err == nil {
 		label = n.Label
 	}
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {

@@ -27,7 +27,7 @@ func (a *api) nodes(r *http.Request) (reply, error) {
 		}
 		states = append(states, state)
 	}
-	nodes := a.cluster.Nodes(states...)
+	nodes := a.view.Nodes(states...)
 	return document(jersey.Wrapped, "nodes", func(w *jersey.Writer) {
 		jersey.List(w, "node", nodes, func(n *model.Node) { a.writeNode(w, n) })
 	})
@@ -47,7 +47,7 @@ func (a *api) findNode(r *http.Request) (model.Node, error) {
 	if err != nil {
 		return model.Node{}, refusal.IllegalArgument.Errorf("%v", err)
 	}
-	n, err := a.cluster.Node(yarnconv.Node(parsed))
+	n, err := a.view.Node(yarnconv.Node(parsed))
 	if err != nil {
 		return n, refusal.NotFound.Errorf("nodeId, %s, is not found", id)
 	}

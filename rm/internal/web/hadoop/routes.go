@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -36,6 +37,7 @@ type Settings struct {
 type api struct {
 	Settings
 	cluster *cluster.Cluster
+	view    *view.Reader
 	info    model.Info
 }
 
@@ -141,7 +143,7 @@ var refused = []struct{ method, path, why string }{
 
 // Mount adds every one of Hadoop's routes, served or refused.
 func Mount(router *refusal.Router, c *cluster.Cluster, settings Settings) {
-	a := &api{Settings: settings, cluster: c, info: c.Info()}
+	a := &api{Settings: settings, cluster: c, view: c.View(), info: c.View().Info()}
 	for _, rt := range routes {
 		router.Handle(rt.method, Prefix+rt.path, func(w http.ResponseWriter, r *http.Request) error {
 			answer, err := rt.answer(a, r)

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *api) scheduler(*http.Request) (reply, error) {
-	root, capacity := a.cluster.Queues(), a.cluster.Metrics().Capacity
+	root, capacity := a.view.Queues(), a.view.Metrics().Capacity
 	return document(jersey.Wrapped, "scheduler", func(w *jersey.Writer) {
 		w.Element("schedulerInfo", func() {
 			w.Type("fairScheduler")
@@ -70,7 +70,7 @@ func (a *api) schedulerOverview(*http.Request) (reply, error) {
 		types = append(types, t.Name)
 	}
 	slices.Sort(types)
-	largest, topPriority := a.cluster.MaxAllocation(""), a.cluster.Metrics().MaxPriority
+	largest, topPriority := a.view.MaxAllocation(""), a.view.Metrics().MaxPriority
 	return document(jersey.Mapped, "scheduler", func(w *jersey.Writer) {
 		w.Text("schedulerType", "Fair Scheduler")
 		w.Text("schedulingResourceType", strings.Join(types, ","))
@@ -88,8 +88,8 @@ func (a *api) queueAccess(r *http.Request) (reply, error) {
 	const submitting, administering = "SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"
 	queue, user := r.PathValue("queue"), r.URL.Query().Get("user")
 	access := cmp.Or(r.URL.Query().Get("queue-acl-type"), submitting)
-	_, exists := a.cluster.Queue(queue)
-	_, isAdmin := a.cluster.QueueAccess(caller.Name(r), queue)
+	_, exists := a.view.Queue(queue)
+	_, isAdmin := a.view.QueueAccess(caller.Name(r), queue)
 	switch {
 	case !exists:
 		return reply{}, refusal.Forbidden.Errorf("there is no queue %q", queue)
@@ -100,7 +100,7 @@ func (a *api) queueAccess(r *http.Request) (reply, error) {
 	case access != submitting && access != administering:
 		return reply{}, fmt.Errorf("queue-acl-type is %q, not %s or %s", access, submitting, administering)
 	}
-	submit, administer := a.cluster.QueueAccess(user, queue)
+	submit, administer := a.view.QueueAccess(user, queue)
 	allowed, diagnostics := administer || submit && access == submitting, ""
 	if !allowed {
 		diagnostics = fmt.Sprintf("User=%s doesn't have access to queue=%s with acl-type=%s", user, queue, access)

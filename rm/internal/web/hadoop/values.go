@@ -63,7 +63,7 @@ func millis(t time.Time) int64 {
 
 func (a *api) elapsed(started, finished time.Time) int64 {
 	if finished.IsZero() {
-		finished = a.cluster.Now()
+		finished = a.view.Now()
 	}
 	return max(finished.UnixMilli()-started.UnixMilli(), 0)
 }

@@ -12,13 +12,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
 // Beans reads a cluster's figures as Hadoop's beans.
 type Beans struct {
-	Cluster  *cluster.Cluster
+	View     *view.Reader
 	Hostname string
 	// Operator is a user who may view every application.
 	Operator string

@@ -8,7 +8,7 @@ import (
 )
 
 func (b *Beans) clusterMetrics() []attribute {
-	m := b.Cluster.Metrics()
+	m := b.View.Metrics()
 	return append([]attribute{
 		text("tag.ClusterMetrics", "ResourceManager"),
 		text("tag.Context", "yarn"),
@@ -33,7 +33,7 @@ func (b *Beans) clusterMetrics() []attribute {
 
 // configured gives an amount of each type beyond memory and vcores.
 func (b *Beans) configured(prefix string, v resource.Vector) (attributes []attribute) {
-	for i, t := range b.Cluster.Info().Types {
+	for i, t := range b.View.Info().Types {
 		if i > resource.VCores {
 			attributes = append(attributes, number(prefix+"."+t.Name, v[i]))
 		}
@@ -58,7 +58,7 @@ type liveNode struct {
 
 // liveNodes has one attribute: a string that holds JSON.
 func (b *Beans) liveNodes() []attribute {
-	nodes := b.Cluster.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning)
+	nodes := b.View.Nodes(model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioning)
 	live := make([]liveNode, len(nodes))
 	for i := range nodes {
 		n := &nodes[i]

@@ -39,14 +39,14 @@ func (b *Beans) queues() []bean {
 			walk(child, name)
 		}
 	}
-	walk(b.Cluster.Queues(), beanName("QueueMetrics"))
+	walk(b.View.Queues(), beanName("QueueMetrics"))
 	return beans
 }
 
 func (b *Beans) figures() *figures {
-	f := &figures{b.Cluster.Metrics().ClusterView, b.Cluster.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
-	now := b.Cluster.Now()
-	for app := range b.Cluster.EachApp(b.Operator, model.Filter{States: []model.AppState{model.AppAccepted, model.AppRunning}}) {
+	f := &figures{b.View.Metrics().ClusterView, b.View.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
+	now := b.View.Now()
+	for app := range b.View.EachApp(b.Operator, model.Filter{States: []model.AppState{model.AppAccepted, model.AppRunning}}) {
 		if app.Usage.PendingContainers > 0 {
 			f.askers[app.User]++
 		}

@@ -25,19 +25,19 @@ func (a api) containers(r *http.Request) (*restapi.Containers, error) {
 
 // everyContainer gives a live container as an Ending that has no time.
 func (a api) everyContainer(user string, id yarnid.App) ([]model.Ending, error) {
-	if err := a.cluster.MayView(user, id); err != nil {
+	if err := a.view.MayView(user, id); err != nil {
 		return nil, err
 	}
-	app, err := a.cluster.App(user, id)
+	app, err := a.view.App(user, id)
 	if err != nil {
 		return nil, err
 	}
-	live, err := a.cluster.Containers(user, app.Attempt.ID)
+	live, err := a.view.Containers(user, app.Attempt.ID)
 	if err != nil {
 		return nil, err
 	}
 	// Read second and listed first, so that one that ends meanwhile is there once, as ended.
-	all, err := a.cluster.Endings(user, id)
+	all, err := a.view.Endings(user, id)
 	for _, ct := range live {
 		all = append(all, model.Ending{Container: ct})
 	}
@@ -67,7 +67,7 @@ func (a api) preemptions(r *http.Request) (_ *restapi.Preemptions, err error) {
 		}
 		app = &id
 	}
-	return &restapi.Preemptions{Preemptions: convert(a.cluster.Preemptions(caller.Name(r), app, limit), a.preemption)}, nil
+	return &restapi.Preemptions{Preemptions: convert(a.view.Preemptions(caller.Name(r), app, limit), a.preemption)}, nil
 }
 
 func (a api) preemption(p model.Preemption) restapi.Preemption {

@@ -14,15 +14,19 @@ import (
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-type api struct{ cluster *cluster.Cluster }
+type api struct {
+	cluster *cluster.Cluster
+	view    *view.Reader
+}
 
 // Mount adds the routes.
 func Mount(router *refusal.Router, c *cluster.Cluster, conf *siteconf.Conf) {
-	a := api{c}
+	a := api{c, c.View()}
 	router.Handle(http.MethodGet, restapi.AuditPath, inJSON(a.audit))
 	router.Handle(http.MethodGet, restapi.ReservationsPath, inJSON(a.ledger))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/why", inJSON(a.why))
@@ -54,8 +58,8 @@ func (a api) audit(*http.Request) (*restapi.Audit, error) {
 }
 
 func (a api) ledger(*http.Request) (*restapi.Ledger, error) {
-	types := a.cluster.Info().Types
-	return &restapi.Ledger{Reservations: convert(a.cluster.Reservations(), func(v fairsched.ReservationView) restapi.Reservation {
+	types := a.view.Info().Types
+	return &restapi.Ledger{Reservations: convert(a.view.Reservations(), func(v fairsched.ReservationView) restapi.Reservation {
 		return reservation(types, v)
 	})}, nil
 }
@@ -103,7 +107,7 @@ func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
 }
 
 func (a api) amounts(v resource.Vector) restapi.Resources {
-	return restapi.ResourcesOf(a.cluster.Info().Types, v)
+	return restapi.ResourcesOf(a.view.Info().Types, v)
 }
 
 // millis is 0 for a time that has not come.

@@ -26,7 +26,7 @@ type planner struct {
 
 func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
 	user := caller.Name(r)
-	if err := p.cluster.MayAdminister(user); err != nil {
+	if err := p.view.MayAdminister(user); err != nil {
 		return nil, err
 	}
 	// One byte more is enough for the parser to refuse the file, as it would at a reload.
@@ -45,14 +45,14 @@ func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	current := p.cluster.Allocations()
+	current := p.view.Allocations()
 	parsed := source.Parse(data, current)
 	plan := &restapi.Plan{Loads: parsed.Config != nil, Settings: []restapi.Difference{}, Findings: convert(parsed.Findings, func(f allocfile.Finding) restapi.Finding {
 		return restapi.Finding{Line: f.Line, Severity: f.Severity.String(), Message: f.Message}
 	})}
 	forecast := &fairsched.Forecast{}
 	if plan.Loads {
-		plan.Settings, forecast = allocdiff.Files(p.cluster.Info().Types, current, parsed.Config), p.cluster.Forecast(parsed.Config)
+		plan.Settings, forecast = allocdiff.Files(p.view.Info().Types, current, parsed.Config), p.view.Forecast(parsed.Config)
 	}
 	plan.Queues, plan.CutShort = p.queuePlans(forecast), forecast.CutShort
 	plan.Gains, plan.Losses = convert(forecast.Gains, p.gain), convert(forecast.Losses, p.loss)
@@ -93,7 +93,7 @@ func (a api) queuePlans(f *fairsched.Forecast) []restapi.QueuePlan {
 		was, is := before[name], after[name]
 		plan := restapi.QueuePlan{Name: name, Settings: []restapi.Difference{}, Before: a.figures(was, was), After: a.figures(is, settled[name])}
 		if was != nil && is != nil {
-			plan.Settings = allocdiff.Queues(a.cluster.Info().Types, was.Settings, is.Settings)
+			plan.Settings = allocdiff.Queues(a.view.Info().Types, was.Settings, is.Settings)
 		}
 		switch {
 		case was == nil:

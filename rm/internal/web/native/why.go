@@ -16,12 +16,12 @@ func (a api) why(r *http.Request) (*restapi.Why, error) {
 		return nil, err
 	}
 	if r.URL.Query().Has(restapi.BriefParam) {
-		reasons, err := a.cluster.Why(caller.Name(r), id)
+		reasons, err := a.view.Why(caller.Name(r), id)
 		return &restapi.Why{Reasons: convert(reasons, func(r fairsched.Reason) restapi.Reason {
 			return a.reason(fairsched.Explanation{Reason: r})
 		})}, err
 	}
-	explanations, err := a.cluster.Explain(caller.Name(r), id)
+	explanations, err := a.view.Explain(caller.Name(r), id)
 	return &restapi.Why{Reasons: convert(explanations, a.reason)}, err
 }
 
@@ -51,7 +51,7 @@ func appText(id yarnid.App) string {
 }
 
 func (a api) whyQueue(r *http.Request) (*restapi.QueueWhy, error) {
-	e, err := a.cluster.ExplainQueue(caller.Name(r), r.PathValue("queue"))
+	e, err := a.view.ExplainQueue(caller.Name(r), r.PathValue("queue"))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (a api) whyContainer(r *http.Request) (*restapi.ContainerWhy, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := a.cluster.ContainerStatus(caller.Name(r), id)
+	status, err := a.view.ContainerStatus(caller.Name(r), id)
 	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(status.Ending), KillAt: millis(status.KillAt)}
 	switch ended := !status.Ended.IsZero(); {
 	case status.Cause != nil && ended:

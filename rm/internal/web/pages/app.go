@@ -8,8 +8,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
@@ -30,22 +30,22 @@ func (s *site) app(r *http.Request) (p appPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Attempts, err = s.cluster.Attempts(user, id); err != nil {
+	if p.Attempts, err = s.view.Attempts(user, id); err != nil {
 		return p, err
 	}
 	slices.Reverse(p.Attempts)
-	p.Names = names{s.cluster, user}
-	if p.App, err = s.cluster.App(user, id); err != nil {
+	p.Names = names{s.view, user}
+	if p.App, err = s.view.App(user, id); err != nil {
 		return p, err
 	}
-	if p.Reasons, err = s.cluster.Explain(user, id); err != nil {
+	if p.Reasons, err = s.view.Explain(user, id); err != nil {
 		return p, err
 	}
-	containers, err := s.cluster.Containers(user, p.App.Attempt.ID)
+	containers, err := s.view.Containers(user, p.App.Attempt.ID)
 	if err != nil {
 		return p, err
 	}
-	ended, err := s.cluster.Endings(user, id)
+	ended, err := s.view.Endings(user, id)
 	if err != nil {
 		return p, err
 	}
@@ -56,8 +56,8 @@ func (s *site) app(r *http.Request) (p appPage, err error) {
 
 // names looks up, as a page's reader, the applications that it mentions.
 type names struct {
-	cluster *cluster.Cluster
-	user    string
+	view *view.Reader
+	user string
 }
 
 type mention struct {
@@ -67,7 +67,7 @@ type mention struct {
 
 // Of gives only the id of one that is forgotten, or that the reader may not view.
 func (n names) Of(id yarnid.App) mention {
-	app, err := n.cluster.App(n.user, id)
+	app, err := n.view.App(n.user, id)
 	if err != nil || app.Hidden {
 		return mention{id, id.String()}
 	}

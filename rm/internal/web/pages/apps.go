@@ -58,7 +58,7 @@ func listOf(value string) []string {
 
 func (s *site) appOrders() orders[*model.AppSummary] {
 	type row = *model.AppSummary
-	now := s.cluster.Now()
+	now := s.view.Now()
 	return orders[row]{
 		"started": byStart,
 		"name":    func(a, b row) int { return strings.Compare(a.Name, b.Name) },
@@ -80,7 +80,7 @@ func (s *site) summaries(r *http.Request, filter model.Filter) []*model.AppSumma
 	if s.onlyViewable {
 		filter.Viewer = caller.Name(r)
 	}
-	return pointers(s.cluster.AppSummaries(caller.Name(r), filter))
+	return pointers(s.view.AppSummaries(caller.Name(r), filter))
 }
 
 func onlyWaiting(apps []*model.AppSummary) []*model.AppSummary {
@@ -90,14 +90,14 @@ func onlyWaiting(apps []*model.AppSummary) []*model.AppSummary {
 // appRows fetches the details of the few applications that a page shows.
 func (s *site) appRows(r *http.Request, summaries []*model.AppSummary) (rows []appRow) {
 	for _, summary := range summaries {
-		app, err := s.cluster.App(caller.Name(r), summary.ID)
+		app, err := s.view.App(caller.Name(r), summary.ID)
 		if err != nil {
 			continue // It has just been forgotten.
 		}
 		row := appRow{App: app}
 		if summary.Waiting && !app.Hidden {
 			row.Reason = app.Diagnostics
-			if reasons, _ := s.cluster.Why(caller.Name(r), app.ID); len(reasons) > 0 {
+			if reasons, _ := s.view.Why(caller.Name(r), app.ID); len(reasons) > 0 {
 				row.Reason = reasons[0].Message
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
+	"github.com/fairisle/fairisle/rm/internal/history/usage"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/timeline"
 	"github.com/fairisle/fairisle/rm/internal/web/webtest"
 )
 
@@ -41,8 +41,8 @@ func large(b *testing.B) (s *webtest.Site, last *clustertest.App) {
 			last.Call(clustertest.Ask(7))
 		}
 	}
-	for range timeline.Quarter.Length() / timeline.Interval {
-		s.Jump(timeline.Interval)
+	for range usage.Quarter.Length() / usage.Interval {
+		s.Jump(usage.Interval)
 		s.SampleQueues()
 		s.Beat()
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/text/display"
-	"github.com/fairisle/fairisle/rm/internal/timeline"
+	"github.com/fairisle/fairisle/rm/internal/history/usage"
 )
 
 // The parameters that choose what charts show.
@@ -26,7 +26,7 @@ type lens struct {
 	Resource         int
 	Label            string
 	Resources, Spans []tab
-	span             timeline.Span
+	span             usage.Span
 	// params carry the choice along links to queues.
 	params url.Values
 }
@@ -42,14 +42,14 @@ func (s *site) readLens(l *listing) (lens, error) {
 	for i, t := range s.types {
 		v.Resources = append(v.Resources, tab{Label: s.typeLabel(i), URL: l.With(resourceParam, t.Name), Current: i == v.Resource})
 	}
-	spans := []string{timeline.Quarter: "15m", timeline.ThreeHours: "3h", timeline.Day: "24h"}
+	spans := []string{usage.Quarter: "15m", usage.ThreeHours: "3h", usage.Day: "24h"}
 	if name := l.Param(spanParam); name != "" {
-		if v.span = timeline.Span(slices.Index(spans, name)); v.span < 0 {
+		if v.span = usage.Span(slices.Index(spans, name)); v.span < 0 {
 			return v, fmt.Errorf("span must be one of %s, not %q", strings.Join(spans, ", "), name)
 		}
 	}
 	for i, name := range spans {
-		v.Spans = append(v.Spans, tab{Label: name, URL: l.With(spanParam, name), Current: timeline.Span(i) == v.span})
+		v.Spans = append(v.Spans, tab{Label: name, URL: l.With(spanParam, name), Current: usage.Span(i) == v.span})
 	}
 	return v, nil
 }
@@ -76,15 +76,15 @@ type reading struct {
 
 // plot places a queue's past, and its present, on a chart.
 type plot struct {
-	points []timeline.Point
+	points []usage.Point
 	length time.Duration
 	top    float64
 }
 
 func (s *site) plotOf(q *fairsched.QueueView, v lens) plot {
-	now, i := s.cluster.Now(), v.Resource
-	points := append(s.cluster.Timeline().Read(q.Settings.Name, i, v.span, now),
-		timeline.Point{At: now, Used: float64(q.Used()[i]), Share: float64(q.Share[i]), Pending: float64(q.Pending[i])})
+	now, i := s.view.Now(), v.Resource
+	points := append(s.view.QueueUsage().Read(q.Settings.Name, i, v.span, now),
+		usage.Point{At: now, Used: float64(q.Used()[i]), Share: float64(q.Share[i]), Pending: float64(q.Pending[i])})
 	var high, wanted float64
 	for _, p := range points {
 		high, wanted = max(high, p.Used, p.Share), max(wanted, p.Used+p.Pending)
@@ -111,13 +111,13 @@ func roundTop(high float64, binary bool) float64 {
 	}
 }
 
-func (p plot) x(point timeline.Point) int {
+func (p plot) x(point usage.Point) int {
 	age := p.points[len(p.points)-1].At.Sub(point.At)
 	return max(int(math.Round(chartWidth*(1-float64(age)/float64(p.length)))), 0)
 }
 
 // line returns a path, without the points inside a level stretch.
-func (p plot) line(value func(timeline.Point) float64) string {
+func (p plot) line(value func(usage.Point) float64) string {
 	path := []byte{'M'}
 	for i, point := range p.points {
 		amount := value(point)
@@ -133,11 +133,11 @@ func (p plot) line(value func(timeline.Point) float64) string {
 // shapes returns a chart without its labels.
 func (p plot) shapes() chart {
 	floor := fmt.Sprintf("V%d H%d Z", chartHeight, p.x(p.points[0]))
-	used := p.line(func(at timeline.Point) float64 { return at.Used })
+	used := p.line(func(at usage.Point) float64 { return at.Used })
 	return chart{
 		Used: used, UsedArea: used + floor,
-		WantedArea: p.line(func(at timeline.Point) float64 { return at.Used + at.Pending }) + floor,
-		Share:      p.line(func(at timeline.Point) float64 { return at.Share }),
+		WantedArea: p.line(func(at usage.Point) float64 { return at.Used + at.Pending }) + floor,
+		Share:      p.line(func(at usage.Point) float64 { return at.Share }),
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 // functions are those that the templates call.
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
-		"absolute": s.cluster.Absolute,
+		"absolute": s.view.Info().Absolute,
 		"size":     s.size,
 		"memory":   func(v resource.Vector) string { return s.amount(resource.Memory, v[resource.Memory]) },
 		"amount":   s.amount,
@@ -34,8 +34,8 @@ func (s *site) functions() template.FuncMap {
 		"state":    badgeOf,
 		"outcome":  outcome,
 		"when":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 MST") },
-		"since":    func(t time.Time) string { return display.Duration(s.cluster.Now().Sub(t)) },
-		"until":    func(t time.Time) string { return display.Duration(t.Sub(s.cluster.Now())) },
+		"since":    func(t time.Time) string { return display.Duration(s.view.Now().Sub(t)) },
+		"until":    func(t time.Time) string { return display.Duration(t.Sub(s.view.Now())) },
 		"took":     func(from, to time.Time) string { return display.Duration(s.took(from, to)) },
 	}
 }
@@ -43,7 +43,7 @@ func (s *site) functions() template.FuncMap {
 // took is the time from one moment to another, which may be yet to come.
 func (s *site) took(from, to time.Time) time.Duration {
 	if to.IsZero() {
-		to = s.cluster.Now()
+		to = s.view.Now()
 	}
 	return to.Sub(from)
 }

@@ -48,7 +48,7 @@ func (s *site) nodes(r *http.Request) (p nodesPage, err error) {
 	if p.List, err = readListing(r); err != nil {
 		return p, err
 	}
-	all := search(p.List, pointers(s.cluster.Nodes()), func(n *model.Node) []string { return []string{n.ID, n.Rack, n.Label, n.HealthReport} })
+	all := search(p.List, pointers(s.view.Nodes()), func(n *model.Node) []string { return []string{n.ID, n.Rack, n.Label, n.HealthReport} })
 	p.Tabs, all = stateTabs(p.List, "/cluster/nodes", all, func(n *model.Node) model.NodeState { return n.State }, state, usual, unusual)
 	if err := nodeOrders().apply(p.List, all, "node"); err != nil {
 		return p, err
@@ -88,16 +88,16 @@ type nodePage struct {
 }
 
 func (s *site) node(r *http.Request) (p nodePage, err error) {
-	n, err := s.cluster.Node(r.PathValue("id"))
+	n, err := s.view.Node(r.PathValue("id"))
 	if err != nil {
 		return p, refusal.NotFound.Errorf("there is no node %q; a node's id is host:port", r.PathValue("id"))
 	}
 	p.Node = s.nodeRow(&n)
-	here := slices.DeleteFunc(pointers(s.cluster.Reservations()), func(v *fairsched.ReservationView) bool { return v.Node != n.ID })
+	here := slices.DeleteFunc(pointers(s.view.Reservations()), func(v *fairsched.ReservationView) bool { return v.Node != n.ID })
 	if p.Ledger, err = s.readLedgerTable(r, here); err != nil {
 		return p, err
 	}
-	p.Containers, err = readContainerTable(r, s.cluster.NodeContainers(caller.Name(r), n.ID), nil)
+	p.Containers, err = readContainerTable(r, s.view.NodeContainers(caller.Name(r), n.ID), nil)
 	p.Containers.OnNode = true
 	return p, err
 }

@@ -32,8 +32,8 @@ func (s *site) overview(r *http.Request) (p overviewPage, err error) {
 	if p.Lens, err = s.readLens(l); err != nil {
 		return p, err
 	}
-	m, root := s.cluster.Metrics(), s.cluster.Queues()
-	p.Info, p.Metrics, p.Chart = s.cluster.Info(), m, s.chartOf(root, p.Lens)
+	m, root := s.view.Metrics(), s.view.Queues()
+	p.Info, p.Metrics, p.Chart = s.view.Info(), m, s.chartOf(root, p.Lens)
 	p.Troubled, p.Draining = m.NodesIn[model.NodeUnhealthy]+m.NodesIn[model.NodeLost], m.NodesIn[model.NodeDecommissioning]
 	for i := range s.types {
 		p.Spaces = append(p.Spaces, s.spaceOf(i, m.Allocated[i], m.Free[i], m.Capacity[i]))

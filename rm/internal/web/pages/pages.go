@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -24,7 +24,7 @@ import (
 var files embed.FS
 
 type site struct {
-	cluster      *cluster.Cluster
+	view         *view.Reader
 	types        resource.Types
 	onlyViewable bool
 	templates    *template.Template
@@ -33,8 +33,8 @@ type site struct {
 
 // Mount adds the pages. With onlyViewable, lists leave out the applications that
 // their reader may not view.
-func Mount(router *refusal.Router, c *cluster.Cluster, onlyViewable bool) {
-	s := &site{cluster: c, types: c.Info().Types, onlyViewable: onlyViewable, assets: mountAssets(router)}
+func Mount(router *refusal.Router, c *view.Reader, onlyViewable bool) {
+	s := &site{view: c, types: c.Info().Types, onlyViewable: onlyViewable, assets: mountAssets(router)}
 	s.templates = template.Must(template.New("").Funcs(s.functions()).ParseFS(files, "templates/*.html"))
 	for path, handler := range map[string]refusal.Handler{
 		"":                       page(s, "overview", "overview", s.overview),
@@ -82,7 +82,7 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, section string, err 
 
 func render[Data any](s *site, w http.ResponseWriter, r *http.Request, status int, section, name string, data Data) error {
 	var page bytes.Buffer
-	whole := frame[Data]{section, caller.Name(r), s.cluster.Info().ClusterID, s.cluster.Now(), s.cluster.Ready(), s.assets, data}
+	whole := frame[Data]{section, caller.Name(r), s.view.Info().ClusterID, s.view.Now(), s.view.Ready(), s.assets, data}
 	if err := s.templates.ExecuteTemplate(&page, name, whole); err != nil {
 		return refusal.Internal.Errorf("cannot draw the page: %v", err)
 	}

@@ -35,7 +35,7 @@ func (s *site) readLedgerTable(r *http.Request, all []*fairsched.ReservationView
 		return t, err
 	}
 	t.List.pageSize = ledgerPageSize
-	t.Names = names{s.cluster, caller.Name(r)}
+	t.Names = names{s.view, caller.Name(r)}
 	for _, v := range pageOf(t.List, search(t.List, all, ledgerTexts)) {
 		whole := v.Size.Plus(v.TopUp)[resource.Memory]
 		gathered := v.Held
@@ -75,16 +75,16 @@ func (s *site) preemption(r *http.Request) (p preemptionPage, err error) {
 	}
 	// A large gang's placeholders must not push preemptions off the first page.
 	kinds := []fairsched.ReservationKind{fairsched.Preemption, fairsched.QueueWait, fairsched.Wait, fairsched.Placeholder}
-	rows := pointers(s.cluster.Reservations())
+	rows := pointers(s.view.Reservations())
 	slices.SortStableFunc(rows, func(a, b *fairsched.ReservationView) int {
 		return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind)
 	})
 	if p.Ledger, err = s.readLedgerTable(r, rows); err != nil {
 		return p, err
 	}
-	m := s.cluster.Metrics()
+	m := s.view.Metrics()
 	p.Metrics, p.Held, p.Lost = m, m.Capacity.Beyond(m.Allocated.Plus(m.Free)), gigabyteHours(m.PreemptedSeconds)
-	recent := pointers(s.cluster.Preemptions(caller.Name(r), nil, math.MaxInt))
+	recent := pointers(s.view.Preemptions(caller.Name(r), nil, math.MaxInt))
 	p.Recent = pageOf(p.List, search(p.List, recent, func(k *model.Preemption) []string {
 		return []string{k.ID.String(), k.ID.Attempt.App.String(), k.AppName, k.User, k.Queue, k.Node, k.Message}
 	}))

@@ -88,7 +88,7 @@ func (s *site) readQueueTable(r *http.Request, queues []*fairsched.QueueView) (t
 }
 
 func (s *site) queues(r *http.Request) (queueTable, error) {
-	return s.readQueueTable(r, flatten(nil, s.cluster.Queues()))
+	return s.readQueueTable(r, flatten(nil, s.view.Queues()))
 }
 
 type queuePage struct {
@@ -104,7 +104,7 @@ type queuePage struct {
 type fact struct{ Name, Value string }
 
 func (s *site) queue(r *http.Request) (p queuePage, err error) {
-	q, ok := s.cluster.Queue(r.PathValue("name"))
+	q, ok := s.view.Queue(r.PathValue("name"))
 	if !ok {
 		return p, refusal.NotFound.Errorf("there is no queue %q; one that was made at run time goes when it is empty", r.PathValue("name"))
 	}

@@ -1,8 +1,9 @@
-// Package timeline remembers each queue's usage, share and unmet demand over the
+// Package usage remembers each queue's usage, share and unmet demand over the
 // last day, in a bounded amount of memory.
-package timeline
+package usage
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -45,8 +46,8 @@ type Point struct {
 	Used, Share, Pending float64
 }
 
-// Timeline is safe for concurrent use.
-type Timeline struct {
+// History is safe for concurrent use.
+type History struct {
 	types int
 
 	mu sync.Mutex
@@ -72,63 +73,63 @@ type series struct {
 	since, busy time.Time
 }
 
-// New returns an empty timeline for a cluster with that many resource types.
-func New(types int) *Timeline { return &Timeline{types: types, queues: map[string]*series{}} }
+// New returns an empty history for a cluster with that many resource types.
+func New(types int) *History { return &History{types: types, queues: map[string]*series{}} }
 
 // Record takes a sample of a tree of queues.
-func (t *Timeline) Record(now time.Time, root *fairsched.QueueView) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (h *History) Record(now time.Time, root *fairsched.QueueView) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	for span := range spans {
-		t.advance(span, now)
+		h.advance(span, now)
 	}
 	var unknown []*fairsched.QueueView
 	for level := []*fairsched.QueueView{root}; len(level) > 0; level = append(level[1:], level[0].Children...) {
 		q := level[0]
-		switch s := t.queues[q.Settings.Name]; {
+		switch s := h.queues[q.Settings.Name]; {
 		case q.Used().IsZero() && q.Share.IsZero() && q.Pending.IsZero():
 		case s == nil:
 			unknown = append(unknown, q)
 		default:
-			t.add(s, now, q)
+			h.add(s, now, q)
 		}
 	}
-	since := t.lost
-	t.makeRoom(len(unknown), now)
+	since := h.lost
+	h.makeRoom(len(unknown), now)
 	for _, q := range unknown {
-		if len(t.queues) == MaxQueues {
-			t.lost = now
+		if len(h.queues) == MaxQueues {
+			h.lost = now
 			return
 		}
 		s := &series{since: since}
 		for span := range spans {
-			s.sums[span] = make([]sum, slots*t.types)
+			s.sums[span] = make([]sum, slots*h.types)
 		}
-		t.queues[q.Settings.Name] = s
-		t.add(s, now, q)
+		h.queues[q.Settings.Name] = s
+		h.add(s, now, q)
 	}
 }
 
 // advance counts a sample, and empties its slot if that still holds an earlier step.
-func (t *Timeline) advance(span Span, now time.Time) {
+func (h *History) advance(span Span, now time.Time) {
 	i := int(span.step(now) % slots)
-	current := &t.rings[span][i]
+	current := &h.rings[span][i]
 	if span.step(current.last) != span.step(now) {
 		current.samples = 0
-		for _, s := range t.queues {
-			clear(s.sums[span][i*t.types:][:t.types])
+		for _, s := range h.queues {
+			clear(s.sums[span][i*h.types:][:h.types])
 		}
 	}
 	current.last = now
 	current.samples++
 }
 
-func (t *Timeline) add(s *series, now time.Time, q *fairsched.QueueView) {
+func (h *History) add(s *series, now time.Time, q *fairsched.QueueView) {
 	s.busy = now
 	used := q.Used()
 	for span := range spans {
-		first := int(span.step(now)%slots) * t.types
-		for r := range t.types {
+		first := int(span.step(now)%slots) * h.types
+		for r := range h.types {
 			total := &s.sums[span][first+r]
 			total.used += float32(used[r])
 			total.share += float32(q.Share[r])
@@ -138,48 +139,62 @@ func (t *Timeline) add(s *series, now time.Time, q *fairsched.QueueView) {
 }
 
 // makeRoom forgets idle queues until that many more fit, or none is idle.
-func (t *Timeline) makeRoom(wanted int, now time.Time) {
-	excess := len(t.queues) + wanted - MaxQueues
+func (h *History) makeRoom(wanted int, now time.Time) {
+	excess := len(h.queues) + wanted - MaxQueues
 	if excess <= 0 {
 		return
 	}
 	var idle []string
-	for name, s := range t.queues {
+	for name, s := range h.queues {
 		if !s.busy.Equal(now) {
 			idle = append(idle, name)
 		}
 	}
-	slices.SortFunc(idle, func(a, b string) int { return t.queues[a].busy.Compare(t.queues[b].busy) })
+	slices.SortFunc(idle, func(a, b string) int { return h.queues[a].busy.Compare(h.queues[b].busy) })
 	for _, name := range idle[:min(excess, len(idle))] {
-		if busy := t.queues[name].busy; busy.After(t.lost) {
-			t.lost = busy
+		if busy := h.queues[name].busy; busy.After(h.lost) {
+			h.lost = busy
 		}
-		delete(t.queues, name)
+		delete(h.queues, name)
 	}
 }
 
 // Read returns, oldest first, what is known of one resource type of a queue in
 // the span that ends now.
-func (t *Timeline) Read(queue string, resource int, span Span, now time.Time) []Point {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s, since := t.queues[queue], t.lost
+func (h *History) Read(queue string, resource int, span Span, now time.Time) []Point {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s, since := h.queues[queue], h.lost
 	if s != nil {
 		since = s.since
 	}
 	points := make([]Point, 0, slots+1)
 	for step := span.step(now) - slots + 1; step <= span.step(now); step++ {
 		i := int(step % slots)
-		at := t.rings[span][i]
+		at := h.rings[span][i]
 		if span.step(at.last) != step || !at.last.After(since) {
 			continue
 		}
 		point := Point{At: at.last}
 		if s != nil {
-			total, n := s.sums[span][i*t.types+resource], float64(at.samples)
+			total, n := s.sums[span][i*h.types+resource], float64(at.samples)
 			point.Used, point.Share, point.Pending = float64(total.used)/n, float64(total.share)/n, float64(total.pending)/n
 		}
 		points = append(points, point)
 	}
 	return points
+}
+
+// Run takes a sample at every Interval, until ctx ends.
+func (h *History) Run(ctx context.Context, now func() time.Time, queues func() *fairsched.QueueView) {
+	ticker := time.NewTicker(Interval)
+	defer ticker.Stop()
+	for {
+		h.Record(now(), queues())
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
 }

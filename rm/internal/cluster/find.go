@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
+	"github.com/fairisle/fairisle/rm/internal/model"
+)
+
+func (a *app) acl() *access.App {
+	return &access.App{ID: a.id, Owner: a.user, Queue: a.queue, Viewers: a.viewers, Modifiers: a.modifiers}
+}
+
+// find returns an application on which the user may perform the operation.
+func (c *Cluster) find(who access.User, op access.Operation, id yarnid.App) (*app, error) {
+	a := c.apps[id]
+	if a == nil {
+		return nil, model.NoApp(id)
+	}
+	if err := c.access.Check(who, op, a.acl(), c.sched); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (c *Cluster) findAttempt(who access.User, op access.Operation, id yarnid.Attempt) (*app, *attempt, error) {
+	a, err := c.find(who, op, id.App)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, at := range a.attempts {
+		if at.ID == id {
+			return a, at, nil
+		}
+	}
+	return nil, nil, model.NoAttempt(id)
+}
+
+func (c *Cluster) findContainer(who access.User, op access.Operation, id yarnid.Container) (*container, error) {
+	a, err := c.find(who, op, id.Attempt.App)
+	if err != nil {
+		return nil, err
+	}
+	if a.live == nil || a.containers.get(id) == nil {
+		return nil, model.Refuse(model.ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
+	}
+	return a.containers.get(id), nil
+}
+
+// inState returns the application if id is its current attempt and is in one
+// of the states.
+func (c *Cluster) inState(id yarnid.Attempt, states ...model.AttemptState) *app {
+	if a := c.apps[id.App]; a != nil && a.current().ID == id && slices.Contains(states, a.current().State) {
+		return a
+	}
+	return nil
+}

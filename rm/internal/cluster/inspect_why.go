@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
+	"github.com/fairisle/fairisle/rm/internal/model"
+)
+
+func (i *inspector) Why(user string, id yarnid.App) ([]fairsched.Reason, error) {
+	who := i.c.access.User(user)
+	i.c.mu.Lock()
+	defer i.c.mu.Unlock()
+	a, err := i.c.find(who, access.View, id)
+	if err != nil {
+		return nil, err
+	}
+	return i.why(a), nil
+}
+
+// why gives the scheduler's reasons, unless the pause is the reason for all.
+func (i *inspector) why(a *app) []fairsched.Reason {
+	reasons := i.c.sched.Why(a.id)
+	if !i.c.recovery.paused() || len(reasons) == 0 {
+		return reasons
+	}
+	return []fairsched.Reason{{
+		Code: fairsched.ReasonScheduling,
+		AM:   a.current().State == model.AttemptScheduled,
+		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
+			max(i.c.recovery.wait.at.Sub(i.c.opts.Now()), 0).Round(time.Second)),
+	}}
+}
+
+func (i *inspector) Explain(user string, id yarnid.App) ([]fairsched.Explanation, error) {
+	who := i.c.access.User(user)
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	a, err := i.c.find(who, access.View, id)
+	if err != nil {
+		return nil, err
+	}
+	var explanations []fairsched.Explanation
+	if i.c.recovery.paused() {
+		for _, reason := range i.why(a) {
+			explanations = append(explanations, fairsched.Explanation{Reason: reason})
+		}
+		return explanations, nil
+	}
+	explanations = i.c.sched.Explain(id)
+	for _, e := range explanations {
+		i.hideHolders(who, e.Holders)
+	}
+	return explanations, nil
+}
+
+func (i *inspector) ExplainQueue(user, name string) (*fairsched.QueueExplanation, error) {
+	who := i.c.access.User(user)
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	e, found := i.c.sched.ExplainQueue(name)
+	if !found {
+		return nil, model.Refuse(model.ErrNotFound, "there is no queue %s", name)
+	}
+	if i.c.recovery.paused() && len(e.Causes) > 0 {
+		// The pause is the one reason for all.
+		example := e.Causes[0].Example
+		e.Causes = e.Causes[:0]
+		for _, reason := range i.why(i.c.apps[example]) {
+			e.Causes = append(e.Causes, fairsched.QueueCause{Explanation: fairsched.Explanation{Reason: reason}, Apps: e.Examined, Example: example})
+		}
+	}
+	for k := range e.Causes {
+		cause := &e.Causes[k]
+		if i.hideHolders(who, cause.Holders); !i.mayView(who, i.c.apps[cause.Example]) {
+			cause.Example = yarnid.App{}
+		}
+	}
+	return e, nil
+}
+
+// hideHolders leaves only the queue and the amounts of holders that the caller may not view.
+func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
+	for k := range holders {
+		if h := &holders[k]; !i.mayView(who, i.c.apps[h.App]) {
+			h.App, h.User = yarnid.App{}, ""
+		}
+	}
+}
+
+func (i *inspector) Forecast(queues *alloc.Config) *fairsched.Forecast {
+	return i.cloneScheduler().Forecast(queues)
+}
+
+func (i *inspector) cloneScheduler() *fairsched.Scheduler {
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	return i.c.sched.Clone()
+}
+
+func (i *inspector) mayView(who access.User, a *app) bool {
+	return a != nil && i.c.access.May(who, access.View, a.acl(), i.c.sched)
+}
