@@ -1,5 +1,5 @@
 # Example alert rules for Prometheus. They take each scrape job to be one cluster:
-# a ResourceManager, or both of a pair. See docs/monitoring.md.
+# a ResourceManager, or all of them with high availability. See docs/monitoring.md.
 groups:
   - name: fairisle
     rules:
@@ -14,7 +14,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $value }} ResourceManagers are active. /readyz on a standby says why it stands by."
+          summary: "{{ $value }} ResourceManagers are active. /readyz on a standby says why it is a standby."
       - alert: FairisleNotScheduling
         expr: fairisle_ready == 0
         for: 5m
@@ -32,13 +32,13 @@ groups:
         expr: fairisle_audit_violations > 0 or increase(fairisle_audits_failed_total[1h]) > 0
         labels: {severity: critical}
         annotations:
-          summary: The scheduler's books are wrong. Run fairisle audit, and keep the log.
+          summary: The scheduler's accounting is wrong. Run fairisle audit, and keep the log.
       - alert: FairisleAllocationFileRefused
         expr: fairisle_allocation_file_stale == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The allocation file is bad or gone, and an earlier one is in force. Run fairisle check on it.
+          summary: The allocation file is invalid or missing, and an earlier one is in force. Run fairisle check on it.
       - alert: FairisleNodesDown
         expr: |
           sum without (state) (fairisle_nodes{state=~"lost|unhealthy"})
@@ -52,7 +52,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} nodes fail containers as soon as they start, and are passed over. Run fairisle nodes."
+          summary: "{{ $value }} nodes fail containers as soon as they start, and the scheduler avoids them. Run fairisle nodes."
       - alert: FairisleQueueBelowShare
         expr: fairisle_queue_leaves_below_share{queue!="root"} > 0
         for: 15m

@@ -32,7 +32,7 @@ func appsCommand() *cobra.Command {
 		Short: "List applications, or show one in detail",
 		Long: `List applications, oldest first, or show one with its attempts and containers.
 
-A filter may be repeated, or given a list with commas. An application is listed
+A filter may be repeated, or given a comma-separated list. An application is listed
 if it matches each filter that is given.`,
 		Example: `  fairisle apps --active
   fairisle apps --queue etl --state failed --last 10
@@ -57,7 +57,7 @@ if it matches each filter that is given.`,
 	flags.StringSliceVar(&filter.States, "state", nil, "those in this `STATE`: accepted, running, succeeded, failed, killed, ...")
 	flags.StringSliceVar(&filter.Types, "type", nil, "those of this `TYPE`, such as spark")
 	flags.StringSliceVar(&filter.Tags, "tag", nil, "those with this `TAG`")
-	flags.StringVar(&filter.Name, "name", "", "those with this `TEXT` in their name, in any case")
+	flags.StringVar(&filter.Name, "name", "", "those with this `TEXT` in their name, ignoring case")
 	flags.IntVar(&last, "last", 0, "only the newest `N`")
 	whoseFlags(cmd, &filter)
 	completeStates(cmd, rmclient.AppStates())
@@ -129,7 +129,7 @@ func showDetail(screen *display.Screen, d rmclient.Detail) {
 
 	section(screen, d.Attempts, columns(func(_ *display.Screen, at rmclient.Attempt) []string {
 		return []string{at.ID, at.State, lasted(at.Started, at.Finished), at.Master, firstLine(at.Diagnostics)}
-	}, "ATTEMPT", "STATE", "TIME", "MASTER", "DIAGNOSTICS"))
+	}, "ATTEMPT", "STATE", "TIME", "AM CONTAINER", "DIAGNOSTICS"))
 	// The live ones come first, since the table may be cut.
 	var live, gone []restapi.Container
 	for _, ct := range d.List {

@@ -25,7 +25,7 @@ func devCommand() *cobra.Command {
 		Long: `Run a ResourceManager and its nodes in the foreground, on free loopback ports.
 
 The configuration is written to DIR/conf, where your edits are kept. While a
-cluster runs in the default directory, the other commands find it unaided.`,
+cluster runs in the default directory, the other commands find it by themselves.`,
 		Example: "  fairisle dev\n  fairisle dev --nodes 4 --dir ./cluster",
 		Args: cobra.MatchAll(takes(), func(*cobra.Command, []string) error {
 			if nodes < 1 || nodes > maxDevNodes {

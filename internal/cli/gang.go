@@ -32,7 +32,7 @@ func withdrawCommand() *cobra.Command {
 	var count int
 	cmd := &cobra.Command{
 		Use:               "withdraw APP GROUP",
-		Short:             "Give up members of a gang, those without a place first",
+		Short:             "Give up members of a gang, starting with those that are not yet placed",
 		Example:           "  fairisle gang withdraw application_1700000000000_0001 exec --count 2",
 		ValidArgsFunction: completeEach(activeApps),
 		Args: cobra.MatchAll(func(cmd *cobra.Command, _ []string) error {

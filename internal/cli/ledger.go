@@ -19,10 +19,10 @@ import (
 func reservationsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reservations",
-		Short: "List the space that is spoken for but runs nothing",
-		Long: `List the ledger: space that is gathered for a large ask on a node (wait) or under
-a queue's limits (queue-wait), taken back from other containers (preemption), or
-kept for a member of a gang (placeholder).`,
+		Short: "List the space that is reserved but runs nothing yet",
+		Long: `List the reservations. Space is reserved for a large resource request, either on a
+node (wait) or under a queue's limits (queue-wait). It is also reserved while it is
+taken from other containers (preemption), and for a member of a gang (placeholder).`,
 		Example: "  fairisle reservations\n  fairisle reservations --json",
 		Args:    takes(),
 	}
@@ -79,8 +79,8 @@ func preemptionsCommand() *cobra.Command {
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "audit",
-		Short:   "Have the scheduler check its books",
-		Long:    "Have the scheduler recompute its books from first principles. Exits with 1 if an invariant is violated.",
+		Short:   "Have the scheduler check its resource accounting",
+		Long:    "Have the scheduler recompute its resource accounting and check it.\nExits with 1 if an invariant is violated.",
 		Args:    takes(),
 		Example: "  fairisle audit\n  fairisle audit --json || echo violated",
 	}

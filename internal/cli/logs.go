@@ -24,10 +24,10 @@ func logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs APP|CONTAINER",
 		Short: "Print the logs of an application or a container",
-		Long: `Print the logs of an application's containers, or of one: from their nodes, or
-from the aggregated logs once it has ended.
+		Long: `Print the logs of an application's containers, or of one container. They are read
+from the nodes, or from the aggregated logs once the application has ended.
 
-Each file comes under a heading, unless one file of one container is asked for.
+Each file comes under a heading, unless you select one file of one container.
 On a terminal, control characters are shown as escapes.`,
 		Example: `  fairisle logs application_1700000000000_0001 --master --tail 50
   fairisle logs -f application_1700000000000_0001 --file stderr
@@ -35,9 +35,9 @@ On a terminal, control characters are shown as escapes.`,
 		ValidArgsFunction: completeEach(anyOf(allApps, containersOfApp)),
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&follow, "follow", "f", false, "go on printing until the application or container ends")
-	flags.StringSliceVar(&query.Files, "file", nil, "only files with this `NAME`, which may hold * (default all but the node's launch records)")
-	flags.BoolVar(&query.Masters, "master", false, "only the application's masters")
+	flags.BoolVarP(&follow, "follow", "f", false, "keep printing until the application or container ends")
+	flags.StringSliceVar(&query.Files, "file", nil, "only files with this `NAME`, which may contain * (default all but the node's launch records)")
+	flags.BoolVar(&query.Masters, "master", false, "only the logs of the ApplicationMasters")
 	flags.IntVarP(&query.Tail, "tail", "n", 0, "only the last `N` lines of each file")
 	flags.BoolVar(&listOnly, "list", false, "list the files and their sizes instead")
 	flags.StringVar(&query.Owner, "owner", "", "the `USER` who ran it, if the ResourceManager has forgotten it (default you)")

@@ -46,7 +46,7 @@ func drainCommand() *cobra.Command {
 	var wait, cancel bool
 	cmd := &cobra.Command{
 		Use:   "drain NODE...",
-		Short: "Let nodes finish their work, then take them out",
+		Short: "Let nodes finish their work, then decommission them",
 		Long: `Give nodes no new containers, and shut each down once the applications that have
 run on it have ended. NODE is host:port, or a host for all of its nodes.
 
@@ -70,9 +70,9 @@ Needs an administrator.`,
 		},
 		ValidArgsFunction: candidates(presentNodes).complete,
 	}
-	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up what still runs after this `TIME`, such as 30m (default no limit)")
+	cmd.Flags().DurationVar(&timeout, "timeout", 0, "stop whatever still runs after this `TIME`, such as 30m (default no limit)")
 	cmd.Flags().BoolVar(&wait, "wait", false, "return only once the nodes have left")
-	cmd.Flags().BoolVar(&cancel, "cancel", false, "put nodes that have not yet left back to work")
+	cmd.Flags().BoolVar(&cancel, "cancel", false, "put nodes that have not yet left back into service")
 	return withClient(cmd, func(client *rmclient.Client, args []string) error {
 		if cancel {
 			_, err := changeNodes(cmd, args, "%s takes containers again", client.CancelDrain)

@@ -21,7 +21,7 @@ func planCommand() *cobra.Command {
 		Short: "Show what an allocation file would do to the live cluster",
 		Long: `Show what an allocation file would do: which queues appear or go, how shares and
 limits move, which applications would start and which containers would be
-preempted. The real scheduler plays it out on a copy, so nothing changes.
+preempted. This runs on a copy of the scheduler, so nothing changes.
 
 FILE is a path or an hdfs:// URI; one that does not load is reported as by
 'fairisle check'. Needs an administrator.`,
@@ -97,7 +97,7 @@ func showPlan(screen *display.Screen, file string, plan restapi.Plan) {
 	}, "APPLICATION", "QUEUE", "OUTCOME", "CONTAINERS", "GAINS", "WHEN"))
 	losses := only(plan.Losses, func(l restapi.Loss) bool { return !l.Anyway })
 	section(screen, losses, columns(func(_ *display.Screen, l restapi.Loss) []string {
-		return []string{l.Container + map[bool]string{true: " (master)"}[l.Master], l.Queue, display.Size(l.Size), l.Cause.For, delay(l.After)}
+		return []string{l.Container + map[bool]string{true: " (AM)"}[l.Master], l.Queue, display.Size(l.Size), l.Cause.For, delay(l.After)}
 	}, "PREEMPTED", "QUEUE", "SIZE", "FOR", "WHEN"))
 
 	screen.Gap()

@@ -18,7 +18,7 @@ const usageHeading = "USE OF SHARE"
 func queuesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queues [QUEUE]",
-		Short: "Show the tree of queues, with each one's use of its share",
+		Short: "Show the queues, with their usage and fair shares",
 		Long: `Show the tree of queues, or the part from QUEUE down.
 
 The bar is a queue's use of its fair share, with any excess marked. A queue's
@@ -77,12 +77,12 @@ func reloadCommand() *cobra.Command {
 		Use:   "reload",
 		Short: "Have the ResourceManager read its allocation file now",
 		Long: `Have the ResourceManager read its allocation file now, rather than at its next
-look. A file that does not load is reported, and changes nothing. 'fairisle plan'
+poll. A file that does not load is reported, and changes nothing. 'fairisle plan'
 shows beforehand what a file would do. Needs an administrator.`,
 		Example: "  fairisle reload\n  fairisle reload --nodes",
 		Args:    takes(),
 	}
-	nodes := cmd.Flags().Bool("nodes", false, "read the include and exclude files instead, and drain the nodes that they bar")
+	nodes := cmd.Flags().Bool("nodes", false, "read the include and exclude files instead, and drain the nodes that they exclude")
 	return withClient(cmd, func(client *rmclient.Client, _ []string) error {
 		reload, what := client.ReloadQueues, "the allocation file"
 		if *nodes {

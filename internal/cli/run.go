@@ -30,8 +30,8 @@ func runCommand() *cobra.Command {
 		Long: `Run copies of a command on the cluster, and show their output.
 
 Each copy finds its number, from 0, in $FAIRISLE_INDEX and the total in
-$FAIRISLE_COPIES. One that is preempted or lost runs again, and one that its node
-could not start is tried on another. One that ran and failed does not run again.
+$FAIRISLE_COPIES. A copy that is preempted or lost runs again, and one that its node
+could not start is tried on another. A copy that ran and failed does not run again.
 No files are sent to the nodes. Ctrl-C kills the job. Exits with 0 only if every
 copy does.`,
 		Example: `  fairisle run -n 3 -- sh -c 'echo "copy $FAIRISLE_INDEX on $(hostname)"'
@@ -55,13 +55,13 @@ copy does.`,
 	flags := cmd.Flags()
 	// Flags after the command's first word are the command's own.
 	flags.SetInterspersed(false)
-	flags.StringVar(&job.Queue, "queue", "default", "the `QUEUE` to ask for; placement rules have the last word")
+	flags.StringVar(&job.Queue, "queue", "default", "the `QUEUE` to submit to; the placement rules may choose another")
 	flags.IntVarP(&job.Copies, "copies", "n", 1, "run `N` copies")
 	flags.Var((*memoryValue)(&job.MemoryMB), "memory", "memory of each copy, such as 512m or 2g; a bare number is MB")
 	flags.Int32Var(&job.VCores, "vcores", 1, "`N` vcores for each copy")
 	flags.StringVar(&job.Name, "name", "", "the application's `NAME` (default the program's)")
-	flags.BoolVar(&job.Gang, "gang", false, "start no copy until all have room")
-	flags.DurationVar(&job.GangTimeout, "gang-timeout", 5*time.Minute, "fail if the gang takes longer than this to gather")
+	flags.BoolVar(&job.Gang, "gang", false, "start no copy until there is room for all")
+	flags.DurationVar(&job.GangTimeout, "gang-timeout", 5*time.Minute, "fail if the gang is still incomplete after this time")
 
 	completeFlag(cmd, "queue", leafQueues)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)

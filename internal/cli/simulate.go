@@ -27,9 +27,9 @@ const maxUnfinished = 10
 func simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate WORKLOAD",
-		Short: "Play a workload on the real scheduler, without a cluster",
-		Long: `Play a workload on the real scheduler in virtual time, without a cluster, and print
-each queue's waits, shares and work lost to preemption.
+		Short: "Run a workload through the real scheduler, without a cluster",
+		Long: `Run a workload through the real scheduler in simulated time, without a cluster, and
+print each queue's waits, shares and work lost to preemption.
 
 WORKLOAD is a trace in Hadoop's SLS JSON, or a CSV table with a row for each stage:
 

@@ -40,7 +40,7 @@ func topCommand() *cobra.Command {
 		Use:   "top",
 		Short: "Watch the cluster, its busy queues and its applications",
 		Long: `Watch the cluster, its busy queues and its applications, and what each of those
-waits for. q quits. Where the output is not a terminal, it is printed once.`,
+waits for. Press q to quit. If the output is not a terminal, one view is printed.`,
 		Example: `  fairisle top
   fairisle top --queue analytics
   fairisle top --count 60 --interval 1m >> cluster.log`,
@@ -54,7 +54,7 @@ waits for. q quits. Where the output is not a terminal, it is printed once.`,
 			return nil
 		}),
 	}
-	cmd.Flags().DurationVar(&view.interval, "interval", 2*time.Second, "look again after this `TIME`")
+	cmd.Flags().DurationVar(&view.interval, "interval", 2*time.Second, "refresh after this `TIME`")
 	cmd.Flags().IntVarP(&count, "count", "n", 0, "print `N` views one below the other, and exit")
 	whoseFlags(cmd, &view.filter)
 	asJSON := jsonFlag(cmd)

@@ -48,11 +48,12 @@ func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why APP|QUEUE|CONTAINER",
 		Short: "Say why something waits, or why a container was preempted",
-		Long: `Say why an application, or the applications of a queue, are waiting: the limit
-that binds, who holds the space, when preemption will start or why it will not,
-and which setting would change it.
+		Long: `Say why an application, or the applications of a queue, are waiting: which limit
+has been reached, who holds the resources, when preemption will start or why it
+will not, and which setting would help.
 
-For a container, say how it ended: if it was preempted, for whom and why this one.`,
+For a container, say how it ended. If it was preempted, say for whom, and why it
+was chosen.`,
 		Example: `  fairisle why application_1700000000000_0001
   fairisle why root.analytics
   fairisle why container_1700000000000_0001_01_000007`,
@@ -119,7 +120,7 @@ func standing(app rmclient.App, reasons []restapi.Reason) string {
 	case app.Ended():
 		return fmt.Sprintf("ended as %s %s.", app.Outcome(), ago(app.Finished))
 	case app.State != "RUNNING" && !waits:
-		return "waits for nothing of the scheduler's, only for its master to register."
+		return "is not waiting for the scheduler, only for its ApplicationMaster to register."
 	// An unmanaged master registers even while a limit holds its application.
 	case app.State != "RUNNING" || waits && reasons[0].Master:
 		return "has waited " + lasted(app.Started, 0) + " to start."
@@ -138,7 +139,7 @@ func whoWaits(r restapi.Reason) string {
 	case need == "0":
 		return "It may not start"
 	case r.Master:
-		return "Its master, of " + need
+		return "Its ApplicationMaster, of " + need
 	default:
 		return "Its containers of " + need
 	}

@@ -47,7 +47,7 @@ func TestWhyNamesEachWayOfBeingStuck(t *testing.T) {
 				return s.submit(play.AppSpec{Queue: "a", Master: gb(1)})
 			},
 			numbers: "memory 1024/1536 root.a",
-			says:    []string{"has waited", "Its master, of 1 GB", "maxAMShare 0.25 of its fair share): 1 of 1.5 GB", "<maxAMShare> of queue root.a to 0.34"},
+			says:    []string{"has waited", "Its ApplicationMaster, of 1 GB", "maxAMShare 0.25 of its fair share): 1 of 1.5 GB", "<maxAMShare> of queue root.a to 0.34"},
 		},
 		{
 			code: "queue-app-limit", queues: `<queue name="a"><maxRunningApps>1</maxRunningApps></queue>`, other: inA,

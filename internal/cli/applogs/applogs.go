@@ -216,7 +216,7 @@ func (r *reader) whyNone() error {
 	case r.app.ID == "":
 		return fmt.Errorf("the ResourceManager does not know %s, and user %s has no aggregated logs of it; if it was another's, add --owner USER", r.App, r.Owner)
 	case r.Masters && len(r.containers) == 0 && r.app.State != "ACCEPTED":
-		return fmt.Errorf("the master of %s did not run in a container; leave out --master", r.App)
+		return fmt.Errorf("the ApplicationMaster of %s did not run in a container; leave out --master", r.App)
 	case len(r.containers) == 0 && r.Container == "" && !r.ended:
 		return fmt.Errorf("%s has no container yet; `fairisle why %[1]s` says what it waits for, and `fairisle logs -f` waits with it", r.App)
 	case len(r.containers) == 0 && r.Container != "":

@@ -65,7 +65,7 @@ func perform(binary string) (err error) {
 		{"A job arrives in the queue reports, which is owed half.", s.arrive},
 		{"After the grace period the warned containers are killed, and no others.", s.takeBack},
 		{"Both jobs finish. The preempted copies have run again.", s.finish},
-		{"No reservation is left, and the books balance.", s.audit},
+		{"No reservation is left, and the accounting adds up.", s.audit},
 	} {
 		fmt.Printf("\n== %d. %s\n", i+1, scene.title)
 		if err := scene.play(); err != nil {

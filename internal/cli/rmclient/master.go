@@ -28,5 +28,5 @@ func (c *Client) CheckTokenComes(ctx context.Context, id yarnid.App) error {
 	if app, err := c.App(ctx, id); err != nil || app.MasterToken != nil || app.Ended() {
 		return err
 	}
-	return errors.New("the ResourceManager withholds the master's token; with Kerberos on, Hadoop's gives it only to a proxy user (see $HADOOP_PROXY_USER)")
+	return errors.New("the ResourceManager withholds the ApplicationMaster's token; with Kerberos on, Hadoop's gives it only to a proxy user (see $HADOOP_PROXY_USER)")
 }

@@ -106,7 +106,7 @@ type fact struct{ Name, Value string }
 func (s *site) queue(r *http.Request) (p queuePage, err error) {
 	q, ok := s.view.Queue(r.PathValue("name"))
 	if !ok {
-		return p, refusal.NotFound.Errorf("there is no queue %q; one that was made at run time goes when it is empty", r.PathValue("name"))
+		return p, refusal.NotFound.Errorf("there is no queue %q; a dynamic queue is removed when it is empty", r.PathValue("name"))
 	}
 	if p.Below, err = s.readQueueTable(r, flatten(nil, q)[1:]); err != nil {
 		return p, err
@@ -137,17 +137,17 @@ func (s *site) settingsOf(q *fairsched.QueueView) []fact {
 	return slices.DeleteFunc([]fact{
 		{"Policy", set.Policy.String()},
 		{"Weight", strconv.FormatFloat(set.Weight, 'g', -1, 64)},
-		{"Steady share", s.size(q.SteadyShare)},
+		{"Steady fair share", s.size(q.SteadyShare)},
 		{"Minimum", s.size(q.Min)},
 		{"Maximum", s.size(q.Max)},
 		{"Largest container", s.size(q.MaxContainer)},
 		{"Running at once", when(set.MaxApps != alloc.UnlimitedApps, "at most "+count(set.MaxApps, "application"))},
-		{"Masters use", when(!q.Parent, s.size(q.AM))},
-		{"Masters may use", when(!q.Parent && set.MaxAMShare >= 0, s.size(q.AMLimit))},
+		{"AM resources used", when(!q.Parent, s.size(q.AM))},
+		{"AM resource limit", when(!q.Parent && set.MaxAMShare >= 0, s.size(q.AMLimit))},
 		{"Preempts for share", timeout(set.FairShareTimeout, percent(set.FairShareThreshold, 1)+" of it")},
 		{"Preempts for minimum", timeout(set.MinShareTimeout, "it")},
 		{"Can be preempted", map[bool]string{true: "yes", false: "no"}[set.Preemptable]},
 		{"Labels", when(!slices.Contains(set.Labels, alloc.AllLabels), strings.Join(set.Labels, ", "))},
-		{"Made at run time", when(q.Dynamic, "yes")},
+		{"Dynamic queue", when(q.Dynamic, "yes")},
 	}, func(f fact) bool { return f.Value == "" })
 }
