@@ -1,3 +1,3 @@
 // Package bench has no code. Its benchmarks put Fairisle's ResourceManager and
-// Hadoop's under the load generator; docs/performance.md says how to run them.
+// Hadoop's under the load generator; docs/contributing/benchmarks.md says how to run them.
 package bench
