@@ -4,9 +4,12 @@ package memo
 import (
 	"sync"
 	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// maxEntries bounds a Cache, whose keys may come from clients.
+// maxEntries bounds a Cache, whose keys may come from clients. Beyond it, the
+// answer that was used least recently goes.
 const maxEntries = 200_000
 
 // Cache holds one answer for each key. Callers that want the same missing key
@@ -16,7 +19,7 @@ type Cache[V any] struct {
 	now    func() time.Time
 
 	mu      sync.Mutex
-	entries map[string]*entry[V]
+	entries *simplelru.LRU[string, *entry[V]]
 }
 
 type entry[V any] struct {
@@ -28,7 +31,8 @@ type entry[V any] struct {
 
 // New returns a Cache of lookUp, which gives a value and how long it holds.
 func New[V any](now func() time.Time, lookUp func(key string) (V, time.Duration)) *Cache[V] {
-	return &Cache[V]{lookUp: lookUp, now: now, entries: map[string]*entry[V]{}}
+	entries, _ := simplelru.NewLRU[string, *entry[V]](maxEntries, nil) // It refuses only a size below 1.
+	return &Cache[V]{lookUp: lookUp, now: now, entries: entries}
 }
 
 // Get returns the key's value, waiting for a look-up if it has none in date.
@@ -46,13 +50,10 @@ func (c *Cache[V]) Get(key string) V {
 func (c *Cache[V]) entry(key string) *entry[V] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := c.entries[key]
-	if e == nil || !e.expires.IsZero() && !c.now().Before(e.expires) {
-		if len(c.entries) >= maxEntries {
-			clear(c.entries)
-		}
+	e, found := c.entries.Get(key)
+	if !found || !e.expires.IsZero() && !c.now().Before(e.expires) {
 		e = new(entry[V])
-		c.entries[key] = e
+		c.entries.Add(key, e)
 	}
 	return e
 }

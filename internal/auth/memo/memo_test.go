@@ -1,6 +1,7 @@
 package memo
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -25,4 +26,19 @@ func TestOneLookUpServesAllUntilItExpires(t *testing.T) {
 	assert.EqualValues(t, 2, cache.Get("b"))
 	now = now.Add(time.Second)
 	assert.EqualValues(t, 3, cache.Get("a"))
+}
+
+func TestAFloodOfKeysLeavesTheAnswersThatAreInUse(t *testing.T) {
+	calls := 0
+	cache := New(time.Now, func(string) (int, time.Duration) { calls++; return calls, time.Hour })
+	cache.Get("busy")
+	cache.Get("idle")
+	for i := range maxEntries {
+		cache.Get(fmt.Sprint(i))
+		if i%1000 == 0 {
+			cache.Get("busy")
+		}
+	}
+	assert.Equal(t, 1, cache.Get("busy"))
+	assert.NotEqual(t, 2, cache.Get("idle"))
 }

@@ -15,7 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 
 	"github.com/fairisle/fairisle/internal/restapi"
 )
@@ -63,7 +63,7 @@ func (t Table) lines(s *Screen, tones Tones) []string {
 	widths := map[int]int{}
 	for _, row := range t {
 		for i, cell := range row {
-			widths[i] = max(widths[i], columns(Line(cell)), 1)
+			widths[i] = max(widths[i], uniseg.StringWidth(Line(cell)), 1)
 		}
 	}
 	lines := make([]string, len(t))
@@ -80,26 +80,11 @@ func (t Table) lines(s *Screen, tones Tones) []string {
 			}
 			cell = cmp.Or(cell, "-")
 			if lines[number] += s.Paint(tone, cell); i < len(row)-1 {
-				lines[number] += strings.Repeat(" ", widths[i]-columns(Line(cell))+2)
+				lines[number] += strings.Repeat(" ", widths[i]-uniseg.StringWidth(Line(cell))+2)
 			}
 		}
 	}
 	return lines
-}
-
-// columns returns the room that text takes on a terminal. text/tabwriter counts
-// runes, which misaligns accents and East Asian names.
-func columns(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }
 
 // Memory writes MB in the largest unit that fits, to two decimal places.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -128,7 +129,7 @@ func wrap(text string, width int) (lines []string) {
 		switch {
 		case i == 0:
 			line = word
-		case width >= 30 && columns(line)+1+columns(word) > width:
+		case width >= 30 && uniseg.StringWidth(line)+1+uniseg.StringWidth(word) > width:
 			lines, line = append(lines, line), word
 		default:
 			line += " " + word
@@ -149,14 +150,16 @@ func clip(line string, width int) string {
 func head(line string, width int) string {
 	var kept strings.Builder
 	inCode := false
-	for _, r := range line {
-		if inCode = inCode || r == '\x1b'; !inCode {
-			width -= columns(string(r))
+	for characters := uniseg.NewGraphemes(line); characters.Next(); {
+		character := characters.Str()
+		if inCode = inCode || character == "\x1b"; !inCode {
+			width -= characters.Width()
 		}
 		if inCode || width >= 0 {
-			kept.WriteRune(r)
+			kept.WriteString(character)
 		}
-		inCode = inCode && r != 'm'
+		// An accent that follows a code joins its last letter.
+		inCode = inCode && character[0] != 'm'
 	}
 	return kept.String()
 }

@@ -40,6 +40,12 @@ func TestARedrawFitsTheTerminalAndEndsItsTones(t *testing.T) {
 	assert.Equal(t, "\x1b[H\x1b[2K\x1b[1mSTATE\x1b[0m\r\n\x1b[2K\x1b[31mm日\x1b[0m>", out.String())
 }
 
+func TestJoinedEmojiAreOneCharacter(t *testing.T) {
+	const family = "\U0001F468\u200d\U0001F469\u200d\U0001F467"
+	assert.Equal(t, family+"ab", clip(family+"ab", 4))
+	assert.Equal(t, family+">", clip(family+"ab", 3))
+}
+
 func TestGuardGivesTheSameHoweverTheStreamIsCut(t *testing.T) {
 	const text = "a\tb\r\n日本\x1b[2J\u009b\rc\xff\xe6"
 	for cut := range len(text) {

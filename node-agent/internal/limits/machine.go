@@ -1,51 +1,41 @@
 package limits
 
 import (
-	"os"
 	"runtime"
-	"strconv"
-	"strings"
+
+	"github.com/prometheus/procfs"
 )
 
 // Machine measures the whole node. One goroutine at a time may use it.
-type Machine struct{ busy, total int64 }
+type Machine struct{ busy, total float64 }
 
 // Measure returns the memory in use now, and the CPUs in use since the last call.
 func (m *Machine) Measure() Usage {
-	memory := readCounters("/proc/meminfo")
-	physical := memory.first("MemTotal:") - memory.first("MemAvailable:")
-	usage := Usage{PhysicalBytes: physical << 10, VirtualBytes: (physical + memory.first("SwapTotal:") - memory.first("SwapFree:")) << 10}
+	memory := readProc(procfs.FS.Meminfo)
+	physical := size(memory.MemTotalBytes) - size(memory.MemAvailableBytes)
+	usage := Usage{PhysicalBytes: physical, VirtualBytes: physical + size(memory.SwapTotalBytes) - size(memory.SwapFreeBytes)}
 
-	const idle, ioWait, guest = 3, 4, 8 // columns; guest time is already part of user time
-	var busy, total int64
-	for column, ticks := range readCounters("/proc/stat")["cpu"] {
-		if column < guest {
-			total += ticks
-			if column != idle && column != ioWait {
-				busy += ticks
-			}
-		}
-	}
+	// Guest time is already part of user time.
+	cpu := readProc(procfs.FS.Stat).CPUTotal
+	busy := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
+	total := busy + cpu.Idle + cpu.Iowait
 	if total > m.total {
-		usage.CPUs = float64(runtime.NumCPU()) * float64(busy-m.busy) / float64(total-m.total)
+		usage.CPUs = float64(runtime.NumCPU()) * (busy - m.busy) / (total - m.total)
 	}
 	m.busy, m.total = busy, total
 	return usage
 }
 
 // InstalledMemoryMB is the machine's physical memory.
-func InstalledMemoryMB() int64 { return readCounters("/proc/meminfo").first("MemTotal:") >> 10 }
+func InstalledMemoryMB() int64 { return size(readProc(procfs.FS.Meminfo).MemTotalBytes) >> 20 }
 
 // Cores counts the machine's physical cores.
 func Cores() int {
-	data, _ := os.ReadFile("/proc/cpuinfo")
-	cores := map[string]bool{}
-	socket := ""
-	for line := range strings.Lines(string(data)) {
-		if strings.HasPrefix(line, "physical id") {
-			socket = line
-		} else if strings.HasPrefix(line, "core id") {
-			cores[socket+line] = true
+	type core struct{ socket, id string }
+	cores := map[core]bool{}
+	for _, cpu := range readProc(procfs.FS.CPUInfo) {
+		if cpu.CoreID != "" {
+			cores[core{cpu.PhysicalID, cpu.CoreID}] = true
 		}
 	}
 	if len(cores) == 0 {
@@ -54,26 +44,18 @@ func Cores() int {
 	return min(len(cores), runtime.NumCPU())
 }
 
-// counters maps the first word of each line to the numbers after it.
-type counters map[string][]int64
-
-func readCounters(path string) counters {
-	data, _ := os.ReadFile(path)
-	found := counters{}
-	for line := range strings.Lines(string(data)) {
-		name, rest, _ := strings.Cut(line, " ")
-		for field := range strings.FieldsSeq(rest) {
-			if n, err := strconv.ParseInt(field, 10, 64); err == nil {
-				found[name] = append(found[name], n)
-			}
-		}
+// readProc gives zero for what cannot be read, since a node can work without these figures.
+func readProc[T any](read func(procfs.FS) (T, error)) (figures T) {
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		figures, _ = read(proc)
 	}
-	return found
+	return figures
 }
 
-func (c counters) first(name string) int64 {
-	if len(c[name]) == 0 {
+// size is zero for a line that the kernel does not have.
+func size(bytes *uint64) int64 {
+	if bytes == nil {
 		return 0
 	}
-	return c[name][0]
+	return int64(*bytes)
 }

@@ -3,14 +3,12 @@
 package proctree
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // tick is the unit of times in /proc (USER_HZ), the same on every architecture.
@@ -40,16 +38,14 @@ type Table map[int][]Process
 
 // Read takes a snapshot.
 func Read() (Table, error) {
-	entries, err := os.ReadDir("/proc")
+	all, err := procfs.AllProcs()
 	if err != nil {
 		return nil, err
 	}
 	table := Table{}
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if p, ok := Find(pid); ok {
-				table[p.Parent] = append(table[p.Parent], p)
-			}
+	for _, proc := range all {
+		if p, ok := describe(proc); ok {
+			table[p.Parent] = append(table[p.Parent], p)
 		}
 	}
 	return table, nil
@@ -57,35 +53,39 @@ func Read() (Table, error) {
 
 // Find reads one process, if it exists.
 func Find(pid int) (Process, bool) {
-	return parseStat(pid, read(pid, "stat"))
-}
-
-func read(pid int, file string) []byte {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)) // a process may end at any time
-	return data
-}
-
-func parseStat(pid int, stat []byte) (Process, bool) {
-	// The name may itself hold blanks and brackets.
-	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	fields := strings.Fields(string(stat[end+1:]))
-	if open < 0 || end < open || len(fields) < 22 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
 		return Process{}, false
 	}
-	field := func(n int) int64 { // numbered as in proc_pid_stat(5)
-		value, _ := strconv.ParseInt(fields[n-3], 10, 64)
-		return value
+	return describe(proc)
+}
+
+// describe reports false for a process that has gone, as one may at any time.
+func describe(proc procfs.Proc) (Process, bool) {
+	stat, err := proc.Stat()
+	if err != nil {
+		return Process{}, false
 	}
 	return Process{
-		ID:            ID{PID: pid, Born: field(22)},
-		Parent:        int(field(4)),
-		Group:         int(field(5)),
-		Name:          string(stat[open+1 : end]),
-		Zombie:        fields[0] == "Z",
-		VirtualBytes:  field(23),
-		ResidentBytes: field(24) * int64(os.Getpagesize()),
-		CPU:           time.Duration(field(14)+field(15)) * tick,
+		ID:            ID{PID: stat.PID, Born: int64(stat.Starttime)},
+		Parent:        stat.PPID,
+		Group:         stat.PGRP,
+		Name:          stat.Comm,
+		Zombie:        stat.State == "Z",
+		VirtualBytes:  int64(stat.VirtualMemory()),
+		ResidentBytes: int64(stat.ResidentMemory()),
+		CPU:           time.Duration(stat.UTime+stat.STime) * tick,
 	}, true
+}
+
+// environment is empty for a process that has gone, or that is another user's.
+func environment(pid int) []string {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil
+	}
+	variables, _ := proc.Environ()
+	return variables
 }
 
 // Below lists the descendants of pid, parents first.
@@ -111,7 +111,7 @@ func (t Table) Marked(variable string) []Process {
 	var found []Process
 	for _, siblings := range t {
 		for _, p := range siblings {
-			if slices.Contains(strings.Split(string(read(p.PID, "environ")), "\x00"), variable) {
+			if slices.Contains(environment(p.PID), variable) {
 				found = append(append(found, p), t.Below(p.PID)...)
 			}
 		}
