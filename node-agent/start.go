@@ -27,6 +27,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/web"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/token"
+	"github.com/fairisle/fairisle/proto/yarn"
 )
 
 // start does all that can fail before it touches a container.
@@ -135,7 +136,7 @@ func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys
 	service.Options = a.login.Server(rpc.ServerOptions{Permit: a.policy.Permit})
 	a.rpc = service.NewServer(ctx)
 	pages := &web.Node{
-		ID: a.node, Version: tracker.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
+		ID: a.node, Version: yarn.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
 		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
 		Gate: a.gate, Access: s.Access,
 	}

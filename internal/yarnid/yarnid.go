@@ -48,8 +48,11 @@ func (c Container) String() string {
 		epoch = fmt.Sprintf("e%02d_", e)
 	}
 	app := c.Attempt.App
-	return fmt.Sprintf("container_%s%d_%04d_%02d_%06d", epoch, app.Cluster, app.Seq, c.Attempt.Number, c.ID&(1<<EpochShift-1))
+	return fmt.Sprintf("container_%s%d_%04d_%02d_%06d", epoch, app.Cluster, app.Seq, c.Attempt.Number, c.Number())
 }
+
+// Number is the ID without its epoch.
+func (c Container) Number() int64 { return c.ID & (1<<EpochShift - 1) }
 
 // Compare orders applications from oldest to newest.
 func (a App) Compare(b App) int {

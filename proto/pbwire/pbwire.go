@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 )
 
 // Int appends an integer or an enumeration.
@@ -19,16 +18,6 @@ func Int[N ~int32 | ~int64](b []byte, field protowire.Number, value N) []byte {
 // Text appends a string, or bytes, or a message that is already encoded.
 func Text[T string | []byte](b []byte, field protowire.Number, value T) []byte {
 	return append(binary.AppendUvarint(tag(b, field, protowire.BytesType), uint64(len(value))), value...)
-}
-
-// Message appends a generated message.
-func Message(b []byte, field protowire.Number, m proto.Message) ([]byte, error) {
-	b, start := Open(b, field)
-	b, err := proto.MarshalOptions{}.MarshalAppend(b, m)
-	if err != nil {
-		return nil, err
-	}
-	return Close(b, start), nil
 }
 
 // Open begins a nested message. Append its fields, and then pass start to Close.

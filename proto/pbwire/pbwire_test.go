@@ -22,9 +22,10 @@ func TestWritesWhatTheGeneratedCodeDoes(t *testing.T) {
 		require.NoError(t, err)
 		b, start := pbwire.Open(nil, 1)
 		b = pbwire.Close(pbwire.Int(pbwire.Text(b, 1, host), 2, int32(-1)), start)
-		b, err = pbwire.Message(b, 4, &yarnpb.NodeHealthStatus{HealthReport: &host})
+		b, start = pbwire.Open(b, 4)
+		b, err = proto.MarshalOptions{}.MarshalAppend(b, &yarnpb.NodeHealthStatus{HealthReport: &host})
 		require.NoError(t, err)
-		assert.Equal(t, want, b)
+		assert.Equal(t, want, pbwire.Close(b, start))
 	}
 }
 

@@ -10,6 +10,10 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
+// HadoopVersion is the release whose daemons Fairisle's stand in for. Nodes and
+// ResourceManagers tell each other theirs, and may refuse one that is too old.
+const HadoopVersion = "3.4.2"
+
 const exceptions = "org.apache.hadoop.yarn.exceptions."
 
 // Exceptions that callers tell apart. Only NMNotYetReady is retried.

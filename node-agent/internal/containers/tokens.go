@@ -1,13 +1,12 @@
 package containers
 
 import (
+	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
-
-const hdfsTokenKind = "HDFS_DELEGATION_TOKEN"
 
 // hdfsTokens picks what the agent itself has a use for out of some encoded sets
 // of credentials. Of two tokens for one service, the later set's wins.
@@ -19,7 +18,7 @@ func hdfsTokens(sets ...[]byte) *credentials.Credentials {
 			continue // the lack of a token is reported where one is needed
 		}
 		for _, token := range parsed.Tokens {
-			if token.GetKind() == hdfsTokenKind {
+			if token.GetKind() == hadoopfs.TokenKind {
 				picked.SetToken(token.GetService(), token)
 			}
 		}

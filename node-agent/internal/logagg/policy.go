@@ -71,7 +71,6 @@ func sampled(id yarnid.Container, parameters string) bool {
 			first = n
 		}
 	}
-	const withoutEpoch = 1<<40 - 1
-	number := id.ID & withoutEpoch
+	number := id.Number()
 	return number < first+2 || math.Floor(float64(number)*rate) > math.Floor(float64(number-1)*rate)
 }

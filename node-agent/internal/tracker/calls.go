@@ -19,7 +19,7 @@ func (t *Tracker) register(ctx context.Context) error {
 	t.Containers.Resync()
 	t.responseID, t.unanswered = 0, nil
 	request := &yarnpb.RegisterNodeManagerRequest{
-		NodeId: t.Node, HttpPort: new(int32(t.HTTPPort)), NmVersion: new(HadoopVersion),
+		NodeId: t.Node, HttpPort: new(int32(t.HTTPPort)), NmVersion: new(yarn.HadoopVersion),
 		Resource: t.Capacity, PhysicalResource: t.Physical, NodeLabels: t.Labels,
 		NodeStatus: t.status(t.Containers.Report()),
 	}

@@ -22,10 +22,6 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// HadoopVersion is the release whose NodeManager the agent stands in for. A
-// ResourceManager may refuse nodes below a version.
-const HadoopVersion = "3.4.2"
-
 const (
 	// minPause spaces the extra heartbeats, so that many containers that end
 	// together share one.

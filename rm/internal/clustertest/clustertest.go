@@ -202,7 +202,7 @@ type Node struct {
 func (r *Rig) AddNode(host string, gigabytes int64) *Node {
 	n := &Node{rig: r, Running: map[yarnid.Container]bool{}, Registration: cluster.Registration{
 		ID: host + ":1", Host: host, IP: fmt.Sprintf("10.0.0.%d", len(r.nodes)+1), Rack: "/default-rack", HTTPAddress: host + ":8042",
-		Version: model.HadoopVersion, Capacity: GB(gigabytes),
+		Version: yarn.HadoopVersion, Capacity: GB(gigabytes),
 	}}
 	require.NoError(r.t, n.Register())
 	r.nodes = append(r.nodes, n)

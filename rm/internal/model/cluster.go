@@ -8,10 +8,6 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// HadoopVersion is the release whose behaviour is matched. Nodes and clients
-// compare it with their own.
-const HadoopVersion = "3.4.2"
-
 // Info is what stays the same while the ResourceManager runs.
 type Info struct {
 	// Started, in epoch milliseconds, is also the cluster timestamp in ids.

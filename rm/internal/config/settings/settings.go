@@ -16,12 +16,12 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/conf/statedir"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/ha"
-	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 )
 
@@ -182,7 +182,7 @@ func (r reader) nodes(heartbeatInterval time.Duration) trackerrpc.Settings {
 	case "NONE":
 		minimum = ""
 	case "EqualToRM":
-		minimum = model.HadoopVersion
+		minimum = yarn.HadoopVersion
 	}
 	return trackerrpc.Settings{
 		HeartbeatInterval: heartbeatInterval,

@@ -81,7 +81,7 @@ func (s *service) register(ctx context.Context, _ *rpc.Caller, req *yarnpb.Regis
 		NmTokenMasterKey:          s.Issuer.NodeKeys.Signing(),
 		NodeAction:                new(yarnpb.NodeAction_NORMAL),
 		RmIdentifier:              new(s.info.Started.UnixMilli()),
-		RmVersion:                 new(model.HadoopVersion),
+		RmVersion:                 new(yarn.HadoopVersion),
 		AreNodeLabelsAcceptedByRm: new(r.HasLabels && labelRefusal == ""),
 		DiagnosticsMessage:        diagnostics(labelRefusal, req.GetNodeAttributes()),
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -62,7 +63,7 @@ func clusterInfo(haState string, s ElectionStatus) (reply, error) {
 		// Hadoop's name for keeping nothing across a restart.
 		w.Text("rmStateStoreName", cmp.Or(s.Store, "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore"))
 		for _, part := range []string{"resourceManager", "hadoop"} {
-			w.Text(part+"Version", model.HadoopVersion)
+			w.Text(part+"Version", yarn.HadoopVersion)
 			w.Text(part+"BuildVersion", build)
 			w.Text(part+"VersionBuiltOn", builtOn)
 		}
@@ -72,7 +73,7 @@ func clusterInfo(haState string, s ElectionStatus) (reply, error) {
 
 // buildStamp names this binary, and gives the time of its last commit.
 func buildStamp() (build, builtOn string) {
-	build, builtOn = model.HadoopVersion+" from Fairisle", "Unknown"
+	build, builtOn = yarn.HadoopVersion+" from Fairisle", "Unknown"
 	if info, ok := debug.ReadBuildInfo(); ok {
 		build += " " + info.Main.Version
 		for _, setting := range info.Settings {
