@@ -33,10 +33,6 @@ import (
 // start does all that can fail before it touches a container.
 func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	s := a.settings
-	aggregator, err := logagg.New(conf, a.log)
-	if err != nil {
-		return err
-	}
 	members, err := groups.New(conf, a.log)
 	if err != nil {
 		return err
@@ -44,11 +40,9 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	if err := a.logIn(conf, members); err != nil {
 		return err
 	}
-	if aggregator != nil {
-		aggregator.Login, aggregator.Groups = a.login, members.Groups
-	}
-	if s.Access != nil {
-		s.Access.Operator, s.Access.Groups = a.login.User(), members.Groups
+	aggregator, err := logagg.New(conf, a.login, members.Groups, a.log)
+	if err != nil {
+		return err
 	}
 	if a.store, err = a.openStore(); err != nil {
 		return fmt.Errorf("opening the agent's state: %w", err)
@@ -83,7 +77,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 
 	running, stop := context.WithCancel(context.Background())
 	a.stop = stop
-	a.serve(running, ports, keys, checks)
+	a.serve(running, ports, keys, checks, a.webAccess(members))
 	a.runChores(running, local, logs, checks)
 	a.workers.Go(func() {
 		defer close(a.done)
@@ -130,15 +124,26 @@ func (a *Agent) keepUsersApart() (*account.Directory, *userdirs.Guard) {
 	return account.NewDirectory(*s.Users), guard
 }
 
-func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check) {
+// webAccess is nil where ACLs are off.
+func (a *Agent) webAccess(members *groups.Mapper) *web.Access {
+	acls := a.settings.Access
+	if acls == nil {
+		return nil
+	}
+	return &web.Access{Admins: acls.Admins, OwnAppsOnly: acls.OwnAppsOnly, Operator: a.login.User(), Groups: members.Groups}
+}
+
+func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check, access *web.Access) {
 	s := a.settings
-	service := &cmservice.Service{Node: a.node, Keys: keys, Containers: a.containers, Registration: a.tracker.Registration, Log: a.log}
-	service.Options = a.login.Server(rpc.ServerOptions{Permit: a.policy.Permit})
+	service := &cmservice.Service{
+		Node: a.node, Keys: keys, Containers: a.containers, Registration: a.tracker.Registration, Log: a.log,
+		Options: a.login.Server(rpc.ServerOptions{Permit: a.policy.Permit}),
+	}
 	a.rpc = service.NewServer(ctx)
 	pages := &web.Node{
 		ID: a.node, Version: yarn.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
 		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
-		Gate: a.gate, Access: s.Access,
+		Gate: a.gate, Access: access,
 	}
 	a.http = &http.Server{
 		Handler: a.withProbes(checks, pages.Handler()), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,

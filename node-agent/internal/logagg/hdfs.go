@@ -48,7 +48,7 @@ func (a *Aggregator) dialHDFS(ctx context.Context, who hadoopfs.Identity) (*hdfs
 // createHDFSRoot acts as the agent's own user, so that no application's user
 // comes to own the directory that all share.
 func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
-	own, err := a.dialHDFS(ctx, hadoopfs.Identity{Login: a.Login})
+	own, err := a.dialHDFS(ctx, hadoopfs.Identity{Login: a.login})
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (a *Aggregator) createHDFSRoot(ctx context.Context) error {
 	}
 	group := a.group
 	// Not the process's group: an agent that is root logs in as another user.
-	if groups := a.Groups(a.Login.User()); group == "" && len(groups) > 0 {
+	if groups := a.groups(a.login.User()); group == "" && len(groups) > 0 {
 		group = groups[0]
 	}
 	if err := own.client.Chown(own.root, "", group); err != nil {

@@ -60,10 +60,10 @@ type App struct {
 
 // Aggregator uploads logs. It is safe for concurrent use.
 type Aggregator struct {
-	// Login is the agent's own, with which it makes the directory that all users share.
-	Login *security.Login
-	// Groups lists a user's groups, the primary one first.
-	Groups func(user string) []string
+	// login is the agent's own, with which it makes the directory that all users share.
+	login *security.Login
+	// groups lists a user's groups, the primary one first.
+	groups func(user string) []string
 
 	settings
 	logger hclog.Logger
@@ -73,7 +73,7 @@ type Aggregator struct {
 
 // New reads the site's settings, without touching the remote file system. It
 // returns nil if log aggregation is off.
-func New(site *siteconf.Conf, logger hclog.Logger) (*Aggregator, error) {
+func New(site *siteconf.Conf, login *security.Login, groups func(user string) []string, logger hclog.Logger) (*Aggregator, error) {
 	if !site.Bool(keys.LogAggregation) {
 		return nil, nil
 	}
@@ -82,6 +82,8 @@ func New(site *siteconf.Conf, logger hclog.Logger) (*Aggregator, error) {
 		return nil, err
 	}
 	return &Aggregator{
+		login:    login,
+		groups:   groups,
 		settings: settings,
 		logger:   logger,
 		slots:    make(chan struct{}, maxUploads),

@@ -45,7 +45,7 @@ func newFixture(t *testing.T, props map[string]string) *fixture {
 		all[key] = strings.ReplaceAll(value, "REMOTE", f.remote)
 	}
 	var err error
-	f.Aggregator, err = New(siteconf.FromMap(all), hclog.New(&hclog.LoggerOptions{Output: f.warnings}))
+	f.Aggregator, err = New(siteconf.FromMap(all), nil, nil, hclog.New(&hclog.LoggerOptions{Output: f.warnings}))
 	require.NoError(t, err)
 	f.pauses = []time.Duration{0}
 	f.app = App{
@@ -209,14 +209,14 @@ func TestUnsupportedSettingsAreNamed(t *testing.T) {
 	f.log(0, container1, "stdout", "out")
 	assert.ErrorIs(t, f.Upload(t.Context(), f.app), errors.ErrUnsupported)
 
-	_, err := New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.LogFormats.Name(): "IFile"}), hclog.NewNullLogger())
+	_, err := New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.LogFormats.Name(): "IFile"}), nil, nil, hclog.NewNullLogger())
 	assert.ErrorContains(t, err, keys.LogFormats.Name()+": the agent writes only TFile")
-	_, err = New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.RemoteLogDir.Name(): "logs"}), hclog.NewNullLogger())
+	_, err = New(siteconf.FromMap(map[string]string{keys.LogAggregation.Name(): "true", keys.RemoteLogDir.Name(): "logs"}), nil, nil, hclog.NewNullLogger())
 	assert.ErrorContains(t, err, keys.RemoteLogDir.Name())
 }
 
 func TestAggregationIsOffByDefault(t *testing.T) {
-	a, err := New(siteconf.FromMap(nil), hclog.NewNullLogger())
+	a, err := New(siteconf.FromMap(nil), nil, nil, hclog.NewNullLogger())
 	require.NoError(t, err)
 	assert.Nil(t, a)
 }

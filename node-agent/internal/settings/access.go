@@ -3,15 +3,21 @@ package settings
 import (
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/conf/keys"
-	"github.com/fairisle/fairisle/node-agent/internal/web"
 )
 
-// access returns nil where ACLs are off. The caller fills in the groups.
-func (r *reader) access() *web.Access {
+// ACLs are the site's rules on who may read applications' logs.
+type ACLs struct {
+	Admins acl.List
+	// OwnAppsOnly also leaves out of lists what the caller may not view.
+	OwnAppsOnly bool
+}
+
+// access returns nil where ACLs are off.
+func (r *reader) access() *ACLs {
 	const enable, admins, filter = keys.ACLsEnabled, keys.AdminACL, keys.FilterListsByUser
-	var access *web.Access
+	var access *ACLs
 	if r.Bool(enable) {
-		access = &web.Access{Admins: acl.Parse(r.Untrimmed(admins)), OwnAppsOnly: r.Get(filter) != "" && r.Bool(filter)}
+		access = &ACLs{Admins: acl.Parse(r.Untrimmed(admins)), OwnAppsOnly: r.Bool(filter)}
 	}
 	switch open := access == nil || access.Admins.IsEveryone(); {
 	case open && r.secure() && !r.IsSet(keys.WebAuthentication):

@@ -23,7 +23,6 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
-	"github.com/fairisle/fairisle/node-agent/internal/web"
 )
 
 // Settings is everything that the agent takes from the configuration.
@@ -64,7 +63,7 @@ type Settings struct {
 	// LogServer is where a browser finds logs that have left the node.
 	LogServer string
 	// Access is nil where ACLs are off.
-	Access *web.Access
+	Access *ACLs
 
 	Warnings []string
 }
