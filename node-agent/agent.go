@@ -152,11 +152,11 @@ func (a *Agent) shutDown() error {
 func (a *Agent) leave() {
 	uploads, cancel := context.WithTimeout(context.Background(), uploadTimeout)
 	defer cancel()
-	a.containers.Vacate(uploads)
+	a.containers.CleanUpAllApps(uploads)
 
-	farewell, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+	leaving, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	if err := a.tracker.Leave(farewell); err != nil {
+	if err := a.tracker.Leave(leaving); err != nil {
 		a.log.Warn("cannot unregister; the ResourceManager will find out when the node expires", "error", err)
 	}
 }

@@ -78,7 +78,7 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 	running, stop := context.WithCancel(context.Background())
 	a.stop = stop
 	a.serve(running, ports, keys, checks, a.webAccess(members))
-	a.runChores(running, local, logs, checks)
+	a.runPeriodicTasks(running, local, logs, checks)
 	a.workers.Go(func() {
 		defer close(a.done)
 		a.err = a.tracker.Run(running)
@@ -158,8 +158,8 @@ func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys
 	}
 }
 
-// runChores starts the work that goes by the clock.
-func (a *Agent) runChores(ctx context.Context, local, logs *health.Disks, checks health.Check) {
+// runPeriodicTasks starts the work that goes by the clock.
+func (a *Agent) runPeriodicTasks(ctx context.Context, local, logs *health.Disks, checks health.Check) {
 	every := func(interval time.Duration, chore func()) {
 		if interval <= 0 {
 			return

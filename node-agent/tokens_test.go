@@ -15,7 +15,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-var stranger = yarnid.Attempt{App: yarnid.App{Cluster: app.Cluster, Seq: 2}, Number: 1}
+var otherAppAttempt = yarnid.Attempt{App: yarnid.App{Cluster: app.Cluster, Seq: 2}, Number: 1}
 
 func TestABadContainerTokenStartsNothing(t *testing.T) {
 	n := startNode(t, nil)
@@ -25,10 +25,12 @@ func TestABadContainerTokenStartsNothing(t *testing.T) {
 		class rpc.Class
 		says  string
 	}{
-		"expired":         {func(g *grant) { g.ExpiryTimeStamp = new(time.Now().UnixMilli() - 1) }, rpc.InvalidToken, "expired"},
-		"another node":    {func(g *grant) { g.NmHostAddr = new("elsewhere:1") }, rpc.InvalidToken, "is for node elsewhere:1"},
-		"a previous RM":   {func(g *grant) { g.RmIdentifier = new(int64(-5)) }, yarn.InvalidContainer, "previous RM"},
-		"another app":     {func(g *grant) { g.ContainerId = yarnconv.ContainerPB(yarnid.Container{Attempt: stranger, ID: 1}) }, rpc.YarnException, "another application"},
+		"expired":       {func(g *grant) { g.ExpiryTimeStamp = new(time.Now().UnixMilli() - 1) }, rpc.InvalidToken, "expired"},
+		"another node":  {func(g *grant) { g.NmHostAddr = new("elsewhere:1") }, rpc.InvalidToken, "is for node elsewhere:1"},
+		"a previous RM": {func(g *grant) { g.RmIdentifier = new(int64(-5)) }, yarn.InvalidContainer, "previous RM"},
+		"another app": {func(g *grant) {
+			g.ContainerId = yarnconv.ContainerPB(yarnid.Container{Attempt: otherAppAttempt, ID: 1})
+		}, rpc.YarnException, "another application"},
 		"a path for user": {func(g *grant) { g.AppSubmitter = new("../bob") }, rpc.YarnException, `user name "../bob"`},
 	} {
 		g := n.grant()
@@ -62,7 +64,7 @@ func TestOnlyANodeTokenForThisNodeOpensThePort(t *testing.T) {
 func TestAContainerAnswersOnlyToItsOwnApplication(t *testing.T) {
 	n := startNode(t, nil)
 	id := n.run(`await never`)
-	other, nextAttempt := n.client(n.nmToken(stranger)), n.client(n.nmToken(yarnid.Attempt{App: app, Number: 2}))
+	other, nextAttempt := n.client(n.nmToken(otherAppAttempt)), n.client(n.nmToken(yarnid.Attempt{App: app, Number: 2}))
 	ask := &yarnpb.GetContainerStatusesRequest{ContainerId: ids(id)}
 
 	assert.ErrorContains(t, n.stop(other, id), "belongs to another application")
@@ -93,7 +95,7 @@ func TestATokenStartsItsContainerOnceEvenAcrossARestart(t *testing.T) {
 
 func TestAMasterCanStopItsContainersAfterTheKeysHaveRolledTwice(t *testing.T) {
 	n := startNode(t, nil)
-	old, unused := n.nmToken(attempt), n.nmToken(stranger)
+	old, unused := n.nmToken(attempt), n.nmToken(otherAppAttempt)
 	id := n.run(`await never`)
 	for range 2 {
 		n.rm.with(func(s *rmState) {

@@ -81,16 +81,16 @@ func within(ctx context.Context, dial dialer) func(context.Context, string, stri
 		if err != nil {
 			return nil, err
 		}
-		return tiedConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
+		return contextConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
 	}
 }
 
-type tiedConn struct {
+type contextConn struct {
 	net.Conn
 	untie func() bool
 }
 
-func (c tiedConn) Close() error {
+func (c contextConn) Close() error {
 	c.untie()
 	return c.Conn.Close()
 }

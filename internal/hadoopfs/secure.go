@@ -31,7 +31,7 @@ func (fs *FileSystem) dialer(ctx context.Context, conf *siteconf.Conf, who Ident
 		if err != nil {
 			return nil, err
 		}
-		return &greeted{Conn: conn}, nil
+		return &handshakeFilter{Conn: conn}, nil
 	}, nil
 }
 
@@ -54,30 +54,30 @@ func (fs *FileSystem) proof(ctx context.Context, conf *siteconf.Conf, who Identi
 	return options, err
 }
 
-// The library's greeting is a preamble, and one frame after its length.
+// The library's handshake is a preamble, and one frame after its length.
 const (
 	preambleSize = 7
 	lengthSize   = 4
 )
 
-// greeted is a connection that is past its handshake, and so drops the library's.
-type greeted struct {
+// handshakeFilter is a connection that is past its handshake, and so drops the library's.
+type handshakeFilter struct {
 	net.Conn
-	greeting []byte
-	over     bool
+	handshake []byte
+	over      bool
 }
 
-func (g *greeted) Write(p []byte) (int, error) {
-	if g.over {
-		return g.Conn.Write(p)
+func (f *handshakeFilter) Write(p []byte) (int, error) {
+	if f.over {
+		return f.Conn.Write(p)
 	}
-	if g.greeting = append(g.greeting, p...); len(g.greeting) < preambleSize+lengthSize {
+	if f.handshake = append(f.handshake, p...); len(f.handshake) < preambleSize+lengthSize {
 		return len(p), nil
 	}
-	end := preambleSize + lengthSize + int(binary.BigEndian.Uint32(g.greeting[preambleSize:]))
-	if g.over = len(g.greeting) >= end; len(g.greeting) <= end {
+	end := preambleSize + lengthSize + int(binary.BigEndian.Uint32(f.handshake[preambleSize:]))
+	if f.over = len(f.handshake) >= end; len(f.handshake) <= end {
 		return len(p), nil
 	}
-	_, err := g.Conn.Write(g.greeting[end:])
+	_, err := f.Conn.Write(f.handshake[end:])
 	return len(p), err
 }

@@ -7,12 +7,12 @@ import (
 	"time"
 )
 
-// gate counts a server's connections. Strangers, who have yet to finish their
-// handshake, are counted apart, so that they cannot use up the others' room.
+// gate counts a server's connections. Those that have yet to finish their
+// handshake are counted apart, so that they cannot use up the others' room.
 type gate struct {
-	mu        sync.Mutex
-	strangers list.List // of *pass, oldest first
-	admitted  int
+	mu          sync.Mutex
+	handshaking list.List // of *pass, oldest first
+	admitted    int
 }
 
 // pass is one connection's place at the gate.
@@ -28,12 +28,12 @@ type pass struct {
 func (g *gate) arrive(p *pass, socket net.Conn, limit int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.strangers.Len() >= limit {
-		oldest := g.strangers.Remove(g.strangers.Front()).(*pass)
+	if g.handshaking.Len() >= limit {
+		oldest := g.handshaking.Remove(g.handshaking.Front()).(*pass)
 		oldest.waiting = nil
 		_ = oldest.socket.SetReadDeadline(time.Unix(1, 0))
 	}
-	p.socket, p.waiting = socket, g.strangers.PushBack(p)
+	p.socket, p.waiting = socket, g.handshaking.PushBack(p)
 }
 
 // endHandshake reports false if the connection has lost its place meanwhile.
@@ -43,7 +43,7 @@ func (g *gate) endHandshake(p *pass) bool {
 	if p.waiting == nil {
 		return false
 	}
-	g.strangers.Remove(p.waiting)
+	g.handshaking.Remove(p.waiting)
 	p.waiting = nil
 	return true
 }

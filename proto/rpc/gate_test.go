@@ -13,7 +13,7 @@ import (
 
 func TestAFullPortSaysSoAndTakesClientsAgainLater(t *testing.T) {
 	address := serve(t, newTestServer(ServerOptions{MaxConnections: 1}))
-	send(t, address, saslPreamble) // A stranger takes nobody's room.
+	send(t, address, saslPreamble) // An unfinished handshake takes nobody's room.
 	first, second := connect(t, address, alice), connect(t, address, alice)
 	requireEcho(t, first, "in")
 	_, err := Call(t.Context(), second, echo, say(""))

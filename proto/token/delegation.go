@@ -9,7 +9,7 @@ import (
 // The kinds of token that exist only where Kerberos is on.
 const (
 	KindDelegation = "RM_DELEGATION_TOKEN" // lets its holder call the ResourceManager as a user
-	KindClient     = "YARN_CLIENT_TOKEN"   // lets a user call one attempt's master
+	KindClient     = "YARN_CLIENT_TOKEN"   // lets a user call one attempt's AM
 )
 
 // ParseDelegation decodes the identifier of a delegation token. It verifies nothing.

@@ -19,7 +19,7 @@ import (
 
 // The kinds of token.
 const (
-	KindAMRM      = "YARN_AM_RM_TOKEN" // lets a master call the scheduler
+	KindAMRM      = "YARN_AM_RM_TOKEN" // lets an AM call the scheduler
 	KindNM        = "NMToken"          // lets an attempt call one node
 	KindContainer = "ContainerToken"   // lets it start one container there
 )

@@ -36,8 +36,8 @@ func TestTheSystemGivesThePrimaryGroupFirst(t *testing.T) {
 	primary, err := user.LookupGroupId("0")
 	require.NoError(t, err)
 	assert.Equal(t, primary.Name, m.Groups("root")[0])
-	for _, stranger := range []string{"no-such-user", "0", "--help", ""} {
-		assert.Empty(t, m.Groups(stranger), stranger)
+	for _, unknown := range []string{"no-such-user", "0", "--help", ""} {
+		assert.Empty(t, m.Groups(unknown), unknown)
 	}
 
 	t.Setenv("PATH", "")

@@ -82,7 +82,7 @@ func (id *Identity) HasKeytab() bool { return id.keytab != "" }
 func (id *Identity) Client() (*client.Client, error) {
 	id.mu.Lock()
 	defer id.mu.Unlock()
-	tgt, err := id.ticketFor(id.grantor(id.name.Realm))
+	tgt, err := id.ticketFor(id.ticketGrantingService(id.name.Realm))
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +91,8 @@ func (id *Identity) Client() (*client.Client, error) {
 	return client.NewFromCCache(cache, id.config.library())
 }
 
-// grantor is the service of our own realm that grants tickets for a realm.
-func (id *Identity) grantor(realm string) principal.Name {
+// ticketGrantingService is the service of our own realm that grants tickets for a realm.
+func (id *Identity) ticketGrantingService(realm string) principal.Name {
 	return principal.Name{Service: "krbtgt", Host: realm, Realm: id.name.Realm}
 }
 
@@ -122,7 +122,7 @@ func (id *Identity) ticketFor(service principal.Name) (*ticket, error) {
 }
 
 func (id *Identity) obtain(service principal.Name) (*ticket, error) {
-	own := service == id.grantor(id.name.Realm)
+	own := service == id.ticketGrantingService(id.name.Realm)
 	if id.cache != "" {
 		if cached, err := id.fromCache(service); err == nil || own {
 			return cached, err
@@ -131,7 +131,7 @@ func (id *Identity) obtain(service principal.Name) (*ticket, error) {
 	if own {
 		return id.logIn()
 	}
-	tgt, err := id.ticketFor(id.grantor(service.Realm))
+	tgt, err := id.ticketFor(id.ticketGrantingService(service.Realm))
 	if err != nil {
 		return nil, err
 	}

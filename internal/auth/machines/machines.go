@@ -54,14 +54,14 @@ func Names(host string) iter.Seq[string] {
 		if name == "" || net.ParseIP(name).IsUnspecified() {
 			name, _ = os.Hostname() // Without one, nothing matches.
 		}
-		if !yield(tidy(name)) {
+		if !yield(normalize(name)) {
 			return
 		}
 		for _, address := range addresses(name) {
 			canonical, _ := net.LookupAddr(address.String())
 			for _, other := range canonical {
 				// Whoever holds an address can give it any name, so the name has to lead back.
-				if Resolves(other, address) && !yield(tidy(other)) {
+				if Resolves(other, address) && !yield(normalize(other)) {
 					return
 				}
 			}
@@ -69,4 +69,4 @@ func Names(host string) iter.Seq[string] {
 	}
 }
 
-func tidy(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
+func normalize(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }

@@ -46,5 +46,5 @@ func Warnings(conf *siteconf.Conf) []string {
 	if levels := readProtection(conf.Reader()); Enabled(conf) || len(levels) == 0 || slices.Contains(levels, rpc.Authentication) {
 		return nil
 	}
-	return []string{conf.Errorf(keys.RPCProtection, "without Kerberos it covers only the connections that are made with a token, which are those of application masters and to nodes").Error()}
+	return []string{conf.Errorf(keys.RPCProtection, "without Kerberos it covers only the connections that are made with a token, which are those of ApplicationMasters and to nodes").Error()}
 }

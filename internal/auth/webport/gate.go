@@ -109,7 +109,7 @@ func NewGate(conf *siteconf.Conf, o Options) (*Gate, error) {
 	return g, errors.Join(r.Err(), err)
 }
 
-// checkFilters refuses a site's own servlet filters, any of which may be what keeps strangers out.
+// checkFilters refuses a site's own servlet filters, any of which may be what authenticates callers.
 func checkFilters(r *siteconf.Reader) {
 	known := []string{
 		"StaticUserWebFilter", "AuthenticationFilterInitializer", "RMAuthenticationFilterInitializer", "ProxyUserAuthenticationFilterInitializer",

@@ -23,8 +23,8 @@ import (
 	"github.com/fairisle/fairisle/rm"
 )
 
-// farewell is long enough for a client that polls once a second to hear the last news.
-const farewell = 2 * time.Second
+// finalPollWait is long enough for a client that polls once a second to see the final states.
+const finalPollWait = 2 * time.Second
 
 // Cluster is a running local cluster.
 type Cluster struct {
@@ -160,7 +160,7 @@ func (c *Cluster) killApps(reason string) error {
 		err = errors.Join(err, parseErr, c.client.Kill(ctx, id, reason))
 	}
 	if len(apps) > 0 {
-		time.Sleep(farewell)
+		time.Sleep(finalPollWait)
 	}
 	return err
 }

@@ -77,8 +77,8 @@ type Config struct {
 // Manager is safe for concurrent use.
 type Manager struct {
 	Config
-	news  chan struct{}
-	trash layout.Trash
+	changed chan struct{}
+	trash   layout.Trash
 
 	// alive ends when the manager lets go, and leaves things as they are.
 	alive   context.Context
@@ -122,13 +122,13 @@ type application struct {
 	busy sync.WaitGroup
 }
 
-// News receives a value when there is something that the ResourceManager
+// Changed receives a value when there is something that the ResourceManager
 // should hear at once.
-func (m *Manager) News() <-chan struct{} { return m.news }
+func (m *Manager) Changed() <-chan struct{} { return m.changed }
 
 func (m *Manager) announce() {
 	select {
-	case m.news <- struct{}{}:
+	case m.changed <- struct{}{}:
 	default:
 	}
 }

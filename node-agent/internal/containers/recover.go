@@ -19,7 +19,7 @@ import (
 // Open returns a manager that carries on with what the store holds.
 func Open(config Config, apps map[yarnid.App]state.App) *Manager {
 	m := &Manager{
-		Config: config, news: make(chan struct{}, 1),
+		Config: config, changed: make(chan struct{}, 1),
 		containers: map[yarnid.Container]*container{}, apps: map[yarnid.App]*application{},
 	}
 	m.alive, m.letGo = context.WithCancel(context.Background())

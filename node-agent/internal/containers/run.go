@@ -145,8 +145,8 @@ func (r *run) judge(exit supervise.Exit) state.Outcome {
 	if stop != nil {
 		return state.Outcome{Status: stop.Status, Diagnostics: fmt.Sprintf("%s\nContainer killed on request. Exit code is %d", stop.Diagnostics, exit.Code)}
 	}
-	if breach := r.Limits.KernelVerdict(r.c.id, r.size().GetMemory()); breach != nil {
-		return state.Outcome{Status: breach.ExitStatus, Diagnostics: breach.Diagnostics}
+	if violation := r.Limits.KernelVerdict(r.c.id, r.size().GetMemory()); violation != nil {
+		return state.Outcome{Status: violation.ExitStatus, Diagnostics: violation.Diagnostics}
 	}
 	if exit.Code == 0 || exit.Problem != "" {
 		return state.Outcome{Status: exit.Code, Diagnostics: exit.Problem}

@@ -50,10 +50,10 @@ func (m *Manager) Close() {
 	m.workers.Wait()
 }
 
-// Vacate follows Drain and Close on a node that may never come back. It deletes
+// CleanUpAllApps follows Drain and Close on a node that may never come back. It deletes
 // the applications' files and aggregates their logs. Logs and records stay, so
 // that a later upload for the same application loses nothing.
-func (m *Manager) Vacate(ctx context.Context) {
+func (m *Manager) CleanUpAllApps(ctx context.Context) {
 	var apps sync.WaitGroup
 	m.mu.Lock()
 	for _, app := range m.apps {

@@ -32,9 +32,9 @@ func (m *Manager) Watch() {
 	for c, t := range targets {
 		sample := c.meter.Measure(t.process.Members(table), m.Now())
 		total.Add(sample.Usage)
-		if breach := m.Limits.Judge(c.id, t.memoryMB, sample); breach != nil {
+		if violation := m.Limits.Judge(c.id, t.memoryMB, sample); violation != nil {
 			m.Log.Warn("a container is over its memory", "container", c.id, "limitMB", t.memoryMB, "usedMB", sample.PhysicalBytes>>20)
-			m.warn("stop a container", m.Stop(c.id, breach.ExitStatus, breach.Diagnostics))
+			m.warn("stop a container", m.Stop(c.id, violation.ExitStatus, violation.Diagnostics))
 		}
 	}
 	m.mu.Lock()

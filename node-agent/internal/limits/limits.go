@@ -81,8 +81,8 @@ func (m *Meter) Measure(processes []proctree.Process, now time.Time) Sample {
 	return sample
 }
 
-// Breach is why a container must die.
-type Breach struct {
+// Violation is why a container must die.
+type Violation struct {
 	ExitStatus  int32
 	Diagnostics string
 }
@@ -91,22 +91,22 @@ type Breach struct {
 //
 // A process that has just forked shows its parent's memory a second time. So,
 // as in Hadoop, new processes count only against twice the limit.
-func (p Policy) Judge(id yarnid.Container, memoryMB int64, s Sample) *Breach {
+func (p Policy) Judge(id yarnid.Container, memoryMB int64, s Sample) *Violation {
 	physical := memoryMB << 20
 	virtual := int64(float64(physical) * p.VirtualRatio)
 	over := func(all, settled, limit int64) bool { return all > 2*limit || settled > limit }
 	switch {
 	case p.CheckVirtual && over(s.VirtualBytes, s.settled.VirtualBytes, virtual):
-		return &Breach{yarn.ExitExceededVirtualMemory, s.describe(id, "VIRTUAL", s.VirtualBytes-virtual, physical, virtual)}
+		return &Violation{yarn.ExitExceededVirtualMemory, s.describe(id, "VIRTUAL", s.VirtualBytes-virtual, physical, virtual)}
 	case p.CheckPhysical && !p.Cgroups.LimitsMemory() && over(s.PhysicalBytes, s.settled.PhysicalBytes, physical):
-		return &Breach{yarn.ExitExceededPhysicalMemory, s.describe(id, "PHYSICAL", s.PhysicalBytes-physical, physical, virtual)}
+		return &Violation{yarn.ExitExceededPhysicalMemory, s.describe(id, "PHYSICAL", s.PhysicalBytes-physical, physical, virtual)}
 	}
 	return p.KernelVerdict(id, memoryMB)
 }
 
 // KernelVerdict returns nil unless the kernel has killed one of the container's
 // processes for want of memory.
-func (p Policy) KernelVerdict(id yarnid.Container, memoryMB int64) *Breach {
+func (p Policy) KernelVerdict(id yarnid.Container, memoryMB int64) *Violation {
 	killed, peak := p.Cgroups.OutOfMemory(id.String())
 	if !killed || !p.CheckPhysical {
 		return nil
@@ -114,7 +114,7 @@ func (p Policy) KernelVerdict(id yarnid.Container, memoryMB int64) *Breach {
 	if peak == 0 { // older kernels do not keep it
 		peak = memoryMB << 20
 	}
-	return &Breach{yarn.ExitExceededPhysicalMemory, fmt.Sprintf(
+	return &Violation{yarn.ExitExceededPhysicalMemory, fmt.Sprintf(
 		"Container [containerID=%s] tried to go beyond the 'PHYSICAL' memory limit, and the kernel killed one of its processes. "+
 			"Peak usage: %s of %s physical memory used. Killing container.", id, size(peak), size(memoryMB<<20))}
 }

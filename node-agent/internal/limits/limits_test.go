@@ -16,7 +16,7 @@ func java(pid int, residentMB, virtualMB int64) proctree.Process {
 	return proctree.Process{ID: proctree.ID{PID: pid}, Name: "java", ResidentBytes: residentMB << 20, VirtualBytes: virtualMB << 20}
 }
 
-func judge(p Policy, m *Meter, processes ...proctree.Process) *Breach {
+func judge(p Policy, m *Meter, processes ...proctree.Process) *Violation {
 	return p.Judge(yarnid.Container{}, 1024, m.Measure(processes, time.Time{}))
 }
 
@@ -26,10 +26,10 @@ func TestAFreshForkCountsOnlyAgainstTwiceTheLimit(t *testing.T) {
 	assert.Nil(t, judge(p, m, java(1, 768, 0), java(2, 768, 0)))
 	assert.Nil(t, judge(p, m, java(1, 768, 0), java(3, 768, 0)))
 
-	breach := judge(p, m, java(1, 768, 100), java(3, 768, 100))
-	require.NotNil(t, breach)
-	assert.EqualValues(t, yarn.ExitExceededPhysicalMemory, breach.ExitStatus)
-	assert.Contains(t, breach.Diagnostics, "is running 536870912B beyond the 'PHYSICAL' memory limit. "+
+	violation := judge(p, m, java(1, 768, 100), java(3, 768, 100))
+	require.NotNil(t, violation)
+	assert.EqualValues(t, yarn.ExitExceededPhysicalMemory, violation.ExitStatus)
+	assert.Contains(t, violation.Diagnostics, "is running 536870912B beyond the 'PHYSICAL' memory limit. "+
 		"Current usage: 1.5 GB of 1 GB physical memory used; 200 MB of 2.1 GB virtual memory used.")
 	assert.NotNil(t, judge(p, &Meter{}, java(1, 2049, 0)))
 }

@@ -82,13 +82,13 @@ func Open(config Config) *Cache {
 	}
 	for _, owner := range []string{".", layout.User("*"), apps} {
 		for _, path := range layout.Find(config.Dirs, filepath.Join(owner, layout.Cache, "*")) {
-			c.takeUp(strings.TrimSuffix(path, recordSuffix))
+			c.loadDir(strings.TrimSuffix(path, recordSuffix))
 		}
 	}
 	return c
 }
 
-func (c *Cache) takeUp(dir string) {
+func (c *Cache) loadDir(dir string) {
 	saved, err := atomicfile.Read[record](dir + recordSuffix)
 	number, _ := strconv.Atoi(filepath.Base(dir))
 	c.lastName = max(c.lastName, number)

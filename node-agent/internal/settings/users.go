@@ -124,7 +124,7 @@ func reserve(dir string, mode fs.FileMode) {
 	}
 }
 
-func (r *reader) trusted(key keys.Key, path string) userdirs.Way {
+func (r *reader) trusted(key keys.Key, path string) userdirs.PathFindings {
 	path, _ = filepath.Abs(path)
 	way, err := userdirs.CheckTrusted(path)
 	if err != nil {

@@ -152,12 +152,12 @@ func (p *Process) Wait() (Exit, bool) {
 	if exit, err := atomicfile.Read[Exit](filepath.Join(p.dir, exitFile)); err == nil {
 		return exit, true
 	}
-	p.killStrays()
+	p.killOrphans()
 	return Exit{LostCode, "The container was lost: its supervisor was killed, or the machine restarted."}, true
 }
 
-// killStrays ends what a killed supervisor left running.
-func (p *Process) killStrays() {
+// killOrphans ends what a killed supervisor left running.
+func (p *Process) killOrphans() {
 	for range 100 { // a process that is stuck in the kernel must not hold us for ever
 		table, _ := proctree.Read()
 		strays := table.Marked(marker(p.dir))

@@ -44,7 +44,7 @@ func runSupervisor(dir, encodedSpec string) {
 	if err := s.start(dir, encodedSpec); err != nil {
 		s.exit = Exit{Code: 1, Problem: "The container could not be started: " + err.Error()}
 	} else {
-		s.run(readOrders(os.NewFile(controlFD, controlFile)))
+		s.run(readCommands(os.NewFile(controlFD, controlFile)))
 	}
 	_ = atomicfile.Write(filepath.Join(dir, exitFile), s.exit)
 	_ = json.NewEncoder(os.NewFile(aliveFD, aliveFile)).Encode(s.exit)
@@ -114,7 +114,7 @@ func (s *supervisor) launch(dir string) error {
 	return err
 }
 
-func readOrders(control *os.File) <-chan byte {
+func readCommands(control *os.File) <-chan byte {
 	orders := make(chan byte)
 	go func() {
 		var order [1]byte

@@ -97,7 +97,7 @@ type heartbeat struct {
 	report  containers.Report
 }
 
-func (t *Tracker) beat(ctx context.Context) error {
+func (t *Tracker) sendHeartbeat(ctx context.Context) error {
 	// A ResourceManager does not read a repeated heartbeat, so news that was
 	// added to one would be lost.
 	if t.unanswered == nil {
@@ -114,29 +114,29 @@ func (t *Tracker) beat(ctx context.Context) error {
 	t.unanswered = nil
 	switch reply.GetNodeAction() {
 	case yarnpb.NodeAction_SHUTDOWN:
-		t.lapse()
+		t.endRegistration()
 		return fmt.Errorf("%w: %s", ErrDismissed, reply.GetDiagnosticsMessage())
 	case yarnpb.NodeAction_RESYNC:
 		t.Log.Warn("the ResourceManager asks the node to register again", "reason", reply.GetDiagnosticsMessage())
-		t.lapse()
+		t.endRegistration()
 		if !t.KeepOnResync {
 			t.Containers.StopAll(yarn.ExitAborted, "Container killed: the node had to register again, and work-preserving recovery is off.")
 		}
 	default:
 		t.Containers.Delivered(sent.report)
-		t.obey(reply)
+		t.applyResponse(reply)
 	}
 	return nil
 }
 
-// lapse ends the registration.
-func (t *Tracker) lapse() {
+// endRegistration ends the registration.
+func (t *Tracker) endRegistration() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.registered = make(chan struct{})
 }
 
-func (t *Tracker) obey(reply *yarnpb.NodeHeartbeatResponse) {
+func (t *Tracker) applyResponse(reply *yarnpb.NodeHeartbeatResponse) {
 	t.responseID, t.interval = reply.GetResponseId(), time.Duration(reply.GetNextHeartBeatInterval())*time.Millisecond
 	if t.interval <= 0 {
 		t.interval = time.Second

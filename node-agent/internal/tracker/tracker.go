@@ -141,7 +141,7 @@ func (t *Tracker) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		step := t.register
 		if t.isRegistered() {
-			step = t.beat
+			step = t.sendHeartbeat
 		}
 		wasRegistered := t.isRegistered()
 		if err := t.persist(ctx, step); err != nil && ctx.Err() == nil {
@@ -150,7 +150,7 @@ func (t *Tracker) Run(ctx context.Context) error {
 		if wasRegistered && t.isRegistered() {
 			select {
 			case <-ctx.Done():
-			case <-t.Containers.News():
+			case <-t.Containers.Changed():
 			case <-time.After(t.interval - minPause):
 			}
 		}
@@ -197,7 +197,7 @@ func (t *Tracker) Leave(ctx context.Context) error {
 		beats++
 	}
 	for ; beats > 0 && t.isRegistered(); beats-- {
-		if err := t.beat(ctx); err != nil {
+		if err := t.sendHeartbeat(ctx); err != nil {
 			return err
 		}
 	}

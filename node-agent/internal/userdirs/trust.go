@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Way is what CheckTrusted notes of the way to a path, short of refusing it.
-type Way struct {
+// PathFindings is what CheckTrusted notes of the way to a path, short of refusing it.
+type PathFindings struct {
 	// GroupWritable and Closed name a step that its group may write to, and a
 	// directory that not everyone may enter. Each is empty if there is none.
 	GroupWritable, Closed string
@@ -17,9 +17,9 @@ type Way struct {
 
 // CheckTrusted refuses an absolute path that another user than root could change
 // or put something else in the place of. It need not exist yet.
-func CheckTrusted(path string) (Way, error) {
+func CheckTrusted(path string) (PathFindings, error) {
 	const mostLinks = 40
-	var way Way
+	var way PathFindings
 	at, names := "/", strings.Split(path, "/")
 	for links := 0; len(names) > 0; {
 		step := filepath.Join(at, names[0])
@@ -46,7 +46,7 @@ func CheckTrusted(path string) (Way, error) {
 	return way, nil
 }
 
-func (w *Way) judge(step string, info fs.FileInfo, last bool) error {
+func (w *PathFindings) judge(step string, info fs.FileInfo, last bool) error {
 	mode := info.Mode()
 	// In a sticky directory nobody can replace what is root's.
 	replaceable := mode.Type() != fs.ModeSymlink && (last || mode&fs.ModeSticky == 0)
