@@ -12,8 +12,8 @@ type Machine struct{ busy, total float64 }
 // Measure returns the memory in use now, and the CPUs in use since the last call.
 func (m *Machine) Measure() Usage {
 	memory := readProc(procfs.FS.Meminfo)
-	physical := size(memory.MemTotalBytes) - size(memory.MemAvailableBytes)
-	usage := Usage{PhysicalBytes: physical, VirtualBytes: physical + size(memory.SwapTotalBytes) - size(memory.SwapFreeBytes)}
+	physical := orZero(memory.MemTotalBytes) - orZero(memory.MemAvailableBytes)
+	usage := Usage{PhysicalBytes: physical, VirtualBytes: physical + orZero(memory.SwapTotalBytes) - orZero(memory.SwapFreeBytes)}
 
 	// Guest time is already part of user time.
 	cpu := readProc(procfs.FS.Stat).CPUTotal
@@ -27,7 +27,7 @@ func (m *Machine) Measure() Usage {
 }
 
 // InstalledMemoryMB is the machine's physical memory.
-func InstalledMemoryMB() int64 { return size(readProc(procfs.FS.Meminfo).MemTotalBytes) >> 20 }
+func InstalledMemoryMB() int64 { return orZero(readProc(procfs.FS.Meminfo).MemTotalBytes) >> 20 }
 
 // Cores counts the machine's physical cores.
 func Cores() int {
@@ -52,8 +52,8 @@ func readProc[T any](read func(procfs.FS) (T, error)) (figures T) {
 	return figures
 }
 
-// size is zero for a line that the kernel does not have.
-func size(bytes *uint64) int64 {
+// orZero gives zero for a line that the kernel does not have.
+func orZero(bytes *uint64) int64 {
 	if bytes == nil {
 		return 0
 	}
