@@ -125,9 +125,9 @@ func (m *Manager) Apps() []AppView {
 
 // Report is what a heartbeat has to tell.
 type Report struct {
-	// Containers holds those that run, and those whose end is news.
+	// Containers holds those that run, and those whose end is not yet reported.
 	Containers []View
-	// Grown holds those whose increase is news.
+	// Grown holds those whose increase is not yet reported.
 	Grown []View
 	Logs  []*yarnpb.LogAggregationReport
 	// Uploading holds the applications whose tokens the node needs for their logs.
@@ -135,7 +135,7 @@ type Report struct {
 	Usage     limits.Usage
 }
 
-// Report returns the same news again until Delivered is called.
+// Report returns the same changes again until Delivered is called.
 func (m *Manager) Report() Report {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -173,7 +173,7 @@ func (m *Manager) Delivered(report Report) {
 	}
 }
 
-// Resync makes news again of every end that has not been dismissed.
+// Resync reports again every end that has not been dismissed.
 func (m *Manager) Resync() {
 	m.mu.Lock()
 	defer m.mu.Unlock()

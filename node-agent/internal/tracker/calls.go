@@ -98,7 +98,7 @@ type heartbeat struct {
 }
 
 func (t *Tracker) sendHeartbeat(ctx context.Context) error {
-	// A ResourceManager does not read a repeated heartbeat, so news that was
+	// A ResourceManager does not read a repeated heartbeat, so a change that was
 	// added to one would be lost.
 	if t.unanswered == nil {
 		report := t.Containers.Report()
@@ -129,7 +129,6 @@ func (t *Tracker) sendHeartbeat(ctx context.Context) error {
 	return nil
 }
 
-// endRegistration ends the registration.
 func (t *Tracker) endRegistration() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

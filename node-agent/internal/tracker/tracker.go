@@ -189,7 +189,7 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-// Leave follows Run. It reports what is still news, and unregisters, so that
+// Leave follows Run. It reports the remaining changes, and unregisters, so that
 // the ResourceManager need not wait for the node to expire.
 func (t *Tracker) Leave(ctx context.Context) error {
 	beats := 1

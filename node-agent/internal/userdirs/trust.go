@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// PathFindings is what CheckTrusted notes of the way to a path, short of refusing it.
+// PathFindings is what CheckTrusted notes of the directories above a path, short of refusing it.
 type PathFindings struct {
 	// GroupWritable and Closed name a step that its group may write to, and a
 	// directory that not everyone may enter. Each is empty if there is none.
