@@ -16,6 +16,7 @@ dist:
 		name="fairisle-$(VERSION)-linux-$$arch"; \
 		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch $(GO) build -trimpath -ldflags '-s -w -X github.com/fairisle/fairisle/internal/cli.release=$(VERSION)' \
 			-o "dist/$$name/fairisle" ./cmd/fairisle; \
+		$(GO) run ./internal/cli/notices $$arch ./cmd/fairisle > "dist/$$name/THIRD-PARTY-NOTICES.txt"; \
 		cp -R README.md CHANGELOG.md CONTRIBUTING.md $(wildcard LICENSE*) docs examples "dist/$$name"; \
 		tar -C dist --owner=0 --group=0 --numeric-owner -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \
