@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -16,9 +17,9 @@ func TestTheResourceManagersTokensReplaceAnApplicationsOwn(t *testing.T) {
 		return &yarnpb.Token{Kind: &kind, Service: &service, Password: []byte(password)}
 	}
 	own := &credentials.Credentials{Tokens: map[string]*yarnpb.Token{
-		"a": token(hdfsTokenKind, "nn1:8020", "old"), "b": token(hdfsTokenKind, "nn2:8020", "kept"), "c": token("YARN_AM_RM_TOKEN", "rm", "unused"),
+		"a": token(hadoopfs.TokenKind, "nn1:8020", "old"), "b": token(hdfsTokenKind, "nn2:8020", "kept"), "c": token("YARN_AM_RM_TOKEN", "rm", "unused"),
 	}}
-	system := &credentials.Credentials{Tokens: map[string]*yarnpb.Token{"d": token(hdfsTokenKind, "nn1:8020", "new")}}
+	system := &credentials.Credentials{Tokens: map[string]*yarnpb.Token{"d": token(hadoopfs.TokenKind, "nn1:8020", "new")}}
 	b := newBench(t, Rules{})
 	b.SetSystemTokens([]*yarnpb.SystemCredentialsForApps{{AppId: yarnconv.AppPB(id.Attempt.App), CredentialsForApp: system.Bytes()}})
 	b.SetSystemTokens(nil)
