@@ -17,7 +17,7 @@ func TestTheResourceManagersTokensReplaceAnApplicationsOwn(t *testing.T) {
 		return &yarnpb.Token{Kind: &kind, Service: &service, Password: []byte(password)}
 	}
 	own := &credentials.Credentials{Tokens: map[string]*yarnpb.Token{
-		"a": token(hadoopfs.TokenKind, "nn1:8020", "old"), "b": token(hdfsTokenKind, "nn2:8020", "kept"), "c": token("YARN_AM_RM_TOKEN", "rm", "unused"),
+		"a": token(hadoopfs.TokenKind, "nn1:8020", "old"), "b": token(hadoopfs.TokenKind, "nn2:8020", "kept"), "c": token("YARN_AM_RM_TOKEN", "rm", "unused"),
 	}}
 	system := &credentials.Credentials{Tokens: map[string]*yarnpb.Token{"d": token(hadoopfs.TokenKind, "nn1:8020", "new")}}
 	b := newBench(t, Rules{})
