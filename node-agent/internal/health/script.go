@@ -46,7 +46,7 @@ func (s *Script) run(ctx context.Context) string {
 		return fmt.Sprintf("Node health script cannot be run: %v", err)
 	}
 	err = cmd.Wait()
-	report := strings.ToValidUTF8(string(text.Decode([]byte(output.kept.String()))), "\uFFFD")
+	report := strings.ToValidUTF8(string(text.Decode(output.kept.Bytes())), "\uFFFD")
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Sprintf("Node health script timed out after %s: %s", s.Timeout, s.Path)
