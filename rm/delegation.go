@@ -10,7 +10,8 @@ import (
 	"github.com/fairisle/fairisle/proto/token"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
-	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/rpc/clientrpc"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
@@ -23,19 +24,8 @@ type secureParts struct {
 	hdfs    *renewer.HDFS
 }
 
-// termJournal is the journal of a term's cluster, which is made after the parts
-// that it needs in order to recover.
-type termJournal struct{ *term }
-
-func (j termJournal) Keep(records ...store.Record) { j.cluster.Keep(records...) }
-func (j termJournal) Flush() error                 { return j.cluster.Flush() }
-
-// restoreDelegation returns what the cluster takes as its renewer.
-func (r *ResourceManager) restoreDelegation(t *term, stored *store.Delegation) model.Renewer {
-	if !r.login.Secure() {
-		return nil
-	}
-	p, journal, log := &t.secure, termJournal{t}, r.log.Named("tokens")
+func (r *ResourceManager) restoreDelegation(journal *cluster.Journal, stored *store.Delegation) (p secureParts) {
+	log := r.log.Named("tokens")
 	p.manager = delegation.New(delegation.Options{Settings: r.settings.Delegation, Journal: journal, Login: r.login, Now: time.Now, Log: log}, stored)
 	var err error
 	if p.hdfs, err = renewer.NewHDFS(r.conf, r.login.ClientOf(keys.NameNodePrincipal, keys.NameNodePrincipalPattern, rpc.ClientOptions{})); err != nil {
@@ -45,16 +35,16 @@ func (r *ResourceManager) restoreDelegation(t *term, stored *store.Delegation) m
 		Settings: r.settings.Renewal, Flush: journal.Flush, Log: log,
 		Services: map[string]renewer.Service{hadoopfs.TokenKind: p.hdfs, token.KindDelegation: renewer.Own{Manager: p.manager}},
 	})
-	return p.renewer
+	return p
 }
 
 // clientServer takes delegation tokens beside Kerberos.
-func (t *term) clientServer(options rpc.ServerOptions) *rpc.Server {
-	if t.secure.manager != nil {
-		options.Delegation = t.secure.manager.Verify
+func (p *secureParts) clientServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
+	if p.manager != nil {
+		options.Delegation = p.manager.Verify
 	}
-	server := clientrpc.NewServer(options, t.cluster, t.issuer)
-	clientrpc.ServeDelegation(server, t.secure.manager)
+	server := clientrpc.NewServer(options, c, issuer)
+	clientrpc.ServeDelegation(server, p.manager)
 	return server
 }
 

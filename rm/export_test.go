@@ -4,7 +4,7 @@ import "github.com/fairisle/fairisle/rm/internal/cluster"
 
 // HoldScheduler keeps the cluster's lock until release is closed.
 func (r *ResourceManager) HoldScheduler(release <-chan struct{}) {
-	r.term.Load().cluster.UpdatePolicy(func(*cluster.Policy) { <-release })
+	r.term.Load().cluster.Admin().UpdatePolicy(func(*cluster.Policy) { <-release })
 }
 
 // Served lists the RPC methods that are not refused to all, as "protocol/name", and

@@ -16,9 +16,6 @@ func (r *ResourceManager) prepareObservers() (err error) {
 	if r.audit, err = auditlog.Open(r.conf, r.log); err != nil {
 		return err
 	}
-	r.site.OnPoll = func(file string, err error) {
-		r.audit.Record(auditlog.Entry{Action: auditlog.ReloadQueues, Via: "file", Target: file, Err: err})
-	}
 	r.metrics = metrics.New(metrics.Sources{QueuesStale: r.site.QueuesStale, Cluster: func() *view.Reader {
 		if t := r.activeTerm(); t != nil {
 			return t.cluster.View()
@@ -66,4 +63,8 @@ func (r *ResourceManager) monitored(next http.Handler) http.Handler {
 			next.ServeHTTP(w, request)
 		}
 	})
+}
+
+func (r *ResourceManager) recordPoll(file string, err error) {
+	r.audit.Record(auditlog.Entry{Action: auditlog.ReloadQueues, Via: "file", Target: file, Err: err})
 }

@@ -1,10 +1,9 @@
 // Package rm is Fairisle's ResourceManager. [Start] runs one in this process.
 //
-// The parts are under internal/: cluster holds all state and the scheduler;
-// clientrpc, amrpc, trackerrpc and adminrpc each translate one protocol,
-// and web does the same for HTTP; launcher starts ApplicationMasters; store
-// keeps what a restart needs; ha decides which of a pair is active;
-// settings and reload read the site's configuration.
+// The parts are under internal/, and docs/architecture.md describes each: cluster is
+// the single writer, with the scheduler; view answers readers; rpc and web translate
+// Hadoop's protocols and HTTP; store keeps what a restart needs; ha decides which
+// ResourceManager is active; config reads the site's configuration.
 //
 // The admin and web ports are served for as long as the daemon runs. All else
 // belongs to a term, which begins from what a store holds.
@@ -129,11 +128,9 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) 
 	if r.topology, err = racks.New(conf, log); err != nil {
 		return nil, err
 	}
-	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, log); err != nil {
+	if r.site, err = reload.Load(conf, s.Cluster.Scheduler.Types, r.login, r.recordPoll, log); err != nil {
 		return nil, err
 	}
-	r.site.Operator = r.login.User()
-	r.site.Reader.Login = r.login
 	if err := r.prepareObservers(); err != nil {
 		return nil, err
 	}

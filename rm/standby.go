@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/ha"
@@ -25,9 +26,6 @@ func (r *ResourceManager) prepareStandby() (err error) {
 	}
 	ha.Serve(r.admin, r.ha, r.site.MayAdminister)
 	if r.paired() {
-		// The web side knows itself by the keys that have no id.
-		_, port, _ := net.SplitHostPort(s.Web.Listen)
-		r.conf = r.conf.With(map[string]string{webport.ResourceManager.AddressKey(r.conf).Name(): net.JoinHostPort(s.Web.Host, port)})
 		// A bad file should be found now, and not when the other has failed.
 		if _, err := r.site.Initial(); err != nil {
 			return err
@@ -38,7 +36,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 		electionStatus := r.electionStatus()
 		electionStatus.Started = started
 		return electionStatus
-	}}, r.conf, r.gate)
+	}}, r.webConf(), r.gate)
 	return err
 }
 
@@ -99,4 +97,15 @@ func (r *ResourceManager) activeTerm() *term {
 
 func (r *ResourceManager) notActive() error {
 	return rpc.Standby.Errorf("this ResourceManager is not active: %s", r.whyStandby())
+}
+
+// webConf gives one of a pair its own address under the keys that have no id, by
+// which the web side knows itself.
+func (r *ResourceManager) webConf() *siteconf.Conf {
+	if !r.paired() {
+		return r.conf
+	}
+	s := r.settings
+	_, port, _ := net.SplitHostPort(s.Web.Listen)
+	return r.conf.With(map[string]string{webport.ResourceManager.AddressKey(r.conf).Name(): net.JoinHostPort(s.Web.Host, port)})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/settings"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/rpc/amrpc"
 	"github.com/fairisle/fairisle/rm/internal/rpc/launcher"
@@ -39,15 +40,14 @@ type term struct {
 // take turns.
 func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	s := r.settings
-	ports, err := listen(ctx, s.Client, s.Scheduler, s.Tracker)
+	ports, err := listen(ctx, r.termEndpoints()...)
 	if err != nil {
 		return errors.Join(err, st.Close())
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	t := &term{store: st, stop: stop}
-	if err := r.restore(running, t); err != nil {
+	t, err := r.restore(running, stop, st)
+	if err != nil {
 		stop()
-		t.secure.close()
 		closeAll(ports)
 		return errors.Join(err, st.Close())
 	}
@@ -55,17 +55,8 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 	if r.addresses.Client == "" {
 		a := &r.addresses
 		a.Client, a.Scheduler, a.Tracker = ports[0].Addr().String(), ports[1].Addr().String(), ports[2].Addr().String()
-		// Later terms come back on the same ports, even if these were chosen freely.
-		s.Client.Listen, s.Scheduler.Listen, s.Tracker.Listen = a.Client, a.Scheduler, a.Tracker
 	}
 	r.mu.Unlock()
-	t.servers = []*rpc.Server{
-		t.clientServer(r.termOptions("client")),
-		amrpc.NewServer(r.termOptions("scheduler"), t.cluster, t.issuer),
-		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
-			Settings: s.Nodes, Cluster: t.cluster, Issuer: t.issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
-		}),
-	}
 	for i, server := range t.servers {
 		r.serve(&t.tasks, ports[i], server.Serve)
 	}
@@ -82,23 +73,32 @@ func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
 }
 
 // restore makes a term's parts from its store, and starts none of them.
-func (r *ResourceManager) restore(running context.Context, t *term) error {
+func (r *ResourceManager) restore(running context.Context, stop context.CancelFunc, st store.Store) (_ *term, err error) {
 	s := r.settings
 	initial, err := r.site.Initial()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	recovered, err := store.Recover(t.store, s.Cluster.Scheduler.Types, r.log)
+	recovered, err := store.Recover(st, s.Cluster.Scheduler.Types, r.log)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	current := s.Cluster
 	current.Scheduler.MaxAllocation, current.Policy = initial.MaxAllocation, initial.Policy
-	t.cluster, err = cluster.New(cluster.Options{
+	// The cluster needs the renewer in order to recover, and the launcher only once a node
+	// has registered. Both need the cluster in turn.
+	var secure secureParts
+	var amLauncher *launcher.Launcher
+	defer func() {
+		if err != nil {
+			secure.close()
+		}
+	}()
+	c, err := cluster.New(cluster.Options{
 		Settings:       current,
 		Queues:         initial.Queues,
 		Hosts:          initial.Hosts,
-		Store:          t.store,
+		Store:          st,
 		Recovered:      recovered,
 		ReadSubmission: requests.Submission,
 		WebURL:         r.webURL,
@@ -106,20 +106,46 @@ func (r *ResourceManager) restore(running context.Context, t *term) error {
 		Now:            time.Now,
 		TickInterval:   time.Second,
 		Groups:         r.site.Groups,
-		Launch:         func(am model.Issued) { t.launcher.Launch(running, &am) },
-		Renewer:        r.restoreDelegation(t, &recovered.Delegation),
-		Log:            r.log,
+		Launch:         func(am model.Issued) { amLauncher.Launch(running, &am) },
+		NewRenewer: func(journal *cluster.Journal) model.Renewer {
+			if !r.login.Secure() {
+				return nil
+			}
+			secure = r.restoreDelegation(journal, &recovered.Delegation)
+			return secure.renewer
+		},
+		Log: r.log,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if t.issuer, err = tokens.New(s.Tokens, t.cluster, recovered.AMRMKeys); err != nil {
-		return err
+	issuer, err := tokens.New(s.Tokens, c, recovered.AMRMKeys)
+	if err != nil {
+		return nil, err
 	}
-	t.launcher = launcher.New(t.issuer, t.cluster, s.LaunchTimeout)
-	t.launcher.Login = r.login
-	t.web, err = web.New(t.cluster, r.conf, r.gate, t.secure.manager, r.electionStatus, r.log.Named("web"))
-	return err
+	amLauncher = launcher.New(issuer, c.AMs(), r.login, s.LaunchTimeout)
+	handler, err := web.New(c, r.webConf(), r.gate, secure.manager, r.electionStatus, r.log.Named("web"))
+	if err != nil {
+		return nil, err
+	}
+	servers := []*rpc.Server{
+		secure.clientServer(r.termOptions("client"), c, issuer),
+		amrpc.NewServer(r.termOptions("scheduler"), c, issuer),
+		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
+			Settings: s.Nodes, Cluster: c, Issuer: issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
+		}),
+	}
+	return &term{store: st, cluster: c, issuer: issuer, launcher: amLauncher, secure: secure, web: handler, servers: servers, stop: stop}, nil
+}
+
+// termEndpoints are the client, scheduler and tracker ports. Later terms come back on
+// the first one's ports, even if those were chosen freely.
+func (r *ResourceManager) termEndpoints() []settings.Endpoint {
+	client, scheduler, tracker := r.settings.Client, r.settings.Scheduler, r.settings.Tracker
+	if a := r.Addresses(); a.Client != "" {
+		client.Listen, scheduler.Listen, tracker.Listen = a.Client, a.Scheduler, a.Tracker
+	}
+	return []settings.Endpoint{client, scheduler, tracker}
 }
 
 // endTerm stops the active services, if they run, and closes their store.
@@ -135,7 +161,7 @@ func (r *ResourceManager) endTerm() error {
 	t.stop()
 	t.tasks.Wait()
 	// What is left was acknowledged to nobody, so a failure here loses nothing.
-	_ = t.cluster.Flush()
+	_ = t.cluster.Journal().Flush()
 	t.launcher.Wait()
 	return t.store.Close()
 }

@@ -73,8 +73,8 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 	set("16384", "9")
 	c := r.term.Load().cluster
 	require.NoError(t, errors.Join(r.site.RefreshQueues(c), r.site.RefreshMaxPriority(c), r.site.RefreshAdmins(c)))
-	id := c.NewApp()
-	require.NoError(t, c.Submit("alice", requests.Submission(resource.Standard(), &yarnpb.ApplicationSubmissionContext{
+	id := c.Clients().NewApp()
+	require.NoError(t, c.Clients().Submit("alice", requests.Submission(resource.Standard(), &yarnpb.ApplicationSubmissionContext{
 		ApplicationId: yarnconv.AppPB(id), Priority: yarnconv.PriorityPB(7), AmContainerSpec: &yarnpb.ContainerLaunchContext{},
 		Resource: &yarnpb.Resource{Memory: new(int64(12288)), VirtualCores: new(int32(1))},
 	})))

@@ -8,6 +8,9 @@ import (
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster/accounting"
+	"github.com/fairisle/fairisle/rm/internal/cluster/slots"
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 	"github.com/fairisle/fairisle/rm/internal/view"
@@ -36,7 +39,7 @@ type app struct {
 	diagnostics        string
 	launched, finished time.Time
 	expires            time.Time
-	lifetime           deadline
+	lifetime           timers.Timer
 
 	// attempts ends with the current one.
 	attempts []*attempt
@@ -44,12 +47,10 @@ type app struct {
 	failures []time.Time
 	avoid    []string
 
-	tally *tally
-	// counted is the column of the tally that the application is in.
-	counted column
-	meter   meter
-	logs    logProgress
-	tokens  heldTokens
+	counts accounting.App
+	meter  accounting.Meter
+	logs   logProgress
+	tokens heldTokens
 
 	// submission is pruned when the application is retired.
 	submission *yarnpb.ApplicationSubmissionContext
@@ -75,9 +76,9 @@ type live struct {
 	containers containerSet
 	lastSpec   *model.ContainerSpec
 	// unused expires the containers that are never started.
-	unused deadline
+	unused timers.Timer
 	// nodes have run one of its containers, and keep its files until it ends.
-	nodes slotSet
+	nodes slots.Set
 	// slot is taken with the first of those.
 	slot int
 	// unsent completions go into the AM's next reply. The call after that
@@ -117,7 +118,7 @@ func (c *Cluster) conclude(a *app, state model.AppState, status model.FinalStatu
 		a.progress = 1
 	}
 	a.diagnostics = c.clip(diagnostics)
-	c.deadlines.clear(&a.lifetime)
+	c.timers.Clear(&a.lifetime)
 	c.sched.RemoveApp(a.id)
 	c.setAppState(a, state)
 }
@@ -130,45 +131,44 @@ func (c *Cluster) retire(a *app) {
 	}
 	c.acknowledge(a.sent)
 	c.acknowledge(a.unsent)
-	c.deadlines.clear(&a.unused)
-	c.appSlots.release(a.slot)
-	for n := range c.nodeSlots.in(a.nodes) {
-		n.apps.remove(a.slot)
+	c.timers.Clear(&a.unused)
+	c.apps.slots.Release(a.slot)
+	for n := range c.nodes.slots.In(a.nodes) {
+		n.apps.Remove(a.slot)
 		n.orders.EndedApps = append(n.orders.EndedApps, a.id)
 	}
 	a.live, a.failures, a.submission = nil, nil, store.Prune(a.submission)
-	c.chargeKept(a)
-	c.awaitLogs(a)
+	c.userBytes.chargeKept(a)
+	c.cleanup.awaitLogs(a)
 	c.publisher.note(a)
-	c.reviewTokens(a)
+	c.cleanup.reviewTokens(a)
 
-	c.ended = append(c.ended, a)
+	c.apps.retired = append(c.apps.retired, a)
 	c.trimHistory()
 }
 
 func (c *Cluster) trimHistory() {
-	for i := len(c.ended) - min(c.opts.StoredHistory, c.opts.History) - 1; i >= 0 && !c.ended[i].erased; i-- {
-		c.eraseApp(c.ended[i])
+	for i := len(c.apps.retired) - min(c.opts.StoredHistory, c.opts.History) - 1; i >= 0 && !c.apps.retired[i].erased; i-- {
+		c.journal.eraseApp(c.apps.retired[i])
 	}
-	for len(c.ended) > c.opts.History {
-		c.forget(c.ended[0])
-		c.ended[0] = nil
-		c.ended = c.ended[1:]
+	for len(c.apps.retired) > c.opts.History {
+		c.forget(c.apps.retired[0])
+		c.apps.retired[0] = nil
+		c.apps.retired = c.apps.retired[1:]
 	}
 }
 
 // remember makes an application visible, until forget.
 func (c *Cluster) remember(a *app) {
-	c.apps[a.id] = a
+	c.apps.byID[a.id] = a
 	c.publisher.note(a)
 }
 
 func (c *Cluster) forget(a *app) {
-	c.deadlines.clear(&a.logs.timeout)
-	c.releaseTally(a.tally)
-	c.charge(a, storedBytes{})
-	delete(c.apps, a.id)
-	c.usedIDs.add(a.id)
+	c.timers.Clear(&a.logs.timeout)
+	c.counts.Forget(&a.counts)
+	c.userBytes.charge(a, storedBytes{})
+	c.apps.forget(a.id)
 	c.publisher.note(a)
 }
 
@@ -183,4 +183,33 @@ func (c *Cluster) clip(text string) string {
 		start++
 	}
 	return fmt.Sprintf("Diagnostic messages truncated, showing last %d bytes out of %d:\n...%s", len(text)-start, len(text), text[start:])
+}
+
+// stage is where the application belongs in its queue's counts.
+func (a *app) stage() accounting.Stage {
+	switch {
+	case a.state == model.AppFinished:
+		return accounting.Completed
+	case a.state == model.AppFailed:
+		return accounting.Failed
+	case a.state == model.AppKilled:
+		return accounting.Killed
+	case len(a.attempts) > 0 && a.current().served:
+		return accounting.Running
+	}
+	return accounting.Pending
+}
+
+func (a *app) recount() { a.counts.SetStage(a.user, a.stage()) }
+
+func (c *Cluster) enterQueue(a *app, queue string) {
+	a.queue = queue
+	c.counts.Enter(&a.counts, a.user, queue)
+}
+
+func (c *Cluster) limitLifetime(a *app, at time.Time) {
+	a.expires = at
+	c.timers.Set(&a.lifetime, at, func() {
+		c.abort(a, model.AppKilled, "Application is killed by ResourceManager as it has exceeded the lifetime period.")
+	})
 }

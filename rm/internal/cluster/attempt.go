@@ -1,17 +1,16 @@
 package cluster
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
-	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/rm/internal/auth/access"
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -21,7 +20,7 @@ const maxKeptAttempts = 100
 
 type attempt struct {
 	model.Attempt
-	liveness liveness
+	liveness timers.Liveness
 	// served is true once the attempt has been given a container.
 	served bool
 	// size and exit are those of the AM's container.
@@ -52,20 +51,20 @@ func (at *attempt) placeAM(ct *model.Issued) {
 
 func (c *Cluster) startAttempt(a *app, number int32) {
 	at := newAttempt(yarnid.Attempt{App: a.id, Number: number}, c.now)
-	at.Avoided, at.before = a.avoid, a.meter.read(c.now)
+	at.Avoided, at.before = a.avoid, a.meter.Read(c.now)
 	c.giveClientKey(at)
 	if len(a.attempts) >= maxKeptAttempts {
-		c.eraseAttempt(a.attempts[0])
+		c.journal.eraseAttempt(a.attempts[0])
 		a.attempts = slices.Delete(a.attempts, 0, 1)
 	}
 	a.attempts = append(a.attempts, at)
 	a.progress, a.interrupted = 0, false
-	c.recount(a)
+	a.recount()
 	switch err := c.sched.StartAttempt(at.ID, a.avoid); {
 	case err != nil:
 		c.abort(a, model.AppFailed, fmt.Sprintf("Attempt %s could not be scheduled: %v", at.ID, err))
 	case a.unmanaged:
-		c.saveAttempt(a, at)
+		c.journal.saveAttempt(a, at)
 		c.amLaunched(a)
 	default:
 		c.setAttemptState(a, model.AttemptScheduled)
@@ -84,29 +83,7 @@ func (c *Cluster) launchAM(a *app) {
 		issued := c.issue(ct)
 		at.placeAM(&issued)
 		c.setAttemptState(a, model.AttemptAllocated)
-		m := c.mark()
-		m.launches = append(m.launches, issued)
-	}
-}
-
-// Launched says that a node has accepted the attempt's AM.
-func (c *Cluster) Launched(id yarnid.Attempt) {
-	c.lock()
-	defer c.unlock()
-	if a := c.inState(id, model.AttemptAllocated); a != nil {
-		c.amLaunched(a)
-	}
-}
-
-// LaunchFailed says that the attempt's AM could not be started.
-func (c *Cluster) LaunchFailed(id yarnid.Attempt, cause error) {
-	c.lock()
-	defer c.unlock()
-	if a := c.inState(id, model.AttemptAllocated); a != nil {
-		if ct := a.containers.get(a.current().Container); ct != nil && ct.state == model.ContainerAcquired {
-			c.sched.Finished(ct.id, fairsched.Failed)
-		}
-		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Error launching %s on %s. Got exception: %v", id, a.current().Node, cause))
+		c.journal.launchOnceStored(issued)
 	}
 }
 
@@ -124,14 +101,14 @@ func (c *Cluster) amLaunched(a *app) {
 func (c *Cluster) noteLaunch(a *app) {
 	if a.launched.IsZero() {
 		a.launched = c.now
-		c.saveApp(a)
+		c.journal.saveApp(a)
 	}
 }
 
 // watchAM gives an AM that should be running its time to register.
 func (c *Cluster) watchAM(a *app) {
 	at := a.current()
-	c.watch(&at.liveness, c.opts.AMExpiry, func() {
+	c.timers.Watch(&at.liveness, c.now, c.opts.AMExpiry, func() {
 		c.amGone(a, yarn.ExitInvalid, fmt.Sprintf("ApplicationMaster for attempt %s timed out", at.ID))
 	})
 	c.setAttemptState(a, model.AttemptLaunched)
@@ -156,13 +133,13 @@ func (c *Cluster) amGone(a *app, exit int32, why string) {
 
 func (c *Cluster) closeAttempt(a *app, state model.AttemptState, diagnostics string) {
 	at := a.current()
-	at.used = a.meter.read(c.now).Since(&at.before)
+	at.used = a.meter.Read(c.now).Since(&at.before)
 	at.Finished, at.Diagnostics, at.session = c.now, c.clip(diagnostics), nil
 	if state != model.AttemptFinished {
 		// The page that the AM served has gone with it.
 		at.OriginalURL = ""
 	}
-	c.deadlines.clear(&at.liveness.deadline)
+	c.timers.Clear(&at.liveness.Timer)
 	c.setAttemptState(a, state)
 }
 
@@ -177,7 +154,7 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 		c.retire(a)
 		return
 	}
-	if barred := c.whyNoRelaunch(a); barred != "" {
+	if barred := c.recovery.whyNoRelaunch(a); barred != "" {
 		c.conclude(a, model.AppFailed, model.StatusFailed, barred+" Its last attempt: "+why)
 		c.retire(a)
 		return
@@ -231,16 +208,21 @@ func (a *app) failureText(why string) string {
 	return fmt.Sprintf("Application %s failed %d times due to %s. Failing the application.", a.id, a.maxAttempts, why)
 }
 
-// FailAttempt fails an attempt at a user's request, which counts as a failure.
-func (c *Cluster) FailAttempt(user string, id yarnid.Attempt) error {
-	who := c.access.User(user)
-	return c.durably(ofApp(id.App), func() error {
-		a, at, err := c.findAttempt(who, access.Modify, id)
-		if err != nil || at.State.Ended() || a.state.Ended() {
-			return err
-		}
-		c.note(hclog.Info, "failing attempt", "attempt", id, "by", user)
-		c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))
-		return nil
-	})
+// clientKeyAlias is Hadoop's name for the key among an attempt's stored secrets.
+const clientKeyAlias = "YARN_CLIENT_TOKEN_MASTER_KEY"
+
+// giveClientKey makes sure that an attempt has the key by which its AM knows
+// its clients, and reports whether it had to make one.
+func (c *Cluster) giveClientKey(at *attempt) (made bool) {
+	if !c.opts.ClientTokens {
+		return false
+	}
+	if stored, err := credentials.Parse(at.secrets); err == nil && len(stored.Secrets[clientKeyAlias]) > 0 {
+		at.clientKey = stored.Secrets[clientKeyAlias]
+		return false
+	}
+	at.clientKey = make([]byte, 32)
+	_, _ = rand.Read(at.clientKey) // Never fails.
+	at.secrets = (&credentials.Credentials{Secrets: map[string][]byte{clientKeyAlias: at.clientKey}}).Bytes()
+	return true
 }

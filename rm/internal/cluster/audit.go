@@ -2,9 +2,23 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
+
+// Auditor checks the scheduler's accounting, and keeps the faults of the lifecycles.
+type Auditor struct {
+	c    *Cluster
+	turn auditTurn
+	// The rest is under the cluster's lock. faults are transitions that the state tables forbid.
+	faults  []string
+	results model.Audits
+}
 
 // auditTurn lets one audit run at a time, and spaces them out. Anyone may ask for
 // one, and the copy of 200,000 containers holds the lock for some 20 ms.
@@ -23,31 +37,31 @@ func (t *auditTurn) rest(now time.Time) time.Duration {
 
 // Audit checks the scheduler's accounting and returns the violations, with any
 // forbidden transition so far. Only the copy is made under the lock.
-func (c *Cluster) Audit() []string {
-	c.auditing.Lock()
-	defer c.auditing.Unlock()
-	time.Sleep(c.auditing.rest(c.opts.Now()))
+func (au *Auditor) Audit() []string {
+	au.turn.Lock()
+	defer au.turn.Unlock()
+	time.Sleep(au.turn.rest(au.c.opts.Now()))
 
 	var auditCopy func() []string
 	violations := []string{}
-	c.mu.do(func() {
-		c.auditing.began = c.opts.Now()
-		auditCopy, violations = c.sched.Snapshot().Audit, append(violations, c.faults...)
-		c.auditing.copied = c.opts.Now()
+	au.c.mu.do(func() {
+		au.turn.began = au.c.opts.Now()
+		auditCopy, violations = au.c.sched.Snapshot().Audit, append(violations, au.faults...)
+		au.turn.copied = au.c.opts.Now()
 	})
 	violations = append(violations, auditCopy()...)
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.audits.Run, c.audits.Violations = c.audits.Run+1, len(violations)
+	au.c.mu.Lock()
+	defer au.c.mu.Unlock()
+	au.results.Run, au.results.Violations = au.results.Run+1, len(violations)
 	if len(violations) > 0 {
-		c.audits.Failed++
+		au.results.Failed++
 	}
 	return violations
 }
 
-func (c *Cluster) auditPeriodically(ctx context.Context) {
-	ticker := time.NewTicker(c.opts.AuditInterval)
+func (au *Auditor) auditPeriodically(ctx context.Context) {
+	ticker := time.NewTicker(au.c.opts.AuditInterval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -55,9 +69,26 @@ func (c *Cluster) auditPeriodically(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if violations := c.Audit(); len(violations) > 0 {
-			c.log.Error("AUDIT FAILED: the scheduler's books are wrong; please report this",
+		if violations := au.Audit(); len(violations) > 0 {
+			au.c.opts.Log.Error("AUDIT FAILED: the scheduler's books are wrong; please report this",
 				"violations", len(violations), "first", violations[:min(len(violations), 10)])
 		}
+	}
+}
+
+func (au *Auditor) check(subject fmt.Stringer, err error) {
+	if err != nil {
+		au.fault(fmt.Sprintf("%s %v", subject, err))
+	}
+}
+
+// maxFaults bounds the list; the log has them all.
+const maxFaults = 100
+
+// fault records something that cannot happen unless this package is wrong.
+func (au *Auditor) fault(what string) {
+	au.c.note(hclog.Error, "lifecycle violation; please report this", "violation", what)
+	if len(au.faults) < maxFaults {
+		au.faults = append(au.faults, "Lifecycle: "+what)
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -9,7 +10,6 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
-	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -65,18 +65,15 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 		a.lastSpec = new(t)
 	}
 	ct := a.spares.take()
-	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
+	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes.byID[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	c.awaitStart(a)
-	a.meter.add(c.now, ct.Size)
-	c.grants.add(c.now)
-	for t := a.tally; t != nil; t = t.parent {
-		t.ContainersAllocated++
-	}
+	a.meter.Add(c.now, ct.Size)
+	c.counts.Allocated(&a.counts, c.now)
 	if at := a.current(); !at.served {
 		at.served = true
-		c.recount(a)
+		a.recount()
 	}
 	return ct
 }
@@ -95,10 +92,8 @@ func (c *Cluster) detachFromApp(ct *container, exit int32, diagnostics string) *
 	a := ct.app
 	ct.app = nil
 	a.containers.remove(ct)
-	a.meter.add(c.now, resource.Vector{}.Minus(ct.Size))
-	for t := a.tally; t != nil; t = t.parent {
-		t.ContainersReleased++
-	}
+	a.meter.Add(c.now, resource.Vector{}.Minus(ct.Size))
+	a.counts.Released()
 	return a
 }
 
@@ -171,11 +166,8 @@ func (c *Cluster) release(ct *container, why string) {
 func (c *Cluster) preempt(ct *container, d *fairsched.Decision) {
 	a, why := ct.app, d.Message
 	c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: c.now, KillCause: *d.Cause})
-	lost := a.meter.preempted(ct, c.now)
-	for t := a.tally; t != nil; t = t.parent {
-		t.ContainersPreempted++
-		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(ct.Size), t.PreemptedSeconds.Plus(lost)
-	}
+	lost := a.meter.Preempted(ct.Size, ct.am, ct.Created, c.now)
+	a.counts.Preempted(ct.Size, lost)
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
 	c.reportCompletion(c.stop(ct, yarn.ExitPreempted, why), ct, yarn.ExitPreempted, why)
 }
@@ -205,21 +197,19 @@ func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
 	c.reportCompletion(c.detachFromApp(ct, exit, diagnostics), ct, exit, diagnostics)
 }
 
-// Signal is an order to signal a container's process. The commands are
-// numbered as on the wire.
-type Signal struct {
-	Container yarnid.Container
-	Command   int32
-}
-
-// Signal passes a signal to the container's node with its next heartbeat.
-func (c *Cluster) Signal(user string, signal Signal) error {
-	who := c.access.User(user)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ct, err := c.findContainer(who, access.Modify, signal.Container)
-	if err == nil {
-		ct.node.orders.Signals = append(ct.node.orders.Signals, signal)
+// resized records the scheduler's decision. A node learns of a shrinking from
+// us, because the space is already promised to others. It learns of a growth
+// from the AM, which shows it the new token.
+func (c *Cluster) resized(ct *container, size resource.Vector) {
+	a := ct.app
+	a.meter.Add(c.now, size.Minus(ct.Size))
+	ct.ContainerSpec = new(*ct.ContainerSpec)
+	ct.Size = size
+	ct.version++
+	if !slices.Contains(a.resized, ct) {
+		a.resized = append(a.resized, ct)
 	}
-	return err
+	if !ct.growing || c.opts.PushGrowth {
+		ct.node.orders.Resized = append(ct.node.orders.Resized, c.issue(ct))
+	}
 }

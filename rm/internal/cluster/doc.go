@@ -1,15 +1,29 @@
-// Package cluster is the ResourceManager's state: its applications, attempts,
-// containers and nodes, and the scheduler that places them. The RPC services
-// and the web server are translations of the methods of [Cluster].
+// Package cluster is the ResourceManager's single writer. It holds the applications,
+// attempts, containers and nodes, and the scheduler that places them. It decodes no
+// protobuf, and those who only read use package view.
+//
+// # Parts
+//
+// [Cluster] has the lock, the scheduler and the four lifecycles (app.go, attempt.go,
+// container.go and node.go). Each other part is a type, whose files share a prefix:
+//
+//   - [ClientService], [AMService], [TrackerService] and [AdminService] hold the commands.
+//   - [Journal] keeps the store in step, and recovery reads it back after a restart.
+//   - publisher gives readers the applications' records, and inspector answers their
+//     questions about what only the scheduler knows.
+//   - cleanup follows an ended application's logs and tokens.
+//   - [Auditor] checks the scheduler's accounting.
+//
+// The packages below this one hold state that needs nothing of the lifecycles.
 //
 // # One lock
 //
 // A command takes the lock, tells the scheduler what happened, lets it place
-// containers, carries out its decisions and unlocks. So an ask that fits is
-// granted within the call that made it. Whatever may be slow (looking up groups
-// and racks, signing, encoding, logging, calling nodes) happens before or after. Readers
-// take the lock for one small copy at a time. A panic under the lock ends the
-// process, so it is always released by a deferred call; see lock.go.
+// containers, carries out its decisions, publishes what has changed and unlocks. So an
+// ask that fits is granted within the call that made it. Whatever may be slow (looking up
+// groups and racks, signing, encoding, logging, calling nodes) happens before or after. A
+// panic under the lock ends the process, so it is always released by a deferred call; see
+// lock.go.
 //
 // # Time
 //
@@ -18,13 +32,12 @@
 //
 // # Durability
 //
-// journal.go keeps the store in step. A command from a user or an AM returns
-// once its change is stored, an AM is launched once its attempt is, and
-// heartbeats never wait. recover.go reads the store back.
+// A command from a user or an AM returns once its change is stored, an AM is launched
+// once its attempt is, and heartbeats never wait.
 //
 // # Lifecycles
 //
-// states.go holds the four state machines, and transition.go the only functions
+// Package model holds the four state machines, and transition.go the only functions
 // that move them. A container is tracked here from the moment that it is
 // handed to its AM. It belongs to its application until the application is
 // told of its end, and to its node until the node confirms that end, so its

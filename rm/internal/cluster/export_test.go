@@ -3,19 +3,20 @@ package cluster
 import (
 	"time"
 
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // TrackedContainers counts the container records that nodes hold.
 func (c *Cluster) TrackedContainers() (n int) {
-	for _, node := range c.nodes {
+	for _, node := range c.nodes.byID {
 		n += node.containers.count
 	}
 	return n
 }
 
 // Deadlines counts the deadlines that are set.
-func (c *Cluster) Deadlines() int { return len(c.deadlines) }
+func (c *Cluster) Deadlines() int { return c.timers.Len() }
 
 // UnderLock has each way of holding the lock run a step.
 func (c *Cluster) UnderLock(step func()) map[string]func() {
@@ -23,7 +24,7 @@ func (c *Cluster) UnderLock(step func()) map[string]func() {
 		"reader":  func() { c.mu.do(step) },
 		"command": func() { _ = c.durably(ofKind(), func() error { step(); return nil }) },
 		"deadline": func() {
-			c.deadlines.set(&deadline{}, c.now, step)
+			c.timers.Set(&timers.Timer{}, c.now, step)
 			c.Tick()
 		},
 		"clock": func() {
@@ -38,7 +39,7 @@ func (c *Cluster) Snapshot() { c.sched.Snapshot() }
 
 // Records returns each application's record as it is published, and as it would be now.
 func (c *Cluster) Records() (published, fresh []*view.App) {
-	for id, a := range c.apps {
+	for id, a := range c.apps.byID {
 		published, fresh = append(published, c.publisher.catalog.Get(id)), append(fresh, c.publisher.record(a, c.now))
 	}
 	return published, fresh

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"slices"
-
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -14,7 +12,7 @@ func (a *app) acl() *access.App {
 
 // find returns an application on which the user may perform the operation.
 func (c *Cluster) find(who access.User, op access.Operation, id yarnid.App) (*app, error) {
-	a := c.apps[id]
+	a := c.apps.byID[id]
 	if a == nil {
 		return nil, model.NoApp(id)
 	}
@@ -46,13 +44,4 @@ func (c *Cluster) findContainer(who access.User, op access.Operation, id yarnid.
 		return nil, model.Refuse(model.ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
 	}
 	return a.containers.get(id), nil
-}
-
-// inState returns the application if id is its current attempt and is in one
-// of the states.
-func (c *Cluster) inState(id yarnid.Attempt, states ...model.AttemptState) *app {
-	if a := c.apps[id.App]; a != nil && a.current().ID == id && slices.Contains(states, a.current().State) {
-		return a
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -41,12 +40,6 @@ func inBatches[T any](i *inspector, items []T, visit func(T)) {
 	}
 }
 
-// pointersOf copies the values of one of the cluster's maps.
-func pointersOf[K comparable, V any](i *inspector, m map[K]*V) (values []*V) {
-	i.batch(func() { values = slices.AppendSeq(make([]*V, 0, len(m)), maps.Values(m)) })
-	return values
-}
-
 func (i *inspector) Ready() bool {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
@@ -56,11 +49,9 @@ func (i *inspector) Ready() bool {
 func (i *inspector) Metrics() model.Metrics {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	m := model.Metrics{ClusterView: i.c.sched.Cluster(), NodesIn: maps.Clone(i.c.nodesIn), Utilized: i.c.utilized, MaxPriority: int32(i.c.policy.MaxPriority)}
-	m.ContainersPerSecond = i.c.grants.lastSecond(i.c.opts.Now())
-	if root := i.c.tallies["root"]; root != nil {
-		m.Counts = root.Counts
-	}
+	m := model.Metrics{ClusterView: i.c.sched.Cluster(), NodesIn: maps.Clone(i.c.nodes.inState), Utilized: i.c.nodes.utilized, MaxPriority: int32(i.c.policy.MaxPriority)}
+	m.ContainersPerSecond = i.c.counts.AllocatedPerSecond(i.c.opts.Now())
+	m.Counts, _ = i.c.counts.Of("root")
 	return m
 }
 
@@ -91,7 +82,7 @@ func (i *inspector) Reservations() []fairsched.ReservationView {
 func (i *inspector) Node(id string) (model.Node, error) {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	n := i.c.nodes[id]
+	n := i.c.nodes.byID[id]
 	if n == nil {
 		return model.Node{}, model.Refuse(model.ErrNotFound, "nodeId, %s, is not found", id)
 	}
@@ -110,14 +101,20 @@ func (i *inspector) QueueAccess(queue, user string, groups []string) (submit, ad
 }
 
 func (i *inspector) QueueCounts() map[string]model.Counts {
-	tallies := pointersOf(i, i.c.tallies)
-	counts := make(map[string]model.Counts, len(tallies))
-	inBatches(i, tallies, func(t *tally) { counts[t.name] = t.Counts })
+	var names []string
+	i.batch(func() { names = i.c.counts.Names() })
+	counts := make(map[string]model.Counts, len(names))
+	inBatches(i, names, func(name string) {
+		if of, ok := i.c.counts.Of(name); ok {
+			counts[name] = of
+		}
+	})
 	return counts
 }
 
 func (i *inspector) Nodes(states ...model.NodeState) []model.Node {
-	all := pointersOf(i, i.c.nodes)
+	var all []*node
+	i.batch(func() { all = slices.AppendSeq(make([]*node, 0, len(i.c.nodes.byID)), maps.Values(i.c.nodes.byID)) })
 	slices.SortFunc(all, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
 	nodes := make([]model.Node, 0, len(all))
 	inBatches(i, all, func(n *node) {
@@ -131,22 +128,17 @@ func (i *inspector) Nodes(states ...model.NodeState) []model.Node {
 func (i *inspector) LabelAssignments() (names []string, labelOf map[string]string) {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	return slices.Sorted(maps.Keys(i.c.labels.known)), maps.Clone(i.c.labels.assigned)
+	return i.c.labels.Names(), i.c.labels.Assignments()
 }
 
 func (i *inspector) Audits() model.Audits {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	return i.c.audits
+	return i.c.auditor.results
 }
 
 func (i *inspector) StoreHealth() model.StoreHealth {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	j := &i.c.journal
-	health := model.StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
-	if j.failure != nil {
-		health.Err = fmt.Errorf("%w: %w", model.ErrStore, j.failure)
-	}
-	return health
+	return i.c.journal.health()
 }

@@ -18,7 +18,7 @@ func (i *inspector) Figures(batch []view.Figures, shares view.MemoryShares) {
 		for k := range batch {
 			if f := &batch[k]; f.App != nil {
 				// One that has been forgotten since keeps the record that the reader has.
-				if a := i.c.apps[f.App.Report.ID]; a != nil {
+				if a := i.c.apps.byID[f.App.Report.ID]; a != nil {
 					i.fillFigures(f, a, now, shares)
 				}
 			}
@@ -27,7 +27,7 @@ func (i *inspector) Figures(batch []view.Figures, shares view.MemoryShares) {
 }
 
 func (i *inspector) fillFigures(f *view.Figures, a *app, now time.Time, shares view.MemoryShares) {
-	f.App, f.Progress, f.Diagnostics, f.Totals = a.published, a.progress, i.diagnostics(a), a.meter.read(now)
+	f.App, f.Progress, f.Diagnostics, f.Totals = a.published, a.progress, i.diagnostics(a), a.meter.Read(now)
 	if a.state.Ended() {
 		return
 	}
@@ -83,7 +83,7 @@ func (i *inspector) Usage(apps []yarnid.App) []fairsched.Usage {
 	i.batch(func() {
 		for k, id := range apps {
 			// A backlog of applications that have nothing yet need not trouble the scheduler.
-			if a := i.c.apps[id]; a != nil && !a.state.Ended() && (a.state != model.AppAccepted || !a.meter.held.IsZero()) {
+			if a := i.c.apps.byID[id]; a != nil && !a.state.Ended() && (a.state != model.AppAccepted || !a.meter.Idle()) {
 				scheduled, _ := i.c.sched.App(id)
 				used[k] = scheduled.Usage
 			}
@@ -98,11 +98,7 @@ func (i *inspector) Blacklist(id yarnid.App) []string {
 	return i.c.sched.Blacklist(id)
 }
 
-func (i *inspector) AwaitOutcome(outcome uint64) {
-	if j := &i.c.journal; outcome > j.durable.Load() && i.StoreHealth().Err == nil {
-		i.c.awaitIfPossible(ticket(outcome))
-	}
-}
+func (i *inspector) AwaitOutcome(outcome uint64) { i.c.journal.awaitOutcome(ticket(outcome)) }
 
 func (i *inspector) Asks(user string, id yarnid.App) []fairsched.Ask {
 	who := i.c.access.User(user)

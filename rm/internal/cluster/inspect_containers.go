@@ -45,7 +45,7 @@ func (i *inspector) NodeContainers(user, id string) []model.Container {
 	who := i.c.access.User(user)
 	var all []*container
 	i.c.mu.do(func() {
-		if n := i.c.nodes[id]; n != nil {
+		if n := i.c.nodes.byID[id]; n != nil {
 			all = n.containers.list()
 		}
 	})

@@ -32,7 +32,7 @@ func (i *inspector) why(a *app) []fairsched.Reason {
 		Code: fairsched.ReasonScheduling,
 		AM:   a.current().State == model.AttemptScheduled,
 		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
-			max(i.c.recovery.wait.at.Sub(i.c.opts.Now()), 0).Round(time.Second)),
+			max(i.c.recovery.wait.At().Sub(i.c.opts.Now()), 0).Round(time.Second)),
 	}}
 }
 
@@ -70,13 +70,13 @@ func (i *inspector) ExplainQueue(user, name string) (*fairsched.QueueExplanation
 		// The pause is the one reason for all.
 		example := e.Causes[0].Example
 		e.Causes = e.Causes[:0]
-		for _, reason := range i.why(i.c.apps[example]) {
+		for _, reason := range i.why(i.c.apps.byID[example]) {
 			e.Causes = append(e.Causes, fairsched.QueueCause{Explanation: fairsched.Explanation{Reason: reason}, Apps: e.Examined, Example: example})
 		}
 	}
 	for k := range e.Causes {
 		cause := &e.Causes[k]
-		if i.hideHolders(who, cause.Holders); !i.mayView(who, i.c.apps[cause.Example]) {
+		if i.hideHolders(who, cause.Holders); !i.mayView(who, i.c.apps.byID[cause.Example]) {
 			cause.Example = yarnid.App{}
 		}
 	}
@@ -86,7 +86,7 @@ func (i *inspector) ExplainQueue(user, name string) (*fairsched.QueueExplanation
 // hideHolders leaves only the queue and the amounts of holders that the caller may not view.
 func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
 	for k := range holders {
-		if h := &holders[k]; !i.mayView(who, i.c.apps[h.App]) {
+		if h := &holders[k]; !i.mayView(who, i.c.apps.byID[h.App]) {
 			h.App, h.User = yarnid.App{}, ""
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,11 +17,12 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
-// journal keeps the store in step with the state. Commands only mark what they
+// Journal keeps the store in step with the state. Commands only mark what they
 // changed. Whoever then needs that to be durable writes all that is marked,
 // outside the lock, while those who come later gather the next batch. So one
 // write serves many callers, and a store that fails costs no memory.
-type journal struct {
+type Journal struct {
+	c *Cluster
 	// writing is held across a write. It is taken before the cluster's lock.
 	writing sync.Mutex
 	// durable is the number of the last batch that was written.
@@ -68,8 +68,7 @@ func newMarks() marks {
 }
 
 // mark returns the marks for the caller to add to.
-func (c *Cluster) mark() *marks {
-	j := &c.journal
+func (j *Journal) mark() *marks {
 	if !j.marked.any {
 		j.marked.any = true
 		select {
@@ -80,30 +79,61 @@ func (c *Cluster) mark() *marks {
 	return &j.marked
 }
 
-func (c *Cluster) saveApp(a *app) {
-	c.mark().apps[a], a.ticket = struct{}{}, c.journal.batch
-	c.publisher.note(a)
+func (j *Journal) saveApp(a *app) {
+	j.mark().apps[a], a.ticket = struct{}{}, j.batch
+	j.c.publisher.note(a)
 }
 
-func (c *Cluster) saveAttempt(a *app, at *attempt) {
-	c.mark().attempts[at], a.ticket = a, c.journal.batch
-	c.publisher.note(a)
+func (j *Journal) saveAttempt(a *app, at *attempt) {
+	j.mark().attempts[at], a.ticket = a, j.batch
+	j.c.publisher.note(a)
 }
 
-func (c *Cluster) saveGang(a *app) {
-	c.mark().gangs[a], a.ticket = struct{}{}, c.journal.batch
+func (j *Journal) saveGang(a *app) {
+	j.mark().gangs[a], a.ticket = struct{}{}, j.batch
 }
 
-func (c *Cluster) eraseAttempt(at *attempt) {
-	m := c.mark()
+func (j *Journal) saveNode(id string) { j.mark().nodes[id] = struct{}{} }
+
+func (j *Journal) saveLabels() { j.mark().labels = true }
+
+func (j *Journal) launchOnceStored(am model.Issued) {
+	m := j.mark()
+	m.launches = append(m.launches, am)
+}
+
+// failing reports whether the store as a whole failed the last write.
+func (j *Journal) failing() bool { return j.failure != nil }
+
+func (j *Journal) health() model.StoreHealth {
+	health := model.StoreHealth{Failures: j.failures, HeldBack: len(j.held.causes)}
+	if j.failure != nil {
+		health.Err = fmt.Errorf("%w: %w", model.ErrStore, j.failure)
+	}
+	return health
+}
+
+// awaitOutcome is for readers, to whom reports matter more while the store fails.
+func (j *Journal) awaitOutcome(t ticket) {
+	if uint64(t) <= j.durable.Load() {
+		return
+	}
+	var failing bool
+	if j.c.mu.do(func() { failing = j.failing() }); !failing {
+		j.awaitIfPossible(t)
+	}
+}
+
+func (j *Journal) eraseAttempt(at *attempt) {
+	m := j.mark()
 	at.erased, m.deleted = true, append(m.deleted, store.AttemptKey(at.ID))
 }
 
-func (c *Cluster) eraseApp(a *app) {
+func (j *Journal) eraseApp(a *app) {
 	for _, at := range a.attempts {
-		c.eraseAttempt(at)
+		j.eraseAttempt(at)
 	}
-	m := c.mark()
+	m := j.mark()
 	if a.gang {
 		m.deleted = append(m.deleted, store.GangKey(a.id))
 	}
@@ -111,25 +141,24 @@ func (c *Cluster) eraseApp(a *app) {
 }
 
 // latest is a ticket for everything that has been marked so far.
-func (c *Cluster) latest() ticket {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.journal.marked.any {
-		return c.journal.batch
+func (j *Journal) latest() ticket {
+	j.c.mu.Lock()
+	defer j.c.mu.Unlock()
+	if j.marked.any {
+		return j.batch
 	}
-	return c.journal.batch - 1
+	return j.batch - 1
 }
 
 // Flush returns once all that has happened is durable. Of the records that are
 // held back, it answers for those given to Keep.
-func (c *Cluster) Flush() error {
-	return c.awaitSubjects(c.latest(), ofKind(store.KindDelegationKey, store.KindDelegationToken, store.KindDelegationSequence))
+func (j *Journal) Flush() error {
+	return j.awaitSubjects(j.latest(), ofKind(store.KindDelegationKey, store.KindDelegationToken, store.KindDelegationSequence))
 }
 
 // await returns once a batch is durable, but for what is held back, and writes it
 // unless another caller already has. It must be called without the lock.
-func (c *Cluster) await(t ticket) error {
-	j := &c.journal
+func (j *Journal) await(t ticket) error {
 	if uint64(t) <= j.durable.Load() {
 		return nil
 	}
@@ -138,9 +167,9 @@ func (c *Cluster) await(t ticket) error {
 	if uint64(t) <= j.durable.Load() {
 		return nil
 	}
-	number, taken, batch := c.takeBatch()
-	unwritten, err := c.write(batch)
-	c.written(number, &taken, unwritten, err)
+	number, taken, batch := j.takeBatch()
+	unwritten, err := j.write(batch)
+	j.written(number, &taken, unwritten, err)
 	if err != nil {
 		return fmt.Errorf("%w: %w", model.ErrStore, err)
 	}
@@ -148,13 +177,13 @@ func (c *Cluster) await(t ticket) error {
 }
 
 // write returns an error only if the store as a whole fails.
-func (c *Cluster) write(batch *store.Batch) (store.Unwritten, error) {
-	records, err := batch.Encode(c.info.Types)
+func (j *Journal) write(batch *store.Batch) (store.Unwritten, error) {
+	records, err := batch.Encode(j.c.info.Types)
 	unencoded, _ := errors.AsType[store.Unwritten](err)
 	if len(records) == 0 {
 		return unencoded, nil
 	}
-	err = c.opts.Store.Write(records)
+	err = j.c.opts.Store.Write(records)
 	unwritten, isPart := errors.AsType[store.Unwritten](err)
 	if !isPart {
 		return unencoded, err
@@ -165,12 +194,11 @@ func (c *Cluster) write(batch *store.Batch) (store.Unwritten, error) {
 
 // awaitIfPossible is await for a caller that goes on even if the store fails,
 // which written has then logged.
-func (c *Cluster) awaitIfPossible(t ticket) { _ = c.await(t) }
+func (j *Journal) awaitIfPossible(t ticket) { _ = j.await(t) }
 
-func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	j := &c.journal
+func (j *Journal) takeBatch() (ticket, marks, *store.Batch) {
+	j.c.mu.Lock()
+	defer j.c.mu.Unlock()
 	number, m := j.batch, j.marked
 	j.batch, j.marked = j.batch+1, newMarks()
 	j.held.filter(&m)
@@ -183,49 +211,48 @@ func (c *Cluster) takeBatch() (ticket, marks, *store.Batch) {
 	}
 	for at, a := range m.attempts {
 		if !at.erased {
-			b.Attempts = append(b.Attempts, c.attemptRecord(a, at))
+			b.Attempts = append(b.Attempts, j.attemptRecord(a, at))
 		}
 	}
 	for a := range m.gangs {
-		if state, ok := c.sched.GangState(a.id); ok && !a.state.Ended() {
+		if state, ok := j.c.sched.GangState(a.id); ok && !a.state.Ended() {
 			b.Gangs[a.id] = store.Gang(state)
 		}
 	}
 	for id := range m.nodes {
-		b.Nodes[id] = c.nodes[id].record()
+		b.Nodes[id] = j.c.nodes.byID[id].record()
 	}
 	if m.alive {
 		b.Alive = j.aliveNoted
 	}
 	if m.labels {
-		b.Labels = &store.Labels{Known: slices.Sorted(maps.Keys(c.labels.known)), Assigned: maps.Clone(c.labels.assigned)}
+		b.Labels = &store.Labels{Known: j.c.labels.Names(), Assigned: j.c.labels.Assignments()}
 	}
 	return number, m, b
 }
 
 // written starts the AMs that waited for a batch, or marks it again.
-func (c *Cluster) written(number ticket, taken *marks, unwritten store.Unwritten, err error) {
-	c.lock()
-	defer c.unlock()
-	j := &c.journal
+func (j *Journal) written(number ticket, taken *marks, unwritten store.Unwritten, err error) {
+	j.c.lock()
+	defer j.c.unlock()
 	switch {
 	case err != nil && j.failure == nil:
-		c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no AM is started until it can", "cause", err)
+		j.c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no AM is started until it can", "cause", err)
 	case err == nil && j.failure != nil:
-		c.note(hclog.Info, "state is being stored again")
+		j.c.note(hclog.Info, "state is being stored again")
 	}
 	if err != nil || len(unwritten) > 0 {
 		j.failures++
 	}
 	if j.failure = err; err != nil {
-		c.mark().add(taken)
+		j.mark().add(taken)
 		return
 	}
-	c.holdBack(taken, unwritten)
+	j.holdBack(taken, unwritten)
 	j.durable.Store(uint64(number))
 	for _, launch := range taken.launches {
-		if c.inState(launch.ID.Attempt, model.AttemptAllocated) != nil {
-			c.outbox.launches = append(c.outbox.launches, launch)
+		if j.c.apps.inState(launch.ID.Attempt, model.AttemptAllocated) != nil {
+			j.c.outbox.launches = append(j.c.outbox.launches, launch)
 		}
 	}
 }
@@ -253,15 +280,15 @@ func (m *marks) add(older *marks) {
 const retryPause = time.Second
 
 // keepStored writes the changes that no caller waits for.
-func (c *Cluster) keepStored(ctx context.Context) {
+func (j *Journal) keepStored(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.journal.wake:
+		case <-j.wake:
 		}
 		// written has logged the error, and has marked the batch again.
-		if c.await(c.latest()) != nil {
+		if j.await(j.latest()) != nil {
 			select {
 			case <-ctx.Done():
 			case <-time.After(retryPause):
@@ -271,40 +298,31 @@ func (c *Cluster) keepStored(ctx context.Context) {
 }
 
 // SaveAMRMKeys returns once the keys of the AMs' tokens are durable.
-func (c *Cluster) SaveAMRMKeys(keys token.Keys) error {
-	c.mu.do(func() { c.mark().keys = &keys })
-	return c.awaitSubjects(c.latest(), ofKind(store.KindAMRMKeys))
+func (j *Journal) SaveAMRMKeys(keys token.Keys) error {
+	j.c.mu.do(func() { j.mark().keys = &keys })
+	return j.awaitSubjects(j.latest(), ofKind(store.KindAMRMKeys))
 }
 
-// durably runs a command on an application, on labels or on nodes, and returns once
-// the changes to those are stored. If they cannot be, they still hold until a
-// restart, and are tried again.
-func (c *Cluster) durably(about subjects, command func() error) error {
-	err := func() error {
-		c.lock()
-		defer c.unlock()
-		return command()
-	}()
-	if err != nil {
-		return err
+// Keep notes records of another part's for the store. Flush waits for them.
+func (j *Journal) Keep(records ...store.Record) {
+	j.c.mu.Lock()
+	defer j.c.mu.Unlock()
+	m := j.mark()
+	if m.encoded == nil {
+		m.encoded = map[store.Key][]byte{}
 	}
-	if err := c.awaitSubjects(c.latest(), about); err != nil {
-		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
+	for _, record := range records {
+		m.encoded[record.Key] = record.Value
 	}
-	return nil
 }
 
-// AwaitStored is for a caller who finds that a change to an application has already
-// been made. It fails as that change did, for as long as a restart would undo it.
-func (c *Cluster) AwaitStored(id yarnid.App) error {
-	var last ticket
-	c.mu.do(func() {
-		if a := c.apps[id]; a != nil {
-			last = a.ticket
-		}
-	})
-	if err := c.awaitSubjects(last, ofApp(id)); err != nil {
-		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
+// aliveInterval is how exactly the length of an absence is known.
+const aliveInterval = time.Minute
+
+// noteAlive stores the time, for as long as an application may need it.
+func (j *Journal) noteAlive() {
+	root, _ := j.c.counts.Of("root")
+	if !j.c.opts.Relaunch && root.Pending > 0 && j.c.now.Sub(j.aliveNoted) >= aliveInterval {
+		j.mark().alive, j.aliveNoted = true, j.c.now
 	}
-	return nil
 }

@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // stateLock is the cluster's lock. A panic under it ends the process: the state
@@ -52,7 +57,7 @@ func (c *Cluster) unlock() {
 	}
 	out := c.finish()
 	for _, n := range out.notes {
-		c.log.Log(n.level, n.message, n.fields...)
+		c.opts.Log.Log(n.level, n.message, n.fields...)
 	}
 	for _, launch := range out.launches {
 		c.opts.Launch(launch)
@@ -74,4 +79,66 @@ func (l *stateLock) do(step func()) {
 	l.Lock()
 	defer l.Unlock()
 	step()
+}
+
+// notePause takes a missed tick for a pause. It runs before any timer is looked at,
+// whichever command is the first after waking.
+func (c *Cluster) notePause(now time.Time) {
+	if gap := now.Sub(c.now); c.opts.TickInterval != 0 && gap > 2*c.opts.TickInterval {
+		c.note(hclog.Warn, "the ResourceManager was paused, which does not count against nodes and ApplicationMasters", "for", gap.Round(time.Millisecond))
+		c.timers.AddPause(now, gap)
+	}
+}
+
+func (c *Cluster) finish() (out outbox) {
+	defer c.mu.Unlock()
+	c.settle()
+	c.publisher.publish(c.apps.byID, c.now)
+	if next := c.nextWake(); next.Before(c.alarm) {
+		c.alarm = next
+		select {
+		case c.rearm <- struct{}{}:
+		default:
+		}
+	}
+	out, c.outbox = c.outbox, outbox{}
+	return out
+}
+
+// outbox is what a command leaves for after the lock.
+type outbox struct {
+	notes    []note
+	launches []model.Issued
+}
+
+type note struct {
+	level   hclog.Level
+	message string
+	fields  []any
+}
+
+// note logs once the lock is released, so that a slow disk or a full pipe cannot
+// hold up scheduling. The fields must be values, not pointers into the state.
+func (c *Cluster) note(level hclog.Level, message string, fields ...any) {
+	if level >= c.opts.Log.GetLevel() {
+		c.outbox.notes = append(c.outbox.notes, note{level, message, fields})
+	}
+}
+
+// durably runs a command on an application, on labels or on nodes, and returns once
+// the changes to those are stored. If they cannot be, they still hold until a
+// restart, and are tried again.
+func (c *Cluster) durably(about subjects, command func() error) error {
+	err := func() error {
+		c.lock()
+		defer c.unlock()
+		return command()
+	}()
+	if err != nil {
+		return err
+	}
+	if err := c.journal.awaitSubjects(c.journal.latest(), about); err != nil {
+		return fmt.Errorf("%w: %w", model.ErrNotDurable, err)
+	}
+	return nil
 }

@@ -56,7 +56,7 @@ type Settings struct {
 	LogTimeout time.Duration
 	// Relaunch lets a restart give a new AM to an application that has lost its
 	// own. Without it, one that has never had an AM goes on waiting only after
-	// an absence shorter than ClientWait; see relaunch.go.
+	// an absence shorter than ClientWait; see recovery_relaunch.go.
 	Relaunch   bool
 	ClientWait time.Duration
 	// RecoveryWait bounds the pause in scheduling after a restart.
@@ -95,7 +95,8 @@ type Options struct {
 	// Launch starts an AM, and later calls Launched or LaunchFailed. It is
 	// called outside the lock and must not block.
 	Launch func(model.Issued)
-	// Renewer is nil if security is off.
-	Renewer model.Renewer
-	Log     hclog.Logger
+	// NewRenewer is called once, before applications are recovered, since their tokens
+	// are stored through the journal. It returns nil if security is off.
+	NewRenewer func(*Journal) model.Renewer
+	Log        hclog.Logger
 }

@@ -61,7 +61,7 @@ func (p *publisher) record(a *app, now time.Time) *view.App {
 		r.Report.LogAggregation = a.logs.status(r.Live)
 	}
 	if !r.Live {
-		r.Report.Progress, r.Report.Diagnostics, r.Report.Totals = a.progress, a.diagnostics, a.meter.read(now)
+		r.Report.Progress, r.Report.Diagnostics, r.Report.Totals = a.progress, a.diagnostics, a.meter.Read(now)
 	}
 	if a.state.Ended() {
 		r.Outcome = uint64(a.ticket)

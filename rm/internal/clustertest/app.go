@@ -166,5 +166,5 @@ func (a *App) Succeed() {
 
 // Submit reads a submission as the services do, and submits it.
 func (r *Rig) Submit(user string, ctx *yarnpb.ApplicationSubmissionContext) error {
-	return r.Cluster.Submit(user, requests.Submission(r.Info().Types, ctx))
+	return r.ClientService.Submit(user, requests.Submission(r.Info().Types, ctx))
 }

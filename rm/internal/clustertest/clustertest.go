@@ -53,6 +53,12 @@ type Options struct {
 type Rig struct {
 	*cluster.Cluster
 	*view.Reader
+	*cluster.ClientService
+	*cluster.AMService
+	*cluster.TrackerService
+	*cluster.AdminService
+	*cluster.Journal
+	*cluster.Auditor
 	Issuer *tokens.Issuer
 	Store  *Memory
 	// Launches are those that no test has taken yet.
@@ -118,11 +124,12 @@ func (r *Rig) begin(options Options) {
 		TickInterval:   tickInterval,
 		Groups:         func(user string) []string { return options.Groups[user] },
 		Launch:         func(am model.Issued) { r.Launches = append(r.Launches, am) },
-		Renewer:        options.Renewer,
+		NewRenewer:     func(*cluster.Journal) model.Renewer { return options.Renewer },
 		Log:            log,
 	})
 	require.NoError(r.t, err)
-	r.Reader = r.View()
+	r.Reader, r.Journal, r.Auditor = r.View(), r.Cluster.Journal(), r.Cluster.Auditor()
+	r.ClientService, r.AMService, r.TrackerService, r.AdminService = r.Clients(), r.AMs(), r.Tracker(), r.Admin()
 	r.Issuer, err = tokens.New(site.Tokens, r.Cluster, recovered.AMRMKeys)
 	require.NoError(r.t, err)
 }

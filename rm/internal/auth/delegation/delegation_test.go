@@ -50,7 +50,7 @@ func (s *site) restart() {
 	require.NoError(s.t, err)
 	s.Manager = delegation.New(delegation.Options{
 		Settings: delegation.Settings{KeyInterval: day, RenewInterval: day, MaxLifetime: 7 * day, PerUser: 3},
-		Journal:  s.rig.Cluster, Login: login{}, Now: s.rig.Now, Log: hclog.NewNullLogger(),
+		Journal:  s.rig.Journal, Login: login{}, Now: s.rig.Now, Log: hclog.NewNullLogger(),
 	}, &state.Delegation)
 }
 

@@ -54,7 +54,7 @@ func New(settings Settings, c *cluster.Cluster, stored *token.Keys) (*Issuer, er
 		AMRMKeys:      keyring(settings.AMRM),
 		NodeKeys:      keyring(settings.Node),
 		ContainerKeys: keyring(settings.Container),
-		save:          c.SaveAMRMKeys,
+		save:          c.Journal().SaveAMRMKeys,
 		types:         info.Types,
 		rmID:          info.Started.UnixMilli(),
 		containerLife: settings.ContainerLife,

@@ -39,7 +39,7 @@ func (s *Site) Initial() (*Initial, error) {
 		}
 		s.started = true
 		initial.Queues, initial.MaxAllocation = s.queues.config, s.maxAllocation
-		initial.Policy = cluster.Policy{Admins: settings.Admins(conf), Operator: s.Operator, MaxPriority: s.maxPriority}
+		initial.Policy = cluster.Policy{Admins: settings.Admins(conf), Operator: s.operator, MaxPriority: s.maxPriority}
 		return nil
 	})
 }

@@ -42,7 +42,7 @@ func (s *Site) readHosts(conf *siteconf.Conf, key keys.Text) (hostfile.Hosts, er
 	if hadoopfs.Parse(path).Scheme == "" && !filepath.IsAbs(path) {
 		path = filepath.Join(conf.Dir(), path)
 	}
-	data, err := hadoopfs.ReadFile(conf, s.Reader, path, xmldoc.MaxSize+1)
+	data, err := hadoopfs.ReadFile(conf, s.reader, path, xmldoc.MaxSize+1)
 	if err != nil {
 		return nil, conf.Errorf(key, "%w", err)
 	}
@@ -61,7 +61,7 @@ func (s *Site) RefreshNodes(c *cluster.Cluster, graceful bool, timeout *time.Dur
 		if err := errors.Join(r.Err(), err); err != nil {
 			return err
 		}
-		c.SetHosts(rules, graceful, *timeout)
+		c.Admin().SetHosts(rules, graceful, *timeout)
 		return nil
 	})
 }
@@ -125,5 +125,5 @@ func (s *Site) RefreshNodeSizes(c *cluster.Cluster) error {
 			sizes = append(sizes, size)
 		}
 	}
-	return c.ResizeNodes(sizes...)
+	return c.Admin().ResizeNodes(sizes...)
 }

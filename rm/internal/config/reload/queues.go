@@ -31,7 +31,7 @@ type queueFile struct {
 
 func (s *Site) findQueues() (allocsource.Source, error) {
 	source, err := allocsource.Find(s.conf)
-	source.As = s.Reader
+	source.As = s.reader
 	return source, err
 }
 
@@ -90,7 +90,7 @@ func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
 		maxAllocation, err := s.readMaxAllocation(conf)
 		if err == nil {
-			err = s.loadQueues(func(queues *alloc.Config) error { return c.Reconfigure(queues, maxAllocation) })
+			err = s.loadQueues(func(queues *alloc.Config) error { return c.Admin().Reconfigure(queues, maxAllocation) })
 		}
 		if err == nil {
 			s.maxAllocation = maxAllocation
@@ -149,15 +149,15 @@ func (s *Site) Poll(c *cluster.Cluster) {
 		q.seen = data
 	default:
 		err = s.apply(source, data, func(queues *alloc.Config) error {
-			c.Reload(queues)
-			s.OnPoll(source.URI, nil)
+			c.Admin().Reload(queues)
+			s.onPoll(source.URI, nil)
 			return nil
 		})
 	}
 	if err != nil && err.Error() != q.complaint {
 		q.complaint = err.Error()
 		s.log.Error("the allocation file was not reloaded, and the queues stay as they were", "cause", err)
-		s.OnPoll(source.URI, err)
+		s.onPoll(source.URI, err)
 	}
 	s.stale.Store(q.complaint != "")
 }

@@ -35,7 +35,7 @@ func load(t *testing.T, content string) *fixture {
 	if content != "" {
 		f.write(content)
 	}
-	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.New(&hclog.LoggerOptions{Output: &f.log}))
+	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), nil, func(string, error) {}, hclog.New(&hclog.LoggerOptions{Output: &f.log}))
 	require.NoError(t, err)
 	f.site = site
 	f.Reload(rig.Must(site.Initial()).Queues)

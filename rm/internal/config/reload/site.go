@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/internal/auth/groups"
 	"github.com/fairisle/fairisle/internal/auth/machines"
 	"github.com/fairisle/fairisle/internal/auth/proxyuser"
+	"github.com/fairisle/fairisle/internal/auth/security"
 	"github.com/fairisle/fairisle/internal/auth/servicepolicy"
 	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
@@ -27,13 +28,13 @@ import (
 
 // Site is the configuration in force. It is safe for concurrent use.
 type Site struct {
-	// OnPoll hears of each change to the allocation file that polling applies or
-	// refuses. It may be replaced before Watch is called.
-	OnPoll func(file string, err error)
-	// Operator is the daemon's own user. It may be replaced before any call is served.
-	Operator string
-	// Reader is who reads files from HDFS. It may be replaced before Initial is called.
-	Reader hadoopfs.Identity
+	// onPoll hears of each change to the allocation file that polling applies or
+	// refuses.
+	onPoll func(file string, err error)
+	// operator is the daemon's own user.
+	operator string
+	// reader is who reads files from HDFS.
+	reader hadoopfs.Identity
 	// Services says who may use which protocol.
 	Services *servicepolicy.Policy
 
@@ -62,8 +63,8 @@ type Site struct {
 }
 
 // Load reads what is needed to know who is calling.
-func Load(conf *siteconf.Conf, types resource.Types, log hclog.Logger) (*Site, error) {
-	s := &Site{OnPoll: func(string, error) {}, Operator: siteconf.UserName(), conf: conf, types: types, log: log}
+func Load(conf *siteconf.Conf, types resource.Types, login *security.Login, onPoll func(file string, err error), log hclog.Logger) (*Site, error) {
+	s := &Site{onPoll: onPoll, operator: login.User(), reader: hadoopfs.Identity{Login: login}, conf: conf, types: types, log: log}
 	s.loadProxyUsers(conf)
 	sizes, err := restypes.Load(conf)
 	if err != nil {
@@ -124,14 +125,14 @@ func (s *Site) RefreshProxyUsers() error {
 func (s *Site) RefreshAdmins(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
 		admins := settings.Admins(conf)
-		c.UpdatePolicy(func(p *cluster.Policy) { p.Admins = admins })
+		c.Admin().UpdatePolicy(func(p *cluster.Policy) { p.Admins = admins })
 		return nil
 	})
 }
 
 // MayAdminister goes by the files as they are now, for calls that a standby serves.
 func (s *Site) MayAdminister(user string) error {
-	if user == s.Operator {
+	if user == s.operator {
 		return nil
 	}
 	conf, err := s.conf.Reload()
@@ -147,7 +148,7 @@ func (s *Site) RefreshMaxPriority(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
 		err := s.loadMaxPriority(conf)
 		if err == nil {
-			c.UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = s.maxPriority })
+			c.Admin().UpdatePolicy(func(p *cluster.Policy) { p.MaxPriority = s.maxPriority })
 		}
 		return err
 	})

@@ -90,7 +90,7 @@ func refresh[Request, Response proto.Message](s *service, method rpc.Method[Requ
 
 func (s *service) refreshNodes(a admin, req *yarnpb.RefreshNodesRequest) error {
 	if req.GetDecommissionType() == yarnpb.RefreshNodesRequest_FORCEFUL {
-		a.ForceDecommission()
+		a.Admin().ForceDecommission()
 		return nil
 	}
 	var timeout *time.Duration
@@ -133,7 +133,7 @@ func (a admin) resizeNodes(req *yarnpb.UpdateNodeResourceRequest) error {
 		}
 		sizes = append(sizes, size)
 	}
-	return a.ResizeNodes(sizes...)
+	return a.Admin().ResizeNodes(sizes...)
 }
 
 func (a admin) addLabels(req *yarnpb.AddToClusterNodeLabelsRequest) error {
@@ -144,11 +144,11 @@ func (a admin) addLabels(req *yarnpb.AddToClusterNodeLabelsRequest) error {
 		}
 		labels = append(labels, label.GetName())
 	}
-	return a.AddLabels(a.user, labels)
+	return a.Admin().AddLabels(a.user, labels)
 }
 
 func (a admin) removeLabels(req *yarnpb.RemoveFromClusterNodeLabelsRequest) error {
-	return a.RemoveLabels(a.user, req.GetNodeLabels())
+	return a.Admin().RemoveLabels(a.user, req.GetNodeLabels())
 }
 
 func (a admin) assignLabels(req *yarnpb.ReplaceLabelsOnNodeRequest) error {
@@ -156,5 +156,5 @@ func (a admin) assignLabels(req *yarnpb.ReplaceLabelsOnNodeRequest) error {
 	for _, entry := range req.GetNodeToLabels() {
 		labelsOf[yarnconv.Node(entry.GetNodeId())] = entry.GetNodeLabels()
 	}
-	return a.AssignLabels(a.user, labelsOf, req.GetFailOnUnknownNodes())
+	return a.Admin().AssignLabels(a.user, labelsOf, req.GetFailOnUnknownNodes())
 }

@@ -35,7 +35,7 @@ type fixture struct {
 // serve starts with olga as the administrator, and calls as her.
 func serve(t *testing.T) *fixture {
 	f := &fixture{t: t, dir: t.TempDir(), Rig: rig.New(t, rig.Options{Site: props{"yarn.admin.acl": "olga", "yarn.node-labels.enabled": "true"}})}
-	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), hclog.NewNullLogger())
+	site, err := reload.Load(rig.Must(siteconf.Load(f.dir)), resource.Standard(), nil, func(string, error) {}, hclog.NewNullLogger())
 	require.NoError(t, err)
 	options := rig.Quiet()
 	options.Authorize = site.Authorize

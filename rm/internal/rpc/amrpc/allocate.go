@@ -36,7 +36,7 @@ func (s *service) allocate(caller *rpc.Caller, request, reply []byte) ([]byte, e
 	if err != nil {
 		return nil, records.Exception(err)
 	}
-	news, err := s.cluster.Allocate(call)
+	news, err := s.ams.Allocate(call)
 	if err != nil {
 		return nil, records.Exception(err)
 	}

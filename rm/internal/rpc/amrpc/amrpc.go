@@ -24,15 +24,15 @@ import (
 var errConstraints = errors.New("placement constraints and scheduling requests are not supported; use resource requests")
 
 type service struct {
-	cluster *cluster.Cluster
-	view    *view.Reader
-	issuer  *tokens.Issuer
-	types   resource.Types
+	ams    *cluster.AMService
+	view   *view.Reader
+	issuer *tokens.Issuer
+	types  resource.Types
 }
 
 // NewServer returns a server that admits the AMs of live attempts.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
-	s := &service{c, c.View(), issuer, c.View().Info().Types}
+	s := &service{c.AMs(), c.View(), issuer, c.View().Info().Types}
 	options.Tokens, options.Authorize, options.Holder = issuer.AMRMKeys.VerifyAMRM, s.authorize, s.owner
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
@@ -49,7 +49,7 @@ func identify(caller *rpc.Caller) (attempt yarnid.Attempt, key int32, err error)
 
 func (s *service) authorize(caller *rpc.Caller) error {
 	attempt, _, err := identify(caller)
-	if err == nil && !s.cluster.Alive(attempt) {
+	if err == nil && !s.ams.Alive(attempt) {
 		return rpc.InvalidToken.Errorf("%s is not running, so its token is no longer valid", attempt)
 	}
 	return err
@@ -70,7 +70,7 @@ func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.Re
 		return nil, errConstraints
 	}
 	address := cluster.AMAddress{Host: req.GetHost(), RPCPort: req.GetRpcPort(), TrackingURL: req.GetTrackingUrl()}
-	amRegistration, err := s.cluster.RegisterAM(attempt, address, s.issuer.NodeKeys.Signing().GetKeyId())
+	amRegistration, err := s.ams.RegisterAM(attempt, address, s.issuer.NodeKeys.Signing().GetKeyId())
 	if err != nil {
 		return nil, records.Exception(err)
 	}
@@ -100,7 +100,7 @@ func (s *service) finish(_ context.Context, caller *rpc.Caller, req *yarnpb.Fini
 	if err != nil {
 		return nil, err
 	}
-	err = s.cluster.FinishAM(attempt, cluster.FinishRequest{
+	err = s.ams.FinishAM(attempt, cluster.FinishRequest{
 		Status:      model.FinalStatus(strings.TrimPrefix(req.GetFinalApplicationStatus().String(), "APP_")),
 		Diagnostics: req.GetDiagnostics(),
 		TrackingURL: req.GetTrackingUrl(),

@@ -21,7 +21,7 @@ import (
 )
 
 type service struct {
-	cluster *cluster.Cluster
+	clients *cluster.ClientService
 	view    *view.Reader
 	issuer  *tokens.Issuer
 	types   resource.Types
@@ -29,7 +29,7 @@ type service struct {
 
 // NewServer returns a server of the protocol.
 func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Issuer) *rpc.Server {
-	s := &service{c, c.View(), issuer, c.View().Info().Types}
+	s := &service{c.Clients(), c.View(), issuer, c.View().Info().Types}
 	if options.Budget != nil {
 		// No call is larger than a submission, so such a one need not even be decoded.
 		options.Budget.LimitCalls(c.View().Info().LargestSubmission+inflight.Free, cluster.SubmissionBytesKey)
@@ -73,33 +73,33 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 
 func (s *service) newApplication(context.Context, *rpc.Caller, *yarnpb.GetNewApplicationRequest) (*yarnpb.GetNewApplicationResponse, error) {
 	return &yarnpb.GetNewApplicationResponse{
-		ApplicationId:     yarnconv.AppPB(s.cluster.NewApp()),
+		ApplicationId:     yarnconv.AppPB(s.clients.NewApp()),
 		MaximumCapability: yarnconv.ResourcePB(s.types, s.view.MaxAllocation("")),
 	}, nil
 }
 
 func (s *service) submit(_ context.Context, caller *rpc.Caller, req *yarnpb.SubmitApplicationRequest) (*yarnpb.SubmitApplicationResponse, error) {
 	submission := requests.Submission(s.types, req.GetApplicationSubmissionContext())
-	return &yarnpb.SubmitApplicationResponse{}, records.Exception(s.cluster.Submit(caller.User, submission))
+	return &yarnpb.SubmitApplicationResponse{}, records.Exception(s.clients.Submit(caller.User, submission))
 }
 
 func (s *service) kill(_ context.Context, caller *rpc.Caller, req *yarnpb.KillApplicationRequest) (*yarnpb.KillApplicationResponse, error) {
-	err := s.cluster.Kill(caller.User, yarnconv.App(req.GetApplicationId()), req.GetDiagnostics())
+	err := s.clients.Kill(caller.User, yarnconv.App(req.GetApplicationId()), req.GetDiagnostics())
 	return &yarnpb.KillApplicationResponse{IsKillCompleted: new(true)}, records.Exception(err)
 }
 
 func (s *service) failAttempt(_ context.Context, caller *rpc.Caller, req *yarnpb.FailApplicationAttemptRequest) (*yarnpb.FailApplicationAttemptResponse, error) {
-	err := s.cluster.FailAttempt(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
+	err := s.clients.FailAttempt(caller.User, yarnconv.Attempt(req.GetApplicationAttemptId()))
 	return &yarnpb.FailApplicationAttemptResponse{}, records.Exception(err)
 }
 
 func (s *service) move(_ context.Context, caller *rpc.Caller, req *yarnpb.MoveApplicationAcrossQueuesRequest) (*yarnpb.MoveApplicationAcrossQueuesResponse, error) {
-	err := s.cluster.Move(caller.User, yarnconv.App(req.GetApplicationId()), req.GetTargetQueue())
+	err := s.clients.Move(caller.User, yarnconv.App(req.GetApplicationId()), req.GetTargetQueue())
 	return &yarnpb.MoveApplicationAcrossQueuesResponse{}, records.Exception(err)
 }
 
 func (s *service) setPriority(_ context.Context, caller *rpc.Caller, req *yarnpb.UpdateApplicationPriorityRequest) (*yarnpb.UpdateApplicationPriorityResponse, error) {
-	priority, err := s.cluster.SetPriority(caller.User, yarnconv.App(req.GetApplicationId()), req.GetApplicationPriority().GetPriority())
+	priority, err := s.clients.SetPriority(caller.User, yarnconv.App(req.GetApplicationId()), req.GetApplicationPriority().GetPriority())
 	return &yarnpb.UpdateApplicationPriorityResponse{ApplicationPriority: yarnconv.PriorityPB(priority)}, records.Exception(err)
 }
 
@@ -110,12 +110,12 @@ func (s *service) setTimeouts(_ context.Context, caller *rpc.Caller, req *yarnpb
 	}
 	at, err := model.ParseExpiry(timeouts[0].GetExpireTime())
 	if err == nil {
-		err = s.cluster.SetExpiry(caller.User, yarnconv.App(req.GetApplicationId()), at)
+		err = s.clients.SetExpiry(caller.User, yarnconv.App(req.GetApplicationId()), at)
 	}
 	return &yarnpb.UpdateApplicationTimeoutsResponse{ApplicationTimeouts: timeouts}, records.Exception(err)
 }
 
 func (s *service) signal(_ context.Context, caller *rpc.Caller, req *yarnpb.SignalContainerRequest) (*yarnpb.SignalContainerResponse, error) {
-	err := s.cluster.Signal(caller.User, cluster.Signal{Container: yarnconv.Container(req.GetContainerId()), Command: int32(req.GetCommand())})
+	err := s.clients.Signal(caller.User, cluster.Signal{Container: yarnconv.Container(req.GetContainerId()), Command: int32(req.GetCommand())})
 	return &yarnpb.SignalContainerResponse{}, records.Exception(err)
 }

@@ -40,9 +40,8 @@ type Outcomes interface {
 // Launcher runs each launch on its own goroutine, so that a node which does not
 // answer delays no other.
 type Launcher struct {
-	// Login has the protection that nodes are called with. It may be set before the first launch.
-	Login *security.Login
-
+	// login has the protection that nodes are called with.
+	login    *security.Login
 	issuer   *tokens.Issuer
 	outcomes Outcomes
 	timeout  time.Duration
@@ -50,8 +49,8 @@ type Launcher struct {
 }
 
 // New returns a launcher that gives each launch the timeout.
-func New(issuer *tokens.Issuer, outcomes Outcomes, timeout time.Duration) *Launcher {
-	return &Launcher{issuer: issuer, outcomes: outcomes, timeout: timeout}
+func New(issuer *tokens.Issuer, outcomes Outcomes, login *security.Login, timeout time.Duration) *Launcher {
+	return &Launcher{issuer: issuer, outcomes: outcomes, login: login, timeout: timeout}
 }
 
 // Launch returns at once. If ctx ends first, no outcome is reported.
@@ -77,7 +76,7 @@ func (l *Launcher) start(ctx context.Context, am *model.Issued) error {
 	if err != nil {
 		return err
 	}
-	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(am.Node), l.Login.Client(rpc.ClientOptions{
+	node := yarn.ContainersClient{Client: rpc.NewClient(dialAddress(am.Node), l.login.Client(rpc.ClientOptions{
 		User: attempt.String(), Token: l.issuer.Node(attempt, am.User, am.Node).GetToken(),
 	}))}
 	defer node.Close()

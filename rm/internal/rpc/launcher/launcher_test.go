@@ -50,7 +50,7 @@ func launchVia(ctx context.Context, t *testing.T, timeout time.Duration, serve f
 	})
 	am, result := r.Launches[0], &outcome{}
 	am.Node = serve(node)
-	l := launcher.New(r.Issuer, result, timeout)
+	l := launcher.New(r.Issuer, result, nil, timeout)
 	l.Launch(ctx, &am)
 	l.Wait()
 	assert.Nil(t, am.Submission.GetAmContainerSpec().GetTokens(), "the next attempt starts from the same context")

@@ -36,7 +36,7 @@ func (s *service) heartbeat(_ *rpc.Caller, request, reply []byte) ([]byte, error
 	if err := b.decode(request); err != nil {
 		return nil, err
 	}
-	orders := s.Cluster.Heartbeat(b.node(), b.responseID, &b.report)
+	orders := s.Cluster.Tracker().Heartbeat(b.node(), b.responseID, &b.report)
 	reply = pbwire.Int(reply, fieldResponseID, orders.ResponseID)
 	reply = pbwire.Int(reply, fieldAction, actions[orders.Action])
 	reply = pbwire.Int(reply, fieldInterval, s.interval)

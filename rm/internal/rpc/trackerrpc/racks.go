@@ -25,7 +25,7 @@ func CorrectRacks(ctx context.Context, c *cluster.Cluster, topology *racks.Resol
 		}
 		for _, n := range c.View().Nodes(model.NodeRunning, model.NodeUnhealthy) {
 			if n.Rack == racks.Default && ctx.Err() == nil {
-				c.MoveToRack(n.ID, topology.Resolve(n.Host))
+				c.Tracker().MoveToRack(n.ID, topology.Resolve(n.Host))
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func (s *service) register(ctx context.Context, _ *rpc.Caller, req *yarnpb.Regis
 	}
 	reported := r.Capacity
 	r.Capacity = s.Capacity(r.ID, reported)
-	labelRefusal, err := s.Cluster.RegisterNode(r)
+	labelRefusal, err := s.Cluster.Tracker().RegisterNode(r)
 	if err != nil {
 		return s.refuseHeartbeat(req, err), nil
 	}
@@ -199,6 +199,6 @@ func newerKey(keys *token.Keyring, known knownKey) *yarnpb.MasterKey {
 }
 
 func (s *service) unregister(_ context.Context, _ *rpc.Caller, req *yarnpb.UnRegisterNodeManagerRequest) (*yarnpb.UnRegisterNodeManagerResponse, error) {
-	s.Cluster.UnregisterNode(yarnconv.Node(req.GetNodeId()))
+	s.Cluster.Tracker().UnregisterNode(yarnconv.Node(req.GetNodeId()))
 	return &yarnpb.UnRegisterNodeManagerResponse{}, nil
 }

@@ -62,10 +62,10 @@ func (a *api) setState(r *http.Request) (reply, error) {
 		switch target.State {
 		case app.State:
 			auditlog.Of(r).Action = "" // Nothing was asked for.
-			return a.cluster.AwaitStored(app.ID)
+			return a.cluster.Clients().AwaitStored(app.ID)
 		case model.AppKilled:
 			auditlog.Of(r).Detail = target.Diagnostics
-			return a.cluster.Kill(user, app.ID, target.Diagnostics)
+			return a.cluster.Clients().Kill(user, app.ID, target.Diagnostics)
 		}
 		return refusal.BadRequest.Errorf("Only 'KILLED' is allowed as a target state.")
 	})
@@ -85,9 +85,9 @@ func (a *api) setQueue(r *http.Request) (reply, error) {
 		case "":
 			return missing("queue")
 		case app.Queue:
-			return a.cluster.AwaitStored(app.ID)
+			return a.cluster.Clients().AwaitStored(app.ID)
 		}
-		return a.cluster.Move(user, app.ID, target.Queue)
+		return a.cluster.Clients().Move(user, app.ID, target.Queue)
 	})
 }
 
@@ -104,7 +104,7 @@ func (a *api) setPriority(r *http.Request) (reply, error) {
 			return missing("priority")
 		}
 		auditlog.Of(r).Detail = strconv.Itoa(int(*target.Priority))
-		_, err := a.cluster.SetPriority(user, app.ID, *target.Priority)
+		_, err := a.cluster.Clients().SetPriority(user, app.ID, *target.Priority)
 		return err
 	})
 }
@@ -141,7 +141,7 @@ func (a *api) setTimeout(r *http.Request) (reply, error) {
 		if err != nil {
 			return err
 		}
-		return a.cluster.SetExpiry(user, app.ID, at)
+		return a.cluster.Clients().SetExpiry(user, app.ID, at)
 	})
 }
 

@@ -157,5 +157,5 @@ func (a *api) signal(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return done(a.cluster.Signal(caller.Name(r), cluster.Signal{Container: id, Command: int32(command)}))
+	return done(a.cluster.Clients().Signal(caller.Name(r), cluster.Signal{Container: id, Command: int32(command)}))
 }

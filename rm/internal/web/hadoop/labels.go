@@ -143,13 +143,13 @@ func (a *api) addLabels(r *http.Request) (reply, error) {
 		names = append(names, label.Name)
 	}
 	auditlog.Of(r).Target = strings.Join(names, ",")
-	return done(a.cluster.AddLabels(caller.Name(r), names))
+	return done(a.cluster.Admin().AddLabels(caller.Name(r), names))
 }
 
 func (a *api) removeLabels(r *http.Request) (reply, error) {
 	names := listed(r.URL.Query(), "labels")
 	auditlog.Of(r).Target = strings.Join(names, ",")
-	return done(a.cluster.RemoveLabels(caller.Name(r), names))
+	return done(a.cluster.Admin().RemoveLabels(caller.Name(r), names))
 }
 
 // assignment gives a node its label, or with none takes it away.
@@ -185,5 +185,5 @@ func (a *api) relabel(r *http.Request, assignments ...assignment) (reply, error)
 		labelsOf[id] = as.Labels
 	}
 	auditlog.Of(r).Detail = auditlog.Assignments(labelsOf)
-	return done(a.cluster.AssignLabels(caller.Name(r), labelsOf, false))
+	return done(a.cluster.Admin().AssignLabels(caller.Name(r), labelsOf, false))
 }

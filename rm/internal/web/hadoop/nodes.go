@@ -129,7 +129,7 @@ func (a *api) resizeNode(r *http.Request) (reply, error) {
 	capacity[resource.Memory], capacity[resource.VCores] = option.Resource.Memory, int64(option.Resource.VCores)
 	timeout := time.Duration(option.OverCommitTimeout) * time.Millisecond
 	auditlog.Of(r).Detail = auditlog.Size(capacity[resource.Memory], capacity[resource.VCores])
-	if err := a.cluster.ResizeNode(caller.Name(r), n.ID, capacity, timeout); err != nil {
+	if err := a.cluster.Admin().ResizeNode(caller.Name(r), n.ID, capacity, timeout); err != nil {
 		return reply{}, err
 	}
 	return document(jersey.Wrapped, "resourceInfo", func(w *jersey.Writer) { a.resourceFields(w, capacity) })

@@ -26,7 +26,7 @@ func (a *api) newApplication(*http.Request) (reply, error) {
 	if err := a.checkSubmissions(); err != nil {
 		return reply{}, err
 	}
-	id, largest := a.cluster.NewApp(), a.view.MaxAllocation("")
+	id, largest := a.cluster.Clients().NewApp(), a.view.MaxAllocation("")
 	return document(jersey.Bare, "NewApplication", func(w *jersey.Writer) {
 		w.Text("application-id", id.String())
 		a.resources(w, "maximum-resource-capability", largest)
@@ -50,7 +50,7 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	}
 	entry := auditlog.Of(r)
 	entry.Target, entry.Detail = yarnconv.App(ctx.ApplicationId).String(), auditlog.Submission(ctx)
-	if err := a.cluster.Submit(caller.Name(r), requests.Submission(a.info.Types, ctx)); err != nil {
+	if err := a.cluster.Clients().Submit(caller.Name(r), requests.Submission(a.info.Types, ctx)); err != nil {
 		return reply{}, err
 	}
 	location := a.view.Info().Absolute(r.Host) + Prefix + "/apps/" + yarnconv.App(ctx.ApplicationId).String()

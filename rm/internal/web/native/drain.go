@@ -19,12 +19,12 @@ func (a api) drain(r *http.Request) (*restapi.Drain, error) {
 			return nil, refusal.BadRequest.Errorf("%s is %q; give a time such as 90s or 1h30m, or leave it out for no limit", restapi.TimeoutParam, text)
 		}
 	}
-	nodes, err := a.cluster.Drain(user, r.PathValue("node"), timeout)
+	nodes, err := a.cluster.Admin().Drain(user, r.PathValue("node"), timeout)
 	return &restapi.Drain{Nodes: nodes}, err
 }
 
 func (a api) cancelDrain(r *http.Request) (*restapi.Drain, error) {
 	user := caller.Name(r)
-	nodes, err := a.cluster.CancelDrain(user, r.PathValue("node"))
+	nodes, err := a.cluster.Admin().CancelDrain(user, r.PathValue("node"))
 	return &restapi.Drain{Nodes: nodes}, err
 }

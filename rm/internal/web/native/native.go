@@ -53,7 +53,7 @@ func inJSON[T any](answer func(*http.Request) (*T, error)) refusal.Handler {
 }
 
 func (a api) audit(*http.Request) (*restapi.Audit, error) {
-	violations := a.cluster.Audit()
+	violations := a.cluster.Auditor().Audit()
 	return &restapi.Audit{OK: len(violations) == 0, Violations: append([]string{}, violations...)}, nil
 }
 
@@ -102,7 +102,7 @@ func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
 			return nil, refusal.BadRequest.Errorf("count is %q; give a whole number from 1, or leave it out to withdraw the whole group", text)
 		}
 	}
-	withdrawn, err := a.cluster.WithdrawGang(user, id, r.PathValue("group"), count)
+	withdrawn, err := a.cluster.Clients().WithdrawGang(user, id, r.PathValue("group"), count)
 	return &restapi.Withdrawal{Withdrawn: withdrawn}, err
 }
 

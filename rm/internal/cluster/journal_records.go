@@ -28,10 +28,10 @@ func (n *node) record() *store.Node {
 	return &store.Node{}
 }
 
-func (c *Cluster) attemptRecord(a *app, at *attempt) store.Attempt {
+func (j *Journal) attemptRecord(a *app, at *attempt) store.Attempt {
 	used := at.used
 	if !at.State.Ended() {
-		used = a.meter.read(c.now).Since(&at.before)
+		used = a.meter.Read(j.c.now).Since(&at.before)
 	}
 	r := store.Attempt{
 		ID: at.ID, Container: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size,

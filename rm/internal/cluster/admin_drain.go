@@ -16,39 +16,39 @@ import (
 // or each node on that host, and returns their ids. A node takes no new containers,
 // and is told to shut down once its work is done or the timeout has passed, which a
 // negative one never does. It may then register afresh.
-func (c *Cluster) Drain(user, name string, timeout time.Duration) ([]string, error) {
-	return c.changeNodes(user, name, func(n *node) error {
-		c.note(hclog.Info, "draining node", "node", n.ID, "by", user)
+func (svc *AdminService) Drain(user, name string, timeout time.Duration) ([]string, error) {
+	return svc.changeNodes(user, name, func(n *node) error {
+		svc.c.note(hclog.Info, "draining node", "node", n.ID, "by", user)
 		// A drain that the exclude file began stays the file's to end.
-		n.drainedByHand = c.hosts.Admits(n.ID, n.Host, n.ip)
+		n.drainedByHand = svc.c.hosts.Admits(n.ID, n.Host, n.ip)
 		if n.State.Scheduled() {
-			c.startDrain(n, c.now, timeout)
+			svc.c.startDrain(n, svc.c.now, timeout)
 		} else {
-			c.deactivate(n, model.NodeDecommissioned)
+			svc.c.deactivate(n, model.NodeDecommissioned)
 		}
 		return nil
 	})
 }
 
 // CancelDrain undoes Drain for nodes that have not yet left.
-func (c *Cluster) CancelDrain(user, name string) ([]string, error) {
-	return c.changeNodes(user, name, func(n *node) error {
-		if !c.hosts.Admits(n.ID, n.Host, n.ip) {
+func (svc *AdminService) CancelDrain(user, name string) ([]string, error) {
+	return svc.changeNodes(user, name, func(n *node) error {
+		if !svc.c.hosts.Admits(n.ID, n.Host, n.ip) {
 			return fmt.Errorf("%s is barred by the include or exclude file; edit that, and run `fairisle reload --nodes`", n.ID)
 		}
-		c.note(hclog.Info, "no longer draining node", "node", n.ID, "by", user)
+		svc.c.note(hclog.Info, "no longer draining node", "node", n.ID, "by", user)
 		n.drainedByHand = false
-		c.recommission(n)
+		svc.recommission(n)
 		return nil
 	})
 }
 
-func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids []string, err error) {
-	if err := c.access.CheckAdmin(user); err != nil {
+func (svc *AdminService) changeNodes(user, name string, change func(*node) error) (ids []string, err error) {
+	if err := svc.c.access.CheckAdmin(user); err != nil {
 		return nil, err
 	}
-	err = c.durably(ofKind(store.KindNode), func() error {
-		for id, n := range c.nodes {
+	err = svc.c.durably(ofKind(store.KindNode), func() error {
+		for id, n := range svc.c.nodes.byID {
 			if n.State.Active() && (strings.EqualFold(id, name) || strings.EqualFold(n.Host, name)) {
 				ids = append(ids, id)
 			}
@@ -58,7 +58,7 @@ func (c *Cluster) changeNodes(user, name string, change func(*node) error) (ids 
 		}
 		slices.Sort(ids)
 		for _, id := range ids {
-			if err := change(c.nodes[id]); err != nil {
+			if err := change(svc.c.nodes.byID[id]); err != nil {
 				return err
 			}
 		}

@@ -16,13 +16,13 @@ const expiryPause = time.Second
 // been handed. Nearly all start, so there is one deadline for the application,
 // which catches up when it fires.
 func (c *Cluster) awaitStart(a *app) {
-	if a.unused.fire == nil {
+	if !a.unused.IsSet() {
 		c.expireUnusedAt(a, c.now.Add(c.opts.ContainerExpiry))
 	}
 }
 
 func (c *Cluster) expireUnusedAt(a *app, at time.Time) {
-	c.deadlines.set(&a.unused, at, func() { c.expireUnused(a) })
+	c.timers.Set(&a.unused, at, func() { c.expireUnused(a) })
 }
 
 func (c *Cluster) expireUnused(a *app) {
@@ -33,7 +33,7 @@ func (c *Cluster) expireUnused(a *app) {
 		if ct.app == nil {
 			continue
 		}
-		if due := c.pauses.due(ct.Created, c.opts.ContainerExpiry); due.After(c.now) {
+		if due := c.timers.Expiry(ct.Created, c.opts.ContainerExpiry); due.After(c.now) {
 			c.expireUnusedAt(a, c.now.Add(max(due.Sub(c.now), expiryPause)))
 			return
 		}

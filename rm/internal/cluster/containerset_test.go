@@ -40,23 +40,3 @@ func TestAContainerSetBehavesAsAMap(t *testing.T) {
 	}
 	assert.Equal(t, 1, visited)
 }
-
-func TestSlotsAreUsedAgainAndFoundFromASet(t *testing.T) {
-	var table slots[int]
-	var set slotSet
-	for i := range 200 {
-		if slot := table.take(&i); i%63 == 0 {
-			assert.True(t, set.add(slot))
-			assert.False(t, set.add(slot))
-		}
-	}
-	set.remove(127)
-	set.remove(5000)
-	table.release(0)
-	table.release(127)
-	assert.Equal(t, []*int{new(0), new(63), new(189)}, slices.Collect(table.in(set)))
-	assert.Equal(t, 127, table.take(new(0)))
-	assert.Equal(t, 201, table.take(new(0)))
-	assert.False(t, set.empty())
-	assert.True(t, slotSet{0, 0}.empty())
-}

@@ -13,38 +13,27 @@ import (
 // submitted it anew. For such a site a restart keeps only what still runs, and what
 // still has a client waiting for its first launch.
 
-// aliveInterval is how exactly the length of an absence is known.
-const aliveInterval = time.Minute
-
-// noteAlive stores the time, for as long as an application may need it.
-func (c *Cluster) noteAlive() {
-	root, j := c.tallies["root"], &c.journal
-	if !c.opts.Relaunch && root != nil && root.Pending > 0 && c.now.Sub(j.aliveNoted) >= aliveInterval {
-		c.mark().alive, j.aliveNoted = true, c.now
-	}
-}
-
-// absence is the longest that there may have been no ResourceManager.
-func (c *Cluster) absence(state *store.State) time.Duration {
+// longestAbsence is the longest that there may have been no ResourceManager.
+func (r *recovery) longestAbsence(state *store.State) time.Duration {
 	last := state.Alive
 	for _, a := range state.Apps {
 		// Release 93e913f stored no time of its own, so these are all that its store has.
 		last = slices.MaxFunc([]time.Time{last, a.Started, a.Launched, a.Finished}, time.Time.Compare)
 	}
-	return c.now.Sub(last)
+	return r.c.now.Sub(last)
 }
 
 // whyNoRelaunch is empty if a restart does not keep the application from a new AM.
-func (c *Cluster) whyNoRelaunch(a *app) string {
+func (r *recovery) whyNoRelaunch(a *app) string {
 	const unless = "because yarn.resourcemanager.recovery.enabled is not true"
 	switch {
-	case c.opts.Relaunch || !a.interrupted:
+	case r.c.opts.Relaunch || !a.interrupted:
 		return ""
 	case !a.launched.IsZero():
 		return fmt.Sprintf("Application %s did not run on through a restart of the ResourceManager. It is not launched again, %s.", a.id, unless)
-	case c.recovery.absence > c.opts.ClientWait:
+	case r.absence > r.c.opts.ClientWait:
 		return fmt.Sprintf("Application %s had not been launched when the ResourceManager stopped, %s ago. It is not launched now, %s.",
-			a.id, c.recovery.absence.Round(time.Second), unless)
+			a.id, r.absence.Round(time.Second), unless)
 	}
 	return ""
 }

@@ -69,28 +69,28 @@ type Orders struct {
 // Heartbeat takes a node's report. responseID is that of the last reply that
 // the node received. A report with no news costs one look-up for each container
 // that it lists, and allocates nothing.
-func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders {
-	c.lock()
-	defer c.unlock()
-	n := c.nodes[id]
+func (svc *TrackerService) Heartbeat(id string, responseID int32, report *Report) Orders {
+	svc.c.lock()
+	defer svc.c.unlock()
+	n := svc.c.nodes.byID[id]
 	switch {
 	case n == nil || !n.State.Active():
-		return c.refuseHeartbeat(id, n)
+		return svc.refuseHeartbeat(id, n)
 	case responseID == n.last.ResponseID:
 	case nextResponseID(responseID) == n.last.ResponseID:
-		n.liveness.heard = c.now
+		n.liveness.Heard = svc.c.now
 		return report.answer(n)
 	default:
 		why := fmt.Sprintf("Too far behind rm response id:%d nm response id:%d", n.last.ResponseID, responseID)
-		c.deactivate(n, model.NodeRebooted)
+		svc.c.deactivate(n, model.NodeRebooted)
 		return Orders{Action: Resync, Diagnostics: why}
 	}
-	n.liveness.heard = c.now
-	labelRefusal := c.applyReport(n, report)
-	c.sched.Heartbeat(n.ID)
-	if n.State == model.NodeDecommissioning && c.drained(n) {
-		c.deactivate(n, model.NodeDecommissioned)
-		return c.refuseHeartbeat(id, n)
+	n.liveness.Heard = svc.c.now
+	labelRefusal := svc.applyReport(n, report)
+	svc.c.sched.Heartbeat(n.ID)
+	if n.State == model.NodeDecommissioning && svc.drained(n) {
+		svc.c.deactivate(n, model.NodeDecommissioned)
+		return svc.refuseHeartbeat(id, n)
 	}
 	// A node forgets about as many containers as end on it.
 	n.last, n.orders = n.orders, Orders{Forget: refill(n.last.Forget, len(report.Completed))[:0]}
@@ -100,11 +100,11 @@ func (c *Cluster) Heartbeat(id string, responseID int32, report *Report) Orders 
 	return report.answer(n)
 }
 
-func (c *Cluster) refuseHeartbeat(id string, n *node) Orders {
+func (svc *TrackerService) refuseHeartbeat(id string, n *node) Orders {
 	// Without the node's address, only its registration can say that it is included.
-	_, excluded := c.hosts.Excludes(id, id[:max(strings.LastIndexByte(id, ':'), 0)])
-	_, draining := c.recovery.draining[id]
-	if !draining && (excluded || n != nil && !c.hosts.Admits(n.ID, n.Host, n.ip)) {
+	_, excluded := svc.c.hosts.Excludes(id, id[:max(strings.LastIndexByte(id, ':'), 0)])
+	draining := svc.c.recovery.wasDraining(id)
+	if !draining && (excluded || n != nil && !svc.c.hosts.Admits(n.ID, n.Host, n.ip)) {
 		return Orders{Action: ShutDown, Diagnostics: disallowed(id).Error()}
 	}
 	if n != nil && n.drainedByHand && n.State == model.NodeDecommissioned {
@@ -113,81 +113,72 @@ func (c *Cluster) refuseHeartbeat(id string, n *node) Orders {
 	return Orders{Action: Resync, Diagnostics: "Node not found resyncing " + id}
 }
 
-func (c *Cluster) applyReport(n *node, r *Report) (labelRefusal string) {
+func (svc *TrackerService) applyReport(n *node, r *Report) (labelRefusal string) {
 	n.beats++
-	n.HealthReport = c.clip(r.HealthReport)
+	n.HealthReport = svc.c.clip(r.HealthReport)
 	if !r.HealthUpdated.IsZero() {
 		n.HealthUpdated = r.HealthUpdated
 	}
-	c.measure(n, r.NodeUtilization, r.ContainersUtilization)
-	if r.HasLabels && c.opts.NodesReportLabels {
-		labelRefusal = c.takeReportedLabels(n, r.Labels)
+	svc.c.nodes.measure(n, r.NodeUtilization, r.ContainersUtilization)
+	if r.HasLabels && svc.c.opts.NodesReportLabels {
+		labelRefusal = svc.takeReportedLabels(n, r.Labels)
 	}
 	// Completions come first, so that their true exit statuses are not lost with
 	// a node that turns unhealthy in the same report.
 	for i := range r.Completed {
-		c.reportedComplete(n, &r.Completed[i])
+		svc.reportedComplete(n, &r.Completed[i])
 	}
-	c.applyHealth(n, r.Unhealthy)
-	c.adopt(n, r.Recovered)
-	c.reportedRunning(n, r.Running)
+	svc.applyHealth(n, r.Unhealthy)
+	svc.c.recovery.adopt(n, r.Recovered)
+	svc.reportedRunning(n, r.Running)
 	for _, report := range r.Logs {
-		c.reportedLogs(n, report)
+		svc.c.cleanup.reportedLogs(n, report)
 	}
-	c.keepTokensAlive(r.Uploading)
+	svc.c.cleanup.keepTokensAlive(r.Uploading)
 	return labelRefusal
 }
 
 // applyHealth leaves a decommissioning node alone: it gets no new work anyway.
-func (c *Cluster) applyHealth(n *node, unhealthy bool) {
+func (svc *TrackerService) applyHealth(n *node, unhealthy bool) {
 	switch {
 	case n.State == model.NodeDecommissioning || n.State == model.NodeRunning && !unhealthy:
 	case !unhealthy:
-		c.schedule(n)
+		svc.schedule(n)
 	case n.State != model.NodeUnhealthy:
-		c.unschedule(n, model.NodeUnhealthy)
+		svc.c.unschedule(n, model.NodeUnhealthy)
 	}
 }
 
-func (c *Cluster) measure(n *node, whole, containers model.Utilization) {
-	scaled := func(used float64, i int) int64 {
-		return int64(used / float64(max(n.Physical[i], 1)) * float64(n.Capacity[i]))
-	}
-	utilized := resource.Of(scaled(float64(whole.PhysicalMB), resource.Memory), scaled(whole.CPU, resource.VCores))
-	c.utilized, n.utilized = c.utilized.Minus(n.utilized).Plus(utilized), utilized
-	n.NodeUtilization, n.ContainersUtilization = whole, containers
-}
-
-func (c *Cluster) reportedComplete(n *node, done *Completion) {
+func (svc *TrackerService) reportedComplete(n *node, done *Completion) {
 	ct := n.containers.get(done.ID)
 	if ct == nil {
-		if !c.recoverCompletion(n, done) {
+		if !svc.c.recovery.recoverCompletion(n, done) {
 			n.orders.Forget = append(n.orders.Forget, done.ID)
-			c.appOnNode(done.ID.Attempt.App, n)
+			svc.appOnNode(done.ID.Attempt.App, n)
 		}
 		return
 	}
 	if ct.state == model.ContainerAcquired {
-		c.started(ct)
+		svc.c.started(ct)
 	}
 	if ct.state != model.ContainerExited {
-		c.exited(ct, done.Exit, done.Diagnostics)
+		svc.c.exited(ct, done.Exit, done.Diagnostics)
 	}
 }
 
-func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
+func (svc *TrackerService) reportedRunning(n *node, ids []yarnid.Container) {
 	listed := 0
 	for _, id := range ids {
 		ct := n.containers.get(id)
 		switch {
 		case ct == nil:
 			n.orders.Stop = append(n.orders.Stop, id)
-			c.appOnNode(id.Attempt.App, n)
+			svc.appOnNode(id.Attempt.App, n)
 			continue
 		case ct.state == model.ContainerExited || ct.listed == n.beats && ct.seen:
 			continue
 		case ct.state == model.ContainerAcquired:
-			c.started(ct)
+			svc.c.started(ct)
 		case ct.state == model.ContainerStopping:
 			n.orders.Stop = append(n.orders.Stop, id)
 		}
@@ -195,27 +186,54 @@ func (c *Cluster) reportedRunning(n *node, ids []yarnid.Container) {
 		listed++
 	}
 	if listed < n.started {
-		c.findMissing(n)
+		svc.findMissing(n)
 	}
 }
 
 // findMissing ends the started containers that their node no longer lists. As in
 // RMNodeImpl, a node may take its time to list an AM that it has accepted.
-func (c *Cluster) findMissing(n *node) {
+func (svc *TrackerService) findMissing(n *node) {
 	for ct := range n.containers.all() {
 		owed := ct.state == model.ContainerStopping || ct.state == model.ContainerRunning && (ct.seen || ct.launchedIn != n.session)
 		if owed && ct.listed < n.beats {
-			c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
+			svc.c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
 		}
 	}
 }
 
 // appOnNode handles a node's mention of an application that may have ended, or
 // that we may never have known.
-func (c *Cluster) appOnNode(id yarnid.App, n *node) {
-	if a := c.apps[id]; a != nil && a.live != nil {
-		c.link(a, n)
+func (svc *TrackerService) appOnNode(id yarnid.App, n *node) {
+	if a := svc.c.apps.byID[id]; a != nil && a.live != nil {
+		svc.c.link(a, n)
 	} else if !slices.Contains(n.orders.EndedApps, id) {
 		n.orders.EndedApps = append(n.orders.EndedApps, id)
 	}
+}
+
+// schedule adds a node that gets nothing until a heartbeat: one that has just
+// registered has no keys with which to check a token until it has our reply.
+func (svc *TrackerService) schedule(n *node) {
+	if err := svc.c.sched.AddNode(n.spec()); err != nil {
+		svc.c.auditor.fault(fmt.Sprintf("node %s could not join the scheduler: %v", n.ID, err))
+	}
+	svc.c.setNodeState(n, model.NodeRunning)
+}
+
+func (svc *TrackerService) takeReportedLabels(n *node, labels []string) (refusal string) {
+	label, err := svc.c.labels.Single(labels)
+	if err != nil {
+		return fmt.Sprintf("Node labels of %s were not accepted: %v", n.ID, err)
+	}
+	n.reportedLabel = label
+	svc.c.relabel(n)
+	return ""
+}
+
+// drained waits for applications as well as containers, because the node may be
+// serving their shuffle data. It then leaves the node one heartbeat in which to
+// hear that they have ended, so that it cleans up after them.
+func (svc *TrackerService) drained(n *node) bool {
+	scheduled, _ := svc.c.sched.Node(n.ID)
+	return n.apps.Empty() && scheduled.Containers == 0 && len(n.orders.EndedApps) == 0
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
@@ -19,7 +20,7 @@ import (
 type heldBack struct {
 	marks  marks
 	causes store.Unwritten
-	retry  deadline
+	retry  timers.Timer
 }
 
 // heldBackPause is long because a try may cost the store's connection.
@@ -38,11 +39,11 @@ func (h *heldBack) filter(batch *marks) {
 }
 
 // holdBack follows a write that has stored all but the unwritten.
-func (c *Cluster) holdBack(batch *marks, unwritten store.Unwritten) {
-	h := &c.journal.held
+func (j *Journal) holdBack(batch *marks, unwritten store.Unwritten) {
+	h := &j.held
 	for subject, cause := range unwritten {
 		if h.causes[subject] == nil {
-			c.note(hclog.Error, "A RECORD CANNOT BE STORED: it is tried again, and the others are not held up", "record", subject, "cause", cause)
+			j.c.note(hclog.Error, "A RECORD CANNOT BE STORED: it is tried again, and the others are not held up", "record", subject, "cause", cause)
 		}
 	}
 	if batch.retry {
@@ -53,8 +54,8 @@ func (c *Cluster) holdBack(batch *marks, unwritten store.Unwritten) {
 	}
 	maps.Copy(h.causes, unwritten)
 	h.take(batch)
-	if h.retry.fire == nil {
-		c.deadlines.set(&h.retry, c.now.Add(heldBackPause), func() { c.mark().retry = true })
+	if !h.retry.IsSet() {
+		j.c.timers.Set(&h.retry, j.c.now.Add(heldBackPause), func() { j.mark().retry = true })
 	}
 }
 
@@ -119,13 +120,13 @@ func ofKind(kinds ...store.Kind) subjects {
 
 // awaitSubjects is await for a caller who must not be told that a record which is
 // held back is durable.
-func (c *Cluster) awaitSubjects(t ticket, needed subjects) error {
-	if err := c.await(t); err != nil {
+func (j *Journal) awaitSubjects(t ticket, needed subjects) error {
+	if err := j.await(t); err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for subject, cause := range c.journal.held.causes {
+	j.c.mu.Lock()
+	defer j.c.mu.Unlock()
+	for subject, cause := range j.held.causes {
 		if needed(subject) {
 			return fmt.Errorf("%w: %w", model.ErrStore, cause)
 		}

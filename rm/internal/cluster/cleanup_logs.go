@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -18,11 +19,19 @@ type logProgress struct {
 	begun, failed, timedOut bool
 	// uploadFailed is true once an upload has failed on a node that carries on.
 	uploadFailed bool
-	timeout      deadline
+	timeout      timers.Timer
 }
 
-func (c *Cluster) expectLogs(a *app, n *node) {
-	if !c.opts.LogAggregation {
+// cleanup follows what nodes do for an application after its end: they aggregate its
+// logs, and need its tokens until they have.
+type cleanup struct {
+	c *Cluster
+	// renewer is nil if security is off.
+	renewer model.Renewer
+}
+
+func (cl *cleanup) expectLogs(a *app, n *node) {
+	if !cl.c.opts.LogAggregation {
 		return
 	}
 	if a.logs.waiting == nil {
@@ -32,17 +41,17 @@ func (c *Cluster) expectLogs(a *app, n *node) {
 }
 
 // awaitLogs gives the nodes of an ended application a limited time to report.
-func (c *Cluster) awaitLogs(a *app) {
+func (cl *cleanup) awaitLogs(a *app) {
 	if p := &a.logs; len(p.waiting) > 0 {
-		c.deadlines.set(&p.timeout, c.now.Add(c.opts.LogTimeout), func() {
+		cl.c.timers.Set(&p.timeout, cl.c.now.Add(cl.c.opts.LogTimeout), func() {
 			p.waiting, p.timedOut = nil, true
-			c.publisher.note(a)
+			cl.c.publisher.note(a)
 		})
 	}
 }
 
-func (c *Cluster) reportedLogs(n *node, report LogReport) {
-	a := c.apps[report.App]
+func (cl *cleanup) reportedLogs(n *node, report LogReport) {
+	a := cl.c.apps.byID[report.App]
 	if a == nil {
 		return
 	}
@@ -54,13 +63,13 @@ func (c *Cluster) reportedLogs(n *node, report LogReport) {
 	if report.Status == model.LogSucceeded || report.Status == model.LogFailed {
 		if delete(p.waiting, n.ID); len(p.waiting) == 0 {
 			p.waiting = nil
-			c.deadlines.clear(&p.timeout)
+			cl.c.timers.Clear(&p.timeout)
 		}
 	}
 	if p.status(a.live != nil) != before {
-		c.publisher.note(a)
+		cl.c.publisher.note(a)
 	}
-	c.reviewTokens(a)
+	cl.reviewTokens(a)
 }
 
 func (p *logProgress) status(live bool) model.LogStatus {

@@ -88,12 +88,3 @@ func (s *Settings) checkTags(tags []string) error {
 	}
 	return nil
 }
-
-// checkAMLabel names the setting where the submitter has not chosen the label.
-func (c *Cluster) checkAMLabel(label string) error {
-	err := c.checkLabel(label)
-	if err != nil && label == c.opts.AMLabel {
-		return fmt.Errorf("%w; see yarn.resourcemanager.node-labels.am.default-node-label-expression", err)
-	}
-	return err
-}

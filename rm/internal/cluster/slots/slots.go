@@ -1,20 +1,20 @@
-package cluster
+// Package slots gives small numbers to things, so that a set of them is a few bits.
+// A busy application meets every node, and what is known of each pair is one bit.
+package slots
 
 import (
 	"iter"
 	"math/bits"
 )
 
-// A busy application meets every node. So what is known of each pair of them is
-// one bit, and nodes and applications have small numbers, their slots, for that.
-
-// slots numbers things from 1, and uses a number again once it is free.
-type slots[T any] struct {
+// Table numbers things from 1, and uses a number again once it is free.
+type Table[T any] struct {
 	holders []*T
 	free    []int
 }
 
-func (s *slots[T]) take(holder *T) (slot int) {
+// Take gives the holder a slot.
+func (s *Table[T]) Take(holder *T) (slot int) {
 	if last := len(s.free) - 1; last >= 0 {
 		slot, s.free = s.free[last], s.free[:last]
 		s.holders[slot-1] = holder
@@ -24,15 +24,15 @@ func (s *slots[T]) take(holder *T) (slot int) {
 	return len(s.holders)
 }
 
-// release passes over slot 0, which is that of something that never took one.
-func (s *slots[T]) release(slot int) {
+// Release passes over slot 0, which is that of something that never took one.
+func (s *Table[T]) Release(slot int) {
 	if slot > 0 {
 		s.holders[slot-1], s.free = nil, append(s.free, slot)
 	}
 }
 
-// in returns the holders of the slots in a set.
-func (s *slots[T]) in(set slotSet) iter.Seq[*T] {
+// In returns the holders of the slots in a set.
+func (s *Table[T]) In(set Set) iter.Seq[*T] {
 	return func(yield func(*T) bool) {
 		for i, word := range set {
 			for ; word != 0; word &= word - 1 {
@@ -44,13 +44,13 @@ func (s *slots[T]) in(set slotSet) iter.Seq[*T] {
 	}
 }
 
-// slotSet has a bit for each slot.
-type slotSet []uint64
+// Set has a bit for each slot.
+type Set []uint64
 
 const wordSize = 64
 
-// add reports whether the slot is new to the set.
-func (s *slotSet) add(slot int) bool {
+// Add reports whether the slot is new to the set.
+func (s *Set) Add(slot int) bool {
 	i, bit := slot/wordSize, uint64(1)<<(slot%wordSize)
 	if i >= len(*s) {
 		*s = append(*s, make([]uint64, i+1-len(*s))...)
@@ -60,13 +60,15 @@ func (s *slotSet) add(slot int) bool {
 	return added
 }
 
-func (s slotSet) remove(slot int) {
+// Remove passes over a slot that is not in the set.
+func (s Set) Remove(slot int) {
 	if i := slot / wordSize; i < len(s) {
 		s[i] &^= 1 << (slot % wordSize)
 	}
 }
 
-func (s slotSet) empty() bool {
+// Empty reports whether the set has no slot.
+func (s Set) Empty() bool {
 	for _, word := range s {
 		if word != 0 {
 			return false

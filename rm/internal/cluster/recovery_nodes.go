@@ -2,24 +2,27 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
+	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
-// recovery is what a restarted cluster still expects of its nodes.
+// recovery rebuilds the applications from the store after a restart, and then takes
+// their containers back from the nodes as those register.
 type recovery struct {
+	c *Cluster
 	// awaited are the nodes that took containers before and have not registered.
 	// It is nil once scheduling has resumed.
 	awaited map[string]struct{}
-	wait    liveness
+	wait    timers.Liveness
 	// draining are the nodes that were being decommissioned and have not
 	// registered. They are let in to finish that, although the rules bar them.
 	draining map[string]store.Node
@@ -30,20 +33,23 @@ type recovery struct {
 
 func (r *recovery) paused() bool { return r.awaited != nil }
 
-// RecoveredContainer is a running container, as a node describes it when it registers.
-type RecoveredContainer struct {
-	ID      yarnid.Container
-	Size    resource.Vector
-	Key     fairsched.AskKey
-	Version int32
-	Created time.Time
+// wasDraining reports whether a node that has not registered again was being decommissioned.
+func (r *recovery) wasDraining(id string) bool {
+	_, was := r.draining[id]
+	return was
+}
+
+func (r *recovery) forgetDrains() { clear(r.draining) }
+
+// forgetExcludedDrains keeps the drains that the exclude file did not begin.
+func (r *recovery) forgetExcludedDrains() {
+	maps.DeleteFunc(r.draining, func(_ string, stored store.Node) bool { return !stored.ByHand })
 }
 
 // awaitNodes keeps scheduling paused until the accounting is complete: before
 // that, a queue would look emptier than it is. Where the nodes are not known, or
 // one stays away, the site's fixed wait is the limit.
-func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
-	r := &c.recovery
+func (r *recovery) awaitNodes(state *store.State, anyRunning bool) {
 	for id, stored := range state.Nodes {
 		r.awaited[id] = struct{}{}
 		if !stored.DrainStarted.IsZero() {
@@ -51,66 +57,64 @@ func (c *Cluster) awaitNodes(state *store.State, anyRunning bool) {
 		}
 	}
 	if !anyRunning || state.NodesKnown && len(r.awaited) == 0 {
-		c.resumeScheduling()
+		r.resumeScheduling()
 		return
 	}
-	c.note(hclog.Info, "scheduling waits for the nodes to register again", "nodes", len(r.awaited), "at most", c.opts.RecoveryWait)
-	c.watch(&r.wait, c.opts.RecoveryWait, func() {
-		c.note(hclog.Warn, "scheduling resumes at the end of the wait", "nodes missing", len(r.awaited))
-		c.resumeScheduling()
+	r.c.note(hclog.Info, "scheduling waits for the nodes to register again", "nodes", len(r.awaited), "at most", r.c.opts.RecoveryWait)
+	r.c.timers.Watch(&r.wait, r.c.now, r.c.opts.RecoveryWait, func() {
+		r.c.note(hclog.Warn, "scheduling resumes at the end of the wait", "nodes missing", len(r.awaited))
+		r.resumeScheduling()
 	})
 }
 
-func (c *Cluster) resumeScheduling() {
-	r := &c.recovery
+func (r *recovery) resumeScheduling() {
 	for id := range r.awaited {
-		c.mark().nodes[id] = struct{}{}
+		r.c.journal.saveNode(id)
 	}
 	r.awaited = nil
-	c.deadlines.clear(&r.wait.deadline)
-	c.sched.SetPaused(false)
+	r.c.timers.Clear(&r.wait.Timer)
+	r.c.sched.SetPaused(false)
 }
 
 // nodeReregistered follows a registration, once the node's containers are adopted.
-func (c *Cluster) nodeReregistered(n *node) {
-	r := &c.recovery
+func (r *recovery) nodeReregistered(n *node) {
 	for _, id := range r.ams[n.ID] {
-		a := c.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing)
+		a := r.c.apps.inState(id, model.AttemptLaunched, model.AttemptRunning, model.AttemptFinishing)
 		if a != nil && a.containers.get(a.current().Container) == nil {
-			c.amExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
+			r.c.amExited(a, yarn.ExitAborted, fmt.Sprintf("%s did not have the container when the ResourceManager had restarted", n.ID))
 		}
 	}
 	delete(r.ams, n.ID)
-	c.resumeDrain(n)
+	r.resumeDrain(n)
 	if _, awaited := r.awaited[n.ID]; awaited {
 		// It may have come back unhealthy.
-		c.mark().nodes[n.ID] = struct{}{}
+		r.c.journal.saveNode(n.ID)
 		if delete(r.awaited, n.ID); len(r.awaited) == 0 {
-			c.note(hclog.Info, "every node is back, and scheduling resumes")
-			c.resumeScheduling()
+			r.c.note(hclog.Info, "every node is back, and scheduling resumes")
+			r.resumeScheduling()
 		}
 	}
 }
 
-func (c *Cluster) resumeDrain(n *node) {
-	stored, was := c.recovery.draining[n.ID]
-	delete(c.recovery.draining, n.ID)
+func (r *recovery) resumeDrain(n *node) {
+	stored, was := r.draining[n.ID]
+	delete(r.draining, n.ID)
 	n.drainedByHand = n.drainedByHand || stored.ByHand
 	switch {
-	case !was || !stored.ByHand && c.hosts.Admits(n.ID, n.Host, n.ip):
+	case !was || !stored.ByHand && r.c.hosts.Admits(n.ID, n.Host, n.ip):
 	case n.State.Scheduled():
-		c.startDrain(n, stored.DrainStarted, stored.DrainTimeout)
+		r.c.startDrain(n, stored.DrainStarted, stored.DrainTimeout)
 	default:
-		c.deactivate(n, model.NodeDecommissioned)
+		r.c.deactivate(n, model.NodeDecommissioned)
 	}
 }
 
 // claimRecovered returns the application that has yet to learn the status of a container
 // from before the restart, or nil. Each container is claimed once, so one that
 // has been reported lost or released is not adopted if it turns up after all.
-func (c *Cluster) claimRecovered(id yarnid.Container) *app {
-	a := c.apps[id.Attempt.App]
-	if a == nil || a.live == nil || a.recovered == nil || id.ID>>yarnid.EpochShift == c.opts.Scheduler.Epoch {
+func (r *recovery) claimRecovered(id yarnid.Container) *app {
+	a := r.c.apps.byID[id.Attempt.App]
+	if a == nil || a.live == nil || a.recovered == nil || id.ID>>yarnid.EpochShift == r.c.opts.Scheduler.Epoch {
 		return nil
 	}
 	if _, claimed := a.recovered[id]; claimed {
@@ -134,28 +138,28 @@ func (a *app) isAMContainer(id yarnid.Container) bool {
 
 // adopt takes over the containers that a node has run on through a restart of ours.
 // Any other is unknown, and is stopped.
-func (c *Cluster) adopt(n *node, survivors []RecoveredContainer) {
+func (r *recovery) adopt(n *node, survivors []RecoveredContainer) {
 	for i := range survivors {
 		s := &survivors[i]
-		a := c.claimRecovered(s.ID)
+		a := r.claimRecovered(s.ID)
 		if a == nil {
 			continue
 		}
 		grant := fairsched.Grant{ID: s.ID, Node: n.ID, Size: s.Size, Key: s.Key, Label: n.Label, AM: s.ID == a.current().Container}
-		if s.Created.IsZero() || s.Created.After(c.now) {
-			s.Created = c.now
+		if s.Created.IsZero() || s.Created.After(r.c.now) {
+			s.Created = r.c.now
 		}
-		if err := c.sched.Adopt(grant, s.Created); err != nil {
+		if err := r.c.sched.Adopt(grant, s.Created); err != nil {
 			why := fmt.Sprintf("Container on %s, which is %s, could not be recovered: %v", n.ID, n.State, err)
-			c.reportCompletion(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
+			r.c.reportCompletion(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
 			continue
 		}
-		ct := c.track(a, &grant, s.Created)
+		ct := r.c.track(a, &grant, s.Created)
 		ct.version = s.Version
-		a.meter.backdate(ct, c.now)
-		c.started(ct)
+		a.meter.Backdate(ct.Size, ct.Created, r.c.now)
+		r.c.started(ct)
 		if ct.am {
-			c.noteLaunch(a)
+			r.c.noteLaunch(a)
 		} else if at := a.current(); s.ID.Attempt != at.ID && at.session != nil {
 			a.late = append(a.late, ct)
 		}
@@ -164,37 +168,25 @@ func (c *Cluster) adopt(n *node, survivors []RecoveredContainer) {
 
 // recoverCompletion handles a container that ended while no ResourceManager was there,
 // or whose end had not been acknowledged. It reports whether anybody wanted it.
-func (c *Cluster) recoverCompletion(n *node, done *Completion) bool {
-	a := c.claimRecovered(done.ID)
+func (r *recovery) recoverCompletion(n *node, done *Completion) bool {
+	a := r.claimRecovered(done.ID)
 	if a == nil {
 		return false
 	}
 	ct := &container{id: done.ID, state: model.ContainerExited, node: n, am: done.ID == a.current().Container}
 	n.containers.add(ct)
-	c.link(a, n)
+	r.c.link(a, n)
 	if ct.am {
-		c.noteLaunch(a)
+		r.c.noteLaunch(a)
 	}
-	c.reportCompletion(a, ct, done.Exit, done.Diagnostics)
+	r.c.reportCompletion(a, ct, done.Exit, done.Diagnostics)
 	return true
 }
 
 // releaseUnseen handles the release of a container whose node has not registered
 // again. If it does, the container is unknown and is stopped (YARN-2249).
-func (c *Cluster) releaseUnseen(id yarnid.Container) {
-	if a := c.claimRecovered(id); a != nil {
-		c.reportCompletion(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
+func (r *recovery) releaseUnseen(id yarnid.Container) {
+	if a := r.claimRecovered(id); a != nil {
+		r.c.reportCompletion(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
 	}
-}
-
-// takeLateRecovered returns the containers of earlier attempts that were adopted after
-// the AM had registered.
-func (c *Cluster) takeLateRecovered(a *app) (late []model.Issued) {
-	for _, ct := range a.late {
-		if ct.app != nil {
-			late = append(late, c.issue(ct))
-		}
-	}
-	a.late = nil
-	return late
 }

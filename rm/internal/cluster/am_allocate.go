@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -55,10 +56,10 @@ func nextResponseID(id int32) int32 { return (id + 1) & math.MaxInt32 }
 
 // Allocate applies an AM's changes, all or none, and returns its news. What
 // it asks for and fits is granted in the same reply.
-func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
-	c.lock()
-	defer c.unlock()
-	a, err := c.registered(call.Attempt)
+func (svc *AMService) Allocate(call *AllocateCall) (*Allocation, error) {
+	svc.c.lock()
+	defer svc.c.unlock()
+	a, err := svc.registered(call.Attempt)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 		// for a failure. This does not put off the attempt's expiry.
 		return &Allocation{ResponseID: nextResponseID(call.ResponseID), Priority: a.priority}, nil
 	}
-	at.liveness.heard = c.now
+	at.liveness.Heard = svc.c.now
 	if call.ResponseID != last.ResponseID {
 		if nextResponseID(call.ResponseID) == last.ResponseID {
 			return last.lend(), nil
@@ -78,15 +79,15 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 		return nil, model.Refuse(model.ErrOutOfTurn, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d but get %d",
 			at.ID, last.ResponseID, call.ResponseID)
 	}
-	if err := c.applyChanges(a, call); err != nil {
+	if err := svc.applyChanges(a, call); err != nil {
 		return nil, err
 	}
-	refusals := c.resizeAll(a, call.Resizes)
-	c.settle()
-	if _, err := c.registered(call.Attempt); err != nil {
+	refusals := svc.resizeAll(a, call.Resizes)
+	svc.c.settle()
+	if _, err := svc.registered(call.Attempt); err != nil {
 		return nil, err
 	}
-	reply := c.allocateResponse(a, call.NodeKey)
+	reply := svc.allocateResponse(a, call.NodeKey)
 	reply.ResponseID, reply.ResizeRefusals = nextResponseID(call.ResponseID), refusals
 	at.session.last = reply
 	return reply.lend(), nil
@@ -94,25 +95,25 @@ func (c *Cluster) Allocate(call *AllocateCall) (*Allocation, error) {
 
 const releasedByApp = "Container released by application"
 
-func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
-	if err := c.checkChanges(a, call); err != nil {
+func (svc *AMService) applyChanges(a *app, call *AllocateCall) error {
+	if err := svc.checkChanges(a, call); err != nil {
 		return err
 	}
 	if len(call.Asks) > 0 {
-		if err := c.sched.UpdateAsks(a.id, call.Asks); err != nil {
+		if err := svc.c.sched.UpdateAsks(a.id, call.Asks); err != nil {
 			return err
 		}
 	}
 	if len(call.Blacklist)+len(call.BlacklistRemovals) > 0 {
-		if err := c.sched.UpdateBlacklist(a.id, call.Blacklist, call.BlacklistRemovals); err != nil {
+		if err := svc.c.sched.UpdateBlacklist(a.id, call.Blacklist, call.BlacklistRemovals); err != nil {
 			return err
 		}
 	}
 	for _, id := range call.Release {
 		if ct := a.containers.get(id); ct != nil {
-			c.release(ct, releasedByApp)
+			svc.c.release(ct, releasedByApp)
 		} else {
-			c.releaseUnseen(id)
+			svc.c.recovery.releaseUnseen(id)
 		}
 	}
 	a.progress = 0
@@ -121,12 +122,12 @@ func (c *Cluster) applyChanges(a *app, call *AllocateCall) error {
 	}
 	if url := trackingAddress(call.TrackingURL); url != "" && url != a.current().OriginalURL {
 		a.current().OriginalURL = url
-		c.publisher.note(a)
+		svc.c.publisher.note(a)
 	}
 	return nil
 }
 
-func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
+func (svc *AMService) checkChanges(a *app, call *AllocateCall) error {
 	if slices.Contains(call.Blacklist, fairsched.Anywhere) {
 		return model.Refuse(model.ErrBlacklist, "Cannot add * to the blacklist!")
 	}
@@ -146,18 +147,18 @@ func (c *Cluster) checkChanges(a *app, call *AllocateCall) error {
 	for i := range call.Asks {
 		// An ask can be cancelled even if its label has been removed since.
 		if ask := &call.Asks[i]; ask.Count > 0 {
-			if err := c.checkLabel(ask.Label); err != nil {
+			if err := svc.c.labels.Check(ask.Label); err != nil {
 				return err
 			}
 		}
 	}
-	return c.checkAskLimit(a, call)
+	return svc.checkAskLimit(a, call)
 }
 
-func (c *Cluster) allocateResponse(a *app, nodeKey int32) *Allocation {
+func (svc *AMService) allocateResponse(a *app, nodeKey int32) *Allocation {
 	s := a.current().session
-	c.collected = c.sched.AppendCollected(c.collected[:0], a.id)
-	grants := c.collected
+	svc.collected = svc.c.sched.AppendCollected(svc.collected[:0], a.id)
+	grants := svc.collected
 	room := s.last
 	if room.readers.Load() > 0 {
 		room = &Allocation{}
@@ -165,15 +166,15 @@ func (c *Cluster) allocateResponse(a *app, nodeKey int32) *Allocation {
 	reply := &Allocation{
 		User:                 a.user,
 		Priority:             a.priority,
-		NodeCount:            c.nodesIn[model.NodeRunning] + c.nodesIn[model.NodeDecommissioning],
+		NodeCount:            svc.c.nodes.inState[model.NodeRunning] + svc.c.nodes.inState[model.NodeDecommissioning],
 		Granted:              refill(room.Granted, len(grants)),
 		Completed:            refill(room.Completed, len(a.unsent)),
-		FromPreviousAttempts: c.takeLateRecovered(a),
-		Resized:              c.takeResized(a),
-		ChangedNodes:         c.changedNodes(s),
+		FromPreviousAttempts: svc.takeLateRecovered(a),
+		Resized:              svc.takeResized(a),
+		ChangedNodes:         svc.changedNodes(s),
 	}
 	for _, done := range a.sent {
-		if c.acknowledgeExit(done.container) {
+		if svc.c.acknowledgeExit(done.container) {
 			a.spares.put(done.container)
 		}
 	}
@@ -183,41 +184,29 @@ func (c *Cluster) allocateResponse(a *app, nodeKey int32) *Allocation {
 		}
 	}
 	for i := range grants {
-		ct := c.track(a, &grants[i], c.now)
-		reply.Granted[i] = c.issue(ct)
+		ct := svc.c.track(a, &grants[i], svc.c.now)
+		reply.Granted[i] = svc.c.issue(ct)
 		offerToken(ct.node)
 	}
 	for i := range reply.Resized {
-		offerToken(c.nodes[reply.Resized[i].Node])
+		offerToken(svc.c.nodes.byID[reply.Resized[i].Node])
 	}
 	for i := range reply.FromPreviousAttempts {
-		offerToken(c.nodes[reply.FromPreviousAttempts[i].Node])
+		offerToken(svc.c.nodes.byID[reply.FromPreviousAttempts[i].Node])
 	}
 	for i, done := range a.unsent {
 		reply.Completed[i] = Completion{done.container.id, done.exit, done.diagnostics}
 	}
 	clear(a.sent)
 	a.sent, a.unsent = a.unsent, a.sent[:0]
-	reply.Headroom = c.sched.Headroom(a.id)
-	reply.Warned = c.sched.Warned(a.id)
+	reply.Headroom = svc.c.sched.Headroom(a.id)
+	reply.Warned = svc.c.sched.Warned(a.id)
 	return reply
 }
 
-// nodeChange is a link in the list of nodes whose state has changed. Each
-// AM keeps its place in the list, so a change costs the same however many
-// AMs there are, and the links that all have passed become garbage.
-type nodeChange struct {
-	node *node
-	// registered marks no change of state, but that tokens for the node are void.
-	registered bool
-	next       *nodeChange
-}
-
-func (c *Cluster) announce(change *nodeChange) { c.lastChange.next, c.lastChange = change, change }
-
 // changedNodes returns each node that has changed since the AM's last
 // call, as it is now.
-func (c *Cluster) changedNodes(s *session) (nodes []model.Node) {
+func (svc *AMService) changedNodes(s *session) (nodes []model.Node) {
 	if s.seen.next == nil {
 		return nil
 	}
@@ -225,15 +214,63 @@ func (c *Cluster) changedNodes(s *session) (nodes []model.Node) {
 	for ; s.seen.next != nil; s.seen = s.seen.next {
 		n := s.seen.next.node
 		if s.seen.next.registered {
-			s.tokens.remove(n.slot)
+			s.tokens.Remove(n.slot)
 			continue
 		}
 		if i, listed := position[n.ID]; listed {
-			nodes[i] = n.report(c.sched)
+			nodes[i] = n.report(svc.c.sched)
 			continue
 		}
 		position[n.ID] = len(nodes)
-		nodes = append(nodes, n.report(c.sched))
+		nodes = append(nodes, n.report(svc.c.sched))
 	}
 	return nodes
+}
+
+// checkAskLimit takes every row that wants something for a new one. That gives a
+// bound which costs nothing to keep. The scheduler is asked for the true count only
+// when the bound has doubled, or would have the call refused.
+func (svc *AMService) checkAskLimit(a *app, call *AllocateCall) error {
+	added, longest, bytes := len(call.Blacklist), a.longestPlace, a.bytes
+	for _, name := range call.Blacklist {
+		longest = max(longest, len(name))
+	}
+	for i := range call.Asks {
+		if ask := &call.Asks[i]; ask.Count > 0 {
+			added, longest = added+1, max(longest, len(ask.Location))
+		}
+	}
+	if added == 0 {
+		return nil
+	}
+	check := func() error {
+		if a.askBound+added > svc.c.opts.AsksPerApp {
+			return fmt.Errorf("the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d", a.askBound, added, svc.c.opts.AsksPerApp)
+		}
+		bytes.asks = (a.askBound + added) * (model.EntryBytes + longest)
+		return svc.c.userBytes.checkAsks(a.user, bytes.asks-a.bytes.asks)
+	}
+	const slack = 64
+	if a.askBound > 2*a.askCount+slack || check() != nil {
+		a.askCount = svc.c.sched.AskRows(a.id)
+		a.askBound = a.askCount
+		if err := check(); err != nil {
+			return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: %v", err)
+		}
+	}
+	a.askBound, a.longestPlace = a.askBound+added, longest
+	svc.c.userBytes.charge(a, bytes)
+	return nil
+}
+
+// takeLateRecovered returns the containers of earlier attempts that were adopted after
+// the AM had registered.
+func (svc *AMService) takeLateRecovered(a *app) (late []model.Issued) {
+	for _, ct := range a.late {
+		if ct.app != nil {
+			late = append(late, svc.c.issue(ct))
+		}
+	}
+	a.late = nil
+	return late
 }

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"slices"
-
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -34,7 +32,7 @@ type ResizeRefusal struct {
 	Version int32
 }
 
-func (c *Cluster) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) {
+func (svc *AMService) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) {
 	if len(wishes) == 0 {
 		return nil
 	}
@@ -48,7 +46,7 @@ func (c *Cluster) resizeAll(a *app, wishes []Resize) (refusals []ResizeRefusal) 
 			refusals = append(refusals, ResizeRefusal{i, "INCORRECT_CONTAINER_VERSION_ERROR", ct.version})
 		case seen[ct.id]:
 			refusals = append(refusals, ResizeRefusal{i, "UPDATE_OUTSTANDING_ERROR", ct.version})
-		case wish.Impossible || !wish.goesAsSaid(ct.Size) || c.sched.Resize(ct.id, wish.Size) != nil:
+		case wish.Impossible || !wish.goesAsSaid(ct.Size) || svc.c.sched.Resize(ct.id, wish.Size) != nil:
 			refusals = append(refusals, ResizeRefusal{i, "RESOURCE_OUTSIDE_ALLOWED_RANGE", ct.version})
 		default:
 			seen[ct.id], ct.growing = true, wish.Grow
@@ -64,27 +62,10 @@ func (r *Resize) goesAsSaid(from resource.Vector) bool {
 	return r.Size.FitsIn(from)
 }
 
-// resized records the scheduler's decision. A node learns of a shrinking from
-// us, because the space is already promised to others. It learns of a growth
-// from the AM, which shows it the new token.
-func (c *Cluster) resized(ct *container, size resource.Vector) {
-	a := ct.app
-	a.meter.add(c.now, size.Minus(ct.Size))
-	ct.ContainerSpec = new(*ct.ContainerSpec)
-	ct.Size = size
-	ct.version++
-	if !slices.Contains(a.resized, ct) {
-		a.resized = append(a.resized, ct)
-	}
-	if !ct.growing || c.opts.PushGrowth {
-		ct.node.orders.Resized = append(ct.node.orders.Resized, c.issue(ct))
-	}
-}
-
-func (c *Cluster) takeResized(a *app) (resized []Resized) {
+func (svc *AMService) takeResized(a *app) (resized []Resized) {
 	for _, ct := range a.resized {
 		if ct.app != nil {
-			resized = append(resized, Resized{c.issue(ct), ct.growing})
+			resized = append(resized, Resized{svc.c.issue(ct), ct.growing})
 		}
 	}
 	a.resized = nil

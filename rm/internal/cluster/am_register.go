@@ -2,12 +2,16 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster/slots"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -17,7 +21,7 @@ type session struct {
 	last *Allocation
 	// tokens are the nodes for which the AM has a token under tokenKey. One is
 	// good until the key rolls or the node registers again.
-	tokens   slotSet
+	tokens   slots.Set
 	tokenKey int32
 	// seen is the last change to a node that the AM was told of.
 	seen *nodeChange
@@ -29,7 +33,7 @@ func (s *session) needsToken(n *node, key int32) bool {
 	if key != s.tokenKey {
 		s.tokens, s.tokenKey = nil, key
 	}
-	return s.tokens.add(n.slot)
+	return s.tokens.Add(n.slot)
 }
 
 // AMAddress is what an AM says of itself when it registers.
@@ -50,8 +54,8 @@ type AMRegistration struct {
 }
 
 // appOfAM returns the application of an attempt whose AM may be running.
-func (c *Cluster) appOfAM(id yarnid.Attempt) (*app, error) {
-	a := c.inState(id, model.AttemptRunning, model.AttemptLaunched, model.AttemptAllocated, model.AttemptFinishing)
+func (svc *AMService) appOfAM(id yarnid.Attempt) (*app, error) {
+	a := svc.c.apps.inState(id, model.AttemptRunning, model.AttemptLaunched, model.AttemptAllocated, model.AttemptFinishing)
 	if a == nil {
 		return nil, model.Refuse(model.ErrNoAttempt, "Application attempt %s doesn't exist in ApplicationMasterService cache.", id)
 	}
@@ -59,26 +63,26 @@ func (c *Cluster) appOfAM(id yarnid.Attempt) (*app, error) {
 }
 
 // Alive reports whether the attempt's AM may still call.
-func (c *Cluster) Alive(id yarnid.Attempt) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if a := c.inState(id, model.AttemptFinished); a != nil {
+func (svc *AMService) Alive(id yarnid.Attempt) bool {
+	svc.c.mu.Lock()
+	defer svc.c.mu.Unlock()
+	if a := svc.c.apps.inState(id, model.AttemptFinished); a != nil {
 		return a.current().unconfirmed
 	}
-	_, err := c.appOfAM(id)
+	_, err := svc.appOfAM(id)
 	return err == nil
 }
 
 // RegisterAM makes the application RUNNING. nodeKey is the id of the key
 // with which the caller signs tokens for nodes.
-func (c *Cluster) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32) (*AMRegistration, error) {
+func (svc *AMService) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32) (*AMRegistration, error) {
 	// That the application has been launched is stored before its AM sets to
 	// work, so that a restart does not take it for one that never ran.
 	var launch ticket
-	defer func() { c.awaitIfPossible(launch) }()
-	c.lock()
-	defer c.unlock()
-	a, err := c.appOfAM(id)
+	defer func() { svc.c.journal.awaitIfPossible(launch) }()
+	svc.c.lock()
+	defer svc.c.unlock()
+	a, err := svc.appOfAM(id)
 	if err = cmp.Or(err, model.CheckLength("the AM's host", address.Host, model.MaxPlaceName), checkTrackingURL(address.TrackingURL)); err != nil {
 		return nil, err
 	}
@@ -90,32 +94,32 @@ func (c *Cluster) RegisterAM(id yarnid.Attempt, address AMAddress, nodeKey int32
 	}
 	if at.State == model.AttemptAllocated {
 		// The AM was quicker than the reply to its own launch.
-		c.amLaunched(a)
+		svc.c.amLaunched(a)
 	}
 	at.Host, at.RPCPort, at.OriginalURL = address.Host, address.RPCPort, trackingAddress(address.TrackingURL)
-	at.liveness.heard, a.interrupted = c.now, false
-	at.session = &session{last: &Allocation{}, seen: c.lastChange}
-	c.publisher.note(a)
+	at.liveness.Heard, a.interrupted = svc.c.now, false
+	at.session = &session{last: &Allocation{}, seen: svc.c.nodes.lastChange}
+	svc.c.publisher.note(a)
 	a.unsent, a.sent = append(a.sent, a.unsent...), nil
 	if at.State == model.AttemptLaunched {
-		c.noteLaunch(a)
-		c.setAttemptState(a, model.AttemptRunning)
-		c.setAppState(a, model.AppRunning)
+		svc.c.noteLaunch(a)
+		svc.c.setAttemptState(a, model.AttemptRunning)
+		svc.c.setAppState(a, model.AppRunning)
 	}
-	if c.journal.failure == nil {
+	if !svc.c.journal.failing() {
 		launch = a.ticket
 	}
-	return c.amRegistration(a, nodeKey), nil
+	return svc.amRegistration(a, nodeKey), nil
 }
 
-func (c *Cluster) amRegistration(a *app, nodeKey int32) *AMRegistration {
-	w := &AMRegistration{User: a.user, Queue: a.queue, MaxAllocation: c.sched.MaxAllocation(a.queue), Submission: a.submission}
+func (svc *AMService) amRegistration(a *app, nodeKey int32) *AMRegistration {
+	w := &AMRegistration{User: a.user, Queue: a.queue, MaxAllocation: svc.c.sched.MaxAllocation(a.queue), Submission: a.submission}
 	for ct := range a.containers.all() {
 		// After a restart of ours, an AM registers again and still knows its own.
 		if ct.am || !a.keepContainers || ct.id.Attempt == a.current().ID && !a.unmanaged {
 			continue
 		}
-		w.FromPreviousAttempts = append(w.FromPreviousAttempts, c.issue(ct))
+		w.FromPreviousAttempts = append(w.FromPreviousAttempts, svc.c.issue(ct))
 		if a.current().session.needsToken(ct.node, nodeKey) {
 			w.TokenNodes = append(w.TokenNodes, ct.node.ID)
 		}
@@ -139,39 +143,60 @@ type FinishRequest struct {
 
 // FinishAM makes the application FINISHED. A managed AM is left to
 // clean up and exit, and its containers are stopped when it has.
-func (c *Cluster) FinishAM(id yarnid.Attempt, request FinishRequest) error {
-	return c.durably(ofApp(id.App), func() error { return c.finishAM(id, request) })
+func (svc *AMService) FinishAM(id yarnid.Attempt, request FinishRequest) error {
+	return svc.c.durably(ofApp(id.App), func() error { return svc.finishAM(id, request) })
 }
 
-func (c *Cluster) finishAM(id yarnid.Attempt, request FinishRequest) error {
-	if c.inState(id, model.AttemptFinishing, model.AttemptFinished) != nil {
+func (svc *AMService) finishAM(id yarnid.Attempt, request FinishRequest) error {
+	if svc.c.apps.inState(id, model.AttemptFinishing, model.AttemptFinished) != nil {
 		return nil
 	}
-	a, err := c.registered(id)
+	a, err := svc.registered(id)
 	if err = cmp.Or(err, checkTrackingURL(request.TrackingURL)); err != nil {
 		return err
 	}
 	at := a.current()
-	at.Diagnostics, at.OriginalURL = c.clip(request.Diagnostics), trackingAddress(request.TrackingURL)
-	at.liveness.heard = c.now
-	c.setAttemptState(a, model.AttemptFinishing)
-	c.conclude(a, model.AppFinished, request.Status, request.Diagnostics)
+	at.Diagnostics, at.OriginalURL = svc.c.clip(request.Diagnostics), trackingAddress(request.TrackingURL)
+	at.liveness.Heard = svc.c.now
+	svc.c.setAttemptState(a, model.AttemptFinishing)
+	svc.c.conclude(a, model.AppFinished, request.Status, request.Diagnostics)
 	for ct := range a.containers.all() {
 		// The scheduler has just given their space back.
 		if ct.state == model.ContainerAcquired {
-			c.drop(ct)
+			svc.c.drop(ct)
 		}
 	}
 	if a.unmanaged {
-		c.amGone(a, 0, "")
+		svc.c.amGone(a, 0, "")
 	}
 	return nil
 }
 
-func (c *Cluster) registered(id yarnid.Attempt) (*app, error) {
-	a, err := c.appOfAM(id)
+func (svc *AMService) registered(id yarnid.Attempt) (*app, error) {
+	a, err := svc.appOfAM(id)
 	if err == nil && a.current().session == nil {
 		return nil, model.Refuse(model.ErrNotRegistered, "AM is not registered for known application attempt: %s or RM had restarted after AM registered. AM should re-register.", id)
 	}
 	return a, err
+}
+
+// Launched says that a node has accepted the attempt's AM.
+func (svc *AMService) Launched(id yarnid.Attempt) {
+	svc.c.lock()
+	defer svc.c.unlock()
+	if a := svc.c.apps.inState(id, model.AttemptAllocated); a != nil {
+		svc.c.amLaunched(a)
+	}
+}
+
+// LaunchFailed says that the attempt's AM could not be started.
+func (svc *AMService) LaunchFailed(id yarnid.Attempt, cause error) {
+	svc.c.lock()
+	defer svc.c.unlock()
+	if a := svc.c.apps.inState(id, model.AttemptAllocated); a != nil {
+		if ct := a.containers.get(a.current().Container); ct != nil && ct.state == model.ContainerAcquired {
+			svc.c.sched.Finished(ct.id, fairsched.Failed)
+		}
+		svc.c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Error launching %s on %s. Got exception: %v", id, a.current().Node, cause))
+	}
 }
