@@ -34,7 +34,7 @@ var (
 	attempt = yarnid.Attempt{App: app, Number: 1}
 )
 
-// node is an agent under test, with its ResourceManager and an application's master.
+// node is an agent under test, with its ResourceManager and an application's AM.
 type node struct {
 	t     *testing.T
 	rm    *fakeRM

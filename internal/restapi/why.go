@@ -28,7 +28,7 @@ type Why struct {
 type Reason struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	// Master is true if this keeps the application's master from starting.
+	// Master is true if this keeps the application's AM from starting.
 	Master bool `json:"master"`
 	// Queue is the one whose limit binds, if any. Need is one unit of the ask.
 	Queue string    `json:"queue"`

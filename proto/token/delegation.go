@@ -23,7 +23,7 @@ func SignDelegation(key []byte, id *yarnpb.YARNDelegationTokenIdentifier) *yarnp
 	return signed
 }
 
-// SignClient makes the token with which a user calls the master that holds key.
+// SignClient makes the token with which a user calls the AM that holds key.
 func SignClient(key []byte, attempt *yarnpb.ApplicationAttemptId, user string) *yarnpb.Token {
 	id := &yarnpb.ClientToAMTokenIdentifier{AppAttemptId: attempt, ClientName: &user}
 	signed, _ := sign(&yarnpb.MasterKey{Bytes: key}, KindClient, "", id) // With no required field, it always encodes.

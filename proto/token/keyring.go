@@ -82,7 +82,7 @@ func (k *Keyring) Keys() Keys { return k.state.Load().Keys }
 func (k *Keyring) Signing() *yarnpb.MasterKey { return k.Keys().Current }
 
 // Newest returns the key that peers should have. A node whose last known key
-// has another id is sent this one; a master whose token has, a new token.
+// has another id is sent this one; an AM whose token has, a new token.
 func (k *Keyring) Newest() *yarnpb.MasterKey {
 	keys := k.Keys()
 	if keys.Next != nil {
@@ -93,7 +93,7 @@ func (k *Keyring) Newest() *yarnpb.MasterKey {
 
 // SignAMRM returns an attempt's token for the scheduler. Nobody else has to
 // learn of its key first, so it is signed with the newest. The service is empty,
-// because a master files a new token under it, and has to replace the old one.
+// because an AM files a new token under it, and has to replace the old one.
 func (k *Keyring) SignAMRM(attempt *yarnpb.ApplicationAttemptId) *yarnpb.Token {
 	key := k.Newest()
 	// Only a missing required field fails, and this identifier has none.

@@ -62,7 +62,7 @@ func (n *NodeKeys) Previous() (container, nm *yarnpb.MasterKey) {
 }
 
 // Keep lets a proved node token outlive its key, and returns that key, or nil
-// if it is unknown. Call it when the token starts a container: a master gets a
+// if it is unknown. Call it when the token starts a container: an AM gets a
 // new token only with a new container, and still has to stop its old ones.
 func (n *NodeKeys) Keep(id *yarnpb.NMTokenIdentifier) *yarnpb.MasterKey {
 	n.mu.Lock()

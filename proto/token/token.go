@@ -1,9 +1,9 @@
 // Package token issues and verifies YARN's tokens.
 //
 // A token is an identifier, which states what its holder may do, and a
-// password, which is the identifier's HMAC under a master key. The
+// password, which is the identifier's HMAC under an AM key. The
 // ResourceManager keeps a [Keyring] for each kind of token. It verifies the
-// masters' tokens itself, and sends the other two keys to the nodes, which keep
+// AMs' tokens itself, and sends the other two keys to the nodes, which keep
 // them in [NodeKeys].
 package token
 
@@ -24,7 +24,7 @@ const (
 	KindContainer = "ContainerToken"   // lets it start one container there
 )
 
-// ParseAMRM decodes the identifier of a master's token. It verifies nothing.
+// ParseAMRM decodes the identifier of an AM's token. It verifies nothing.
 func ParseAMRM(identifier []byte) (*yarnpb.AMRMTokenIdentifier, error) {
 	return parse(KindAMRM, identifier, &yarnpb.AMRMTokenIdentifier{})
 }

@@ -20,7 +20,7 @@ import (
 // and a browser carries it from link to link.
 const cookieName = "hadoop.auth"
 
-// setCookie names no domain, which would hand the cookie to every master in it.
+// setCookie names no domain, which would hand the cookie to every AM in it.
 func (g *Gate) setCookie(w http.ResponseWriter, value string) {
 	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: value, Path: "/", HttpOnly: true, Secure: g.scheme == secureScheme, SameSite: http.SameSiteLaxMode})
 }

@@ -95,7 +95,7 @@ func (m *Manager) expire(now time.Time) (paths []string) {
 	defer m.mu.Unlock()
 	for id, c := range m.containers {
 		if app := m.apps[id.Attempt.App]; c.reported && (app == nil || app.Cleaned) {
-			m.forget(c) // no master is left to acknowledge it
+			m.forget(c) // no AM is left to acknowledge it
 		}
 		if c.Forgotten && now.Sub(c.Ended) > remembered && now.UnixMilli() > c.token.GetExpiryTimeStamp() {
 			delete(m.containers, id)

@@ -59,7 +59,7 @@ func (a *Aggregator) Wants(asked Policy, ending Ending) bool {
 }
 
 // sampled reads parameters such as "SR:0.5,MIN:50". It takes the first MIN
-// containers after the master, and the part SR of the rest, evenly spaced.
+// containers after the AM, and the part SR of the rest, evenly spaced.
 func sampled(id yarnid.Container, parameters string) bool {
 	rate, first := 0.2, int64(20)
 	for parameter := range strings.SplitSeq(parameters, ",") {

@@ -17,7 +17,7 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
-// The priorities that SLS's MapReduce master gives, whatever a trace says.
+// The priorities that SLS's MapReduce AM gives, whatever a trace says.
 const mapPriority, reducePriority = 20, 10
 
 // slsFields are all but those that give a size.
