@@ -1,7 +1,7 @@
 // Package token issues and verifies YARN's tokens.
 //
 // A token is an identifier, which states what its holder may do, and a
-// password, which is the identifier's HMAC under an AM key. The
+// password, which is the identifier's HMAC under a master key. The
 // ResourceManager keeps a [Keyring] for each kind of token. It verifies the
 // AMs' tokens itself, and sends the other two keys to the nodes, which keep
 // them in [NodeKeys].
