@@ -30,9 +30,9 @@ type tally struct {
 	stalled, forfeit resource.Vector
 	// ganged sums placeholders and the containers of gangs.
 	ganged resource.Vector
-	// claims counts claims of all kinds, waits those that preempt nothing, and
-	// amClaims those for masters.
-	claims, waits, amClaims int
+	// claims counts claims of all kinds, waits those that preempt nothing,
+	// queueWaits those of them that are on no node, and amClaims those for AMs.
+	claims, waits, queueWaits, amClaims int
 }
 
 func (u *Usage) add(other *Usage, sign int) {
@@ -60,6 +60,7 @@ func (t *tally) add(other *tally, sign int) {
 	shift(&t.ganged, &other.ganged, sign)
 	t.claims += sign * other.claims
 	t.waits += sign * other.waits
+	t.queueWaits += sign * other.queueWaits
 	t.amClaims += sign * other.amClaims
 }
 

@@ -164,13 +164,13 @@ func (s *Scheduler) addClaim(r *reservation, k *ask, why right) {
 	s.bookClaim(c, +1)
 }
 
-// awaitFreeSpace has a wait claim served from any node that has room, ahead of
-// ordinary asks. It is for a claim whose own share of a limit bars its ask from
-// the ordinary way.
+// awaitFreeSpace has a wait claim served from any node that has room, ahead of ordinary
+// asks, if its own part of a limit bars its ask from the ordinary way.
 func (c *claim) awaitFreeSpace() {
-	if !c.inShape.Linked() {
-		c.ask.shape.claims.Push(&c.inShape, c)
-		c.ask.account.part.gained = true
+	k := c.ask
+	if !c.inShape.Linked() && (c.reservation.forAMLimit || k.account.barringQueue(k.size, promised) != nil) {
+		k.shape.claims.Push(&c.inShape, c)
+		k.account.part.gained = true
 	}
 }
 
@@ -193,7 +193,7 @@ func (s *Scheduler) bookClaim(c *claim, sign int) {
 		a.claims += sign
 		a.amClaims += sign * oneIf(am)
 		if waits {
-			a.waits += sign
+			a.waits, a.queueWaits = a.waits+sign, a.queueWaits+sign*oneIf(c.reservation.kind == QueueWait)
 			shift(&a.waiting, &k.size, sign*oneIf(!c.reservation.yielding))
 			continue
 		}

@@ -71,9 +71,12 @@ func firstExcess(need, room resource.Vector) int {
 // a claim below it. It goes by totals, which spares a walk of the claims at each
 // change to a queue that has claimed right up to its maximum.
 func (a *account) mayBarClaims() bool {
-	largestWait := a.part.shapes.largest.Times(min(a.waits, 1))
-	return a.delaysClaim ||
-		a.capped && (!onceVictimsAreGone(a).FitsIn(a.max) || !largestWait.FitsIn(a.room())) ||
+	var largestWait resource.Vector
+	if a.waits > a.queueWaits {
+		largestWait = a.part.shapes.largest
+	}
+	return a.delaysClaim || a.gatherer != nil && !a.gatherer.size.FitsIn(a.max) ||
+		a.capped && (!onceVictimsAreGone(a).FitsIn(a.max) || !largestWait.FitsIn(a.max.Beyond(usedOrClaimed(a)))) ||
 		a.amClaims > 0 && !a.queue.IsParent && !a.AM.Plus(a.claimedAM).Plus(largestWait).FitsIn(a.amLimit(a.obtainable()))
 }
 
@@ -107,8 +110,6 @@ func (s *Scheduler) checkSuspect(a *account) {
 			s.dropClaim(c)
 		case c.ask.size.FitsIn(r.held):
 			s.touchNode(r.node)
-		case r.kind == Wait && c.ask.account.barringQueue(c.ask.size, promised) != nil:
-			c.awaitFreeSpace()
 		}
 	}
 }

@@ -28,6 +28,8 @@ func (s *Scheduler) continueReview() {
 		case r.ended:
 		case r.kind == Preemption:
 			s.lookAgain(r)
+		case r.kind == Wait:
+			r.claims[0].awaitFreeSpace()
 		case r.kind == QueueWait:
 			r.under.part.waits.due.Push(&r.inDue, r)
 		}

@@ -102,6 +102,7 @@ func (s *Scheduler) reserveOn(k *ask, n *node) *reservation {
 	r.size, n.wait = k.size, r
 	n.part.waits.onNodes.Push(&r.inWaits, r)
 	s.addClaim(r, k, right{})
+	r.claims[0].awaitFreeSpace()
 	s.extendWait(r)
 	s.post(r)
 	return r
