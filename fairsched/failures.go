@@ -25,10 +25,23 @@ const (
 
 // failureBook is what a partition knows about its nodes' failures.
 type failureBook struct {
-	// suspects counts the nodes that are not sound, and blamed those of them that some
-	// application still blames.
-	suspects, blamed int
-	failing          chain.List[*node]
+	// suspects counts the nodes that are not sound.
+	suspects int
+	// blamedBy counts the nodes by how many applications blame them, from one up.
+	blamedBy [mostBlamingApps + 1]int
+	failing  chain.List[*node]
+}
+
+// blameToFail is how many applications must blame a node for it to stand out. What fails on
+// most nodes is the jobs, so it counts from the median node.
+func (p *partition) blameToFail() int {
+	nodes := 0
+	for apps := mostBlamingApps; apps > 0; apps-- {
+		if nodes += p.failures.blamedBy[apps]; nodes > max(len(p.nodes)/2, 1) {
+			return apps + appsToBlame
+		}
+	}
+	return appsToBlame
 }
 
 // mostPassedOver is a third of the nodes, or one of two.
@@ -50,7 +63,9 @@ type nodeFailures struct {
 	timer timer
 	// since is the uptime at which the first container that failed was granted.
 	since time.Duration
-	apps  []AppID
+	// A container granted by lastingBefore had outlived the failure window when the phase began.
+	lastingBefore time.Duration
+	apps          []AppID
 	// rests counts the times that it has been passed over.
 	rests int
 	// inFailing is linked while the node, and not the applications, is to blame.
@@ -62,13 +77,30 @@ func (n *node) passedOver() bool {
 	return n.failures.inFailing.Linked() && n.failures.phase != awaitingTrial
 }
 
-// lastResortFor reports whether the ask should go to the node only if no other will do.
-// A trial is left to tasks, because an AM that fails may fail its job. One failure is
+// trust is how far a node can be relied on to run a container. More is better.
+type trust uint8
+
+const (
+	doubtful trust = iota
+	// proven is for a node with a recent failure that also runs a container of some age.
+	proven
+	trusted
+)
+
+// trustFor leaves a trial to tasks, because an AM that fails may fail its job. One failure is
 // not worth a task's locality.
-func (n *node) lastResortFor(k *ask) bool {
-	phase := n.failures.phase
-	return phase != sound && (k.kind == masterAsk || phase != awaitingTrial && k.rows[n.Host] == nil)
+func (n *node) trustFor(k *ask) trust {
+	f := &n.failures
+	if f.phase == sound || k.kind != masterAsk && (f.phase == awaitingTrial || k.rows[n.Host] != nil) {
+		return trusted
+	}
+	if oldest := n.containers.First(); oldest != nil && oldest.grantedAt <= f.lastingBefore && !f.inFailing.Linked() {
+		return proven
+	}
+	return doubtful
 }
+
+func (n *node) lastResortFor(k *ask) bool { return n.trustFor(k) < trusted }
 
 func (s *Scheduler) noteSuccess(c *container) {
 	if f := &c.node.failures; f.phase != sound && c.grantedAt >= f.since {
@@ -92,14 +124,14 @@ func (s *Scheduler) noteFailure(c *container) {
 		n.setBlamingApps(append(f.apps, id))
 	}
 	book, wasPassedOver := &n.part.failures, n.passedOver() && f.phase == resting
-	switch {
-	case book.blamed > max(len(n.part.nodes)/2, 1):
-		// What fails nearly everywhere is the jobs.
-		for other := range book.failing.All() {
+	enough := n.part.blameToFail()
+	for other := range book.failing.All() {
+		if len(other.failures.apps) < enough {
 			other.failures.inFailing.Leave()
 			s.touchNode(other)
 		}
-	case len(f.apps) >= appsToBlame && !f.inFailing.Linked() && book.failing.Len() < n.part.mostPassedOver():
+	}
+	if len(f.apps) >= enough && !f.inFailing.Linked() && book.failing.Len() < n.part.mostPassedOver() {
 		book.failing.Push(&f.inFailing, n)
 	}
 	switch {
@@ -116,7 +148,9 @@ func (s *Scheduler) noteFailure(c *container) {
 }
 
 func (n *node) setBlamingApps(apps []AppID) {
-	n.part.failures.blamed += oneIf(len(apps) > 0) - oneIf(len(n.failures.apps) > 0)
+	blamedBy := &n.part.failures.blamedBy
+	blamedBy[len(n.failures.apps)] -= min(len(n.failures.apps), 1)
+	blamedBy[len(apps)] += min(len(apps), 1)
 	if n.failures.apps = apps; len(apps) < appsToBlame {
 		n.failures.inFailing.Leave()
 	}
@@ -125,6 +159,7 @@ func (n *node) setBlamingApps(apps []AppID) {
 func (s *Scheduler) enterPhase(n *node, phase failurePhase, lasts time.Duration) {
 	f := &n.failures
 	n.part.failures.suspects += oneIf(phase != sound) - oneIf(f.phase != sound)
+	f.lastingBefore = s.uptime - s.settings.FailureWindow
 	if f.phase = phase; phase == sound {
 		s.timers.stop(&f.timer)
 	} else {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 const roomyQueues = `<queueMaxAMShareDefault>-1</queueMaxAMShareDefault>`
@@ -211,4 +213,44 @@ func TestWhyNamesNodesThatTakeNoWork(t *testing.T) {
 	assert.Equal(t, ReasonNodesDraining, code)
 	assert.Contains(t, message, "node old is draining")
 	assert.Contains(t, r.Explain(app)[0].Remedy, "draining")
+}
+
+func TestSeveralBrokenNodesOfAFullClusterArePassedOver(t *testing.T) {
+	r := newRig(t, roomyQueues)
+	for range 7 {
+		r.node(16)
+	}
+	r.run(r.app("service"), anywhere(7*16, gb(1)))
+	broken := []string{r.node(16), r.node(16), r.node(16)}
+	first, second, failed := r.app("q"), r.app("q"), 0
+	for range 600 {
+		failed += r.failOn(append(r.run(first, anywhere(20, gb(1))), r.run(second, anywhere(20, gb(1)))...), broken...)
+		r.pass(time.Second)
+	}
+	assert.Equal(t, 3, r.Cluster().FailingNodes)
+	assert.LessOrEqual(t, failed, 40+3*4, "the first placements, and then a trial on each node after 1, 3 and 7 minutes")
+}
+
+func TestARecurringBadJobDoesNotHideABrokenNode(t *testing.T) {
+	r, lost := sixNodes(t), 0
+	for range 40 {
+		bad := r.app("q", master(gb(1)))
+		r.failOn(r.start(bad))
+		r.RemoveApp(bad)
+		good := r.app("q", master(gb(1)))
+		if r.failOn(r.start(good), "n1") > 0 {
+			lost++
+			r.RemoveApp(good)
+		}
+		r.pass(20 * time.Second)
+	}
+	assert.LessOrEqual(t, lost, 2)
+}
+
+func TestAGangThatLacksOnlyUnhealthyNodesSaysSo(t *testing.T) {
+	r := newRig(t, "")
+	r.node(8)
+	r.NoteUnhealthy(NodeSpec{ID: "sick", Capacity: resource.Of(8*1024, 100)})
+	assert.Equal(t, ReasonNodesUnhealthy, r.Why(r.app("q", gangOf(t, "gang:w=3x4g")))[0].Code)
+	assert.Equal(t, ReasonGangTooLarge, r.Why(r.app("q", gangOf(t, "gang:w=5x4g")))[0].Code)
 }

@@ -53,12 +53,10 @@ func (s *Scheduler) creditApp(c *container) {
 	}
 }
 
-// An application is faulty once it has failed on more than plausibleBadNodes, with more
-// failures than containers that do well. It remembers at most mostFailedNodes.
-const (
-	plausibleBadNodes = 2
-	mostFailedNodes   = 64
-)
+// An application is faulty once it has failed on more nodes than may be passed over, or than
+// mostFailedNodes, with more failures than containers that do well. Fewer prove nothing: on a
+// full cluster the broken nodes are the only ones that it is offered.
+const mostFailedNodes = 64
 
 // blameForApp enters a quick failure in its application's record, and reports whether
 // it may be the node's fault.
@@ -69,7 +67,7 @@ func (s *Scheduler) blameForApp(c *container) bool {
 		return false
 	}
 	i := f.find(n.ID)
-	if spread := len(f.nodes) + oneIf(i < 0); spread > max(min(most, plausibleBadNodes), 1) && f.failed > f.succeeded+c.account.Containers {
+	if spread := len(f.nodes) + oneIf(i < 0); spread > max(min(most, mostFailedNodes), 1) && f.failed > f.succeeded+c.account.Containers {
 		s.withdrawBlame(app)
 		return false
 	}

@@ -84,7 +84,7 @@ func (t *seating) withinTotals(withoutOtherGangs bool) bool {
 			return a.Placeholders
 		}
 		charged := func(q *account) resource.Vector {
-			return promised(q).Minus(a.claimed).Minus(a.waiting).Minus(released(q))
+			return a.app.gang.charge(q).Minus(a.claimed).Minus(released(q))
 		}
 		if !need.FitsIn(a.part.free.Plus(released(a.part.root)).Plus(a.waiting)) || a.barringQueue(need, charged) != nil {
 			return false

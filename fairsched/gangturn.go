@@ -165,7 +165,7 @@ func (s *Scheduler) barredFromStarting(g *gang) bool {
 	if !g.app.running || g.master == nil {
 		return !g.app.running
 	}
-	return g.master.ask.barringAMLimit() != nil || g.master.ask.amsWaitFor() != nil
+	return g.master.ask.barringAMLimit() != nil || g.placed() == 0 && g.master.ask.amsWaitFor() != nil
 }
 
 // goesFirst reports whether the gang has a right to space that ordinary asks
@@ -235,8 +235,7 @@ func (s *Scheduler) gather(g *gang, mayReserve bool) bool {
 		if k.pending == 0 || m == g.master && g.unplaced() > 1 {
 			continue
 		}
-		others := func(q *account) resource.Vector { return promised(q).Minus(k.account.waiting) }
-		if n := s.pickNode(k, toPlace); n != nil && k.account.barringQueue(k.size, others) == nil {
+		if n := s.pickNode(k, toPlace); n != nil && k.account.barringQueue(k.size, g.charge) == nil {
 			s.grant(k, n)
 			return true
 		}
@@ -251,6 +250,15 @@ func (s *Scheduler) gather(g *gang, mayReserve bool) bool {
 		}
 	}
 	return false
+}
+
+// charge is what a queue's maximum has to cover beside the gang's next member. A gang that has
+// begun to gather has only its timeout, so it goes before what ordinary asks have reserved.
+func (g *gang) charge(q *account) resource.Vector {
+	if g.placed() > 0 {
+		return usedOrClaimed(q)
+	}
+	return promised(q).Minus(g.app.home.waiting)
 }
 
 // placeWhole places the whole gang if it fits, moving the members that are

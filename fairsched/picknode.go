@@ -21,9 +21,9 @@ func (k *ask) nodeWithin(limit reach, why purpose) *node {
 	}
 	q := nodeQuery{ask: k, limit: limit, why: why}
 	retry, doubts := k.kind == masterAsk && len(k.account.app.avoid) > 0, k.account.part.failures.suspects > 0
-	for _, q.soundOnly = range [...]bool{true, false} {
+	for _, q.least = range [...]trust{trusted, proven, doubtful} {
 		for _, q.freshOnly = range [...]bool{true, false} {
-			if q.soundOnly && !doubts || q.freshOnly && !retry {
+			if q.least > doubtful && !doubts || q.freshOnly && !retry {
 				continue
 			}
 			if n := q.nearest(); n != nil {
@@ -39,9 +39,9 @@ type nodeQuery struct {
 	ask   *ask
 	limit reach
 	why   purpose
-	// soundOnly leaves out the last resorts, and freshOnly the nodes of earlier
-	// attempts.
-	soundOnly, freshOnly bool
+	least trust
+	// freshOnly leaves out the nodes of earlier attempts.
+	freshOnly bool
 }
 
 func (q *nodeQuery) accepts(n *node, distance reach) bool {
@@ -51,7 +51,7 @@ func (q *nodeQuery) accepts(n *node, distance reach) bool {
 		return false
 	case q.freshOnly && slices.Contains(k.account.app.avoid, n.ID):
 		return false
-	case q.soundOnly && n.lastResortFor(k):
+	case q.least > doubtful && n.trustFor(k) < q.least:
 		return false
 	case q.why == toReserve:
 		return k.couldGatherOn(n)
@@ -62,7 +62,8 @@ func (q *nodeQuery) accepts(n *node, distance reach) bool {
 // keptOff reports whether the ask is for an AM, and the node has a reservation that
 // waits for its AMs to end.
 func (k *ask) keptOff(n *node) bool {
-	return k.kind == masterAsk && n.wait != nil && n.wait.yielding && n.wait.claims[0].ask != k
+	return k.kind == masterAsk && n.wait != nil && n.wait.yielding && n.wait.claims[0].ask != k &&
+		(k.group == nil || k.group.gang.placed() == 0)
 }
 
 // typicalRack is a guess at the nodes in a rack. It affects only which of two

@@ -61,7 +61,11 @@ func (s *Scheduler) tooLargeWait(g *gang, next *ask) wait {
 			obstacle = fmt.Sprintf("it needs %s, and %s %s", types.FormatAmount(i, r.Need[i]), holder, types.FormatAmount(i, r.Limit))
 		}
 	}
-	r.Message = "the gang cannot fit, and holds nothing: " + obstacle + s.absentNodes(next).aside()
+	absent := s.absentNodes(next)
+	if !absent.capacity.IsZero() && r.Need.FitsIn(a.part.capacity.Plus(absent.capacity)) && (r.Queue == "" || s.queues[r.Queue].Max.Relative) {
+		r.Code = absent.reason(next, types).Code
+	}
+	r.Message = "the gang cannot fit, and holds nothing: " + obstacle + absent.aside()
 	return wait{r, g.app, nil}
 }
 

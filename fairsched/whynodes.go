@@ -19,6 +19,8 @@ type absence struct {
 	unhealthy, draining, failing, inService int
 	// failingWithRoom are those of the failing that have room for it now.
 	failingWithRoom int
+	// capacity is what the unhealthy and the draining have.
+	capacity resource.Vector
 	// example is the first by name of each kind.
 	example map[ReasonCode]string
 }
@@ -40,6 +42,7 @@ func (s *Scheduler) absentNodes(k *ask) (a absence) {
 	for _, spec := range s.unhealthy {
 		if spec.Label == p.label && suits(&node{NodeSpec: spec}) {
 			note(&a.unhealthy, ReasonNodesUnhealthy, spec.ID)
+			a.capacity = a.capacity.Plus(spec.Capacity)
 		}
 	}
 	for _, n := range p.nodes {
@@ -47,6 +50,7 @@ func (s *Scheduler) absentNodes(k *ask) (a absence) {
 		case !suits(n):
 		case n.draining:
 			note(&a.draining, ReasonNodesDraining, n.ID)
+			a.capacity = a.capacity.Plus(n.Capacity.Beyond(n.countedCapacity))
 		case n.passedOver() || k.passesOver(n):
 			note(&a.failing, ReasonNodesFailing, n.ID)
 			a.failingWithRoom += oneIf(k.size.FitsIn(n.free()))
