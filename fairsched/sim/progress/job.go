@@ -134,6 +134,7 @@ func (w *world) collect(j *job) {
 		c := &container{Grant: g, job: j}
 		w.containers = append(w.containers, c)
 		w.sched.Started(g.ID)
+		w.notePayment(c)
 		if g.AM {
 			w.startAM(j)
 			continue
@@ -204,6 +205,8 @@ func (w *world) stop(c *container) {
 
 func (w *world) exit(c *container) {
 	w.sched.Exited(c.ID)
-	w.lastExit[c.job.queue] = w.now
+	if w.lastExit[c.job.queue] = w.now; c.warned {
+		w.handedOver[c.Node] = handover{c.job.queue, w.now}
+	}
 	w.containers = slices.DeleteFunc(w.containers, func(other *container) bool { return other == c })
 }

@@ -91,6 +91,20 @@ func (w *world) excuseReprieve(victim *container) {
 	}
 }
 
+type handover struct {
+	from string
+	at   time.Duration
+}
+
+// notePayment counts a container that takes the place of another leaf's victim. The leaf's
+// total does not show that if one of its own containers ends in the same instant.
+func (w *world) notePayment(c *container) {
+	last, found := w.handedOver[c.Node]
+	if d := w.debts[c.job.queue]; d != nil && found && last.at == w.now && last.from != c.job.queue {
+		d.had = -1
+	}
+}
+
 func (w *world) demandPayment() {
 	if len(w.debts) == 0 {
 		return

@@ -58,7 +58,12 @@ func newSite(seed uint64) site {
 		s.varySettings(d)
 	}
 	var leaves []string
-	if !d.oneIn(3) {
+	// Chance alone seldom has a large task wait for small ones under a parent's maximum.
+	rivals := seed%10 == 0 && len(s.nodes) > 2
+	if rivals {
+		s.settings.Preemption, s.settings.UtilizationThreshold, leaves = true, 0, []string{"root.q.x", "root.q.y"}
+		s.allocations = fmt.Sprintf(`<queue name="q"><maxResources>%d mb, 1000 vcores</maxResources><queue name="x"/><queue name="y"/></queue>`, s.capacity()[resource.Memory]/2)
+	} else if !d.oneIn(3) {
 		leaves = s.addQueues(d)
 	}
 	if s.settings.Preemption {
@@ -72,6 +77,9 @@ func newSite(seed uint64) site {
 	parsed := allocfile.Parse([]byte("<allocations>"+s.allocations+"</allocations>"), allocfile.Options{Types: s.settings.Types})
 	if s.config = parsed.Config; s.config == nil {
 		panic(parsed.Err(s.allocations))
+	}
+	if rivals {
+		s.addRivals(d, leaves[0], leaves[1])
 	}
 	s.addJobs(d, leaves)
 	return s

@@ -64,6 +64,15 @@ func (s *site) addJobs(d dice, leaves []string) {
 	}
 }
 
+// addRivals fills half the cluster with one leaf's small tasks, and then has the other ask
+// for a task that is larger than what the first has on one node.
+func (s *site) addRivals(d dice, first, second string) {
+	small, large := resource.Of(gigabyte, 1), resource.Of(s.nodes[0].Capacity[resource.Memory]*5/8, 1)
+	tasks := int(s.capacity()[resource.Memory] / 2 / gigabyte)
+	s.add(jobSpec{queue: first, am: small, stages: []stage{{tasks: tasks, size: small, lasts: s.lasts(d, 130, 400)}}})
+	s.add(jobSpec{queue: second, submit: time.Second, am: small, stages: []stage{{tasks: 1, size: large, lasts: s.lasts(d, 45)}}})
+}
+
 func (s *site) add(j jobSpec) {
 	if s.couldRunAlone(&j) {
 		s.jobs = append(s.jobs, j)

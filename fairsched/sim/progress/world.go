@@ -34,7 +34,9 @@ type world struct {
 	lastArrival, lastEnd, lastHarm time.Duration
 	// lastExit is when a container of each leaf last ended.
 	lastExit map[string]time.Duration
-	debts    debts
+	// handedOver is the last victim that left each node.
+	handedOver map[string]handover
+	debts      debts
 
 	result    Result
 	failure   *Failure
@@ -49,7 +51,7 @@ type event struct {
 }
 
 func newWorld(s site, logging bool) *world {
-	w := &world{site: s, start: time.Unix(1_700_000_000, 0), logging: logging, debts: debts{}, lastExit: map[string]time.Duration{}}
+	w := &world{site: s, start: time.Unix(1_700_000_000, 0), logging: logging, debts: debts{}, lastExit: map[string]time.Duration{}, handedOver: map[string]handover{}}
 	var err error
 	w.sched, err = fairsched.New(s.settings, s.config, w.start)
 	w.must(err)
