@@ -66,7 +66,7 @@ type ResourceManager struct {
 	term atomic.Pointer[term]
 }
 
-// Start returns once every port is served, or for one of a pair once it stands
+// Start returns once every port is served, or for one of an HA pair once it stands
 // by. ctx bounds only the start; call Close to stop. An address in conf may have
 // port 0.
 func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*ResourceManager, error) {
@@ -176,7 +176,7 @@ func (r *ResourceManager) serve(tasks *sync.WaitGroup, listener net.Listener, se
 	})
 }
 
-// Addresses returns where the daemon listens. One of a pair has only Admin and Web
+// Addresses returns where the daemon listens. One of an HA pair has only Admin and Web
 // until it has first been active.
 func (r *ResourceManager) Addresses() Addresses {
 	r.mu.Lock()

@@ -42,7 +42,7 @@ func (r *ResourceManager) prepareStandby() (err error) {
 
 func (r *ResourceManager) paired() bool { return r.settings.HA != nil && r.settings.HA.ID != "" }
 
-// stalled hands over to the other of a pair. A lone ResourceManager has nobody to
+// stalled hands over to the other of an HA pair. A lone ResourceManager has nobody to
 // hand over to, and serves again if its scheduler does.
 func (r *ResourceManager) stalled(cause error) {
 	if r.paired() {
@@ -73,7 +73,7 @@ func (r *ResourceManager) electionStatus() (s hadoop.ElectionStatus) {
 	return s
 }
 
-// termOptions are for a server that must fall silent the moment that another may be active.
+// termOptions are for a server that must stop answering the moment that another may be active.
 func (r *ResourceManager) termOptions(name string) rpc.ServerOptions {
 	options := r.serverOptions(name)
 	if r.ha != nil {
@@ -99,7 +99,7 @@ func (r *ResourceManager) notActive() error {
 	return rpc.Standby.Errorf("this ResourceManager is not active: %s", r.whyStandby())
 }
 
-// webConf gives one of a pair its own address under the keys that have no id, by
+// webConf gives one of an HA pair its own address under the keys that have no id, by
 // which the web side knows itself.
 func (r *ResourceManager) webConf() *siteconf.Conf {
 	if !r.paired() {

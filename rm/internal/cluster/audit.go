@@ -70,7 +70,7 @@ func (au *Auditor) auditPeriodically(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if violations := au.Audit(); len(violations) > 0 {
-			au.c.opts.Log.Error("AUDIT FAILED: the scheduler's books are wrong; please report this",
+			au.c.opts.Log.Error("AUDIT FAILED: the scheduler's accounting is wrong; please report this",
 				"violations", len(violations), "first", violations[:min(len(violations), 10)])
 		}
 	}

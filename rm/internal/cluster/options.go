@@ -23,7 +23,7 @@ type Settings struct {
 	Limits
 	ClusterID string
 
-	// A node or an AM that is silent for this long is given up, and so is a
+	// A node or an AM that sends no heartbeat for this long is given up, and so is a
 	// container that its AM does not start.
 	NodeExpiry, AMExpiry, ContainerExpiry time.Duration
 	// DefaultAttempts applies to an application that names no number of

@@ -23,7 +23,7 @@ import (
 // Settings are the site's choices.
 type Settings struct {
 	Store zkstore.Options
-	// ID is empty for a ResourceManager that is not one of a pair.
+	// ID is empty for a ResourceManager that is not one of an HA pair.
 	ID, ClusterID string
 	// Automatic forbids transitions by hand, unless they are forced.
 	Automatic bool
@@ -73,7 +73,7 @@ func New(settings Settings, services ActiveServices, log hclog.Logger) *Controll
 	return c
 }
 
-// Start makes a lone ResourceManager active. One of a pair joins the election, or
+// Start makes a lone ResourceManager active. One of an HA pair joins the election, or
 // waits to be told, and does so even while ZooKeeper is out of reach.
 func (c *Controller) Start(ctx context.Context) error {
 	c.standBy(hclog.Info, fmt.Errorf("it is waiting for %s", c.settings.Store.Ensemble))

@@ -16,7 +16,7 @@ type service struct {
 }
 
 // Serve adds HAServiceProtocol to the admin port. As in Hadoop, only administrators
-// may call it, and only one of a pair has it: c is nil for any other.
+// may call it, and only one of an HA pair has it: c is nil for any other.
 func Serve(server *rpc.Server, c *Controller, mayAdminister func(user string) error) {
 	refuse := func(why string, calls ...string) {
 		for _, call := range calls {
