@@ -131,7 +131,7 @@ func (s *Scheduler) checkMaster(path []*alloc.Queue, spec AppSpec) ([]Ask, error
 		totals += oneIf(row.Location == Anywhere)
 	}
 	if len(spec.AM) > 0 && totals != 1 {
-		return nil, fmt.Errorf("%w: the application master's request needs exactly one row at %s, and has %d", ErrInvalidAsk, Anywhere, totals)
+		return nil, fmt.Errorf("%w: the ApplicationMaster's request needs exactly one row at %s, and has %d", ErrInvalidAsk, Anywhere, totals)
 	}
 	return s.checkRows(path, spec.Label, masterRows(spec))
 }

@@ -68,7 +68,7 @@ func (s *Scheduler) standingInWords(a *account, amount resource.Vector) string {
 func (s *Scheduler) choiceInWords(v *victim, need resource.Vector) string {
 	c, master := v.container, ""
 	if c.am {
-		master = " It is an application master, so there was no way without one."
+		master = " It is an ApplicationMaster, so there was no way without one."
 	}
 	if v.elsewhere() {
 		master += fmt.Sprintf(" It makes room under a queue's maximum, for a container on %s.", v.reservation.node.ID)

@@ -200,7 +200,7 @@ func TestWhyNamesNodesThatTakeNoWork(t *testing.T) {
 	why := func() (ReasonCode, string) { return r.Why(app)[0].Code, r.Why(app)[0].Message }
 	code, message := why()
 	assert.Equal(t, ReasonNodesUnhealthy, code)
-	assert.Equal(t, "the application master needs 2 GB, 1 vcore, and no node that could run it is taking work: node sick is unhealthy", message)
+	assert.Equal(t, "the ApplicationMaster needs 2 GB, 1 vcore, and no node that could run it is taking work: node sick is unhealthy", message)
 
 	r.ForgetUnhealthy("sick")
 	code, _ = why()

@@ -153,7 +153,7 @@ func (s *Scheduler) checkGang(app *app, path []*alloc.Queue, spec *gangtag.Gang)
 	withMaster := ""
 	for _, row := range app.amRows {
 		if row.Location == Anywhere && row.Label == app.label {
-			total, withMaster = total.Plus(row.Size), " with its application master"
+			total, withMaster = total.Plus(row.Size), " with its ApplicationMaster"
 		}
 	}
 	for _, q := range path {

@@ -96,7 +96,7 @@ func (s *Scheduler) claimReason(k *ask) (Reason, bool) {
 
 // wants words what the ask needs.
 func (k *ask) wants(amount string) string {
-	who := map[askKind]string{masterAsk: "the application master", memberAsk: "a member", growthAsk: "the growing container", taskAsk: "this ask"}
+	who := map[askKind]string{masterAsk: "the ApplicationMaster", memberAsk: "a member", growthAsk: "the growing container", taskAsk: "this request"}
 	return who[k.kind] + " needs " + amount
 }
 
@@ -118,7 +118,7 @@ func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
 	case len(s.nodes) == 0 && len(s.unhealthy) == 0:
 		r = Reason{Code: ReasonNoNodes, Message: "the cluster has no nodes"}
 	case len(p.nodes) == 0 && p.label == "":
-		r = Reason{Code: ReasonLabel, Message: "every node has a label, and this ask names none"}
+		r = Reason{Code: ReasonLabel, Message: "every node has a label, and this request names none"}
 	case len(p.nodes) == 0:
 		r = Reason{Code: ReasonLabel, Message: fmt.Sprintf("no node has the label %q", p.label)}
 	case !p.couldHold(k.size):
@@ -208,9 +208,9 @@ func (s *Scheduler) roomReason(k *ask) (r Reason) {
 	switch stage, absent := s.stageOf(k), s.absentNodes(k); {
 	case allowed > 0 && stage.reach < offRack:
 		r.Code = ReasonLocalityDelay
-		r.Message = fmt.Sprintf("the nodes that this ask prefers have no room; it looks further in %s", s.widensAt(k, stage).Sub(s.now).Round(time.Millisecond))
+		r.Message = fmt.Sprintf("the nodes that this request prefers have no room; it looks further in %s", s.widensAt(k, stage).Sub(s.now).Round(time.Millisecond))
 	case allowed > 0:
-		r.Code, r.Message = ReasonScheduling, "there is room, and this ask is about to be placed"
+		r.Code, r.Message = ReasonScheduling, "there is room, and this request is about to be placed"
 	case absent.failingWithRoom > 0:
 		r = absent.failingReason(k, types)
 	case closed != nil:
@@ -218,7 +218,7 @@ func (s *Scheduler) roomReason(k *ask) (r Reason) {
 		r.Message = fmt.Sprintf("no ApplicationMaster starts on node %s while it gathers room for %s", closed.ID, closed.wait.claims[0].ask.account.app.id)
 	case offLimits > 0:
 		r.Code = ReasonStrictLocality
-		r.Message = fmt.Sprintf("this ask may run only on the nodes that it names, and none of them has %s free", types.Format(k.size))
+		r.Message = fmt.Sprintf("this request may run only on the nodes that it names, and none of them has %s free", types.Format(k.size))
 	case blacklisted > 0:
 		r.Code = ReasonBlacklist
 		r.Message = fmt.Sprintf("the application has blacklisted every node with %s free (%d of them)", types.Format(k.size), blacklisted)

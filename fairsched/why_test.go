@@ -34,20 +34,20 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 		message     string
 	}{
 		{ReasonQueueMax, `<queue name="a"><maxResources>8192 mb, 99 vcores</maxResources></queue>`, asking("a", anywhere(5, gb(2))),
-			"queue root.a is at its maximum: 8 of 8 GB; this ask needs 2 GB"},
+			"queue root.a is at its maximum: 8 of 8 GB; this request needs 2 GB"},
 		{ReasonAncestorMax, `<queue name="p" type="parent"><maxResources>8192 mb, 2 vcores</maxResources></queue>`, asking("p.x", anywhere(5, gb(1))),
-			"queue root.p is at its maximum: 2 of 2 vcores; this ask needs 1 vcore"},
+			"queue root.p is at its maximum: 2 of 2 vcores; this request needs 1 vcore"},
 		{ReasonAMShare, "", func(r *rig) AppID { r.app("a", master(gb(5))); return r.app("a", master(gb(2))) },
-			"queue root.a is at its AM limit (maxAMShare 0.5 of its fair share): 5 of 6 GB; the application master needs 2 GB"},
+			"queue root.a is at its AM limit (maxAMShare 0.5 of its fair share): 5 of 6 GB; the ApplicationMaster needs 2 GB"},
 		{ReasonQueueAppLimit, `<queue name="a"><maxRunningApps>1</maxRunningApps></queue>`, func(r *rig) AppID { r.app("a"); return r.app("a") },
 			"queue root.a is at its maxRunningApps: 1 of 1 applications"},
 		{ReasonUserAppLimit, `<userMaxAppsDefault>1</userMaxAppsDefault>`, func(r *rig) AppID { r.app("a"); return r.app("b") },
 			"user u is at their maxRunningApps: 1 of 1 applications"},
-		{ReasonNodeTooSmall, "", asking("a", anywhere(1, gb(13))), "no node is large enough: the largest has 12 GB; this ask needs 13 GB"},
+		{ReasonNodeTooSmall, "", asking("a", anywhere(1, gb(13))), "no node is large enough: the largest has 12 GB; this request needs 13 GB"},
 		{ReasonLabel, "", asking("a", labelled), `no node has the label "gpu"`},
 		{ReasonNoNodes, "", func(r *rig) AppID { r.RemoveNode("n1"); return asking("a", anywhere(1, gb(1)))(r) }, "the cluster has no nodes"},
 		{ReasonStrictLocality, "", asking("a", strict, at("elsewhere", strict)),
-			"this ask may run only on the nodes that it names, and none of them has 1 GB, 1 vcore free"},
+			"this request may run only on the nodes that it names, and none of them has 1 GB, 1 vcore free"},
 		{ReasonBlacklist, "", func(r *rig) AppID {
 			app := r.app("a")
 			require.NoError(t, r.UpdateBlacklist(app, []string{"n1"}, nil))
@@ -55,11 +55,11 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			return app
 		}, "the application has blacklisted every node with 1 GB, 1 vcore free (1 of them)"},
 		{ReasonClusterFull, "", asking("a", anywhere(13, gb(1))),
-			"the cluster is full: it uses 12 of 12 GB; this ask needs 1 GB"},
+			"the cluster is full: it uses 12 of 12 GB; this request needs 1 GB"},
 		{ReasonClusterFull, "", func(r *rig) AppID { r.settings.ReservableNodes = 0; return asking("a", anywhere(3, gb(5)))(r) },
-			"the cluster is full, with at most 2 GB free on any node that is taking work: it uses 10 of 12 GB; this ask needs 5 GB"},
+			"the cluster is full, with at most 2 GB free on any node that is taking work: it uses 10 of 12 GB; this request needs 5 GB"},
 		{ReasonReserved, "", func(r *rig) AppID { asking("a", anywhere(11, gb(1)))(r); return asking("b", anywhere(1, gb(3)))(r) },
-			"the cluster is full, and node n1 is gathering room: 1 of 3 GB; this ask needs 3 GB"},
+			"the cluster is full, and node n1 is gathering room: 1 of 3 GB; this request needs 3 GB"},
 		{ReasonPreempting, preempting, func(r *rig) AppID {
 			asking("a", anywhere(12, gb(1)))(r)
 			defer r.pass(2 * time.Second)
@@ -80,7 +80,7 @@ func TestWhyNamesWhatBindsWithItsNumbers(t *testing.T) {
 			app := r.app("a", gangOf(t, "gang:w=2x1g"))
 			r.run(app, anywhere(1, gb(2)))
 			return app
-		}, "an ask for 2 GB, 1 vcore fits no group of the gang, so it is scheduled as an ordinary one; the largest group, w, has members of " +
+		}, "a request for 2 GB, 1 vcore fits no group of the gang, so it is scheduled as an ordinary one; the largest group, w, has members of " +
 			"1 GB, 1 vcore; a group's size must include the container's overhead, as in gang:exec=4x2g+2vcores"},
 	} {
 		t.Run(string(c.code), func(t *testing.T) {

@@ -72,7 +72,7 @@ func (s *Scheduler) tooLargeWait(g *gang, next *ask) wait {
 func (s *Scheduler) mismatchReason(g *gang) Reason {
 	largest := g.groups[len(g.groups)-1]
 	return Reason{Code: ReasonGangMismatch, Need: g.mismatch, Message: fmt.Sprintf(
-		"an ask for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
+		"a request for %s fits no group of the gang, so it is scheduled as an ordinary one; the largest group, %s, has members of %s; "+
 			"a group's size must include the container's overhead, as in %s",
 		s.settings.Types.Format(g.mismatch), largest.name, s.settings.Types.Format(largest.size), gangtag.Example)}
 }

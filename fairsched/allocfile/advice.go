@@ -77,7 +77,7 @@ func (p *parser) checkRoomForMaster(d *declaration, memory int64) {
 	// A share is never less than the minimum, even above an ancestor's maximum.
 	memory = max(memory, q.Min.Amount[resource.Memory])
 	if part := int64(math.Ceil(float64(memory) * q.MaxAMShare)); part < smallest {
-		p.warn(d.lineOf(tagMaxAMShare), "queue %s can never start an application master: maxAMShare %v of at most %s is less than the smallest container, %s",
+		p.warn(d.lineOf(tagMaxAMShare), "queue %s can never start an ApplicationMaster: maxAMShare %v of at most %s is less than the smallest container, %s",
 			q.Name, q.MaxAMShare, p.Types.FormatAmount(resource.Memory, memory), p.Types.FormatAmount(resource.Memory, smallest))
 	}
 }

@@ -112,7 +112,7 @@ func TestWarningsOfWhatCanNeverRun(t *testing.T) {
 		inQueue("|" + tag("maxResources", "4096 mb, 0 vcores")):    "at least 1 vcore",
 		inQueue(tag("maxResources", "0%")):                         "can never run anything",
 		inQueue(tag("maxContainerAllocation", "512 mb, 1 vcores")): "at least 1 GB",
-		inQueue(tag("maxResources", "1536 mb, 1 vcores")):          "can never start an application master",
+		inQueue(tag("maxResources", "1536 mb, 1 vcores")):          "can never start an ApplicationMaster",
 		inQueue(tag("maxRunningApps", "0")):                        "can ever run",
 		inQueue(tag("maxAMShare", "0")):                            "can ever start",
 		tag("defaultQueueSchedulingPolicy", "drf") + `<queue name="root">|` + tag("schedulingPolicy", "fair") + `</queue>`: "no queue can be created below root",

@@ -105,7 +105,7 @@ func (p *parser) amShare(e *xmldoc.Element) float64 {
 	case math.Abs(share+1) < 0.0001:
 		return -1
 	case share <= 0:
-		p.doubtful(e, "no application master can ever start under this limit; -1 lifts it")
+		p.doubtful(e, "no ApplicationMaster can ever start under this limit; -1 lifts it")
 		return 0
 	case share > 1:
 		p.doubtful(e, "it is a fraction from 0 to 1, and counts as 1")

@@ -31,7 +31,7 @@ func TestWhyNamesEachWayOfBeingStuck(t *testing.T) {
 			code: "queue-max", queues: `<queue name="a"><maxResources>5120 mb, 50 vcores</maxResources></queue>`, other: inA,
 			stick:   func(s *stage, _ *play.Node) *play.App { return s.app(inA, play.Ask{Size: gb(2), Count: 1}, 0) },
 			numbers: "memory 4096/5120 root.a",
-			says:    []string{"root.a is at its maximum: 4 of 5 GB; this ask needs 2 GB", "root.a OTHER player 4 GB", "<maxResources> of queue root.a to 6 GB"},
+			says:    []string{"root.a is at its maximum: 4 of 5 GB; this request needs 2 GB", "root.a OTHER player 4 GB", "<maxResources> of queue root.a to 6 GB"},
 		},
 		{
 			code: "ancestor-max", other: play.AppSpec{Queue: "p.x"},
@@ -74,7 +74,7 @@ func TestWhyNamesEachWayOfBeingStuck(t *testing.T) {
 				return app
 			},
 			numbers: "memory 0/6144 ",
-			says:    []string{"the largest has 6 GB; this ask needs 7 GB", "yarn.nodemanager.resource"},
+			says:    []string{"the largest has 6 GB; this request needs 7 GB", "yarn.nodemanager.resource"},
 		},
 		{
 			code: "label", site: site{"yarn.node-labels.enabled": "true"},
@@ -112,7 +112,7 @@ func TestWhyNamesEachWayOfBeingStuck(t *testing.T) {
 			stick:   func(s *stage, _ *play.Node) *play.App { return s.app(inA, small(3), 2) },
 			numbers: "memory 6144/6144 ",
 			says: []string{
-				"it uses 6 of 6 GB; this ask needs 1 GB", "root.default 4 GB, 4 vcores 3 GB root.a 2 GB, 2 vcores 3 GB",
+				"it uses 6 of 6 GB; this request needs 1 GB", "root.default 4 GB, 4 vcores 3 GB root.a 2 GB, 2 vcores 3 GB",
 				"when the <fairSharePreemptionTimeout> of queue root.a runs out", "<weight>",
 			},
 		},

@@ -147,7 +147,7 @@ func TestPagesShowOnlyWhatTheirReaderMayView(t *testing.T) {
 	starved.Call(clustertest.Ask(9))
 	s.Pass(20 * time.Second)
 	for path, detail := range map[string]string{
-		"/cluster": "this ask needs", "/cluster/apps": "this ask needs", "/cluster/queue/root.b": "this ask needs",
+		"/cluster": "this request needs", "/cluster/apps": "this request needs", "/cluster/queue/root.b": "this request needs",
 		"/cluster/node/n1:1": hog.AM.ID.String(), "/cluster/preemption": "Preempted for",
 	} {
 		assert.Contains(t, text(s, path+"?user.name=alice"), detail, path)
