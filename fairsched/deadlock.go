@@ -107,6 +107,35 @@ func (s *Scheduler) breakDeadlock() bool {
 				return true
 			}
 		}
+		if s.gatherBesideAMs(app) {
+			b.deadlocked = nil
+			return true
+		}
+	}
+	return false
+}
+
+// gatherBesideAMs is for a deadlock on whose nodes other work comes and goes, so that the
+// end of the AMs is never enough. It has one of the application's wait reservations keep what
+// that work leaves, and reports whether it could.
+func (s *Scheduler) gatherBesideAMs(app *app) bool {
+	for _, k := range app.asks {
+		for c := range k.claims.All() {
+			r := c.reservation
+			if r.kind != Wait || !app.stall.deadlocked {
+				continue
+			}
+			staying := r.node.stalled
+			for other := range r.node.containers.All() {
+				if other.am && other.account.app.stall.node == r.node && s.mayTakeFrom(other.account, true, k, owedDeadlock) {
+					staying = staying.Minus(other.account.app.stall.size)
+				}
+			}
+			if r.forDeadlock = k.size.FitsIn(r.node.Capacity.Beyond(staying)); r.forDeadlock {
+				s.touchNode(r.node)
+				return true
+			}
+		}
 	}
 	return false
 }

@@ -81,11 +81,14 @@ func (s *Scheduler) handOn(c *claim) {
 			return
 		}
 		for _, k := range a.app.unspentAsks() {
-			if a == c.ask.account || k.account != a || k.grows != nil || !k.ordinary() || !a.app.running || k.claims.Len() >= k.pending ||
-				k.kind == masterAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus())) || !k.mayUse(r.node) {
+			if a == c.ask.account || k.account != a || k.grows != nil || !k.ordinary() || !a.app.running || k.preemptionClaims() >= k.pending ||
+				k.kind == masterAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus()).Plus(r.node.free())) || !k.mayUse(r.node) {
 				continue
 			}
 			if why := s.rightOf(a, a.present().Plus(a.claimed), leafHas, k.size); why.depth > toShare {
+				if waiting := k.waitClaim(r.node); waiting != nil {
+					s.dropClaim(waiting)
+				}
 				s.addClaim(r, k, right{why.ground, min(why.depth, c.depth)})
 				return
 			}

@@ -290,6 +290,10 @@ func (s *Scheduler) planForGang(g *gang) bool {
 	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || s.now.Before(g.restUntil) || s.barredFromStarting(g) {
 		return false
 	}
+	if older := s.apps[g.ahead]; older != nil && older.home.parent == g.app.home.parent {
+		// Being starved is no way past an older gang of the same leaf.
+		return false
+	}
 	for _, m := range g.everyGroup() {
 		for range m.ask.pending {
 			if !d.add(m.ask) {

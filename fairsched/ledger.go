@@ -40,6 +40,8 @@ type reservation struct {
 	// yielding is set while it waits for AMs that themselves wait for a task. It
 	// then leaves its space to tasks, and keeps only new AMs out.
 	yielding bool
+	// forDeadlock is set if those AMs will be preempted once the rest of the node is free.
+	forDeadlock bool
 	// hasYielded lets a wait reservation gather again the room in its queues that it gave up.
 	hasYielded bool
 

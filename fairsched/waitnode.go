@@ -123,7 +123,8 @@ func (s *Scheduler) moveTo(r *reservation, n *node) {
 // tendWait gathers what the node has free, and serves the claim once that is
 // enough.
 func (s *Scheduler) tendWait(r *reservation) {
-	s.setYielding(r, r.node.blockedByAMs(r.size))
+	r.forDeadlock = r.forDeadlock && r.claims[0].ask.account.app.stall.deadlocked
+	s.setYielding(r, r.node.blockedByAMs(r.size) && !r.forDeadlock)
 	held := r.held.Plus(r.node.free()).Min(r.size)
 	if r.yielding {
 		held = resource.Vector{}

@@ -18,6 +18,8 @@ type debt struct {
 	// unplanned, and is zero while it has. payBy is when it must have more than had.
 	unplanned, planBy, payBy, timeout time.Duration
 	had                               int64
+	// worked leaves out the AMs that wait for a task, as the threshold does.
+	worked int64
 	// share is what the debt was reckoned by. A new one starts the clocks again.
 	share resource.Vector
 }
@@ -56,14 +58,15 @@ func (w *world) noteDebts(p *picture) {
 			d.planBy = 0
 		}
 		leaf := p.queues[name]
-		has := leaf.used[resource.Memory]
-		if has != d.had {
+		has, works := leaf.used[resource.Memory], leaf.used.Minus(leaf.stalled)[resource.Memory]
+		if has != d.had || works > d.worked {
 			longest := leaf.settings.FairShareTimeout
 			if leaf.settings.MinShareTimeout != alloc.Never {
 				longest = max(longest, leaf.settings.MinShareTimeout)
 			}
 			d.had, d.payBy = has, w.now+longest+w.settings.GracePeriod+w.margin()
 		}
+		d.worked = works
 	}
 }
 
