@@ -290,8 +290,7 @@ func (s *Scheduler) planForGang(g *gang) bool {
 	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || s.now.Before(g.restUntil) || s.barredFromStarting(g) {
 		return false
 	}
-	if older := s.apps[g.ahead]; older != nil && older.home.parent == g.app.home.parent {
-		// Being starved is no way past an older gang of the same leaf.
+	if gatherer := s.gangs.gatherer; g.comesAfter(s.apps[g.ahead]) || gatherer != nil && g.comesAfter(gatherer.app) {
 		return false
 	}
 	for _, m := range g.everyGroup() {
@@ -305,4 +304,10 @@ func (s *Scheduler) planForGang(g *gang) bool {
 	d.commit()
 	s.gangs.wake()
 	return true
+}
+
+// comesAfter reports whether the other application is a senior one of the same leaf. Being
+// starved is no way past its gang.
+func (g *gang) comesAfter(other *app) bool {
+	return other != nil && other.home.parent == g.app.home.parent && compareSeniority(other, g.app) < 0
 }

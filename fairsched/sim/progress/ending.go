@@ -57,9 +57,10 @@ func (w *world) allExceedTheirShares() bool {
 		return within || !w.settings.Preemption && leaf.share[resource.Memory] > 0
 	}
 	return !slices.ContainsFunc(w.live, func(j *job) bool {
-		// The AM of a job with no share can keep a later job of its queue under a limit.
+		// The AM of a job that has no share, or keeps being preempted, can keep a later job of
+		// its queue under a limit.
 		behind := func(other *job) bool {
-			return !j.hasAM && other.hasAM && other.queue == j.queue && !other.endless && !hasShare(other)
+			return !j.hasAM && other.hasAM && other.queue == j.queue && !other.endless && (other.served || !hasShare(other))
 		}
 		return j.awaited() && hasShare(j) && !slices.ContainsFunc(w.live, behind)
 	})
