@@ -53,7 +53,7 @@ func TestAnEndedApplicationLeavesNoProcessAndNoPrivateFile(t *testing.T) {
 	eventually(t, "the directory to go", missing(filepath.Join(n.dir, "local/usercache/alice/appcache", app.String())))
 	assert.Empty(t, n.filesHolding(secret))
 	assert.FileExists(t, filepath.Join(n.dir, "data"), "links are not followed")
-	assert.ErrorContains(t, n.send(n.master(), n.sign(n.grant()), n.script(`true`)), "has ended")
+	assert.ErrorContains(t, n.send(n.am(), n.sign(n.grant()), n.script(`true`)), "has ended")
 }
 
 func TestAContainerOverItsMemoryIsKilledAndSaysSo(t *testing.T) {

@@ -50,18 +50,18 @@ func TestAnEndIsReportedWithoutWaitingForTheNextHeartbeat(t *testing.T) {
 
 func TestAStoppedContainerSaysWhoStoppedIt(t *testing.T) {
 	n := startNode(t, nil)
-	byMaster, byRM, byAppEnd := n.run(`await never`), n.run(`await never`), n.run(`await never`)
+	byAM, byRM, byAppEnd := n.run(`await never`), n.run(`await never`), n.run(`await never`)
 
-	require.NoError(t, n.stop(n.master(), byMaster))
-	assert.EqualValues(t, yarn.ExitKilledByMaster, n.rm.outcome(byMaster).GetExitStatus())
-	assert.Equal(t, "Container killed by the ApplicationMaster.\nContainer killed on request. Exit code is 143", n.rm.outcome(byMaster).GetDiagnostics())
+	require.NoError(t, n.stop(n.am(), byAM))
+	assert.EqualValues(t, yarn.ExitKilledByAM, n.rm.outcome(byAM).GetExitStatus())
+	assert.Equal(t, "Container killed by the ApplicationMaster.\nContainer killed on request. Exit code is 143", n.rm.outcome(byAM).GetDiagnostics())
 	n.rm.order(&yarnpb.NodeHeartbeatResponse{ContainersToCleanup: ids(byRM)})
 	assert.EqualValues(t, yarn.ExitKilledByResourceManager, n.rm.outcome(byRM).GetExitStatus())
 	n.endApp()
 	assert.EqualValues(t, yarn.ExitKilledAfterAppCompletion, n.rm.outcome(byAppEnd).GetExitStatus())
 }
 
-func TestSignalsComeFromTheMasterOrTheResourceManager(t *testing.T) {
+func TestSignalsComeFromTheAMOrTheResourceManager(t *testing.T) {
 	n := startNode(t, nil)
 	id := n.start(n.script(`trap 'echo dump' QUIT; echo $$ >$T/ready; await never`))
 	n.pid("ready")
@@ -69,7 +69,7 @@ func TestSignalsComeFromTheMasterOrTheResourceManager(t *testing.T) {
 		return &yarnpb.SignalContainerRequest{ContainerId: yarnconv.ContainerPB(id), Command: &command}
 	}
 
-	_, err := n.master().SignalToContainer(t.Context(), signal(yarnpb.SignalContainerCommand_OUTPUT_THREAD_DUMP))
+	_, err := n.am().SignalToContainer(t.Context(), signal(yarnpb.SignalContainerCommand_OUTPUT_THREAD_DUMP))
 	require.NoError(t, err)
 	eventually(t, "the dump", func() bool { return n.stdout(id) == "dump\n" })
 	n.rm.order(&yarnpb.NodeHeartbeatResponse{ContainersToSignal: []*yarnpb.SignalContainerRequest{signal(yarnpb.SignalContainerCommand_FORCEFUL_SHUTDOWN)}})

@@ -100,12 +100,12 @@ func (n *node) nmToken(attempt yarnid.Attempt) *yarnpb.Token {
 }
 
 func (n *node) client(token *yarnpb.Token) yarn.ContainersClient {
-	client := rpc.NewClient(fmt.Sprint("127.0.0.1:", n.registration().GetNodeId().GetPort()), rpc.ClientOptions{User: "master", Token: token})
+	client := rpc.NewClient(fmt.Sprint("127.0.0.1:", n.registration().GetNodeId().GetPort()), rpc.ClientOptions{User: "am", Token: token})
 	n.t.Cleanup(client.Close)
 	return yarn.ContainersClient{Client: client}
 }
 
-func (n *node) master() yarn.ContainersClient { return n.client(n.nmToken(attempt)) }
+func (n *node) am() yarn.ContainersClient { return n.client(n.nmToken(attempt)) }
 
 // grant allocates the application's next container.
 func (n *node) grant() *yarnpb.ContainerTokenIdentifier {
@@ -158,7 +158,7 @@ func firstFailure(failed []*yarnpb.ContainerExceptionMap, err error) error {
 
 func (n *node) startAs(grant *yarnpb.ContainerTokenIdentifier, spec *yarnpb.ContainerLaunchContext) yarnid.Container {
 	n.t.Helper()
-	require.NoError(n.t, n.send(n.master(), n.sign(grant), spec))
+	require.NoError(n.t, n.send(n.am(), n.sign(grant), spec))
 	return yarnconv.Container(grant.GetContainerId())
 }
 

@@ -74,8 +74,8 @@ func TestAfterKill9TheNextAgentHasTheContainersAndTheirTrueExitCodes(t *testing.
 	assert.Len(t, n.registration().GetContainerStatuses(), 3)
 	assert.EqualValues(t, 42, n.rm.outcome(endsMeanwhile).GetExitStatus())
 	assert.Contains(t, n.rm.outcome(endsMeanwhile).GetDiagnostics(), "lost the thread")
-	require.NoError(t, n.stop(n.master(), isStopped))
-	assert.EqualValues(t, yarn.ExitKilledByMaster, n.rm.outcome(isStopped).GetExitStatus())
+	require.NoError(t, n.stop(n.am(), isStopped))
+	assert.EqualValues(t, yarn.ExitKilledByAM, n.rm.outcome(isStopped).GetExitStatus())
 	n.write("second", "")
 	assert.EqualValues(t, 43, n.rm.outcome(endsLater).GetExitStatus())
 	assert.Equal(t, "still here", n.stdout(endsLater), "a cache of size 0 keeps what is in use")
@@ -86,11 +86,11 @@ func TestAStopThatWasUnderWayKeepsItsReasonAcrossKill9(t *testing.T) {
 	kill := n.startProcess()
 	id := n.start(n.script(`trap : TERM; echo $$ >$T/ready; await go`))
 	n.pid("ready")
-	require.NoError(t, n.stop(n.master(), id))
+	require.NoError(t, n.stop(n.am(), id))
 	kill()
 	n.startAgent()
 	n.write("go", "")
-	assert.EqualValues(t, yarn.ExitKilledByMaster, n.rm.outcome(id).GetExitStatus())
+	assert.EqualValues(t, yarn.ExitKilledByAM, n.rm.outcome(id).GetExitStatus())
 }
 
 var supervised = props{nm + "recovery.enabled": "true", nm + "recovery.supervised": "true"}

@@ -35,14 +35,14 @@ func TestABadContainerTokenStartsNothing(t *testing.T) {
 	} {
 		g := n.grant()
 		c.spoil(g)
-		err := n.send(n.master(), n.sign(g), n.script(`true`))
+		err := n.send(n.am(), n.sign(g), n.script(`true`))
 		assert.ErrorIs(t, err, c.class, name)
 		assert.ErrorContains(t, err, c.says, name)
 	}
 	forged := n.sign(n.grant())
 	forged.Password[0]++
-	assert.ErrorIs(t, n.send(n.master(), forged, n.script(`true`)), rpc.InvalidToken)
-	assert.ErrorIs(t, n.send(n.master(), nil, n.script(`true`)), rpc.InvalidToken)
+	assert.ErrorIs(t, n.send(n.am(), forged, n.script(`true`)), rpc.InvalidToken)
+	assert.ErrorIs(t, n.send(n.am(), nil, n.script(`true`)), rpc.InvalidToken)
 
 	_, listed := n.get("/ws/v1/node/containers")
 	assert.JSONEq(t, `{"containers": {}}`, listed)
@@ -89,11 +89,11 @@ func TestATokenStartsItsContainerOnceEvenAcrossARestart(t *testing.T) {
 	n.startAgent()
 
 	assert.Empty(t, n.registration().GetContainerStatuses())
-	assert.ErrorContains(t, n.send(n.master(), n.sign(grant), n.script(`true`)), "attempt to relaunch")
-	assert.NoError(t, n.stop(n.master(), id), "stopping one that ended recently")
+	assert.ErrorContains(t, n.send(n.am(), n.sign(grant), n.script(`true`)), "attempt to relaunch")
+	assert.NoError(t, n.stop(n.am(), id), "stopping one that ended recently")
 }
 
-func TestAMasterCanStopItsContainersAfterTheKeysHaveRolledTwice(t *testing.T) {
+func TestAnAMCanStopItsContainersAfterTheKeysHaveRolledTwice(t *testing.T) {
 	n := startNode(t, nil)
 	old, unused := n.nmToken(attempt), n.nmToken(otherAppAttempt)
 	id := n.run(`await never`)
@@ -121,9 +121,9 @@ func TestABadLaunchContextIsRefusedWithTheCause(t *testing.T) {
 		"the launch context's tokens":                 {Tokens: []byte("junk")},
 		"has no launch context":                       nil,
 	} {
-		assert.ErrorContains(t, n.send(n.master(), n.sign(n.grant()), spec), says)
+		assert.ErrorContains(t, n.send(n.am(), n.sign(n.grant()), spec), says)
 	}
-	_, err := n.master().RestartContainer(t.Context(), n.grant().GetContainerId())
+	_, err := n.am().RestartContainer(t.Context(), n.grant().GetContainerId())
 	assert.ErrorIs(t, err, rpc.YarnException)
 	assert.ErrorContains(t, err, "does not support restartContainer")
 }
@@ -133,7 +133,7 @@ func TestAnIncreaseIsConfirmedOnceAndADecreaseComesByHeartbeat(t *testing.T) {
 	grant := n.grant()
 	id := n.startAs(grant, n.script(`await never`))
 	update := func() error {
-		reply, err := n.master().UpdateContainer(t.Context(), &yarnpb.ContainerUpdateRequest{UpdateContainerToken: []*yarnpb.Token{n.sign(grant)}})
+		reply, err := n.am().UpdateContainer(t.Context(), &yarnpb.ContainerUpdateRequest{UpdateContainerToken: []*yarnpb.Token{n.sign(grant)}})
 		return firstFailure(reply.GetFailedRequests(), err)
 	}
 

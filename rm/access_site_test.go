@@ -94,7 +94,7 @@ func (g *guardedSite) addActor(role roles, user string, web *http.Client, option
 	g.t.Cleanup(web.CloseIdleConnections)
 	a, at := &actor{role, user, web, map[string]*rpc.Client{}}, g.Addresses()
 	for protocol, address := range map[string]string{
-		yarn.ClientProtocol: at.Client, yarn.AdminProtocol: at.Admin, yarn.TrackerProtocol: at.Tracker, yarn.MasterProtocol: at.Scheduler,
+		yarn.ClientProtocol: at.Client, yarn.AdminProtocol: at.Admin, yarn.TrackerProtocol: at.Tracker, yarn.AMProtocol: at.Scheduler,
 	} {
 		a.ports[protocol] = rig.Dial(g.t, address, options)
 	}
@@ -144,7 +144,7 @@ func (g *guardedSite) newScene(t *testing.T) *scene {
 	rig.Must(s.client.SubmitApplication(ctx, &yarnpb.SubmitApplicationRequest{ApplicationSubmissionContext: gang}))
 	s.container.Attempt.App = yarnconv.App(id)
 
-	am := yarn.MasterClient{Client: rpc.NewClient(g.Addresses().Scheduler, rpc.ClientOptions{User: "owner", Token: s.report().GetAmRmToken()})}
+	am := yarn.AMClient{Client: rpc.NewClient(g.Addresses().Scheduler, rpc.ClientOptions{User: "owner", Token: s.report().GetAmRmToken()})}
 	defer am.Close()
 	rig.Must(am.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
 		Host: new(amSecret), TrackingUrl: new(g.pages.URL + "/" + amSecret),

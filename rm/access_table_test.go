@@ -139,6 +139,6 @@ var accessTable = []struct {
 
 	{"act as a node", nodeDaemon, []way{call(yarn.TrackerRegisterNodeManager), call(yarn.TrackerNodeHeartbeat), call(yarn.TrackerUnRegisterNodeManager)}},
 	{"act as its AM, without its token", nobody, []way{
-		call(yarn.MasterRegisterApplicationMaster), call(yarn.MasterAllocate), call(yarn.MasterFinishApplicationMaster),
+		call(yarn.AMRegisterApplicationMaster), call(yarn.AMAllocate), call(yarn.AMFinishApplicationMaster),
 	}},
 }

@@ -23,7 +23,7 @@ func TestManagedAMIsLaunchedWithWhatItNeeds(t *testing.T) {
 	d, ctx := start(t, nil, nil), t.Context()
 	node := d.node()
 	submitted := credentials.Credentials{Secrets: map[string][]byte{"shuffle": []byte("secret")}}
-	app := rig.Must(d.Start(ctx, play.AppSpec{Master: gb(1), Paused: true, Edit: func(s *yarnpb.ApplicationSubmissionContext) {
+	app := rig.Must(d.Start(ctx, play.AppSpec{AM: gb(1), Paused: true, Edit: func(s *yarnpb.ApplicationSubmissionContext) {
 		s.AmContainerSpec.Tokens = submitted.Bytes()
 		s.AmContainerSpec.Environment = []*yarnpb.StringStringMap{{Key: new("APP_SUBMIT_TIME_ENV"), Value: new("stale")}}
 	}}))
@@ -58,8 +58,8 @@ func TestAMPortGivesHadoopsExceptions(t *testing.T) {
 	ticket := rig.Must(app.Report(ctx)).GetAmRmToken()
 	otherUser := rig.Must(d.ClientAs("mallory").GetApplicationReport(ctx, &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(app.ID)}))
 	assert.Nil(t, otherUser.GetApplicationReport().GetAmRmToken())
-	dial := func(ticket *yarnpb.Token) yarn.MasterClient {
-		return yarn.MasterClient{Client: rig.Dial(t, d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
+	dial := func(ticket *yarnpb.Token) yarn.AMClient {
+		return yarn.AMClient{Client: rig.Dial(t, d.Addresses().Scheduler, rpc.ClientOptions{User: "u", Token: ticket})}
 	}
 	am := dial(ticket)
 	allocate := func(req *yarnpb.AllocateRequest) error { return rig.Err(am.Allocate(ctx, req)) }

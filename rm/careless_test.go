@@ -104,7 +104,7 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 		app := rig.Must(d.Submit(t.Context(), play.AppSpec{}))
 		c.app = app.ID
 		am := rig.Dial(t, a.Scheduler, rpc.ClientOptions{Token: rig.Must(app.Report(t.Context())).GetAmRmToken()})
-		rig.Must(rpc.Call(t.Context(), am, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
+		rig.Must(rpc.Call(t.Context(), am, yarn.AMRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{}))
 		calls := []func(){
 			// A managed AM would be launched on nodes that nobody serves.
 			try(c, client, yarn.ClientSubmitApplication, func(r *yarnpb.SubmitApplicationRequest) {
@@ -122,12 +122,12 @@ func TestCarelessRequestsHarmNothing(t *testing.T) {
 			try(c, tracker, yarn.TrackerRegisterNodeManager), try(c, tracker, yarn.TrackerNodeHeartbeat), try(c, tracker, yarn.TrackerUnRegisterNodeManager),
 			try(c, admin, yarn.AdminRefreshNodes), try(c, admin, yarn.AdminUpdateNodeResource), try(c, admin, yarn.AdminAddToClusterNodeLabels),
 			try(c, admin, yarn.AdminRemoveFromClusterNodeLabels), try(c, admin, yarn.AdminReplaceLabelsOnNodes),
-			try(c, am, yarn.MasterRegisterApplicationMaster), try(c, am, yarn.MasterAllocate),
+			try(c, am, yarn.AMRegisterApplicationMaster), try(c, am, yarn.AMAllocate),
 		}
 		for range 300 {
 			oneOf(c, calls...)()
 		}
-		oneOf(c, try(c, am, yarn.MasterFinishApplicationMaster), try(c, client, yarn.ClientForceKillApplication), try(c, client, yarn.ClientFailApplicationAttempt))()
+		oneOf(c, try(c, am, yarn.AMFinishApplicationMaster), try(c, client, yarn.ClientForceKillApplication), try(c, client, yarn.ClientFailApplicationAttempt))()
 	}
 	_, err := d.Submit(t.Context(), play.AppSpec{})
 	assert.NoError(t, err)

@@ -75,7 +75,7 @@ func start(t *testing.T, extra, files props) *daemon {
 	d := writeSite(t, extra, files)
 	require.NoError(t, d.tryStart())
 	a := d.Addresses()
-	d.Stage = play.New(play.Options{Client: a.Client, Scheduler: a.Scheduler, Tracker: a.Tracker, Admin: a.Admin, MasterInterval: 10 * time.Millisecond})
+	d.Stage = play.New(play.Options{Client: a.Client, Scheduler: a.Scheduler, Tracker: a.Tracker, Admin: a.Admin, AMInterval: 10 * time.Millisecond})
 	t.Cleanup(func() {
 		d.Stage.Close()
 		assert.NoError(t, d.Err())

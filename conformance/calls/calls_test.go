@@ -51,23 +51,23 @@ func ports(t *testing.T) map[string]port {
 	require.NoError(t, err)
 
 	rm := s.Cluster.RM
-	master := yarn.MasterClient{Client: rpc.NewClient(rm.SchedulerAddress, rpc.ClientOptions{Token: report.GetAmRmToken()})}
-	defer master.Close()
-	_, err = master.RegisterApplicationMaster(s.Context(), &yarnpb.RegisterApplicationMasterRequest{})
+	am := yarn.AMClient{Client: rpc.NewClient(rm.SchedulerAddress, rpc.ClientOptions{Token: report.GetAmRmToken()})}
+	defer am.Close()
+	_, err = am.RegisterApplicationMaster(s.Context(), &yarnpb.RegisterApplicationMasterRequest{})
 	require.NoError(t, err)
 	request := &yarnpb.AllocateRequest{Ask: []*yarnpb.ResourceRequest{
 		{ResourceName: new(yarn.AnyHost), NumContainers: new(int32(1)), Capability: yarnconv.ResourcePB(resource.Standard(), playtest.GB(1))},
 	}}
 	var reply *yarnpb.AllocateResponse
 	s.Await("a token for the node", func() bool {
-		reply, err = master.Allocate(s.Context(), request)
+		reply, err = am.Allocate(s.Context(), request)
 		require.NoError(t, err)
 		request = &yarnpb.AllocateRequest{ResponseId: reply.ResponseId}
 		return len(reply.GetNmTokens()) > 0
 	})
 	return map[string]port{
 		"ApplicationClientProtocol":             {yarn.ClientProtocol, rm.ClientAddress, nil},
-		"ApplicationMasterProtocol":             {yarn.MasterProtocol, rm.SchedulerAddress, report.GetAmRmToken()},
+		"ApplicationMasterProtocol":             {yarn.AMProtocol, rm.SchedulerAddress, report.GetAmRmToken()},
 		"ResourceTracker":                       {yarn.TrackerProtocol, rm.TrackerAddress, nil},
 		"ResourceManagerAdministrationProtocol": {yarn.AdminProtocol, rm.AdminAddress, nil},
 		"ContainerManagementProtocol":           {yarn.ContainersProtocol, s.Cluster.Nodes[0].ID, reply.GetNmTokens()[0].GetToken()},

@@ -31,13 +31,13 @@ func TestAJobSurvivesTheDeathOfANode(t *testing.T) {
 			"yarn.client.nodemanager-connect.retry-interval-ms": "1000",
 		}),
 	})
-	for _, victim := range []string{"OfItsTasks", "OfItsMaster"} {
+	for _, victim := range []string{"OfItsTasks", "OfItsAM"} {
 		t.Run(victim, func(t *testing.T) {
 			job := startWordCount(t, c, "")
-			master := job.masterNode(t)
+			am := job.amNode(t)
 			n := job.workerNode(t)
-			if victim == "OfItsMaster" {
-				n = master
+			if victim == "OfItsAM" {
+				n = am
 			}
 			n.Crash(t)
 			awaitState(t, c, n, "LOST")

@@ -125,8 +125,8 @@ func (job *wordCount) checkFirstTime(t *testing.T) {
 	}
 }
 
-// masterNode waits until the job's first AM has been launched, and returns its node.
-func (job *wordCount) masterNode(t *testing.T) *cluster.Node {
+// amNode waits until the job's first AM has been launched, and returns its node.
+func (job *wordCount) amNode(t *testing.T) *cluster.Node {
 	t.Helper()
 	return job.awaitNode(t, "the AM", func(n *cluster.Node) bool {
 		return slices.ContainsFunc(n.Containers(job.id), func(id string) bool { return strings.HasSuffix(id, "_01_000001") })
@@ -136,8 +136,8 @@ func (job *wordCount) masterNode(t *testing.T) *cluster.Node {
 // workerNode waits until a task has started on a node other than the AM's, and returns that node.
 func (job *wordCount) workerNode(t *testing.T) *cluster.Node {
 	t.Helper()
-	master := job.masterNode(t)
-	return job.awaitNode(t, "a task", func(n *cluster.Node) bool { return n != master && job.startedOn(n) > 0 })
+	am := job.amNode(t)
+	return job.awaitNode(t, "a task", func(n *cluster.Node) bool { return n != am && job.startedOn(n) > 0 })
 }
 
 // startedOn counts the job's containers on a node whose command has begun, and so has made its stdout.

@@ -24,7 +24,7 @@ func (s *story) placeholders(count int) ledger {
 
 // In YUNIKORN-586 the timeout released a placeholder that was being swapped.
 func TestYUNIKORN586(t *testing.T) {
-	s := tell(t, setting(0, abc()))
+	s := newStory(t, setting(0, abc()))
 	s.addNodes(2, 4)
 	a := s.start(play.AppSpec{Queue: "a", Paused: true, Tags: []string{"gang:w=3x2g", gangTimeout}})
 	deadline := time.UnixMilli(s.placeholders(3)[0].Deadline)
@@ -52,7 +52,7 @@ func TestYUNIKORN586(t *testing.T) {
 
 // In YUNIKORN-1205, withdrawing the last unplaced member stranded the placed ones.
 func TestYUNIKORN1205(t *testing.T) {
-	s := tell(t, setting(0, abc()))
+	s := newStory(t, setting(0, abc()))
 	s.addNodes(2, 4)
 	held := s.fill("c", ask(2, 2)).State().Running
 	require.NotEqual(t, held[0].Node, held[1].Node)

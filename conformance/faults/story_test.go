@@ -75,7 +75,7 @@ type story struct {
 	always func(ledger)
 }
 
-func tell(t *testing.T, options cluster.Options) *story {
+func newStory(t *testing.T, options cluster.Options) *story {
 	t.Parallel()
 	return &story{Scene: playtest.Start(t, options), t: t}
 }

@@ -20,7 +20,7 @@ import (
 // which is hard: if a gang's timer ran while it waited its turn, it would fail.
 func TestTwentyGangsTakeTurns(t *testing.T) {
 	const gangs, work = 20, 600 * time.Millisecond
-	s := tell(t, setting(0, map[string]int{"a": 1, "b": 1, "c": 1, "d": 1, "small": 1}))
+	s := newStory(t, setting(0, map[string]int{"a": 1, "b": 1, "c": 1, "d": 1, "small": 1}))
 	s.addNodes(5, 4)
 	s.always = func(l ledger) {
 		owners := map[string]bool{}
@@ -33,10 +33,10 @@ func TestTwentyGangsTakeTurns(t *testing.T) {
 	var finished atomic.Int32
 	group, ctx := errgroup.WithContext(s.Context())
 	for i := range gangs {
-		// Every other gang has a managed master in place of its sixth member.
+		// Every other gang has a managed AM in place of its sixth member.
 		members := 6 - i%2
 		spec := play.AppSpec{
-			Queue: string("abcd"[i/2%4]), Master: playtest.GB(2).Times(i % 2),
+			Queue: string("abcd"[i/2%4]), AM: playtest.GB(2).Times(i % 2),
 			Tags: []string{fmt.Sprintf("gang:w=%dx2g", members), "gang-style:hard", gangTimeout},
 		}
 		group.Go(func() error {

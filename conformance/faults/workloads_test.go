@@ -53,7 +53,7 @@ const (
 	giveUp    = 30 * time.Second
 )
 
-// outcome is what the masters saw, added up over the plays of one workload.
+// outcome is what the AMs saw, added up over the plays of one workload.
 type outcome struct {
 	killedMB, deliveredMB int64
 	inVain, plays         int
@@ -117,7 +117,7 @@ func (w workload) play(b *testing.B, kind cluster.Kind, o *outcome) {
 	}
 }
 
-// watch plays the masters' parts to the end, and reports whether the starved
+// watch plays the AMs' parts to the end, and reports whether the starved
 // came to want nothing more.
 func (w workload) watch(holder *play.App, starved []*play.App) (satisfied bool) {
 	ticker := time.NewTicker(yieldInterval)

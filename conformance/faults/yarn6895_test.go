@@ -22,7 +22,7 @@ type smallVictims struct {
 
 // twoOfFourStopped plays up to the point where the variants part.
 func twoOfFourStopped(t *testing.T) *smallVictims {
-	s := &smallVictims{story: tell(t, setting(300*time.Millisecond, abc()))}
+	s := &smallVictims{story: newStory(t, setting(300*time.Millisecond, abc()))}
 	s.addNodes(2, 8)
 	s.a = s.fill("a", ask(16, 1))
 	s.holdKills(true)

@@ -25,7 +25,7 @@ type twoReservations struct {
 const priorityX, priorityY = 1, 2
 
 func bothReserved(t *testing.T) *twoReservations {
-	s := &twoReservations{story: tell(t, setting(0, abc()))}
+	s := &twoReservations{story: newStory(t, setting(0, abc()))}
 	s.addNodes(2, 10)
 	s.b = s.fill("b", ask(4, 4))
 	s.a = s.start(play.AppSpec{Queue: "a", Paused: true},

@@ -43,7 +43,7 @@ func (s *story) settlesAt(want ...int) {
 }
 
 func TestYUNIKORN3003FourQueues(t *testing.T) {
-	s := tell(t, setting(longGrace, map[string]int{"q0": 10, "q1": 5, "q2": 3, "q3": 2}))
+	s := newStory(t, setting(longGrace, map[string]int{"q0": 10, "q1": 5, "q2": 3, "q3": 2}))
 	s.addNodes(10, 10)
 	for range 2 {
 		s.fill("q3", ask(100, 1))
@@ -56,7 +56,7 @@ func TestYUNIKORN3003FourQueues(t *testing.T) {
 }
 
 func TestYUNIKORN3003SmallForm(t *testing.T) {
-	s := tell(t, setting(longGrace, abc()))
+	s := newStory(t, setting(longGrace, abc()))
 	s.addNodes(1, 9)
 	a := s.fill("a", ask(9, 1))
 	b := s.starve("b", ask(3, 1))

@@ -45,17 +45,17 @@ func TestAPairOnAProtectedZooKeeper(t *testing.T) {
 	first.Start(t)
 	submitTo(first)
 
-	stranger, insider := c.ZooKeeper.Connect(t), c.ZooKeeper.Connect(t)
+	outsider, insider := c.ZooKeeper.Connect(t), c.ZooKeeper.Connect(t)
 	require.NoError(t, insider.AddAuth("digest", []byte("yarn:"+password)))
 	nodes := snapshot(t, insider)
 	delete(nodes, path.Dir(root))
 	require.Contains(t, nodes, appRoot+submitted[0])
 	nodes[lock] = zk.Stat{}
 	for node := range nodes {
-		_, _, err := stranger.Get(node)
+		_, _, err := outsider.Get(node)
 		assert.ErrorIs(t, err, zk.ErrNoAuth, node)
 	}
-	assert.ErrorIs(t, stranger.Delete(lock, -1), zk.ErrNoAuth)
+	assert.ErrorIs(t, outsider.Delete(lock, -1), zk.ErrNoAuth)
 	_, err := insider.Create(root+"/RM_ZK_FENCING_LOCK", nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
 	require.ErrorIs(t, err, zk.ErrNoAuth, "the identity that both share is not enough to write")
 

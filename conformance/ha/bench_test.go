@@ -42,7 +42,7 @@ func BenchmarkRestart(b *testing.B) {
 	}
 }
 
-// fill stores applications that each have an attempt, and a master that has come and gone.
+// fill stores applications that each have an attempt, and an AM that has come and gone.
 func fill(b *testing.B, s *playtest.Scene) {
 	var submitters errgroup.Group
 	submitters.SetLimit(64)

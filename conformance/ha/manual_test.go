@@ -38,8 +38,8 @@ func TestTransitionsByHand(t *testing.T) {
 		return status.GetState().String()
 	}
 
-	stranger := haClient(t, first, "stranger")
-	require.ErrorIs(t, activate(stranger, byUser), rpc.AccessControl)
+	outsider := haClient(t, first, "outsider")
+	require.ErrorIs(t, activate(outsider, byUser), rpc.AccessControl)
 	require.ErrorIs(t, activate(admin, &yarnpb.HAStateChangeRequestInfo{ReqSource: yarnpb.HAStateChangeRequestInfo_REQUEST_BY_ZKFC.Enum()}), rpc.AccessControl)
 	_, err := rpc.Call(ctx, admin.Client, rpc.Method[*emptypb.Empty, *emptypb.Empty](yarn.HAProtocol+"/transitionToObserver"), &emptypb.Empty{})
 	require.ErrorContains(t, err, "transitionToObserver is not supported")
@@ -48,11 +48,11 @@ func TestTransitionsByHand(t *testing.T) {
 	assert.Equal(t, "STANDBY", state())
 
 	require.NoError(t, activate(admin, byUser))
-	_, err = stranger.TransitionToStandby(ctx, &yarnpb.TransitionToStandbyRequest{ReqInfo: byUser})
+	_, err = outsider.TransitionToStandby(ctx, &yarnpb.TransitionToStandbyRequest{ReqInfo: byUser})
 	require.ErrorIs(t, err, rpc.AccessControl)
-	_, err = stranger.MonitorHealth(ctx, &yarnpb.MonitorHealthRequest{})
+	_, err = outsider.MonitorHealth(ctx, &yarnpb.MonitorHealthRequest{})
 	require.ErrorIs(t, err, rpc.AccessControl)
-	_, err = stranger.GetServiceStatus(ctx, &yarnpb.GetServiceStatusRequest{})
+	_, err = outsider.GetServiceStatus(ctx, &yarnpb.GetServiceStatusRequest{})
 	require.ErrorIs(t, err, rpc.AccessControl)
 	assert.Equal(t, "ACTIVE", state())
 	_, err = admin.MonitorHealth(ctx, &yarnpb.MonitorHealthRequest{})

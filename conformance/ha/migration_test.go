@@ -50,7 +50,7 @@ func TestLiveMigrationFromHadoopAndBack(t *testing.T) {
 	second := stock.DistributedShell(t, c, "-shell_command", "until [ -e "+g.dir+"/open ]; do sleep 1; done")
 	running := stock.AppID(t, c, second)
 	c.AwaitApp(t, running, "its containers", func(a cluster.App) bool { return a.RunningContainers == 2 })
-	waiting, err := playtest.On(t, c).Submit(t.Context(), play.AppSpec{Queue: "parked", Master: playtest.GB(1)})
+	waiting, err := playtest.On(t, c).Submit(t.Context(), play.AppSpec{Queue: "parked", AM: playtest.GB(1)})
 	require.NoError(t, err)
 
 	hadoop.Start(t)

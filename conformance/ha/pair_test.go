@@ -86,7 +86,7 @@ func TestAFrozenLeaderWritesNothingAndStepsDown(t *testing.T) {
 	frozen.Process().Signal(syscall.SIGCONT)
 	assert.Error(t, <-late)
 	assert.Error(t, <-late)
-	assert.NotContains(t, frozen.Process().Stderr(), "KILLED", "it would have told the master so")
+	assert.NotContains(t, frozen.Process().Stderr(), "KILLED", "it would have told the AM so")
 	c.Await(t, "the old leader to step down", func() bool { return frozen.HAState() == "STANDBY" })
 	assert.Equal(t, before, snapshot(t, conn))
 	assert.Equal(t, "ACTIVE", other.HAState())

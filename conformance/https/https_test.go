@@ -107,7 +107,7 @@ func (s *site) fairisle(env []string, args ...string) *proc.Process {
 
 func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 	s := start(t)
-	mine, stranger, admin := s.KDC.Kinit(t, owner), s.KDC.Kinit(t, "bob"), s.KDC.Kinit(t, "admin")
+	mine, outsider, admin := s.KDC.Kinit(t, owner), s.KDC.Kinit(t, "bob"), s.KDC.Kinit(t, "admin")
 	job := s.fairisle([]string{mine}, "run", "--", "sh", "-c", "echo mine $((6*7)); exec sleep 3600")
 	s.Await(t, "the job's output", func() bool {
 		require.False(t, job.Exited(), job.Tail())
@@ -124,14 +124,14 @@ func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 
 	assert.Contains(t, s.fairisle([]string{mine}, "logs", id).Succeed(t), "mine 42")
 	assert.Contains(t, s.fairisle([]string{s.KDC.Kinit(t, "gateway"), "HADOOP_PROXY_USER=" + owner}, "logs", id).Succeed(t), "mine 42")
-	assert.Contains(t, s.fairisle([]string{stranger}, "why", id).Wait(t).Stderr, "User bob cannot perform operation VIEW_APP")
+	assert.Contains(t, s.fairisle([]string{outsider}, "why", id).Wait(t).Stderr, "User bob cannot perform operation VIEW_APP")
 	s.fairisle([]string{admin}, "plan", filepath.Join(s.Conf, "fair-scheduler.xml")).Succeed(t)
 
 	containers := s.curl(mine, apps+"/"+id+"/appattempts/"+strings.Replace(id, "application", "appattempt", 1)+"_000001/containers")
 	link := regexp.MustCompile(`"logUrl":"(https://[^"]+)"`).FindStringSubmatch(containers)
 	require.NotNil(t, link, containers)
 	assert.Contains(t, s.curl(mine, link[1]+"/stdout"), "mine 42")
-	assert.Regexp(t, "403$", s.curl(stranger, link[1]+"/stdout?user.name="+owner))
+	assert.Regexp(t, "403$", s.curl(outsider, link[1]+"/stdout?user.name="+owner))
 	assert.Regexp(t, "401$", s.curl(s.KDC.NoTicket(), link[1]+"/stdout?user.name="+owner))
 
 	issued := s.curl(mine, s.RM.WebAddress+"/ws/v1/cluster/delegation-token", "-H", "Content-Type: application/json", "-d", `{"renewer": "bob"}`)
@@ -141,7 +141,7 @@ func TestEveryKindOfClientLogsInOverHTTPS(t *testing.T) {
 
 	state, kill := apps+"/"+id+"/state?user.name=admin", []string{"-X", "PUT", "-H", "Content-Type: application/json", "-d", `{"state": "KILLED"}`}
 	assert.Regexp(t, "401$", s.curl(s.KDC.NoTicket(), state, kill...))
-	assert.Regexp(t, "403$", s.curl(stranger, state, kill...))
+	assert.Regexp(t, "403$", s.curl(outsider, state, kill...))
 	assert.Regexp(t, "web page.*403$", s.curl(mine, state, append(kill, "-H", "Origin: https://other.test")...))
 	assert.Regexp(t, "KILLED.*200$", s.curl(mine, state, kill...))
 	job.Wait(t)

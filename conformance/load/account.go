@@ -10,7 +10,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// account is what one master has asked for and got.
+// account is what one AM has asked for and got.
 type account struct {
 	app yarnid.App
 	// open is what is still owed, by request id. An id is used again only once it

@@ -62,11 +62,11 @@ func (f *fake) start(t *testing.T) Addresses {
 	always(f, s, yarn.ClientGetNewApplication, &yarnpb.GetNewApplicationResponse{ApplicationId: yarnconv.AppPB(fakeApp)})
 	always(f, s, yarn.ClientSubmitApplication, &yarnpb.SubmitApplicationResponse{})
 	always(f, s, yarn.ClientGetApplicationReport, &yarnpb.GetApplicationReportResponse{ApplicationReport: &yarnpb.ApplicationReport{AmRmToken: token}})
-	always(f, s, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterResponse{})
+	always(f, s, yarn.AMRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterResponse{})
 	serve(f, s, yarn.TrackerRegisterNodeManager, f.register)
 	serve(f, s, yarn.TrackerNodeHeartbeat, f.heartbeat)
-	serve(f, s, yarn.MasterAllocate, func(r *yarnpb.AllocateRequest) *yarnpb.AllocateResponse { return f.allocate(r, token) })
-	serve(f, s, yarn.MasterFinishApplicationMaster, func(*yarnpb.FinishApplicationMasterRequest) *yarnpb.FinishApplicationMasterResponse {
+	serve(f, s, yarn.AMAllocate, func(r *yarnpb.AllocateRequest) *yarnpb.AllocateResponse { return f.allocate(r, token) })
+	serve(f, s, yarn.AMFinishApplicationMaster, func(*yarnpb.FinishApplicationMasterRequest) *yarnpb.FinishApplicationMasterResponse {
 		f.finished = true
 		return &yarnpb.FinishApplicationMasterResponse{IsUnregistered: new(true)}
 	})

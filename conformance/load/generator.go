@@ -1,17 +1,17 @@
 // Package load puts any ResourceManager under load. It plays NodeManagers and
-// unmanaged application masters over real RPC, one connection each.
+// unmanaged ApplicationMasters over real RPC, one connection each.
 //
 //	g := load.New(addresses, load.Base())
 //	defer g.Close()
 //	err := g.StartNodes(ctx)
-//	err = g.StartMasters(ctx)
+//	err = g.StartAMs(ctx)
 //	// ... g.Take() says what was served since it was last called
 //	err = g.Drain(ctx)
 //
 // It checks what it gets: no node is overcommitted, no container id comes twice,
 // and every ask is served once. Unlike package play it has to be cheap, since it
 // shares a machine with what it measures. So its nodes listen on no port: a
-// master hands a container to its node in memory, which the ResourceManager
+// am hands a container to its node in memory, which the ResourceManager
 // cannot tell.
 package load
 
@@ -41,7 +41,7 @@ type Generator struct {
 	client    yarn.ApplicationClient
 	nodes     []*node
 	byHost    map[string]*node
-	masters   []*master
+	ams       []*am
 	meter     meter
 
 	ctx              context.Context
@@ -79,12 +79,12 @@ func (g *Generator) StartNodes(ctx context.Context) error {
 	})
 }
 
-// StartMasters submits the applications. Once all have registered, they begin to ask.
-func (g *Generator) StartMasters(ctx context.Context) error {
-	g.masters = make([]*master, g.workload.Apps)
-	err := inParallel(ctx, len(g.masters), setUpCalls, func(ctx context.Context, i int) (err error) {
-		if g.masters[i], err = g.startMaster(ctx, i); err != nil {
-			return fmt.Errorf("starting application %d of %d: %w", i+1, len(g.masters), err)
+// StartAMs submits the applications. Once all have registered, they begin to ask.
+func (g *Generator) StartAMs(ctx context.Context) error {
+	g.ams = make([]*am, g.workload.Apps)
+	err := inParallel(ctx, len(g.ams), setUpCalls, func(ctx context.Context, i int) (err error) {
+		if g.ams[i], err = g.startAM(ctx, i); err != nil {
+			return fmt.Errorf("starting application %d of %d: %w", i+1, len(g.ams), err)
 		}
 		return nil
 	})
@@ -92,8 +92,8 @@ func (g *Generator) StartMasters(ctx context.Context) error {
 		return err
 	}
 	start := time.Now()
-	for i, m := range g.masters {
-		g.asking.Go(func() { m.run(newRhythm(start, g.workload.Interval, i, len(g.masters))) })
+	for i, m := range g.ams {
+		g.asking.Go(func() { m.run(newRhythm(start, g.workload.Interval, i, len(g.ams))) })
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (g *Generator) Drain(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	var waiting, running int64
-	for _, m := range g.masters {
+	for _, m := range g.ams {
 		waiting, running = waiting+m.account.waiting.Load(), running+m.account.running.Load()
 	}
 	return errors.Join(fmt.Errorf("%d containers were asked for and not granted, and %d not reported complete: %w",
@@ -155,7 +155,7 @@ func (g *Generator) Close() {
 	for _, n := range g.nodes {
 		n.tracker.Close()
 	}
-	for _, m := range g.masters {
+	for _, m := range g.ams {
 		if m != nil {
 			m.scheduler.Close()
 		}

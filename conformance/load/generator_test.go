@@ -26,7 +26,7 @@ func play(t *testing.T, f *fake) *Generator {
 	g := New(f.start(t), tiny)
 	t.Cleanup(g.Close)
 	require.NoError(t, g.StartNodes(t.Context()))
-	require.NoError(t, g.StartMasters(t.Context()))
+	require.NoError(t, g.StartAMs(t.Context()))
 	return g
 }
 

@@ -12,12 +12,12 @@ import (
 // AwaitServing returns as soon as the ResourceManager has answered both a client
 // and a node. It overshoots by a millisecond and a hundredth of the wait at most.
 func (g *Generator) AwaitServing(ctx context.Context) error {
-	stranger := g.newNode(len(g.nodes))
-	defer stranger.tracker.Close()
+	unregistered := g.newNode(len(g.nodes))
+	defer unregistered.tracker.Close()
 	for start := time.Now(); ; {
 		_, err := g.client.GetNewApplication(ctx, &yarnpb.GetNewApplicationRequest{})
 		if err == nil {
-			_, err = stranger.tracker.NodeHeartbeat(ctx, stranger.request)
+			_, err = unregistered.tracker.NodeHeartbeat(ctx, unregistered.request)
 		}
 		if err == nil {
 			return nil
@@ -32,7 +32,7 @@ func (g *Generator) AwaitServing(ctx context.Context) error {
 // one ask and finishes when its containers have.
 func (g *Generator) RunJobs(ctx context.Context, count int) error {
 	return inParallel(ctx, count, g.workload.Apps, func(ctx context.Context, i int) error {
-		m, err := g.startMaster(ctx, i)
+		m, err := g.startAM(ctx, i)
 		if err != nil {
 			return err
 		}
@@ -46,11 +46,11 @@ func (g *Generator) RunJobs(ctx context.Context, count int) error {
 
 // TimeAsks runs an application that asks for one container at a time, for about
 // as long as given, and returns how long each took to come. While it waits it
-// calls without a pause, so no time is lost to the master's own interval.
+// calls without a pause, so no time is lost to the AM's own interval.
 func (g *Generator) TimeAsks(ctx context.Context, length time.Duration) (Latencies, error) {
 	// A random rest keeps the asks out of step with the scheduler's timers.
 	const longestRest = 40 * time.Millisecond
-	m, err := g.startMaster(ctx, 0)
+	m, err := g.startAM(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

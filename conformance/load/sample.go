@@ -11,7 +11,7 @@ import (
 // Sample is what a ResourceManager served in a stretch of time.
 type Sample struct {
 	Elapsed time.Duration
-	// Containers counts those that masters received.
+	// Containers counts those that AMs received.
 	Containers int
 	// Heartbeats and Allocates hold the round trip of each answered call.
 	Heartbeats, Allocates Latencies

@@ -17,7 +17,7 @@ type Workload struct {
 	Heartbeat    time.Duration
 	// The applications are dealt over the queues, which must exist.
 	Apps, Queues int
-	// A master calls every Interval, and asks for Ask more containers unless two
+	// An AM calls every Interval, and asks for Ask more containers unless two
 	// of its asks are still open.
 	Ask      int
 	Interval time.Duration

@@ -44,10 +44,10 @@ func newAttempt(p *player, launch *play.Launch) *attempt {
 }
 
 // run returns unfinished if the AM was killed, or ctx has ended.
-func (a *attempt) run(ctx context.Context) fate {
+func (a *attempt) run(ctx context.Context) endState {
 	began := time.Now()
-	fate := a.work(ctx)
-	killed := fate == unfinished && ctx.Err() == nil
+	endState := a.work(ctx)
+	killed := endState == unfinished && ctx.Err() == nil
 	if killed {
 		a.launch.Node.Exit(a.launch.Container, 1) // It may have been turned away before its node was told.
 	}
@@ -59,10 +59,10 @@ func (a *attempt) run(ctx context.Context) fate {
 	for _, r := range a.running {
 		a.drop(r, killed)
 	}
-	return fate
+	return endState
 }
 
-func (a *attempt) work(ctx context.Context) fate {
+func (a *attempt) work(ctx context.Context) endState {
 	if a.app.Register(ctx) != nil {
 		return unfinished
 	}
@@ -86,7 +86,7 @@ func (a *attempt) work(ctx context.Context) fate {
 	return unfinished
 }
 
-func (a *attempt) finish(ctx context.Context, status yarnpb.FinalApplicationStatus, result fate) fate {
+func (a *attempt) finish(ctx context.Context, status yarnpb.FinalApplicationStatus, result endState) endState {
 	if a.app.FinishAs(ctx, status, "") != nil {
 		return unfinished
 	}

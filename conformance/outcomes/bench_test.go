@@ -56,7 +56,7 @@ func BenchmarkOutcomes(b *testing.B) {
 			for i, c := range contenders {
 				require.NoError(b, outcomes[i].total().err, c.name)
 				table += fmt.Sprintf("| %s | %s | %s |\n", w.name, c.name, outcomes[i].cells())
-				if at := slices.IndexFunc(outcomes[i].jobs, func(r record) bool { return r.fate == unfinished }); at >= 0 {
+				if at := slices.IndexFunc(outcomes[i].jobs, func(r record) bool { return r.endState == unfinished }); at >= 0 {
 					b.Logf("%s: the first unfinished job is number %d: %s", c.name, at+1, outcomes[i].jobs[at].standing)
 				}
 				if c.kind == cluster.Fairisle {

@@ -8,17 +8,17 @@ import (
 	"time"
 )
 
-type fate int
+type endState int
 
 const (
-	unfinished fate = iota
+	unfinished endState = iota
 	succeeded
 	failed
 )
 
 // record is what became of one job.
 type record struct {
-	fate fate
+	endState endState
 	// err is a submission's, which spoils the measurement.
 	err error
 	// standing says where an unfinished job was at the bound.
@@ -37,9 +37,9 @@ type outcome struct {
 	jobs  []record
 }
 
-func (o outcome) count(f fate) (n int) {
+func (o outcome) count(f endState) (n int) {
 	for _, r := range o.jobs {
-		if r.fate == f {
+		if r.endState == f {
 			n++
 		}
 	}
@@ -70,7 +70,7 @@ func (o outcome) cells() string {
 	// A job that failed early would flatter the mean.
 	var elapsed []time.Duration
 	for _, r := range o.jobs {
-		if r.fate != failed {
+		if r.endState != failed {
 			elapsed = append(elapsed, max(r.ended-r.submitted, 0))
 		}
 	}

@@ -43,10 +43,10 @@ func newPlayer(bed *testbed, j job, start time.Time) *player {
 func (p *player) play(ctx context.Context) record {
 	if pause(ctx, p.submit) {
 		p.beginStage()
-		p.fate = p.runAttempts(ctx)
+		p.endState = p.runAttempts(ctx)
 	}
 	p.ended = time.Since(p.start)
-	if p.fate == unfinished {
+	if p.endState == unfinished {
 		for _, t := range p.waiting {
 			p.noteWait(t)
 		}
@@ -55,9 +55,9 @@ func (p *player) play(ctx context.Context) record {
 	return p.record
 }
 
-func (p *player) runAttempts(ctx context.Context) fate {
+func (p *player) runAttempts(ctx context.Context) endState {
 	p.app, p.err = p.bed.Submit(ctx, play.AppSpec{
-		User: p.user, Queue: p.queue, Master: p.am, Paused: true,
+		User: p.user, Queue: p.queue, AM: p.am, Paused: true,
 		Edit: func(s *yarnpb.ApplicationSubmissionContext) { s.MaxAppAttempts = new(cmp.Or(p.attempts, 2)) },
 	})
 	if ctx.Err() != nil {
@@ -68,8 +68,8 @@ func (p *player) runAttempts(ctx context.Context) fate {
 	for looks := 1; p.err == nil && pause(ctx, heartbeat/10); looks++ {
 		if launch := p.app.Launch(); launch != last {
 			last = launch
-			if fate := newAttempt(p, launch).run(ctx); fate != unfinished {
-				return fate
+			if endState := newAttempt(p, launch).run(ctx); endState != unfinished {
+				return endState
 			}
 		} else if looks%50 == 0 {
 			if report, _ := p.app.Report(ctx); report.GetYarnApplicationState() == yarnpb.YarnApplicationState_FAILED {

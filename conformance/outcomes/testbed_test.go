@@ -35,7 +35,7 @@ func newTestbed(t testing.TB, w *workload, c contender) *testbed {
 	}
 	// A JVM loads its classes during its first job, which is no part of scheduling.
 	warmUp := jobIn("warm-up", 0, 1, stage{size: gb(1), tasks: make([]task, 4)})
-	require.Equal(t, succeeded, bed.playJobs(t.Context(), proc.Patience, []job{warmUp})[0].fate)
+	require.Equal(t, succeeded, bed.playJobs(t.Context(), proc.Patience, []job{warmUp})[0].endState)
 	bed.checkRacks(t)
 	for _, node := range nodes[:w.broken] {
 		node.Break()

@@ -153,8 +153,8 @@ func (s *side) submit(t *testing.T, submissions []submission) []string {
 	return outcomes
 }
 
-// place submits an application with an unmanaged master, and returns its queue
-// once the scheduler counts its attempt, which is when the master gets a token.
+// place submits an application with an unmanaged AM, and returns its queue
+// once the scheduler counts its attempt, which is when the AM gets a token.
 func (s *side) place(t *testing.T, sub submission) string {
 	ctx := t.Context()
 	app, err := s.Submit(ctx, play.AppSpec{User: sub.user, Queue: sub.queue})

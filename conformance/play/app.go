@@ -19,18 +19,18 @@ import (
 type AppSpec struct {
 	Name, Queue, User string
 	Tags              []string
-	// Master is the size of a managed master, which has to land on a played node.
+	// AM is the size of a managed AM, which has to land on a played node.
 	// Zero means an unmanaged one, which takes no space.
-	Master resource.Vector
-	// TrackingURL is what the master registers.
+	AM resource.Vector
+	// TrackingURL is what the AM registers.
 	TrackingURL string
 	// Edit may change anything else before the submission.
 	Edit func(*yarnpb.ApplicationSubmissionContext)
-	// Paused starts the master as if Pause had been called.
+	// Paused starts the AM as if Pause had been called.
 	Paused bool
 }
 
-// App is a played application: its client and its master.
+// App is a played application: its client and its AM.
 type App struct {
 	*pacer
 	ID yarnid.App
@@ -48,7 +48,7 @@ type App struct {
 	book   book
 }
 
-// Launch is the start of a managed master on a played node.
+// Launch is the start of a managed AM on a played node.
 type Launch struct {
 	Node      *Node
 	Container yarnid.Container
@@ -76,10 +76,10 @@ func (s *Stage) Submit(ctx context.Context, spec AppSpec) (*App, error) {
 	submission := &yarnpb.ApplicationSubmissionContext{
 		ApplicationId: fresh.ApplicationId, ApplicationName: new(cmp.Or(spec.Name, "play")), Queue: new(cmp.Or(spec.Queue, "default")),
 		ApplicationTags: spec.Tags, Priority: yarnconv.PriorityPB(0),
-		AmContainerSpec: &yarnpb.ContainerLaunchContext{Command: []string{"true"}}, UnmanagedAm: new(spec.Master.IsZero()),
+		AmContainerSpec: &yarnpb.ContainerLaunchContext{Command: []string{"true"}}, UnmanagedAm: new(spec.AM.IsZero()),
 	}
-	if !spec.Master.IsZero() {
-		submission.Resource = yarnconv.ResourcePB(s.options.Types, spec.Master)
+	if !spec.AM.IsZero() {
+		submission.Resource = yarnconv.ResourcePB(s.options.Types, spec.AM)
 	}
 	if spec.Edit != nil {
 		spec.Edit(submission)
@@ -95,7 +95,7 @@ func (s *Stage) Submit(ctx context.Context, spec AppSpec) (*App, error) {
 	return a, nil
 }
 
-// launched hands a managed master its token. One that the stage did not submit
+// launched hands a managed AM its token. One that the stage did not submit
 // just runs.
 func (s *Stage) launched(node *Node, id yarnid.Container, launch *yarnpb.ContainerLaunchContext) error {
 	held, err := credentials.Parse(launch.GetTokens())
@@ -104,7 +104,7 @@ func (s *Stage) launched(node *Node, id yarnid.Container, launch *yarnpb.Contain
 	}
 	amrm := held.TokenOfKind(token.KindAMRM)
 	if amrm == nil {
-		return fmt.Errorf("the master in %s was given no %s", id, token.KindAMRM)
+		return fmt.Errorf("the AM in %s was given no %s", id, token.KindAMRM)
 	}
 	s.mu.Lock()
 	a := s.apps[id.Attempt.App]
@@ -117,7 +117,7 @@ func (s *Stage) launched(node *Node, id yarnid.Container, launch *yarnpb.Contain
 	return nil
 }
 
-// Launch returns the latest launch of a managed master, or nil.
+// Launch returns the latest launch of a managed AM, or nil.
 func (a *App) Launch() *Launch {
 	a.mu.Lock()
 	defer a.mu.Unlock()

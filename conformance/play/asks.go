@@ -37,7 +37,7 @@ type askKey struct {
 func (ask Ask) key() askKey { return askKey{ask.Priority, ask.RequestID} }
 
 // Ask replaces the ask of the same key. Like Release and Blacklist, it takes
-// effect with the master's next call, which it brings forward.
+// effect with the AM's next call, which it brings forward.
 func (a *App) Ask(ask Ask) {
 	a.change(func(b *book) {
 		b.asks[ask.key()] = &ask

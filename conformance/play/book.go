@@ -11,7 +11,7 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// Container is a container as its master sees it.
+// Container is a container as its AM sees it.
 type Container struct {
 	ID        yarnid.Container
 	Node      string // host:port
@@ -26,7 +26,7 @@ type Container struct {
 	Diagnostics string
 }
 
-// State is what a master knows. Its own container is not in it.
+// State is what an AM knows. Its own container is not in it.
 type State struct {
 	// Running is in the order of ids, and includes what is released but not yet
 	// reported complete. Completed is in the order of the reports.
@@ -40,7 +40,7 @@ type State struct {
 	Surplus  int
 	Headroom resource.Vector
 	// Calls counts the answered calls, and Refusal is the latest refusal of one
-	// that the master made by itself.
+	// that the AM made by itself.
 	Calls   int
 	Refusal error
 }
@@ -58,7 +58,7 @@ func Total(containers []Container) (sum resource.Vector) {
 	return sum
 }
 
-// book is a master's record of its asks and containers.
+// book is an AM's record of its asks and containers.
 type book struct {
 	asks             map[askKey]*Ask
 	changed          []askKey
@@ -86,7 +86,7 @@ func newBook() book {
 	}
 }
 
-// State returns a copy of what the master knows.
+// State returns a copy of what the AM knows.
 func (a *App) State() State {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -86,7 +86,7 @@ func (s *Stage) AddNode(ctx context.Context, spec NodeSpec) (*Node, error) {
 	s.nodes = append(s.nodes, n)
 	s.mu.Unlock()
 	if err = n.register(ctx); err == nil {
-		// Serving before the keys have come would refuse an early master.
+		// Serving before the keys have come would refuse an early AM.
 		s.running.Go(func() { _ = n.server.Serve(listener) })
 		err = n.heartbeat(ctx)
 	}

@@ -182,7 +182,7 @@ func (n *Node) stopContainers(_ context.Context, _ *rpc.Caller, request *yarnpb.
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, id := range request.ContainerId {
-		n.kill(yarnconv.Container(id), yarn.ExitKilledByMaster)
+		n.kill(yarnconv.Container(id), yarn.ExitKilledByAM)
 	}
 	return &yarnpb.StopContainersResponse{SucceededRequests: request.ContainerId}, nil
 }

@@ -38,7 +38,7 @@ func (n *Node) register(ctx context.Context) error {
 		return n.obeyShutdown(response.GetDiagnosticsMessage())
 	}
 	n.keys.Update(response.ContainerTokenMasterKey, response.NmTokenMasterKey)
-	n.responseID, n.interval = 0, n.stage.options.MasterInterval
+	n.responseID, n.interval = 0, n.stage.options.AMInterval
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.issuer = response.GetRmIdentifier()

@@ -17,20 +17,20 @@ import (
 )
 
 // On Hadoop's ResourceManager this also judges our RPC client, our RPC server
-// (to which it launches masters), and our reading of its tokens and credentials.
+// (to which it launches AMs), and our reading of its tokens and credentials.
 func TestPlayersOnBothResourceManagers(t *testing.T) {
 	for _, kind := range []cluster.Kind{cluster.Hadoop, cluster.Fairisle} {
 		t.Run(string(kind), func(t *testing.T) {
 			c := cluster.Start(t, cluster.Options{RM: kind})
-			t.Run("managed", func(t *testing.T) { managedMaster(t, playtest.On(t, c)) })
-			t.Run("unmanaged", func(t *testing.T) { unmanagedMaster(t, playtest.On(t, c)) })
+			t.Run("managed", func(t *testing.T) { managedAM(t, playtest.On(t, c)) })
+			t.Run("unmanaged", func(t *testing.T) { unmanagedAM(t, playtest.On(t, c)) })
 		})
 	}
 }
 
-func managedMaster(t *testing.T, s *playtest.Scene) {
+func managedAM(t *testing.T, s *playtest.Scene) {
 	node := s.Nodes(1, 4)[0]
-	app := s.App(play.AppSpec{Master: playtest.GB(1)})
+	app := s.App(play.AppSpec{AM: playtest.GB(1)})
 	require.True(t, node.Exit(app.Launch().Container, 1))
 	require.NoError(t, app.Register(s.Context()))
 	assert.EqualValues(t, 2, app.Launch().Container.Attempt.Number)
@@ -52,7 +52,7 @@ func managedMaster(t *testing.T, s *playtest.Scene) {
 	require.NoError(t, node.Leave(s.Context()))
 }
 
-func unmanagedMaster(t *testing.T, s *playtest.Scene) {
+func unmanagedAM(t *testing.T, s *playtest.Scene) {
 	nodes := s.Nodes(2, 4)
 	app := s.App(play.AppSpec{})
 	app.Blacklist(nodes[0].Host)

@@ -1,4 +1,4 @@
-// Package play plays NodeManagers, application masters, clients and an
+// Package play plays NodeManagers, ApplicationMasters, clients and an
 // administrator against any ResourceManager, over real RPC on loopback. No
 // container runs a process, so a scenario takes as long as its heartbeats.
 //
@@ -9,7 +9,7 @@
 //	app.Ask(play.Ask{Size: resource.Of(1024, 1), Count: 4})
 //	// ... until len(app.State().Running) == 4
 //
-// Nodes and masters heartbeat by themselves, and behave well: they verify
+// Nodes and AMs heartbeat by themselves, and behave well: they verify
 // tokens, start what is granted, obey orders to kill and ask again for what was
 // taken from them. They register again after a restart of the ResourceManager.
 // A scenario can pause either and drive it call by call. All
@@ -38,9 +38,9 @@ type Options struct {
 	User string
 	// Types are the cluster's resource types. Default memory and vcores.
 	Types resource.Types
-	// MasterInterval is the time between a master's calls. Default 50 ms. Nodes
+	// AMInterval is the time between an AM's calls. Default 50 ms. Nodes
 	// keep the interval that the ResourceManager tells them.
-	MasterInterval time.Duration
+	AMInterval time.Duration
 }
 
 // Stage owns the players of one scenario.
@@ -65,7 +65,7 @@ type Stage struct {
 // New returns an empty stage.
 func New(options Options) *Stage {
 	options.User = cmp.Or(options.User, "player")
-	options.MasterInterval = cmp.Or(options.MasterInterval, 50*time.Millisecond)
+	options.AMInterval = cmp.Or(options.AMInterval, 50*time.Millisecond)
 	if options.Types == nil {
 		options.Types = resource.Standard()
 	}
@@ -127,7 +127,7 @@ func (s *Stage) poll(ctx context.Context, check func() (done bool, err error)) e
 			return err
 		}
 		select {
-		case <-time.After(s.options.MasterInterval):
+		case <-time.After(s.options.AMInterval):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

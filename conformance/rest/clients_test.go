@@ -36,7 +36,7 @@ func TestPythonClientListsSubmitsAndKills(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(printed), &saw))
 	assert.Equal(t, "hello from python\n", c.ContainerLogs(t, saw.First, "stdout"))
 	assert.Equal(t, [][]string{{"sleeper", "alice"}}, saw.Waiting)
-	// A command that never registers as a master fails, whatever its exit code.
+	// A command that never registers as an AM fails, whatever its exit code.
 	assert.Equal(t, [][]string{{"greeter", "bob", "FAILED"}, {"sleeper", "alice", "KILLED"}}, saw.All)
 	assert.Equal(t, 1, saw.Nodes)
 	assert.Equal(t, "root", saw.Queue)
@@ -45,7 +45,7 @@ func TestPythonClientListsSubmitsAndKills(t *testing.T) {
 func TestYarnTop(t *testing.T) {
 	s := playtest.Start(t, cluster.Options{})
 	s.Nodes(2, 8)
-	app := s.App(play.AppSpec{Name: "topmost", User: "alice", Master: playtest.GB(1)}, play.Ask{Size: playtest.GB(2), Count: 2})
+	app := s.App(play.AppSpec{Name: "topmost", User: "alice", AM: playtest.GB(1)}, play.Ask{Size: playtest.GB(2), Count: 2})
 	s.AwaitRunning(app, 2)
 
 	command := stock.YarnCommand(t, s.Cluster, "top", "-cols", "200", "-rows", "20")

@@ -36,7 +36,7 @@ func TestSparkPagesOpenThroughTheProxy(t *testing.T) {
 
 func TestMapReducePagesOpenThroughTheProxy(t *testing.T) {
 	cluster.SkipUnlessFull(t)
-	// The tasks are larger than what the master leaves, so the job runs until it is killed.
+	// The tasks are larger than what the AM leaves, so the job runs until it is killed.
 	c := cluster.Start(t, cluster.Options{Nodes: []cluster.NodeOptions{{MemoryMB: 2048}}, Yarn: stock.ShuffleSite()})
 	input := c.WriteFile(t, "words", "a b")
 	id := stock.AppID(t, c, stock.MapReduce(t, c, stock.MapReduceJob{
@@ -52,7 +52,7 @@ func TestMapReducePagesOpenThroughTheProxy(t *testing.T) {
 // openPages opens an application's front page, and all that it loads or links to
 // through the proxy. It returns the page's address.
 func openPages(t *testing.T, c *cluster.Cluster, id, heading string) string {
-	tracking := c.AwaitApp(t, id, "the master", func(app cluster.App) bool { return app.State == "RUNNING" }).TrackingURL
+	tracking := c.AwaitApp(t, id, "the AM", func(app cluster.App) bool { return app.State == "RUNNING" }).TrackingURL
 	require.Equal(t, c.URL("/proxy/"+id+"/"), tracking)
 	var front string
 	c.Await(t, "the front page", func() bool {
@@ -69,14 +69,14 @@ func openPages(t *testing.T, c *cluster.Cluster, id, heading string) string {
 	return tracking
 }
 
-// followAStranger goes straight to the master from an address that AmIpFilter
+// followAStranger goes straight to the AM from an address that AmIpFilter
 // does not admit, and must be led to the page by way of the proxy.
 func followAStranger(t *testing.T, c *cluster.Cluster, id string) {
 	attempt := strings.Replace(id, "application", "appattempt", 1) + "_000001"
-	master := cluster.Get[struct{ OriginalTrackingURL string }](t, c, api+"/apps/"+id+"/appattempts/"+attempt).OriginalTrackingURL
+	am := cluster.Get[struct{ OriginalTrackingURL string }](t, c, api+"/apps/"+id+"/appattempts/"+attempt).OriginalTrackingURL
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 77)}}
 	client := http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}
-	reply, err := client.Get(master + "/environment/")
+	reply, err := client.Get(am + "/environment/")
 	require.NoError(t, err)
 	defer reply.Body.Close()
 	assert.Equal(t, http.StatusOK, reply.StatusCode)

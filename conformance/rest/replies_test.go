@@ -93,20 +93,20 @@ func runApplications(t *testing.T, s *side) {
 	}
 
 	done := s.App(play.AppSpec{
-		Name: `<b>"Größe" & co</b>`, User: "alice", Queue: "etl.daily", Tags: []string{"nightly"}, Master: playtest.GB(1),
+		Name: `<b>"Größe" & co</b>`, User: "alice", Queue: "etl.daily", Tags: []string{"nightly"}, AM: playtest.GB(1),
 		Edit: func(ctx *yarnpb.ApplicationSubmissionContext) { ctx.ApplicationType = new("SPARK") },
 	}, play.Ask{Size: playtest.GB(1), Count: 1})
 	s.AwaitRunning(done, 1)
 	require.NoError(t, done.FinishAs(s.Context(), yarnpb.FinalApplicationStatus_APP_SUCCEEDED, "all\nis well"))
 	awaitEnd(done)
 
-	broken := s.App(play.AppSpec{Name: "broken", User: "bob", Master: playtest.GB(1)})
+	broken := s.App(play.AppSpec{Name: "broken", User: "bob", AM: playtest.GB(1)})
 	node.Exit(broken.Launch().Container, 1)
 	require.NoError(t, broken.Register(s.Context()))
 	node.Exit(broken.Launch().Container, 1)
 	awaitEnd(broken)
 
-	busy := s.App(play.AppSpec{Name: "busy", User: "alice", Queue: "etl.daily", Tags: []string{"hourly", "sales"}, Master: playtest.GB(1), TrackingURL: "127.0.0.1:1"},
+	busy := s.App(play.AppSpec{Name: "busy", User: "alice", Queue: "etl.daily", Tags: []string{"hourly", "sales"}, AM: playtest.GB(1), TrackingURL: "127.0.0.1:1"},
 		play.Ask{Priority: 1, Size: resource.Vector{2048, 1, 1}, Count: 2})
 	s.AwaitRunning(busy, 2)
 	busy.Blacklist("127.0.9.1")

@@ -26,7 +26,7 @@ func TestFullDiskRefusesSubmissionsAndLosesNothing(t *testing.T) {
 	}
 	accepted := 0
 	submit := func() error {
-		_, err := s.Submit(s.Context(), play.AppSpec{Master: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
+		_, err := s.Submit(s.Context(), play.AppSpec{AM: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
 			ctx.AmContainerSpec.Command = []string{strings.Repeat("x", 50<<10)}
 		}})
 		if err == nil {

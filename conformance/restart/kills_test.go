@@ -78,7 +78,7 @@ func (c *client) run(ctx context.Context) {
 	}
 }
 
-// work plays the master, which always wants more, unless it is slow to start or a
+// work plays the AM, which always wants more, unless it is slow to start or a
 // kill gets in the way of its registration.
 func (c *client) work(ctx context.Context, app *play.App) {
 	starting, cancel := context.WithTimeout(ctx, time.Second)
@@ -92,8 +92,8 @@ func (c *client) work(ctx context.Context, app *play.App) {
 	}
 	app.Pause()
 	state := app.State()
-	if c.spec.Master.IsZero() {
-		assert.NoError(c.book.t, state.Refusal, "only a managed master can be preempted")
+	if c.spec.AM.IsZero() {
+		assert.NoError(c.book.t, state.Refusal, "only a managed AM can be preempted")
 	}
 	c.book.containers.Add(int64(len(state.Running) + len(state.Completed)))
 	c.book.preemptions.Add(int64(len(state.Preempted())))
@@ -115,7 +115,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 			"yarn.resourcemanager.max-completed-applications":         "1000000",
 		},
 	})
-	stage := play.New(play.Options{Client: c.RM.ClientAddress, Scheduler: c.RM.SchedulerAddress, Tracker: c.RM.TrackerAddress, Admin: c.RM.AdminAddress, MasterInterval: pause})
+	stage := play.New(play.Options{Client: c.RM.ClientAddress, Scheduler: c.RM.SchedulerAddress, Tracker: c.RM.TrackerAddress, Admin: c.RM.AdminAddress, AMInterval: pause})
 	defer stage.Close()
 	var nodes []*play.Node
 	for range 4 {
@@ -132,7 +132,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	gang := []string{"gang:w=6x1g", "gang-timeout:1s"}
 	for _, spec := range []play.AppSpec{
 		{Queue: "a"}, {Queue: "b"}, {Queue: "c", Tags: gang},
-		{Queue: "d", Master: resource.Of(1024, 1)}, {Queue: "d", Master: resource.Of(1024, 1), Tags: gang},
+		{Queue: "d", AM: resource.Of(1024, 1)}, {Queue: "d", AM: resource.Of(1024, 1), Tags: gang},
 	} {
 		clients.Go(func() { (&client{stage, b, spec}).run(ctx) })
 	}

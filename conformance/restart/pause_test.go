@@ -53,7 +53,7 @@ func TestAPauseDoesNotUseUpTheTimeOfALaunchOrOfItsToken(t *testing.T) {
 	c.Fairisle(t, "run", "--", "true").Succeed(t)
 	// The node is killed, so that it stays registered and the launch has to wait for it.
 	node.Kill()
-	app, err := s.Submit(s.Context(), play.AppSpec{Master: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
+	app, err := s.Submit(s.Context(), play.AppSpec{AM: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
 		ctx.MaxAppAttempts = new(int32(1))
 		ctx.AmContainerSpec.Command = []string{"true; echo once >> " + c.Dir + "/started; sleep 3600"}
 	}})

@@ -17,7 +17,7 @@ import (
 func TestStoppingEverythingAndStartingItAgainRunsNoJobTwice(t *testing.T) {
 	s := playtest.Start(t, cluster.Options{RM: cluster.Fairisle, Nodes: cluster.Nodes(1, cluster.Fairisle)})
 	c, node := s.Cluster, s.Cluster.Nodes[0]
-	app, err := s.Submit(s.Context(), play.AppSpec{Master: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
+	app, err := s.Submit(s.Context(), play.AppSpec{AM: playtest.GB(1), Edit: func(ctx *yarnpb.ApplicationSubmissionContext) {
 		ctx.AmContainerSpec.Command = []string{"true; echo once >> " + c.Dir + "/started; sleep 3600"}
 	}})
 	require.NoError(t, err)

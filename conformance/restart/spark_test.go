@@ -31,7 +31,7 @@ func TestSparkRunsOnThroughAKill(t *testing.T) {
 
 			c.RM.Kill()
 			c.RM.Start(t)
-			c.AwaitApp(t, id, "its master and its containers to be back", func(app cluster.App) bool {
+			c.AwaitApp(t, id, "its AM and its containers to be back", func(app cluster.App) bool {
 				return app.State == "RUNNING" && app.AllocatedMB == before.AllocatedMB
 			})
 			c.Audit(t)

@@ -23,7 +23,7 @@ func fairisleWith(t *testing.T, c *cluster.Cluster, env []string, args ...string
 	})
 }
 
-// The agent registers and the command submits with tickets; the command is then a master, with tokens.
+// The agent registers and the command submits with tickets; the command is then an AM, with tokens.
 func TestOurAgentAndCommandOnEitherResourceManager(t *testing.T) {
 	for _, kind := range []cluster.Kind{cluster.Fairisle, cluster.Hadoop} {
 		for _, level := range levels {

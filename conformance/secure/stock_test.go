@@ -33,9 +33,9 @@ func assertRefused(t *testing.T, result proc.Result, why string) {
 	assert.Contains(t, result.Stdout+result.Stderr, why)
 }
 
-// The node registers and the client submits with tickets. The ResourceManager starts the master,
-// and the master calls it, with tokens.
-func TestAStockNodeClientAndMasterAtEachLevel(t *testing.T) {
+// The node registers and the client submits with tickets. The ResourceManager starts the AM,
+// and the AM calls it, with tokens.
+func TestAStockNodeClientAndAMAtEachLevel(t *testing.T) {
 	for _, level := range levels {
 		t.Run(level, func(t *testing.T) {
 			if level == "authentication" {

@@ -29,7 +29,7 @@ func idle(held *credentials.Credentials) *yarnpb.ContainerLaunchContext {
 	return &yarnpb.ContainerLaunchContext{Command: []string{"sleep 3600"}, Tokens: held.Bytes()}
 }
 
-// trySubmit submits an application whose master, if it is managed, does nothing.
+// trySubmit submits an application whose AM, if it is managed, does nothing.
 func (s *site) trySubmit(t *testing.T, client yarn.ApplicationClient, held *credentials.Credentials, unmanaged bool) (yarnid.App, error) {
 	t.Helper()
 	fresh, err := client.GetNewApplication(t.Context(), &yarnpb.GetNewApplicationRequest{})
@@ -47,12 +47,12 @@ func (s *site) submit(t *testing.T, client yarn.ApplicationClient, held *credent
 	return id
 }
 
-// master is the test, acting with an attempt's tokens.
-type master struct {
+// am is the test, acting with an attempt's tokens.
+type am struct {
 	t         *testing.T
 	attempt   yarnid.Attempt
 	token     *yarnpb.Token
-	scheduler yarn.MasterClient
+	scheduler yarn.AMClient
 	node      yarn.ContainersClient
 	turn      int32
 	// running has been started, and spare has not.
@@ -66,16 +66,16 @@ func (s *site) newApp(t *testing.T) yarnid.App {
 	return id
 }
 
-// takeOver registers in place of an attempt's idle master, and gets two containers.
-func (s *site) takeOver(t *testing.T, attempt yarnid.Attempt) *master {
+// takeOver registers in place of an attempt's idle AM, and gets two containers.
+func (s *site) takeOver(t *testing.T, attempt yarnid.Attempt) *am {
 	t.Helper()
 	held := s.attemptCredentials(t, attempt)
-	m := &master{t: t, attempt: attempt, token: held.TokenOfKind(token.KindAMRM)}
-	m.scheduler = yarn.MasterClient{Client: s.dial(t, s.RM.SchedulerAddress, m.token)}
-	welcome, err := m.scheduler.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{})
+	m := &am{t: t, attempt: attempt, token: held.TokenOfKind(token.KindAMRM)}
+	m.scheduler = yarn.AMClient{Client: s.dial(t, s.RM.SchedulerAddress, m.token)}
+	registered, err := m.scheduler.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{})
 	require.NoError(t, err)
-	require.NotEmpty(t, welcome.GetClientToAmTokenMasterKey())
-	s.secrets.add("a client key", welcome.GetClientToAmTokenMasterKey())
+	require.NotEmpty(t, registered.GetClientToAmTokenMasterKey())
+	s.secrets.add("a client key", registered.GetClientToAmTokenMasterKey())
 
 	var granted []*yarnpb.Container
 	call := &yarnpb.AllocateRequest{Ask: []*yarnpb.ResourceRequest{
@@ -97,7 +97,7 @@ func (s *site) takeOver(t *testing.T, attempt yarnid.Attempt) *master {
 	return m
 }
 
-func (m *master) allocate(call *yarnpb.AllocateRequest) (*yarnpb.AllocateResponse, error) {
+func (m *am) allocate(call *yarnpb.AllocateRequest) (*yarnpb.AllocateResponse, error) {
 	call.ResponseId = new(m.turn)
 	reply, err := m.scheduler.Allocate(m.t.Context(), call)
 	if err == nil {
@@ -113,14 +113,14 @@ func first(failed []*yarnpb.ContainerExceptionMap, err error) error {
 	return err
 }
 
-func (m *master) start(ct *yarnpb.Container) error {
+func (m *am) start(ct *yarnpb.Container) error {
 	reply, err := m.node.StartContainers(m.t.Context(), &yarnpb.StartContainersRequest{StartContainerRequest: []*yarnpb.StartContainerRequest{
 		{ContainerToken: ct.GetContainerToken(), ContainerLaunchContext: idle(holding())},
 	}})
 	return first(reply.GetFailedRequests(), err)
 }
 
-func (m *master) state(ct *yarnpb.Container) (state yarnpb.ContainerState, err error) {
+func (m *am) state(ct *yarnpb.Container) (state yarnpb.ContainerState, err error) {
 	reply, err := m.node.GetContainerStatuses(m.t.Context(), &yarnpb.GetContainerStatusesRequest{ContainerId: []*yarnpb.ContainerId{ct.GetId()}})
 	for _, status := range reply.GetStatus() {
 		state = status.GetState()
@@ -128,8 +128,8 @@ func (m *master) state(ct *yarnpb.Container) (state yarnpb.ContainerState, err e
 	return state, first(reply.GetFailedRequests(), err)
 }
 
-// assertPowerlessOver tries every call by which a master acts on a container.
-func (m *master) assertPowerlessOver(other *master) {
+// assertPowerlessOver tries every call by which an AM acts on a container.
+func (m *am) assertPowerlessOver(other *am) {
 	t, ctx, id := m.t, m.t.Context(), other.running.GetId()
 	const refused = "unauthorized request"
 	assert.ErrorContains(t, m.start(other.spare), refused)
@@ -148,13 +148,13 @@ func (m *master) assertPowerlessOver(other *master) {
 	assert.NoError(t, other.start(other.spare))
 }
 
-func strangers(t *testing.T, s *site) {
+func otherApplications(t *testing.T, s *site) {
 	ours, theirs := s.takeOver(t, yarnid.Attempt{App: s.newApp(t), Number: 1}), s.takeOver(t, yarnid.Attempt{App: s.newApp(t), Number: 1})
 	ours.assertPowerlessOver(theirs)
 	assert.ErrorIs(t, failure(s.client(t, ours.token).GetApplications(t.Context(), &yarnpb.GetApplicationsRequest{})), rpc.InvalidToken,
-		"a master's token is no delegation token")
+		"an AM's token is no delegation token")
 
-	// A client's token for one master is signed with that master's key alone.
+	// A client's token for one AM is signed with that AM's key alone.
 	report, err := s.client(t, nil).GetApplicationReport(t.Context(), &yarnpb.GetApplicationReportRequest{ApplicationId: yarnconv.AppPB(ours.attempt.App)})
 	require.NoError(t, err)
 	signers := 0
@@ -175,7 +175,7 @@ func predecessors(t *testing.T, s *site) {
 	next := s.takeOver(t, yarnid.Attempt{App: id, Number: 2})
 
 	assert.ErrorIs(t, failure(old.allocate(&yarnpb.AllocateRequest{})), yarn.ApplicationAttemptNotFound, "on the connection that it had")
-	old.scheduler = yarn.MasterClient{Client: s.dial(t, s.RM.SchedulerAddress, old.token)}
+	old.scheduler = yarn.AMClient{Client: s.dial(t, s.RM.SchedulerAddress, old.token)}
 	assert.ErrorIs(t, failure(old.allocate(&yarnpb.AllocateRequest{})), rpc.InvalidToken, "on a new one")
 	old.assertPowerlessOver(next)
 	assert.ErrorContains(t, old.start(old.spare), "unauthorized request")

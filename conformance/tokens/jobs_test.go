@@ -55,12 +55,12 @@ func TestASparkJobOutlivesItsTokensRenewalInterval(t *testing.T) {
 	id := stock.AppID(t, s.Cluster, client)
 	// It is younger than the job's token and its renewal at submission, and nobody renews it.
 	neglected := s.hdfsToken(t, "yarn")
-	jobs := s.masterCredentials(t, id).TokenOfKind(hadoopfs.TokenKind)
+	jobs := s.amCredentials(t, id).TokenOfKind(hadoopfs.TokenKind)
 
 	t.Run("stock clients get, use, renew and cancel a delegation token", func(t *testing.T) { delegate(t, s) })
 	t.Run("a proxy user's token acts as whom it was got for", func(t *testing.T) { proxied(t, s) })
 	t.Run("a token that cannot be renewed is refused", func(t *testing.T) { refusals(t, s) })
-	t.Run("tokens are useless for another application", func(t *testing.T) { strangers(t, s) })
+	t.Run("tokens are useless for another application", func(t *testing.T) { otherApplications(t, s) })
 	t.Run("tokens are useless once their attempt has ended", func(t *testing.T) { predecessors(t, s) })
 	t.Run("fairisle run brings a token for its logs", func(t *testing.T) { run(t, s) })
 	s.collectSecrets(t)
@@ -167,7 +167,7 @@ func refusals(t *testing.T, s *site) {
 	s.submit(t, s.client(t, nil), holding(s.hdfsToken(t, "")), unmanaged)
 }
 
-// A MapReduce client asks its master for progress, with a token that only Kerberos calls for.
+// A MapReduce client asks its AM for progress, with a token that only Kerberos calls for.
 func TestMapReduceAtEachLevelOfProtection(t *testing.T) {
 	cluster.SkipUnlessFull(t)
 	for _, level := range []string{"authentication", "integrity", "privacy"} {
@@ -180,10 +180,10 @@ func TestMapReduceAtEachLevelOfProtection(t *testing.T) {
 				"yarn.app.mapreduce.am.env":       env, "mapreduce.map.env": env, "mapreduce.reduce.env": env,
 			}})
 			id := stock.AppID(t, s.Cluster, client)
-			jobs := s.masterCredentials(t, id).TokenOfKind(hadoopfs.TokenKind)
+			jobs := s.amCredentials(t, id).TokenOfKind(hadoopfs.TokenKind)
 			s.collectSecrets(t)
 			client.Succeed(t)
-			assert.Contains(t, client.Stderr(), "Map output records=3", "only the master knows the counters")
+			assert.Contains(t, client.Stderr(), "Map output records=3", "only the AM knows the counters")
 			out, err := s.hdfs(t).ReadFile("/out/part-r-00000")
 			require.NoError(t, err)
 			assert.Equal(t, "fair\t2\nisle\t1\n", string(out))

@@ -35,7 +35,7 @@ func migrate(t *testing.T, split string) {
 	ours, hadoop := s.RMs[0], s.RMs[1]
 	var valid, cancelled []*yarnpb.Token
 	var lastNumber int32
-	masters := map[yarnid.App]*registration{}
+	ams := map[yarnid.App]*registration{}
 	for turn, leader := range []*cluster.ResourceManager{ours, hadoop, ours} {
 		if previous := s.RM; turn > 0 {
 			if !leader.Running() {
@@ -53,7 +53,7 @@ func migrate(t *testing.T, split string) {
 		for _, held := range cancelled {
 			require.Error(t, s.tryToken(t, held), leader.Kind)
 		}
-		for id, before := range masters {
+		for id, before := range ams {
 			assert.Equal(t, before.key, s.register(t, id, before.token).key, leader.Kind)
 		}
 
@@ -68,9 +68,9 @@ func migrate(t *testing.T, split string) {
 		assert.Equal(t, lastNumber+3, newest.GetSequenceNumber(), leader.Kind)
 		valid, lastNumber = valid[1:len(valid)-1], newest.GetSequenceNumber()
 
-		// Hadoop gives an unmanaged master its token only if its owner's name has no realm.
+		// Hadoop gives an unmanaged AM its token only if its owner's name has no realm.
 		id := s.submit(t, s.asBob(t), holding(), unmanaged)
-		masters[id] = s.register(t, id, nil)
+		ams[id] = s.register(t, id, nil)
 	}
 	_, _, err := s.ZooKeeper.Connect(t).Children("/rmstore/ZKRMStateRoot/RMDTSecretManagerRoot/RMDTMasterKeysRoot")
 	assert.ErrorIs(t, err, zk.ErrNoAuth)
@@ -81,13 +81,13 @@ func (s *site) tryToken(t *testing.T, held *yarnpb.Token) error {
 	return failure(s.client(t, held).GetClusterMetrics(t.Context(), &yarnpb.GetClusterMetricsRequest{}))
 }
 
-// registration is an unmanaged master's token, and the key by which it knows its clients.
+// registration is an unmanaged AM's token, and the key by which it knows its clients.
 type registration struct {
 	token *yarnpb.Token
 	key   []byte
 }
 
-// register also checks that a client's token is signed with the key that the master is given.
+// register also checks that a client's token is signed with the key that the AM is given.
 func (s *site) register(t *testing.T, id yarnid.App, held *yarnpb.Token) *registration {
 	t.Helper()
 	client := s.asBob(t)
@@ -96,20 +96,20 @@ func (s *site) register(t *testing.T, id yarnid.App, held *yarnpb.Token) *regist
 		require.NoError(t, err)
 		return reply.GetApplicationReport()
 	}
-	s.Await(t, "a master's token", func() bool {
+	s.Await(t, "an AM's token", func() bool {
 		if held == nil {
 			held = report().GetAmRmToken()
 		}
 		return held != nil
 	})
-	master := yarn.MasterClient{Client: s.dial(t, s.RM.SchedulerAddress, held)}
-	var welcome *yarnpb.RegisterApplicationMasterResponse
+	am := yarn.AMClient{Client: s.dial(t, s.RM.SchedulerAddress, held)}
+	var registered *yarnpb.RegisterApplicationMasterResponse
 	// Hadoop opens its ports, and recovers an attempt, a moment after it is active.
 	s.Await(t, "a registration", func() bool {
-		welcome, _ = master.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{Host: new("localhost")})
-		return welcome != nil
+		registered, _ = am.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{Host: new("localhost")})
+		return registered != nil
 	})
-	key := welcome.GetClientToAmTokenMasterKey()
+	key := registered.GetClientToAmTokenMasterKey()
 	require.NotEmpty(t, key)
 	s.secrets.add("a client key", key)
 	s.Await(t, "a client's token", func() bool { return report().GetClientToAmToken() != nil })

@@ -100,11 +100,11 @@ func (s *site) collectSecrets(t *testing.T) {
 	tracker := yarn.TrackerClient{Client: rpc.NewClient(s.RM.TrackerAddress, login.Client(rpc.ClientOptions{}))}
 	defer tracker.Close()
 	node := yarnconv.NodePB("localhost", int32(cluster.FreePort(t)))
-	welcome, err := tracker.RegisterNodeManager(t.Context(), &yarnpb.RegisterNodeManagerRequest{NodeId: node, Resource: small()})
+	registered, err := tracker.RegisterNodeManager(t.Context(), &yarnpb.RegisterNodeManagerRequest{NodeId: node, Resource: small()})
 	require.NoError(t, err)
 	require.NoError(t, failure(tracker.UnRegisterNodeManager(t.Context(), &yarnpb.UnRegisterNodeManagerRequest{NodeId: node})))
-	s.secrets.add("the key of container tokens", welcome.GetContainerTokenMasterKey().GetBytes())
-	s.secrets.add("the key of node tokens", welcome.GetNmTokenMasterKey().GetBytes())
+	s.secrets.add("the key of container tokens", registered.GetContainerTokenMasterKey().GetBytes())
+	s.secrets.add("the key of node tokens", registered.GetNmTokenMasterKey().GetBytes())
 	s.collectStoredKeys(t)
 }
 

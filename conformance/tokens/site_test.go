@@ -155,20 +155,20 @@ func (s *site) share(t *testing.T, dir string) string {
 	return shared
 }
 
-// masterCredentials is attemptCredentials for an application's first attempt.
-func (s *site) masterCredentials(t *testing.T, app string) *credentials.Credentials {
+// amCredentials is attemptCredentials for an application's first attempt.
+func (s *site) amCredentials(t *testing.T, app string) *credentials.Credentials {
 	t.Helper()
 	id, err := yarnid.ParseApp(app)
 	require.NoError(t, err)
 	return s.attemptCredentials(t, yarnid.Attempt{App: id, Number: 1})
 }
 
-// attemptCredentials waits for an attempt's master to start, and reads what it was given.
+// attemptCredentials waits for an attempt's AM to start, and reads what it was given.
 func (s *site) attemptCredentials(t *testing.T, attempt yarnid.Attempt) *credentials.Credentials {
 	t.Helper()
 	app, container := attempt.App.String(), fmt.Sprintf("container_*_%02d_000001", attempt.Number)
 	var held *credentials.Credentials
-	s.AwaitApp(t, app, "its master's tokens", func(cluster.App) bool {
+	s.AwaitApp(t, app, "its AM's tokens", func(cluster.App) bool {
 		files, _ := filepath.Glob(filepath.Join(s.Dir, "node*/local/usercache", user, "appcache", app, container, "container_tokens"))
 		for _, file := range files {
 			data, _ := os.ReadFile(file) // It may be half written.

@@ -58,7 +58,7 @@ func startBusy(t *testing.T) *busy {
 
 // submit adds an application that waits.
 func submit(t *testing.T, s *playtest.Scene, name string) *play.App {
-	app, err := s.Submit(s.Context(), play.AppSpec{Name: name, Queue: "shut", Master: playtest.GB(1)})
+	app, err := s.Submit(s.Context(), play.AppSpec{Name: name, Queue: "shut", AM: playtest.GB(1)})
 	require.NoError(t, err)
 	return app
 }

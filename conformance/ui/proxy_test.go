@@ -57,7 +57,7 @@ const other = "/proxy/%s/secret";
 </script>`
 
 func servePages(t *testing.T, owner, front string) (address string) {
-	master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	am := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/away":
 			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
@@ -67,8 +67,8 @@ func servePages(t *testing.T, owner, front string) (address string) {
 			fmt.Fprint(w, front)
 		}
 	}))
-	t.Cleanup(master.Close)
-	return master.URL
+	t.Cleanup(am.Close)
+	return am.URL
 }
 
 // tryCuriousPage has admin, who may view everything, open mallory's page.
@@ -156,7 +156,7 @@ func TestSparksPagesWorkInTheSandbox(t *testing.T) {
 
 func TestMapReducesPagesWorkInTheSandbox(t *testing.T) {
 	cluster.SkipUnlessFull(t)
-	// The tasks are larger than what the master leaves, so the job does not end.
+	// The tasks are larger than what the AM leaves, so the job does not end.
 	c := cluster.Start(t, guarded([]cluster.NodeOptions{{MemoryMB: 2048}}, stock.ShuffleSite()))
 	id := stock.AppID(t, c, stock.MapReduce(t, c, stock.MapReduceJob{
 		Example: "WordCount", Args: []string{c.WriteFile(t, "words", "a b"), c.SharedDir("counts")}, Conf: cluster.Site{"mapreduce.map.memory.mb": "2048"},

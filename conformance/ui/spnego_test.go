@@ -48,7 +48,7 @@ func TestTheSandboxHoldsInABrowserThatHasATicket(t *testing.T) {
 	tryCuriousPage(newTab(browser, t, c), start, "", true)
 }
 
-// registerWithTicket starts an application with an unmanaged master, and returns its id.
+// registerWithTicket starts an application with an unmanaged AM, and returns its id.
 func registerWithTicket(t *testing.T, c *cluster.Cluster, owner, trackingURL string) string {
 	t.Setenv("KRB5CCNAME", strings.TrimPrefix(c.KDC.Kinit(t, owner), "KRB5CCNAME="))
 	conf, err := siteconf.Load(c.Conf)
@@ -66,15 +66,15 @@ func registerWithTicket(t *testing.T, c *cluster.Cluster, owner, trackingURL str
 		ApplicationId: id, UnmanagedAm: new(true), AmContainerSpec: &yarnpb.ContainerLaunchContext{},
 	}})
 	require.NoError(t, err)
-	c.Await(t, "the master's token", func() bool {
+	c.Await(t, "the AM's token", func() bool {
 		reply, err := client.GetApplicationReport(t.Context(), &yarnpb.GetApplicationReportRequest{ApplicationId: id})
 		require.NoError(t, err)
 		options.Token, options.Kerberos = reply.GetApplicationReport().GetAmRmToken(), nil
 		return options.Token != nil
 	})
-	master := yarn.MasterClient{Client: rpc.NewClient(c.RM.SchedulerAddress, options)}
-	defer master.Close()
-	_, err = master.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{TrackingUrl: &trackingURL})
+	am := yarn.AMClient{Client: rpc.NewClient(c.RM.SchedulerAddress, options)}
+	defer am.Close()
+	_, err = am.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{TrackingUrl: &trackingURL})
 	require.NoError(t, err)
 	return yarnconv.App(id).String()
 }

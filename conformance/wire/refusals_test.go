@@ -61,14 +61,14 @@ func badTokens(t *testing.T, s *playtest.Scene) {
 	app, err := s.Submit(s.Context(), play.AppSpec{})
 	require.NoError(t, err)
 	var genuine *yarnpb.Token
-	s.Await("the master's token", func() bool {
+	s.Await("the AM's token", func() bool {
 		report, err := app.Report(s.Context())
 		require.NoError(t, err)
 		genuine = report.AmRmToken
 		return genuine != nil
 	})
 	register := func(presented *yarnpb.Token) error {
-		client := yarn.MasterClient{Client: rpc.NewClient(s.Cluster.RM.SchedulerAddress, rpc.ClientOptions{User: "player", Token: presented})}
+		client := yarn.AMClient{Client: rpc.NewClient(s.Cluster.RM.SchedulerAddress, rpc.ClientOptions{User: "player", Token: presented})}
 		defer client.Close()
 		_, err := client.RegisterApplicationMaster(s.Context(), &yarnpb.RegisterApplicationMasterRequest{})
 		return err

@@ -23,7 +23,7 @@ func TestFindingAndMovingApplications(t *testing.T) {
 	etl := s.app(play.AppSpec{Queue: "team.etl", Name: "Nightly \u009b\u202eload", User: "ann", Tags: []string{"red"}}, play.Ask{Size: gb(1), Count: 5}, 4)
 	failed := s.app(play.AppSpec{Queue: "teams"}, play.Ask{Size: gb(1)}, 0)
 	require.NoError(t, failed.FinishAs(t.Context(), yarnpb.FinalApplicationStatus_APP_FAILED, "out of luck"))
-	waiting := s.submit(play.AppSpec{Queue: "$(reboot)", Name: "`reboot`", Master: gb(1)})
+	waiting := s.submit(play.AppSpec{Queue: "$(reboot)", Name: "`reboot`", AM: gb(1)})
 	id := etl.ID.String()
 
 	for flags, want := range map[string]string{
@@ -81,7 +81,7 @@ func TestFindingAndMovingApplications(t *testing.T) {
 func TestAnEmptyAnswerSaysWhatIsEmpty(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, nil, teamQueues)
-	id := s.submit(play.AppSpec{Queue: "team.etl", Master: gb(1)}).ID.String()
+	id := s.submit(play.AppSpec{Queue: "team.etl", AM: gb(1)}).ID.String()
 
 	for _, command := range []string{"apps", "top"} {
 		assert.Equal(t, "fairisle: there is no queue root.etl; did you mean root.team.etl?\n", s.exits(0, command, "--queue", "etl").stderr())
@@ -94,7 +94,7 @@ func TestAnEmptyAnswerSaysWhatIsEmpty(t *testing.T) {
 func TestWhyTakesIdsAsTheyAreCopied(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, nil, "")
-	id := s.submit(play.AppSpec{Master: gb(1)}).ID.String()
+	id := s.submit(play.AppSpec{AM: gb(1)}).ID.String()
 	for _, copied := range []string{strings.Replace(id, "application", "appattempt", 1) + "_000001", " " + id + "\r"} {
 		s.exits(0, "why", copied).says(id + " (")
 	}

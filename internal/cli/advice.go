@@ -40,7 +40,7 @@ func notALeaf(queues []rmclient.Queue) error {
 func noteUnknownQueues(cmd *cobra.Command, client *rmclient.Client, names []string) {
 	for _, name := range names {
 		if _, err := findQueue(cmd.Context(), client, name); errors.Is(err, errNoQueue) {
-			tell(cmd, err.Error())
+			printNotice(cmd, err.Error())
 		}
 	}
 }

@@ -128,7 +128,7 @@ func showDetail(screen *display.Screen, d rmclient.Detail) {
 	screen.Field("Web page", display.Line(d.TrackingURL))
 
 	section(screen, d.Attempts, columns(func(_ *display.Screen, at rmclient.Attempt) []string {
-		return []string{at.ID, at.State, lasted(at.Started, at.Finished), at.Master, firstLine(at.Diagnostics)}
+		return []string{at.ID, at.State, lasted(at.Started, at.Finished), at.AM, firstLine(at.Diagnostics)}
 	}, "ATTEMPT", "STATE", "TIME", "AM CONTAINER", "DIAGNOSTICS"))
 	// The live ones come first, since the table may be cut.
 	var live, gone []restapi.Container
@@ -175,7 +175,7 @@ func containerState(ct restapi.Container) string {
 		return "SUCCEEDED"
 	case ct.ExitStatus == yarn.ExitPreempted:
 		return "PREEMPTED"
-	case ct.ExitStatus == yarn.ExitAborted || ct.ExitStatus <= yarn.ExitKilledByMaster && ct.ExitStatus >= yarn.ExitKilledAfterAppCompletion:
+	case ct.ExitStatus == yarn.ExitAborted || ct.ExitStatus <= yarn.ExitKilledByAM && ct.ExitStatus >= yarn.ExitKilledAfterAppCompletion:
 		return "STOPPED"
 	case ct.ExitStatus == yarn.ExitInvalid:
 		return "ENDED"

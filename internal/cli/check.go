@@ -31,7 +31,7 @@ supplies the site's resource types and scheduler settings.`,
 			return err
 		}
 		for _, warning := range conf.Warnings() {
-			tell(cmd, warning)
+			printNotice(cmd, warning)
 		}
 		source, err := allocsource.Find(conf)
 		if err != nil {
@@ -58,6 +58,6 @@ func printFindings(cmd *cobra.Command, file string, result allocfile.Result) err
 	if result.Config == nil {
 		return fmt.Errorf("%s does not load: %s, %s", file, display.Count(counts[allocfile.Error], "error", "errors"), warnings)
 	}
-	tell(cmd, fmt.Sprintf("%s loads, with %s", file, warnings))
+	printNotice(cmd, fmt.Sprintf("%s loads, with %s", file, warnings))
 	return nil
 }

@@ -52,7 +52,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errReported):
 		return exitFailure
 	}
-	tell(cmd, err.Error())
+	printNotice(cmd, err.Error())
 	if began {
 		return exitFailure
 	}
@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitUsage
 }
 
-func tell(cmd *cobra.Command, text string) {
+func printNotice(cmd *cobra.Command, text string) {
 	fmt.Fprintln(cmd.ErrOrStderr(), "fairisle:", display.Paragraph(text))
 }
 

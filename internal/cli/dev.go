@@ -48,14 +48,14 @@ cluster runs in the default directory, the other commands find it by themselves.
 		case err != nil:
 			return err
 		}
-		printWelcome(cmd, cluster)
+		printDevCluster(cmd, cluster)
 		<-ctx.Done()
 		return cluster.Close()
 	}
 	return cmd
 }
 
-func printWelcome(cmd *cobra.Command, cluster *devcluster.Cluster) {
+func printDevCluster(cmd *cobra.Command, cluster *devcluster.Cluster) {
 	conf := cluster.ConfDir
 	if strings.ContainsAny(conf, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
 		conf = "'" + strings.ReplaceAll(conf, "'", `'\''`) + "'"

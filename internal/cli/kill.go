@@ -42,7 +42,7 @@ func killCommand() *cobra.Command {
 func forEach[T any](cmd *cobra.Command, items []T, do func(T) error) (result error) {
 	for _, item := range items {
 		if err := do(item); err != nil {
-			tell(cmd, err.Error())
+			printNotice(cmd, err.Error())
 			result = errReported
 		}
 	}

@@ -99,7 +99,7 @@ func auditCommand() *cobra.Command {
 			for _, violation := range audit.Violations {
 				fmt.Fprintln(cmd.OutOrStdout(), " ", display.Line(violation))
 			}
-			tell(cmd, "this is a fault in Fairisle; please report it with the output of `fairisle reservations --json`")
+			printNotice(cmd, "this is a fault in Fairisle; please report it with the output of `fairisle reservations --json`")
 		}
 		if err == nil && !audit.OK {
 			return errReported

@@ -37,7 +37,7 @@ On a terminal, control characters are shown as escapes.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&follow, "follow", "f", false, "keep printing until the application or container ends")
 	flags.StringSliceVar(&query.Files, "file", nil, "only files with this `NAME`, which may contain * (default all but the node's launch records)")
-	flags.BoolVar(&query.Masters, "master", false, "only the logs of the ApplicationMasters")
+	flags.BoolVar(&query.AMs, "master", false, "only the logs of the ApplicationMasters")
 	flags.IntVarP(&query.Tail, "tail", "n", 0, "only the last `N` lines of each file")
 	flags.BoolVar(&listOnly, "list", false, "list the files and their sizes instead")
 	flags.StringVar(&query.Owner, "owner", "", "the `USER` who ran it, if the ResourceManager has forgotten it (default you)")
@@ -88,7 +88,7 @@ func printLogs(cmd *cobra.Command, client *rmclient.Client, query applogs.Query,
 	printer.bare = query.Container != "" && len(query.Files) == 1 && !strings.ContainsAny(query.Files[0], "*?[")
 	var incomplete error
 	out := applogs.Output{Write: printer.write, Missed: func(err error) {
-		tell(cmd, err.Error())
+		printNotice(cmd, err.Error())
 		incomplete = errReported
 	}}
 	if listOnly {
@@ -106,7 +106,7 @@ func printLogs(cmd *cobra.Command, client *rmclient.Client, query applogs.Query,
 			return []string{f.Container, f.Name, display.Bytes(f.Size), f.Node, map[bool]string{true: "aggregated", false: "on the node"}[f.Aggregated]}
 		}, "CONTAINER", "FILE", "SIZE", "NODE", "KEPT"))
 	case printer.current == "" && len(files) > 0 && query.Tail != 0:
-		tell(cmd, "the logs are empty")
+		printNotice(cmd, "the logs are empty")
 	default:
 		err = printer.endFile()
 	}

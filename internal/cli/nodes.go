@@ -86,7 +86,7 @@ Needs an administrator.`,
 		}
 		return client.AwaitDrain(cmd.Context(), ids, func(n rmclient.Node) {
 			if n.Present() {
-				tell(cmd, fmt.Sprintf("%s runs %s, and waits for their applications to end", n.ID, display.Count(int(n.Containers), "container", "containers")))
+				printNotice(cmd, fmt.Sprintf("%s runs %s, and waits for their applications to end", n.ID, display.Count(int(n.Containers), "container", "containers")))
 			} else {
 				_ = say(cmd, "Drained %s", n.ID) // The exit code says so too.
 			}

@@ -97,7 +97,7 @@ func showPlan(screen *display.Screen, file string, plan restapi.Plan) {
 	}, "APPLICATION", "QUEUE", "OUTCOME", "CONTAINERS", "GAINS", "WHEN"))
 	losses := only(plan.Losses, func(l restapi.Loss) bool { return !l.Anyway })
 	section(screen, losses, columns(func(_ *display.Screen, l restapi.Loss) []string {
-		return []string{l.Container + map[bool]string{true: " (AM)"}[l.Master], l.Queue, display.Size(l.Size), l.Cause.For, delay(l.After)}
+		return []string{l.Container + map[bool]string{true: " (AM)"}[l.AM], l.Queue, display.Size(l.Size), l.Cause.For, delay(l.After)}
 	}, "PREEMPTED", "QUEUE", "SIZE", "FOR", "WHEN"))
 
 	screen.Gap()

@@ -25,7 +25,7 @@ func TestTheReloadDoesWhatPlanPredicted(t *testing.T) {
 	batch := s.app(play.AppSpec{Queue: "batch"}, play.Ask{Size: gb(1), Count: 8}, 8)
 	s.ask(batch, play.Ask{Size: gb(1), Count: 8}, 16)
 	reports := s.app(play.AppSpec{Queue: "reports"}, play.Ask{Size: gb(1), Count: 10}, 0)
-	held := s.submit(play.AppSpec{Queue: "held", Master: gb(1)})
+	held := s.submit(play.AppSpec{Queue: "held", AM: gb(1)})
 	next := allocations(`<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>
 		<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold><queue name="fresh"/>
 		<queue name="batch"><weight>2</weight></queue><queue name="held"/>

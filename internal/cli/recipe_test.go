@@ -27,9 +27,9 @@ func TestTheManualsRESTRecipeSubmitsAndKills(t *testing.T) {
 	recipe, _, _ = strings.Cut(recipe, "```")
 
 	s := newShell(t)
-	welcome := s.start("dev", "--nodes", "1").says("fairisle top").stdout()
+	printed := s.start("dev", "--nodes", "1").says("fairisle top").stdout()
 	script := exec.Command("sh", "-ec", recipe)
-	script.Env = append(script.Env, "PATH="+os.Getenv("PATH"), "RM="+regexp.MustCompile(`http://\S+/ws/v1/cluster`).FindString(welcome))
+	script.Env = append(script.Env, "PATH="+os.Getenv("PATH"), "RM="+regexp.MustCompile(`http://\S+/ws/v1/cluster`).FindString(printed))
 	assert.NotContains(t, s.launch(script).exits(0).stdout(), "RemoteException")
 	assert.Len(t, listed[rmclient.App](s, "apps", "--user", "alice", "--name", "nap", "--state", "killed"), 1)
 }

@@ -68,7 +68,7 @@ docs/simulate.md has the other columns. Exits with 1 if a job does not finish.`,
 			return err
 		}
 		for _, warning := range setup.Warnings {
-			tell(cmd, warning)
+			printNotice(cmd, warning)
 		}
 		result, err := setup.Run(cmd.Context())
 		if err != nil {
@@ -123,14 +123,14 @@ func tellUnfinished(cmd *cobra.Command, file string, r *simulate.Result) error {
 		return nil
 	}
 	if finding := r.NoProgress; finding != nil {
-		tell(cmd, fmt.Sprintf("the workload makes no progress: from %s on, nothing finished and preemption killed %s; stopped at %s",
+		printNotice(cmd, fmt.Sprintf("the workload makes no progress: from %s on, nothing finished and preemption killed %s; stopped at %s",
 			display.Duration(time.Duration(finding.Since)), display.Count(finding.Preempted, "container", "containers"), display.Duration(time.Duration(r.End))))
 	}
 	verbs := map[simulate.Outcome]string{
 		simulate.Refused: "is refused", simulate.Failed: "fails", simulate.Stuck: "waits for ever", simulate.Stalled: "makes no progress",
 	}
 	for _, j := range jobs[:min(len(jobs), maxUnfinished)] {
-		tell(cmd, fmt.Sprintf("%s:%d: %s %s: %s", file, j.Line, display.Line(j.Name), verbs[j.Outcome], j.Reason))
+		printNotice(cmd, fmt.Sprintf("%s:%d: %s %s: %s", file, j.Line, display.Line(j.Name), verbs[j.Outcome], j.Reason))
 	}
 	if len(jobs) > maxUnfinished {
 		return fmt.Errorf("%d of %d jobs do not finish; --json lists them all", len(jobs), len(r.Jobs))

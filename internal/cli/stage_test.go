@@ -19,7 +19,7 @@ import (
 
 type site = map[string]string
 
-// stage is a shell in front of a real ResourceManager, whose nodes and masters are played.
+// stage is a shell in front of a real ResourceManager, whose nodes and AMs are played.
 type stage struct {
 	*shell
 	players *play.Stage
@@ -56,7 +56,7 @@ func newStage(t *testing.T, extra site, queues string) *stage {
 	a := manager.Addresses()
 	configure(a)
 	s.env = append(s.env, "HADOOP_CONF_DIR="+s.home)
-	s.players = play.New(play.Options{Client: a.Client, Scheduler: a.Scheduler, Tracker: a.Tracker, Admin: a.Admin, MasterInterval: 50 * time.Millisecond})
+	s.players = play.New(play.Options{Client: a.Client, Scheduler: a.Scheduler, Tracker: a.Tracker, Admin: a.Admin, AMInterval: 50 * time.Millisecond})
 	t.Cleanup(func() {
 		s.players.Close()
 		assert.NoError(t, s.players.Err())
@@ -78,7 +78,7 @@ func (s *stage) node(gigabytes int64) *play.Node {
 	return node
 }
 
-// submit leaves the application's master unregistered.
+// submit leaves the application's AM unregistered.
 func (s *stage) submit(spec play.AppSpec) *play.App {
 	app, err := s.players.Submit(s.t.Context(), spec)
 	require.NoError(s.t, err)

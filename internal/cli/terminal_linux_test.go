@@ -63,7 +63,7 @@ func TestOnATerminal(t *testing.T) {
 	top, keyboard, output := s.onTerminal("top", "--interval", "100ms")
 	top.says("1 application running")
 	for range 20 {
-		s.submit(play.AppSpec{Queue: "a", Master: gb(1)})
+		s.submit(play.AppSpec{Queue: "a", AM: gb(1)})
 	}
 	top.says("20 waiting").says("more")
 	_, err := keyboard.WriteString("q")

@@ -75,7 +75,7 @@ was chosen.`,
 		if err != nil {
 			return aboutApp(about.app, err)
 		}
-		return answer(cmd, why, showFate)
+		return answer(cmd, why, showContainer)
 	})
 }
 
@@ -97,7 +97,7 @@ func whyApp(cmd *cobra.Command, client *rmclient.Client, id yarnid.App) error {
 		if len(why.Reasons) == 0 {
 			screen.Field("Diagnostics", app.Diagnostics)
 		}
-		// A master may make many asks that are all the same to us.
+		// An AM may make many asks that are all the same to us.
 		var shown []string
 		for _, r := range why.Reasons {
 			if key := r.Message + display.Size(r.Need); !slices.Contains(shown, key) {
@@ -121,8 +121,8 @@ func standing(app rmclient.App, reasons []restapi.Reason) string {
 		return fmt.Sprintf("ended as %s %s.", app.Outcome(), ago(app.Finished))
 	case app.State != "RUNNING" && !waits:
 		return "is not waiting for the scheduler, only for its ApplicationMaster to register."
-	// An unmanaged master registers even while a limit holds its application.
-	case app.State != "RUNNING" || waits && reasons[0].Master:
+	// An unmanaged AM registers even while a limit holds its application.
+	case app.State != "RUNNING" || waits && reasons[0].AM:
 		return "has waited " + lasted(app.Started, 0) + " to start."
 	case !waits:
 		return "is running, and has all that it has asked for."
@@ -138,7 +138,7 @@ func whoWaits(r restapi.Reason) string {
 		return "Its gang"
 	case need == "0":
 		return "It may not start"
-	case r.Master:
+	case r.AM:
 		return "Its ApplicationMaster, of " + need
 	default:
 		return "Its containers of " + need
@@ -202,7 +202,7 @@ func whyQueue(cmd *cobra.Command, client *rmclient.Client, name string) error {
 	})
 }
 
-func showFate(screen *display.Screen, why restapi.ContainerWhy) {
+func showContainer(screen *display.Screen, why restapi.ContainerWhy) {
 	ct := why.Container
 	age := lasted(ct.Started, ct.Finished)
 	screen.Say(display.Strong, "%s (%s on %s) %s", ct.ID, display.Size(ct.Size), ct.Node, map[string]string{

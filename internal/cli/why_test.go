@@ -43,22 +43,22 @@ func TestWhyNamesEachWayOfBeingStuck(t *testing.T) {
 		{
 			code: "am-share", queues: `<queue name="a"><maxAMShare>0.25</maxAMShare></queue>`, other: inA,
 			stick: func(s *stage, _ *play.Node) *play.App {
-				s.submit(play.AppSpec{Queue: "a", Master: gb(1)})
-				return s.submit(play.AppSpec{Queue: "a", Master: gb(1)})
+				s.submit(play.AppSpec{Queue: "a", AM: gb(1)})
+				return s.submit(play.AppSpec{Queue: "a", AM: gb(1)})
 			},
 			numbers: "memory 1024/1536 root.a",
 			says:    []string{"has waited", "Its ApplicationMaster, of 1 GB", "maxAMShare 0.25 of its fair share): 1 of 1.5 GB", "<maxAMShare> of queue root.a to 0.34"},
 		},
 		{
 			code: "queue-app-limit", queues: `<queue name="a"><maxRunningApps>1</maxRunningApps></queue>`, other: inA,
-			stick:   func(s *stage, _ *play.Node) *play.App { return s.submit(play.AppSpec{Queue: "a", Master: gb(1)}) },
+			stick:   func(s *stage, _ *play.Node) *play.App { return s.submit(play.AppSpec{Queue: "a", AM: gb(1)}) },
 			numbers: "applications 1/1 root.a",
 			says:    []string{"maxRunningApps: 1 of 1 applications", "root.a OTHER player", "<maxRunningApps> of queue root.a to 2"},
 		},
 		{
 			code: "user-app-limit", queues: `<user name="ann"><maxRunningApps>1</maxRunningApps></user>`, other: play.AppSpec{User: "ann"},
 			stick: func(s *stage, _ *play.Node) *play.App {
-				return s.submit(play.AppSpec{Queue: "a", User: "ann", Master: gb(1)})
+				return s.submit(play.AppSpec{Queue: "a", User: "ann", AM: gb(1)})
 			},
 			numbers: "applications 1/1 ",
 			says:    []string{"User ann is at their maxRunningApps: 1 of 1", "root.default OTHER ann", "<maxRunningApps> of user ann to 2"},

@@ -42,7 +42,7 @@ type Container struct {
 	Node        string    `json:"node"`
 	HTTPAddress string    `json:"httpAddress"`
 	Size        Resources `json:"size"`
-	Master      bool      `json:"master"`
+	AM          bool      `json:"master"`
 	Started     int64     `json:"started"`
 	// Finished is 0 while the container is live, and the rest is then unset.
 	Finished    int64  `json:"finished"`

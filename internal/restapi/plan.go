@@ -87,7 +87,7 @@ type Loss struct {
 	Queue     string    `json:"queue"`
 	Node      string    `json:"node"`
 	Size      Resources `json:"size"`
-	Master    bool      `json:"master"`
+	AM        bool      `json:"master"`
 	Cause     Cause     `json:"cause"`
 	After     int64     `json:"after"`
 	Anyway    bool      `json:"anyway"`

@@ -28,8 +28,8 @@ type Why struct {
 type Reason struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	// Master is true if this keeps the application's AM from starting.
-	Master bool `json:"master"`
+	// AM is true if this keeps the application's AM from starting.
+	AM bool `json:"master"`
 	// Queue is the one whose limit binds, if any. Need is one unit of the ask.
 	Queue string    `json:"queue"`
 	Need  Resources `json:"need"`

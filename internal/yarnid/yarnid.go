@@ -18,7 +18,7 @@ type App struct {
 	Seq     int32
 }
 
-// Attempt identifies one run of an application's master. Numbers start at 1.
+// Attempt identifies one run of an application's AM. Numbers start at 1.
 type Attempt struct {
 	App    App
 	Number int32

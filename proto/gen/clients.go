@@ -13,7 +13,7 @@ type protocol struct{ prefix, client, wireName string }
 
 var protocols = map[string]protocol{
 	"ApplicationClientProtocol":             {"Client", "ApplicationClient", "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"},
-	"ApplicationMasterProtocol":             {"Master", "MasterClient", "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB"},
+	"ApplicationMasterProtocol":             {"AM", "AMClient", "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB"},
 	"ContainerManagementProtocol":           {"Containers", "ContainersClient", "org.apache.hadoop.yarn.api.ContainerManagementProtocolPB"},
 	"ResourceTracker":                       {"Tracker", "TrackerClient", "org.apache.hadoop.yarn.server.api.ResourceTrackerPB"},
 	"HAServiceProtocol":                     {"HA", "HAClient", "org.apache.hadoop.ha.HAServiceProtocol"},

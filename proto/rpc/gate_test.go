@@ -26,7 +26,7 @@ func TestAFullPortSaysSoAndTakesClientsAgainLater(t *testing.T) {
 	}, patience, time.Millisecond)
 }
 
-func TestAnIdleStrangerMakesWayForANewClient(t *testing.T) {
+func TestAnIdleUnauthenticatedClientMakesWayForANewClient(t *testing.T) {
 	address := serve(t, newTestServer(ServerOptions{MaxHandshakes: 1, HandshakeTimeout: time.Hour}))
 	_, idler := send(t, address, saslPreamble+frameOf(t, callSASL, &rpcpb.RpcSasl{State: rpcpb.RpcSasl_NEGOTIATE.Enum()}))
 	readHeader(t, idler)
@@ -34,7 +34,7 @@ func TestAnIdleStrangerMakesWayForANewClient(t *testing.T) {
 	assert.Contains(t, readHeader(t, idler).GetErrorMsg(), "more than 1 clients are connecting")
 }
 
-func TestAStrangerHasLimitedTime(t *testing.T) {
+func TestAnUnauthenticatedClientHasLimitedTime(t *testing.T) {
 	_, in := send(t, serve(t, newTestServer(ServerOptions{HandshakeTimeout: time.Millisecond})), "")
 	assert.Contains(t, readHeader(t, in).GetErrorMsg(), "has not said who it is within 1ms")
 	_, err := in.ReadByte()

@@ -37,7 +37,7 @@ func TestDearCallsBeginOneAtATime(t *testing.T) {
 	}
 }
 
-func TestABusyMasterIsNeverHeldBack(t *testing.T) {
+func TestABusyAMIsNeverHeldBack(t *testing.T) {
 	var p pace
 	now := time.Now()
 	for range 100 {

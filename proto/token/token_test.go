@@ -44,7 +44,7 @@ func requireInvalid(t *testing.T, verify rpc.TokenVerifier, token *yarnpb.Token)
 	require.ErrorIs(t, err, rpc.InvalidToken)
 }
 
-func TestAMastersTokenLastsUntilTheNextKeyIsActive(t *testing.T) {
+func TestAnAMsTokenLastsUntilTheNextKeyIsActive(t *testing.T) {
 	ring := NewKeyring(day, delay, start)
 	old := ring.SignAMRM(attempt)
 	assert.False(t, ring.Advance(start.Add(day-1)))

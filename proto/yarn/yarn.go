@@ -47,7 +47,7 @@ const (
 	ExitPreempted                = -102
 	ExitExceededVirtualMemory    = -103
 	ExitExceededPhysicalMemory   = -104
-	ExitKilledByMaster           = -105
+	ExitKilledByAM               = -105
 	ExitKilledByResourceManager  = -106
 	ExitKilledAfterAppCompletion = -107
 )

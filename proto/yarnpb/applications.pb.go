@@ -180,7 +180,7 @@ func (YarnApplicationAttemptState) EnumDescriptor() ([]byte, []int) {
 	return file_fairisle_yarn_applications_proto_rawDescGZIP(), []int{1}
 }
 
-// The outcome that the master reported, which is independent of the
+// The outcome that the AM reported, which is independent of the
 // application's state.
 type FinalApplicationStatus int32
 

@@ -242,7 +242,7 @@ func (x *ResourceBlacklistRequest) GetBlacklistRemovals() []string {
 	return nil
 }
 
-// Asks to resize a running container, at the version that the master last saw.
+// Asks to resize a running container, at the version that the AM last saw.
 type UpdateContainerRequest struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	ContainerVersion *int32                 `protobuf:"varint,1,req,name=container_version,json=containerVersion" json:"container_version,omitempty"`

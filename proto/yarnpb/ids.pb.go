@@ -77,7 +77,7 @@ func (x *ApplicationId) GetClusterTimestamp() int64 {
 	return 0
 }
 
-// One run of an application's master.
+// One run of an application's AM.
 type ApplicationAttemptId struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ApplicationId *ApplicationId         `protobuf:"bytes,1,opt,name=application_id,json=applicationId" json:"application_id,omitempty"`

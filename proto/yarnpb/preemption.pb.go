@@ -120,7 +120,7 @@ func (x *StrictPreemptionContract) GetContainer() []*PreemptionContainer {
 	return nil
 }
 
-// The master may give up other containers of the stated sizes instead.
+// The AM may give up other containers of the stated sizes instead.
 type PreemptionContract struct {
 	state         protoimpl.MessageState       `protogen:"open.v1"`
 	Resource      []*PreemptionResourceRequest `protobuf:"bytes,1,rep,name=resource" json:"resource,omitempty"`

@@ -329,7 +329,7 @@ func (x *ContainerTokenIdentifier) GetAllocationTags() []string {
 	return nil
 }
 
-// Names a client to an application's master.
+// Names a client to an ApplicationMaster.
 type ClientToAMTokenIdentifier struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	AppAttemptId  *ApplicationAttemptId  `protobuf:"bytes,1,opt,name=app_attempt_id,json=appAttemptId" json:"app_attempt_id,omitempty"`

@@ -142,7 +142,7 @@ func (t *trial) base(r *rig) error {
 }
 
 func (t *trial) busy(r *rig, perCPU, perWall measure) error {
-	if err := r.within(r.StartMasters); err != nil {
+	if err := r.within(r.StartAMs); err != nil {
 		return err
 	}
 	return t.watch(r, warmUpOf(t.contender), measuredLength(), 3, func(w window) {
@@ -181,7 +181,7 @@ func memoryLength() time.Duration { return 2 * measuredLength() }
 // memory keeps the last peak that it could read, so that running out of heap still gives a figure.
 func (t *trial) memory(r *rig) error {
 	const readings = 30
-	err := r.within(r.StartMasters)
+	err := r.within(r.StartAMs)
 	for i := 0; i < readings && err == nil; i++ {
 		err = load.Pause(r.ctx, memoryLength()/readings)
 		if peak, unread := peakResidentMB(r.pid()); unread == nil {

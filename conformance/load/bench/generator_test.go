@@ -31,7 +31,7 @@ func TestTheGeneratorPassesItsChecksOnEveryContender(t *testing.T) {
 			require.NoError(t, g.StartNodes(ctx))
 			daemons.Await(t, "the scheduler to know the nodes", func() bool { return daemons.Metrics(t).TotalVirtualCores == w.Nodes*w.Slots })
 
-			require.NoError(t, g.StartMasters(ctx))
+			require.NoError(t, g.StartAMs(ctx))
 			granted := 0
 			daemons.Await(t, "every slot to be used a few times", func() bool {
 				require.NoError(t, g.Err())

@@ -50,7 +50,7 @@ func manyNodes(b *testing.B, ask int) {
 	quiet, err := r.warmThenWatch(w.Heartbeat, length/3)
 	require.NoError(b, err)
 	fmt.Printf("Without applications:\n%s", quiet)
-	require.NoError(b, r.within(r.StartMasters))
+	require.NoError(b, r.within(r.StartAMs))
 	busy, err := r.warmThenWatch(cmp.Or(*warmUp, 5*time.Second), length)
 	require.NoError(b, err)
 	peak, err := peakResidentMB(r.pid())
@@ -66,7 +66,7 @@ func polling(b *testing.B) {
 	w := sized(2000, 10000, 1)
 	w.Interval = 5 * time.Second
 	r := startFairisle(b, "Polling /ws/v1/cluster/apps: "+w.String(), w)
-	require.NoError(b, r.within(r.StartMasters))
+	require.NoError(b, r.within(r.StartAMs))
 	require.NoError(b, load.Pause(r.ctx, cmp.Or(*warmUp, w.Interval)))
 	pollers := []*poller{{name: "Nobody", absent: true}, {name: "Once a second", every: time.Second}, {name: "Back to back"}}
 	for range rounds {

@@ -29,7 +29,7 @@ import (
 func rudeClients(b *testing.B) {
 	w := sized(2000, 200, 5)
 	r := startFairisle(b, "Rude clients: "+w.String(), w)
-	require.NoError(b, r.within(r.StartMasters))
+	require.NoError(b, r.within(r.StartAMs))
 	require.NoError(b, load.Pause(r.ctx, cmp.Or(*warmUp, 5*time.Second)))
 	cheap := record(b, yarn.ClientGetClusterMetrics, &yarnpb.GetClusterMetricsRequest{})
 	dear := record(b, yarn.ClientGetClusterNodes, &yarnpb.GetClusterNodesRequest{NodeStates: []yarnpb.NodeState{yarnpb.NodeState_NS_RUNNING}})

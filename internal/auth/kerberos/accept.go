@@ -74,8 +74,8 @@ func (a *Acceptor) Accept(token []byte) (c *Context, reply []byte, err error) {
 			return err
 		}
 		// Only the ticket's name is vouched for by the KDC.
-		terms := &request.Ticket.DecryptedEncPart
-		if c.Peer, err = nameOf(terms.CName, terms.CRealm); err != nil {
+		ticketPart := &request.Ticket.DecryptedEncPart
+		if c.Peer, err = nameOf(ticketPart.CName, ticketPart.CRealm); err != nil {
 			return err
 		}
 		if err := a.check(&request, c.Peer); err != nil {
@@ -114,18 +114,18 @@ func (a *Acceptor) open(token []byte, request *messages.APReq) error {
 }
 
 func (a *Acceptor) check(request *messages.APReq, holder principal.Name) error {
-	terms, proof, now := &request.Ticket.DecryptedEncPart, &request.Authenticator, a.now()
+	ticketPart, proof, now := &request.Ticket.DecryptedEncPart, &request.Authenticator, a.now()
 	switch drift := now.Sub(proof.CTime).Abs(); {
-	case !proof.CName.Equal(terms.CName) || proof.CRealm != terms.CRealm:
+	case !proof.CName.Equal(ticketPart.CName) || proof.CRealm != ticketPart.CRealm:
 		return fmt.Errorf("it belongs to %q, and its sender claims another name", holder)
 	case proof.Cksum.CksumType != chksumtype.GSSAPI:
 		return errors.New("it was not sent for GSS-API")
 	case drift > a.skew:
 		return fmt.Errorf("the clocks of client and server differ by %s, where %s is allowed", drift.Round(time.Second), a.skew)
-	case terms.Flags.At(flags.Invalid) == 1 || terms.StartTime.After(now.Add(a.skew)):
+	case ticketPart.Flags.At(flags.Invalid) == 1 || ticketPart.StartTime.After(now.Add(a.skew)):
 		return fmt.Errorf("that of %q is not valid yet", holder)
-	case terms.EndTime.Before(now.Add(-a.skew)):
-		return fmt.Errorf("that of %q expired at %s", holder, terms.EndTime.Format(time.RFC3339))
+	case ticketPart.EndTime.Before(now.Add(-a.skew)):
+		return fmt.Errorf("that of %q expired at %s", holder, ticketPart.EndTime.Format(time.RFC3339))
 	}
 	return a.seen.add(request.EncryptedAuthenticator.Cipher, now)
 }

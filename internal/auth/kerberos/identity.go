@@ -209,8 +209,8 @@ func (id *Identity) request(service principal.Name, tgt *ticket) (*ticket, error
 }
 
 func issued(reply *messages.KDCRepFields) (t *ticket, err error) {
-	terms := reply.DecryptedEncPart
-	t = &ticket{Key: terms.Key, AuthTime: terms.AuthTime, StartTime: time.Now(), EndTime: terms.EndTime}
+	replyPart := reply.DecryptedEncPart
+	t = &ticket{Key: replyPart.Key, AuthTime: replyPart.AuthTime, StartTime: time.Now(), EndTime: replyPart.EndTime}
 	t.Server.Realm, t.Server.PrincipalName = reply.Ticket.Realm, reply.Ticket.SName
 	t.Ticket, err = reply.Ticket.Marshal()
 	return t, err

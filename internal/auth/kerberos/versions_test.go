@@ -77,9 +77,9 @@ func answerLogIn(conn net.Conn, key types.EncryptionKey, statedVersion int) erro
 		return errMalformed
 	}
 	asked, now := request.ReqBody, time.Now().UTC()
-	terms := messages.EncKDCRepPart{Key: key, Nonce: asked.Nonce, Flags: types.NewKrbFlags(), AuthTime: now, EndTime: now.Add(time.Hour), SRealm: asked.Realm, SName: asked.SName}
+	replyPart := messages.EncKDCRepPart{Key: key, Nonce: asked.Nonce, Flags: types.NewKrbFlags(), AuthTime: now, EndTime: now.Add(time.Hour), SRealm: asked.Realm, SName: asked.SName}
 	reply := messages.ASRep{KDCRepFields: messages.KDCRepFields{PVNO: iana.PVNO, MsgType: msgtype.KRB_AS_REP, CRealm: asked.Realm, CName: asked.CName}}
-	if data, err = terms.Marshal(); err == nil {
+	if data, err = replyPart.Marshal(); err == nil {
 		reply.EncPart, err = crypto.GetEncryptedData(data, key, keyusage.AS_REP_ENCPART, statedVersion)
 	}
 	if reply.Ticket = (messages.Ticket{TktVNO: iana.PVNO, Realm: asked.Realm, SName: asked.SName, EncPart: reply.EncPart}); err == nil {

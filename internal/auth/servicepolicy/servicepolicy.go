@@ -27,7 +27,7 @@ const (
 // keyNames gives the middle of each protocol's keys.
 var keyNames = map[string]string{
 	yarn.ClientProtocol:     "applicationclient.protocol",
-	yarn.MasterProtocol:     "applicationmaster.protocol",
+	yarn.AMProtocol:         "applicationmaster.protocol",
 	yarn.TrackerProtocol:    "resourcetracker.protocol",
 	yarn.AdminProtocol:      "resourcemanager-administration.protocol",
 	yarn.ContainersProtocol: "containermanagement.protocol",

@@ -63,7 +63,7 @@ func TestWhoMayUseWhatFromWhere(t *testing.T) {
 		{yarn.AdminProtocol, "root@R", "10.0.0.1", ""},
 		{yarn.AdminProtocol, "ann@R", "10.0.0.1", "default.acl"},
 		{yarn.HAProtocol, "zed@R", "10.0.0.1", ""},
-		{yarn.MasterProtocol, "root@R", "10.0.0.1", "applicationmaster"},
+		{yarn.AMProtocol, "root@R", "10.0.0.1", "applicationmaster"},
 		{yarn.TrackerProtocol, "nm/localhost@R", "127.0.0.1", ""},
 		{yarn.TrackerProtocol, "nm/localhost@R", "10.0.0.1", "only nm/_HOST@R"},
 		{yarn.TrackerProtocol, "nm/localhost@OTHER", "127.0.0.1", "only nm/_HOST@R"},

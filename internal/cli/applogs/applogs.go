@@ -25,9 +25,9 @@ type Query struct {
 	App yarnid.App
 	// Owner finds the aggregated logs of an application that is forgotten.
 	Owner string
-	// Container, if set, is the only one wanted. Masters leaves out all others.
+	// Container, if set, is the only one wanted. AMs leaves out all others.
 	Container string
-	Masters   bool
+	AMs       bool
 	// Files are patterns as in path.Match. Without any, all files are wanted but
 	// the node's own records of a launch.
 	Files []string
@@ -149,7 +149,7 @@ func (r *reader) refresh(ctx context.Context) error {
 		ct.wasGone, ct.gone = ct.gone, true
 	}
 	for _, entry := range listed {
-		if r.Container != "" && entry.ID != r.Container || r.Masters && !entry.Master {
+		if r.Container != "" && entry.ID != r.Container || r.AMs && !entry.AM {
 			continue
 		}
 		ct := r.byID[entry.ID]
@@ -215,7 +215,7 @@ func (r *reader) whyNone() error {
 		return fmt.Errorf("there is no %s; `fairisle apps` lists the applications", r.App)
 	case r.app.ID == "":
 		return fmt.Errorf("the ResourceManager does not know %s, and user %s has no aggregated logs of it; if it was another's, add --owner USER", r.App, r.Owner)
-	case r.Masters && len(r.containers) == 0 && r.app.State != "ACCEPTED":
+	case r.AMs && len(r.containers) == 0 && r.app.State != "ACCEPTED":
 		return fmt.Errorf("the ApplicationMaster of %s did not run in a container; leave out --master", r.App)
 	case len(r.containers) == 0 && r.Container == "" && !r.ended:
 		return fmt.Errorf("%s has no container yet; `fairisle why %[1]s` says what it waits for, and `fairisle logs -f` waits with it", r.App)

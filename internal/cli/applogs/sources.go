@@ -119,7 +119,7 @@ func (r *reader) parts(ctx context.Context) (_ []logarchive.Part, err error) {
 
 func (r *reader) readArchived(part logarchive.Part, log logarchive.Log) error {
 	ct := r.byID[log.Container]
-	if r.Container != "" && log.Container != r.Container || r.Masters && ct == nil || ct != nil && !ct.gone {
+	if r.Container != "" && log.Container != r.Container || r.AMs && ct == nil || ct != nil && !ct.gone {
 		return nil
 	}
 	if ct != nil {

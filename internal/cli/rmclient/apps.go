@@ -33,14 +33,14 @@ type App struct {
 	Tags        []string          `json:"tags"`
 	Diagnostics string            `json:"diagnostics"`
 
-	// MasterToken is given to the owner of an unmanaged application that awaits its master.
-	MasterToken *yarnpb.Token `json:"-"`
+	// AMToken is given to the owner of an unmanaged application that awaits its AM.
+	AMToken *yarnpb.Token `json:"-"`
 }
 
 // Ended reports whether the application is over.
 func (a *App) Ended() bool { return slices.Contains([]string{"FINISHED", "FAILED", "KILLED"}, a.State) }
 
-// Outcome is the state, or for a finished application what its master reported.
+// Outcome is the state, or for a finished application what its AM reported.
 func (a *App) Outcome() string {
 	if a.State == "FINISHED" && a.FinalStatus != "UNDEFINED" {
 		return a.FinalStatus
@@ -63,9 +63,9 @@ func appOf(r *yarnpb.ApplicationReport) App {
 		Finished:    r.GetFinishTime(),
 		Tags:        append([]string{}, r.GetApplicationTags()...),
 		Diagnostics: stated(r.GetDiagnostics()),
-		MasterToken: r.GetAmRmToken(),
+		AMToken:     r.GetAmRmToken(),
 	}
-	// A master may report any float, and JSON has no NaN.
+	// An AM may report any float, and JSON has no NaN.
 	if r.GetProgress() > 0 {
 		app.Progress = min(r.GetProgress(), 1)
 	}

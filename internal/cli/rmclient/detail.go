@@ -26,12 +26,12 @@ type Detail struct {
 	Reasons     []restapi.Reason    `json:"reasons"`
 }
 
-// Attempt is one run of an application's master.
+// Attempt is one run of an application's AM.
 type Attempt struct {
 	ID    string `json:"id"`
 	State string `json:"state"`
-	// Master is empty if the attempt has no container of its own.
-	Master      string `json:"master"`
+	// AM is empty if the attempt has no container of its own.
+	AM          string `json:"master"`
 	Started     int64  `json:"started"`
 	Finished    int64  `json:"finished"`
 	Diagnostics string `json:"diagnostics"`
@@ -73,7 +73,7 @@ func (c *Client) attempts(ctx context.Context, id yarnid.App) ([]Attempt, error)
 			Started: r.GetStartTime(), Finished: r.GetFinishTime(), Diagnostics: stated(r.GetDiagnostics()),
 		}
 		if r.GetAmContainerId() != nil {
-			attempts[i].Master = yarnconv.Container(r.GetAmContainerId()).String()
+			attempts[i].AM = yarnconv.Container(r.GetAmContainerId()).String()
 		}
 	}
 	return attempts, err
@@ -102,7 +102,7 @@ func (c *Client) liveContainers(ctx context.Context, id yarnid.App) ([]restapi.C
 		_, address, _ := strings.Cut(r.GetNodeHttpAddress(), "://")
 		containers = append(containers, restapi.Container{
 			ID: id.String(), Node: yarnconv.Node(r.GetNodeId()), HTTPAddress: address, Size: resourcesOf(r.GetResource()),
-			Master: id == yarnconv.Container(current.GetAmContainerId()), Started: r.GetCreationTime(),
+			AM: id == yarnconv.Container(current.GetAmContainerId()), Started: r.GetCreationTime(),
 		})
 	}
 	slices.SortFunc(containers, func(a, b restapi.Container) int { return strings.Compare(a.ID, b.ID) })

@@ -101,7 +101,7 @@ func callAt[Request, Response proto.Message](ctx context.Context, c *Client, at 
 }
 
 // AtScheduler calls try with the address where the active ResourceManager serves
-// masters, and again with the other's after a failover.
+// AMs, and again with the other's after a failover.
 func (c *Client) AtScheduler(ctx context.Context, try func(address string) error) error {
 	return c.follow(ctx, func(m *manager) (bool, error) {
 		err := try(m.scheduler)

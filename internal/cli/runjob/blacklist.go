@@ -29,7 +29,7 @@ type blacklist struct {
 func (b *blacklist) refuses(host string) bool { return b.inForce && b.hosts[host] }
 
 // avoid puts a host on the blacklist, and reports whether another is left.
-func (m *master) avoid(ctx context.Context, host string) bool {
+func (m *am) avoid(ctx context.Context, host string) bool {
 	if !m.blacklist.hosts[host] {
 		m.blacklist.hosts[host] = true
 		m.reviewBlacklist(ctx)
@@ -39,7 +39,7 @@ func (m *master) avoid(ctx context.Context, host string) bool {
 }
 
 // keepBlacklistUsable is called after each allocate.
-func (m *master) keepBlacklistUsable(ctx context.Context) {
+func (m *am) keepBlacklistUsable(ctx context.Context) {
 	b := &m.blacklist
 	if len(b.hosts) == 0 || len(m.waiting) == 0 || time.Now().Before(b.reviewDue) {
 		return
@@ -50,7 +50,7 @@ func (m *master) keepBlacklistUsable(ctx context.Context) {
 	}
 }
 
-func (m *master) reviewBlacklist(ctx context.Context) {
+func (m *am) reviewBlacklist(ctx context.Context) {
 	b := &m.blacklist
 	b.reviewDue = time.Now().Add(reviewInterval)
 	// Without a list there is no host to count on, until the next review.
@@ -69,7 +69,7 @@ func (m *master) reviewBlacklist(ctx context.Context) {
 }
 
 // sendBlacklist puts all of it in the next allocate call.
-func (m *master) sendBlacklist() {
+func (m *am) sendBlacklist() {
 	hosts := slices.Sorted(maps.Keys(m.blacklist.hosts))
 	if m.blacklist.inForce {
 		m.next.BlacklistRequest = &yarnpb.ResourceBlacklistRequest{BlacklistAdditions: hosts}

@@ -19,11 +19,11 @@ func nodeReport(host string, state yarnpb.NodeState, memory int64, labels ...str
 	}
 }
 
-// masterAmong returns the master of two copies of 2 GB, on a cluster with the host "bad" and one more node.
-func masterAmong(t *testing.T, other *yarnpb.NodeReport) (*master, *scriptedCluster) {
+// amAmong returns the AM of two copies of 2 GB, on a cluster with the host "bad" and one more node.
+func amAmong(t *testing.T, other *yarnpb.NodeReport) (*am, *scriptedCluster) {
 	cluster := &scriptedCluster{nodes: []*yarnpb.NodeReport{nodeReport("bad", yarnpb.NodeState_NS_RUNNING, 4096), other}}
 	job := Job{Copies: 2, MemoryMB: 2048, VCores: 1}
-	return newMaster(cluster.serve(t), job, yarnid.App{}, "", newConsole(io.Discard, io.Discard, func(error) {})), cluster
+	return newAM(cluster.serve(t), job, yarnid.App{}, "", newConsole(io.Discard, io.Discard, func(error) {})), cluster
 }
 
 func TestAHostIsAvoidedOnlyIfAnotherCouldTakeTheCopy(t *testing.T) {
@@ -38,14 +38,14 @@ func TestAHostIsAvoidedOnlyIfAnotherCouldTakeTheCopy(t *testing.T) {
 		"labelled":         {nodeReport("gpu", running, 4096, "gpu"), nil},
 		"unhealthy":        {nodeReport("ill", yarnpb.NodeState_NS_UNHEALTHY, 4096), nil},
 	} {
-		m, _ := masterAmong(t, c.other)
+		m, _ := amAmong(t, c.other)
 		assert.Equal(t, c.want != nil, m.avoid(t.Context(), "bad"), name)
 		assert.Equal(t, c.want, m.next.GetBlacklistRequest().GetBlacklistAdditions(), name)
 	}
 }
 
 func TestTheBlacklistIsLiftedWhenTheLastOtherHostGoes(t *testing.T) {
-	m, cluster := masterAmong(t, nodeReport("good", yarnpb.NodeState_NS_RUNNING, 4096))
+	m, cluster := amAmong(t, nodeReport("good", yarnpb.NodeState_NS_RUNNING, 4096))
 	m.avoid(t.Context(), "bad")
 	cluster.mu.Lock()
 	cluster.nodes = cluster.nodes[:1]
@@ -57,7 +57,7 @@ func TestTheBlacklistIsLiftedWhenTheLastOtherHostGoes(t *testing.T) {
 }
 
 func TestAGrantThatCrossedTheBlacklistGoesBack(t *testing.T) {
-	m, _ := masterAmong(t, nodeReport("good", yarnpb.NodeState_NS_RUNNING, 4096))
+	m, _ := amAmong(t, nodeReport("good", yarnpb.NodeState_NS_RUNNING, 4096))
 	m.avoid(t.Context(), "bad")
 	m.start(t.Context(), &yarnpb.Container{Id: yarnconv.ContainerPB(yarnid.Container{ID: 1}), NodeId: yarnconv.NodePB("bad", 1)})
 	assert.Len(t, m.next.GetRelease(), 1)

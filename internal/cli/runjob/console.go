@@ -13,7 +13,7 @@ import (
 // maxLine is the most of an unfinished line that is kept back.
 const maxLine = 1 << 20
 
-// console is where the output of all copies, and the master's own news, meet.
+// console is where the output of all copies, and the AM's own news, meet.
 type console struct{ stdout, stderr *stream }
 
 func newConsole(stdout, stderr io.Writer, abort context.CancelCauseFunc) *console {

@@ -38,7 +38,7 @@ func (c *container) node() string { return yarnconv.Node(c.grant.GetNodeId()) }
 
 func (c *container) host() string { return c.grant.GetNodeId().GetHost() }
 
-func (m *master) start(ctx context.Context, grant *yarnpb.Container) {
+func (m *am) start(ctx context.Context, grant *yarnpb.Container) {
 	// Hadoop grants too much when an ask crosses a grant.
 	if len(m.waiting) == 0 {
 		m.next.Release = append(m.next.Release, grant.GetId())
@@ -68,7 +68,7 @@ func (m *master) start(ctx context.Context, grant *yarnpb.Container) {
 	}()
 }
 
-func (m *master) launch(ctx context.Context, node yarn.ContainersClient, c *container) error {
+func (m *am) launch(ctx context.Context, node yarn.ContainersClient, c *container) error {
 	if node.Client == nil {
 		return errors.New("the ResourceManager sent no token for the node")
 	}
@@ -90,7 +90,7 @@ func (m *master) launch(ctx context.Context, node yarn.ContainersClient, c *cont
 }
 
 // judge decides what the end of a container means for its copy.
-func (m *master) judge(ctx context.Context, c *container) {
+func (m *am) judge(ctx context.Context, c *container) {
 	if c.startErr != nil {
 		delete(m.running, yarnconv.Container(c.grant.GetId()))
 		m.next.Release = append(m.next.Release, c.grant.GetId())
@@ -125,12 +125,12 @@ func unseen(status *yarnpb.ContainerStatus) bool {
 	return status.GetExitStatus() == exitLost && !strings.Contains(status.GetDiagnostics(), "Exception from container-launch")
 }
 
-func (m *master) startElsewhere(ctx context.Context, c *container, why string) {
+func (m *am) startElsewhere(ctx context.Context, c *container, why string) {
 	m.avoid(ctx, c.host())
 	m.lose(c.copy, "could not start on "+c.node(), why)
 }
 
-func (m *master) lose(lost *jobCopy, what, why string) {
+func (m *am) lose(lost *jobCopy, what, why string) {
 	if lost.losses++; lost.losses < maxLosses {
 		m.again(lost, what, why)
 		return
@@ -138,13 +138,13 @@ func (m *master) lose(lost *jobCopy, what, why string) {
 	m.settle(lost, &m.failed, fmt.Sprintf("%s, for the last of %d tries: %s", what, maxLosses, why))
 }
 
-func (m *master) again(c *jobCopy, what, why string) {
+func (m *am) again(c *jobCopy, what, why string) {
 	m.console.say("copy %d %s, and will run again: %s", c.index, what, why)
 	m.waiting = append(m.waiting, c)
 	m.askForWaiting()
 }
 
-func (m *master) settle(c *jobCopy, tally *int, news string) {
+func (m *am) settle(c *jobCopy, tally *int, news string) {
 	*tally++
 	m.console.say("copy %d %s (%d of %d done)", c.index, news, m.succeeded+m.failed, m.job.Copies)
 }

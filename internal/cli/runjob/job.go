@@ -1,6 +1,6 @@
 // Package runjob runs copies of a command on a cluster and shows their output.
 //
-// The calling process is the application's master, an unmanaged one. So nothing
+// The calling process is the application's AM, an unmanaged one. So nothing
 // has to be copied to the nodes, and any ResourceManager and NodeManager will do.
 package runjob
 
@@ -50,7 +50,7 @@ func Run(ctx context.Context, cluster *rmclient.Client, job Job, stdout, stderr 
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	m := newMaster(cluster, job, id, line, newConsole(stdout, stderr, abort))
+	m := newAM(cluster, job, id, line, newConsole(stdout, stderr, abort))
 
 	if m.credentials, err = logCredentials(ctx, cluster); err != nil {
 		m.console.say("the logs will stay on the nodes, for want of a token to upload them with: %v", err)
@@ -111,12 +111,12 @@ func (j *Job) submission(id yarnid.App) *yarnpb.ApplicationSubmissionContext {
 	return submission
 }
 
-// abandon leaves nothing running after cause has stopped the master, and
+// abandon leaves nothing running after cause has stopped the AM, and
 // returns the best account of what happened.
 func abandon(ctx context.Context, cluster *rmclient.Client, id yarnid.App, cause error) error {
 	ctx, cancel := context.WithTimeout(ctx, rmclient.Timeout)
 	defer cancel()
-	// A master that is turned away has usually lost its application, whose report says how.
+	// An AM that is turned away has usually lost its application, whose report says how.
 	if app, err := cluster.App(ctx, id); err == nil && app.Ended() {
 		return fmt.Errorf("%s ended as %s: %s", id, app.Outcome(), app.Diagnostics)
 	}

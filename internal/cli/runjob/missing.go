@@ -11,7 +11,7 @@ import (
 // findMissing gives up the containers of a node that went while there was no
 // ResourceManager. The new one has never heard of them, so it reports no end.
 // It is called after each allocate.
-func (m *master) findMissing(ctx context.Context) {
+func (m *am) findMissing(ctx context.Context) {
 	// One that had merely ended has been reported by now.
 	for _, id := range m.missing {
 		if c := m.running[id]; c != nil {

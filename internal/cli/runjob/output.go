@@ -11,7 +11,7 @@ import (
 )
 
 // follow shows a container's output until it ends, and returns its status.
-func (m *master) follow(ctx context.Context, c *container) *yarnpb.ContainerStatus {
+func (m *am) follow(ctx context.Context, c *container) *yarnpb.ContainerStatus {
 	prefix := ""
 	if m.job.Copies > 1 {
 		prefix = fmt.Sprintf("[%d] ", c.copy.index)
@@ -47,7 +47,7 @@ func (m *master) follow(ctx context.Context, c *container) *yarnpb.ContainerStat
 	}
 }
 
-func (m *master) showRest(ctx context.Context, c *container, logs []*logFile, ranToItsEnd bool) {
+func (m *am) showRest(ctx context.Context, c *container, logs []*logFile, ranToItsEnd bool) {
 	for _, log := range logs {
 		if err := m.readRest(ctx, log); err != nil && ranToItsEnd && ctx.Err() == nil {
 			c.unread = true
@@ -63,7 +63,7 @@ type logFile struct {
 }
 
 // readRest shows all that is left of a file that has stopped growing.
-func (m *master) readRest(ctx context.Context, log *logFile) error {
+func (m *am) readRest(ctx context.Context, log *logFile) error {
 	for {
 		if n, err := m.cluster.ReadLog(ctx, &log.NodeLog, log.out); err == nil || n == 0 {
 			return err

@@ -29,7 +29,7 @@ const exitLaunchException = -1
 // broken launch script from a failed command, but the log directory can: the
 // command line makes the output files just before it starts the program, and
 // leaves a mark if it then cannot.
-func (m *master) progressOf(ctx context.Context, c *container, status int32, wroteOutput bool) progress {
+func (m *am) progressOf(ctx context.Context, c *container, status int32, wroteOutput bool) progress {
 	if status <= 0 && status != exitLaunchException && status != yarn.ExitInvalid {
 		return mayHaveRun
 	}

@@ -16,13 +16,13 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// patience is how long the ResourceManager may fail to answer. Hadoop's masters
+// patience is how long the ResourceManager may fail to answer. Hadoop's AMs
 // wait as long.
 const patience = 15 * time.Minute
 
 // persist calls the active scheduler, and repeats a call that got no answer.
 // An allocate's response id makes that safe.
-func persist[Request, Response proto.Message](ctx context.Context, m *master, method rpc.Method[Request, Response], request Request) (reply Response, err error) {
+func persist[Request, Response proto.Message](ctx context.Context, m *am, method rpc.Method[Request, Response], request Request) (reply Response, err error) {
 	giveUp, told := time.Now().Add(patience), false
 	err = rmclient.Poll(ctx, func() (bool, error) {
 		err := m.cluster.AtScheduler(ctx, func(address string) (err error) {
@@ -45,11 +45,11 @@ func persist[Request, Response proto.Message](ctx context.Context, m *master, me
 	return reply, err
 }
 
-// register also makes the master known to a ResourceManager that has restarted or
+// register also makes the AM known to a ResourceManager that has restarted or
 // taken over, and so has to be told all that is still wanted.
-func (m *master) register(ctx context.Context) (queue string, err error) {
+func (m *am) register(ctx context.Context) (queue string, err error) {
 	host, _ := os.Hostname() // Only shown to people.
-	reply, err := persist(ctx, m, yarn.MasterRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{
+	reply, err := persist(ctx, m, yarn.AMRegisterApplicationMaster, &yarnpb.RegisterApplicationMasterRequest{
 		Host: &host, RpcPort: new(int32(-1)), TrackingUrl: new(""),
 	})
 	if err != nil {
@@ -62,7 +62,7 @@ func (m *master) register(ctx context.Context) (queue string, err error) {
 }
 
 // registered makes a call, and makes it again if it first has to register anew.
-func registered[Request, Response proto.Message](ctx context.Context, m *master, method rpc.Method[Request, Response], request Request) (Response, error) {
+func registered[Request, Response proto.Message](ctx context.Context, m *am, method rpc.Method[Request, Response], request Request) (Response, error) {
 	for {
 		reply, err := persist(ctx, m, method, request)
 		if !errors.Is(err, yarn.ApplicationMasterNotRegistered) {
@@ -76,21 +76,21 @@ func registered[Request, Response proto.Message](ctx context.Context, m *master,
 	}
 }
 
-func (m *master) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
+func (m *am) allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	m.next.Progress = new(float32(m.succeeded+m.failed) / float32(m.job.Copies))
-	reply, err := registered(ctx, m, yarn.MasterAllocate, m.next)
+	reply, err := registered(ctx, m, yarn.AMAllocate, m.next)
 	m.next = &yarnpb.AllocateRequest{ResponseId: new(reply.GetResponseId())}
 	return reply, err
 }
 
-func (m *master) unregister(ctx context.Context) error {
+func (m *am) unregister(ctx context.Context) error {
 	status := yarnpb.FinalApplicationStatus_APP_SUCCEEDED
 	if m.failed > 0 {
 		status = yarnpb.FinalApplicationStatus_APP_FAILED
 	}
 	request := &yarnpb.FinishApplicationMasterRequest{FinalApplicationStatus: &status, Diagnostics: new(m.summary())}
 	return rmclient.Poll(ctx, func() (bool, error) {
-		reply, err := registered(ctx, m, yarn.MasterFinishApplicationMaster, request)
+		reply, err := registered(ctx, m, yarn.AMFinishApplicationMaster, request)
 		return reply.GetIsUnregistered(), err
 	})
 }

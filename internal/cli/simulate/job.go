@@ -13,15 +13,15 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 )
 
-// job plays an application and its master.
+// job plays an application and its AM.
 type job struct {
 	*workload.Job
 	w       *world
 	attempt yarnid.Attempt
 	report  JobResult
 
-	// mastered is true while a master runs, and so can ask for tasks.
-	mastered, ended bool
+	// hasAM is true while an AM runs, and so can ask for tasks.
+	hasAM, ended bool
 	// stage counts those that have begun. left is the current one's unfinished tasks.
 	stage, left int
 	backlogs    []*backlog
@@ -37,7 +37,7 @@ type backlog struct {
 
 type container struct {
 	fairsched.Grant
-	// task is zero for a master.
+	// task is zero for an AM.
 	task    workload.Tasks
 	started time.Duration
 	gone    bool
@@ -53,8 +53,8 @@ func newJob(w *world, index int) *job {
 
 func (j *job) submit() {
 	spec := fairsched.AppSpec{ID: j.attempt.App, User: j.User, Groups: j.Groups, Queue: cmp.Or(j.Queue, "default"), Priority: j.Priority, Gang: j.Gang}
-	if !j.Master.IsZero() {
-		spec.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: j.Master, Count: 1}}
+	if !j.AM.IsZero() {
+		spec.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: j.AM, Count: 1}}
 	}
 	var err error
 	if j.report.Queue, err = j.w.sched.Submit(spec); err != nil {
@@ -72,13 +72,13 @@ func (j *job) startAttempt() {
 	j.attempt.Number++
 	if err := j.w.sched.StartAttempt(j.attempt, nil); err != nil {
 		j.end(Failed, err.Error())
-	} else if j.Master.IsZero() {
-		j.masterStarted()
+	} else if j.AM.IsZero() {
+		j.amStarted()
 	}
 }
 
-func (j *job) masterStarted() {
-	j.mastered = true
+func (j *job) amStarted() {
+	j.hasAM = true
 	if j.stage == 0 {
 		j.nextStage()
 		return
@@ -117,7 +117,7 @@ func (j *job) want(tasks workload.Tasks) {
 }
 
 func (j *job) ask(b *backlog) {
-	if !j.mastered {
+	if !j.hasAM {
 		return
 	}
 	if err := j.w.sched.UpdateAsks(j.attempt.App, []fairsched.Ask{b.ask}); err != nil {
@@ -138,12 +138,12 @@ func (j *job) obey(d *fairsched.Decision) {
 }
 
 func (j *job) collect() {
-	master := false
+	am := false
 	for _, grant := range j.w.sched.Collect(j.attempt.App) {
 		j.w.sched.Started(grant.ID)
 		c := &container{Grant: grant, started: j.w.now}
 		if j.running[grant.ID] = c; grant.AM {
-			master = true
+			am = true
 			continue
 		}
 		c.task = j.backlogs[grant.Key.RequestID].take()
@@ -152,8 +152,8 @@ func (j *job) collect() {
 			j.report.Wait = new(Seconds(j.w.now - j.Submit))
 		}
 	}
-	if master {
-		j.masterStarted()
+	if am {
+		j.amStarted()
 	}
 }
 
@@ -176,7 +176,7 @@ func (j *job) finish(c *container) {
 	}
 }
 
-// preempt loses a container's work. A master takes its running tasks with it; the
+// preempt loses a container's work. An AM takes its running tasks with it; the
 // next one keeps those that had finished.
 func (j *job) preempt(victim *container) {
 	j.report.Preempted++
@@ -184,7 +184,7 @@ func (j *job) preempt(victim *container) {
 	lost := []*container{victim}
 	if victim.AM {
 		j.w.sched.EndAttempt(j.attempt.App, false)
-		j.mastered, lost = false, j.containers()
+		j.hasAM, lost = false, j.containers()
 	}
 	for _, c := range lost {
 		j.exit(c)
@@ -225,7 +225,7 @@ func (j *job) end(outcome Outcome, reason string) {
 	for _, c := range j.containers() {
 		j.exit(c)
 	}
-	j.ended, j.mastered, j.running = true, false, nil
+	j.ended, j.hasAM, j.running = true, false, nil
 	j.w.unended--
 	j.w.progressed()
 }

@@ -35,7 +35,7 @@ func playWithKills(t *testing.T, jobs string) *Result {
 	return result
 }
 
-// doomed has a task that fills the node beside its master, and never gets its hour.
+// doomed has a task that fills the node beside its AM, and never gets its hour.
 const doomed = columns + "doomed,0,a,1g,1,3g,1h\n"
 
 func TestAWorkloadThatMakesNoProgressEndsWithAFinding(t *testing.T) {

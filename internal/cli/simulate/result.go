@@ -45,7 +45,7 @@ type Result struct {
 	NoProgress *NoProgress `json:"noProgress,omitempty"`
 }
 
-// JobResult is one job's fate.
+// JobResult is the outcome of one job.
 type JobResult struct {
 	Name string `json:"name"`
 	Line int    `json:"line"`

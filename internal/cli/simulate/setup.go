@@ -1,6 +1,6 @@
 // Package simulate plays a workload on the real scheduler, in virtual time.
 //
-// It stands in for the nodes and the application masters, and makes them ideal:
+// It stands in for the nodes and the ApplicationMasters, and makes them ideal:
 // a container starts when it is granted, runs for its stated time, and is gone
 // when it is killed. So every wait in a result is the scheduler's doing.
 package simulate

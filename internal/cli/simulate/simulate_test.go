@@ -60,8 +60,8 @@ func (p played) queue(name string) QueueResult {
 
 func seconds(s *Seconds) float64 { return time.Duration(*s).Seconds() }
 
-func TestTasksRunInWavesBesideTheirMasterAndStagesInTurn(t *testing.T) {
-	// The master leaves 3 GB: two waves of 10 minutes, then the second stage's 5.
+func TestTasksRunInWavesBesideTheirAMAndStagesInTurn(t *testing.T) {
+	// The AM leaves 3 GB: two waves of 10 minutes, then the second stage's 5.
 	p := play(t, 4, "", columns+"j,1h,a,1g,6,1g,10m\nj,,,,1,2g,5m")
 	assert.Zero(t, seconds(p.Jobs[0].Wait))
 	assert.EqualValues(t, 1500, seconds(p.Jobs[0].Elapsed))
@@ -128,9 +128,9 @@ func TestPreemptedTasksLoseTheirWorkAndRunAgain(t *testing.T) {
 	assert.Zero(t, p.queue("root.b").WorkLost[restapi.Memory])
 }
 
-func TestAPreemptedMasterTakesItsTasksWithIt(t *testing.T) {
-	// b's minimum is the whole node, and only the master frees enough of it. The first
-	// stage's minute is kept; the second's task and the master are lost.
+func TestAPreemptedAMTakesItsTasksWithIt(t *testing.T) {
+	// b's minimum is the whole node, and only the AM frees enough of it. The first
+	// stage's minute is kept; the second's task and the AM are lost.
 	p := play(t, 4, `<queue name="a"/><queue name="b"><minResources>4096mb,4vcores</minResources><minSharePreemptionTimeout>60</minSharePreemptionTimeout></queue>`,
 		columns+"x,0,a,3g,1,1g,1m\nx,,,,1,1g,1h\ny,10m,b,none,1,3g,5m")
 	killed := 600 + seconds(p.Jobs[1].Wait)
@@ -178,7 +178,7 @@ func TestIdleTimeIsSkippedEvenWhileAJobWaits(t *testing.T) {
 	assert.Less(t, p.steps, 10000) // A tick each half second would be 570 million.
 }
 
-func TestSLSMasters(t *testing.T) {
+func TestSLSAMs(t *testing.T) {
 	p := play(t, 16, "", `
 		{"job.id": "mr", "job.tasks": [{"container.type": "reduce", "duration.ms": 5000}, {"duration.ms": 10000}, {"duration.ms": 20000}]}
 		{"job.id": "dag", "am.type": "dag", "job.tasks": [{"duration.ms": 5000, "container.request.delay": 60000}, {"duration.ms": 1000}]}

@@ -87,7 +87,7 @@ func (s *Service) stop(_ context.Context, from caller, request *yarnpb.StopConta
 	for _, id := range request.GetContainerId() {
 		err := s.checkOwner(from, id)
 		if err == nil {
-			err = s.Containers.Stop(yarnconv.Container(id), yarn.ExitKilledByMaster, "Container killed by the ApplicationMaster.")
+			err = s.Containers.Stop(yarnconv.Container(id), yarn.ExitKilledByAM, "Container killed by the ApplicationMaster.")
 		}
 		r.add(id, err)
 	}

@@ -18,7 +18,7 @@ func logPolicy(grant *yarnpb.ContainerTokenIdentifier) logagg.Policy {
 // applyLogPolicy decides when a container ends, because its record may be gone
 // by the time that its application does. The caller holds the lock.
 func (m *Manager) applyLogPolicy(c *container) {
-	ending := logagg.Ending{ID: c.id, Master: c.token.GetContainerType() == yarnpb.ContainerType_APPLICATION_MASTER, Status: c.Outcome.Status}
+	ending := logagg.Ending{ID: c.id, AM: c.token.GetContainerType() == yarnpb.ContainerType_APPLICATION_MASTER, Status: c.Outcome.Status}
 	if m.Aggregator != nil && !m.Aggregator.Wants(logPolicy(c.token), ending) {
 		app := m.apps[c.id.Attempt.App]
 		app.SkippedLogs = append(app.SkippedLogs, c.id.String())

@@ -18,7 +18,7 @@ type Policy struct{ Class, Parameters string }
 // Ending is what a policy knows of a container.
 type Ending struct {
 	ID     yarnid.Container
-	Master bool
+	AM     bool
 	Status int32
 }
 
@@ -33,15 +33,15 @@ func (p Policy) rule() func(Ending) bool {
 	case "NoneContainerLogAggregationPolicy":
 		return func(Ending) bool { return false }
 	case "AMOnlyLogAggregationPolicy":
-		return func(e Ending) bool { return e.Master }
+		return func(e Ending) bool { return e.AM }
 	case "FailedContainerLogAggregationPolicy":
 		return failed
 	case "AMOrFailedContainerLogAggregationPolicy":
-		return func(e Ending) bool { return e.Master || failed(e) }
+		return func(e Ending) bool { return e.AM || failed(e) }
 	case "FailedOrKilledContainerLogAggregationPolicy":
 		return func(e Ending) bool { return e.Status != 0 }
 	case "SampleContainerLogAggregationPolicy":
-		return func(e Ending) bool { return e.Master || e.Status != 0 || sampled(e.ID, p.Parameters) }
+		return func(e Ending) bool { return e.AM || e.Status != 0 || sampled(e.ID, p.Parameters) }
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
-func TestWithKerberosLogsAreOpenToStrangersOnlyIfTheSiteSaysSo(t *testing.T) {
+func TestWithKerberosLogsAreOpenToOtherUsersOnlyIfTheSiteSaysSo(t *testing.T) {
 	const loginKey = "hadoop.http.authentication.type"
 	check := func(p props) error {
 		r := &reader{Reader: siteconf.FromMap(props{"hadoop.security.authentication": "kerberos"}).With(p).Reader()}

@@ -25,13 +25,13 @@ func Accept(acceptor *kerberos.Acceptor, offered []Protection, token []byte, cha
 	if _, err = challenge(reply); err != nil {
 		return "", nil, err
 	}
-	if token, err = wrapTerms(context, offered...); err == nil {
+	if token, err = wrapLayers(context, offered...); err == nil {
 		token, err = challenge(token)
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	choice, err := unwrapTerms(context, token)
+	choice, err := unwrapLayers(context, token)
 	if err != nil {
 		return "", nil, err
 	}
@@ -59,7 +59,7 @@ func Initiate(attempt *kerberos.Attempt, wanted []Protection, respond Exchange) 
 	if token, err = respond([]byte{}); err != nil {
 		return nil, nil, err
 	}
-	offer, err := unwrapTerms(context, token)
+	offer, err := unwrapLayers(context, token)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -67,19 +67,19 @@ func Initiate(attempt *kerberos.Attempt, wanted []Protection, respond Exchange) 
 	if err != nil {
 		return nil, nil, err
 	}
-	last, err = wrapTerms(context, level)
+	last, err = wrapLayers(context, level)
 	return last, gssLayer(context, level, offer.limit), err
 }
 
-// terms are the server's offer or the client's choice: a byte of levels, three
+// securityLayers are the server's offer or the client's choice: a byte of levels, three
 // of size, and from the client perhaps a name.
-type terms struct {
+type securityLayers struct {
 	levels []Protection
 	limit  int
 	actAs  string
 }
 
-func wrapTerms(context *kerberos.Context, levels ...Protection) ([]byte, error) {
+func wrapLayers(context *kerberos.Context, levels ...Protection) ([]byte, error) {
 	message := make([]byte, 4)
 	if len(levels) > 1 || levels[0] != Authentication {
 		binary.BigEndian.PutUint32(message, MaxToken)
@@ -90,15 +90,15 @@ func wrapTerms(context *kerberos.Context, levels ...Protection) ([]byte, error) 
 	return context.Wrap(message, false)
 }
 
-func unwrapTerms(context *kerberos.Context, token []byte) (terms, error) {
+func unwrapLayers(context *kerberos.Context, token []byte) (securityLayers, error) {
 	message, _, err := context.Unwrap(token)
 	if err != nil {
-		return terms{}, err
+		return securityLayers{}, err
 	}
 	if len(message) < 4 {
-		return terms{}, errors.New("the message about protection is cut short")
+		return securityLayers{}, errors.New("the message about protection is cut short")
 	}
-	t := terms{limit: int(binary.BigEndian.Uint32(message) & 0xFFFFFF), actAs: string(message[4:])}
+	t := securityLayers{limit: int(binary.BigEndian.Uint32(message) & 0xFFFFFF), actAs: string(message[4:])}
 	for _, level := range []Protection{Authentication, Integrity, Privacy} {
 		if message[0]&byte(level) != 0 {
 			t.levels = append(t.levels, level)

@@ -32,7 +32,7 @@ func TestHeartbeatsOutOfTurn(t *testing.T) {
 
 	assert.Equal(t, last, r.Heartbeat(node.ID(), last.ResponseID-1, &cluster.Report{}))
 	assert.Empty(t, app.Poll().Completed, "a duplicate's empty list is not believed")
-	assert.Equal(t, cluster.Resync, r.Heartbeat("stranger:1", 0, &cluster.Report{}).Action)
+	assert.Equal(t, cluster.Resync, r.Heartbeat("unknown:1", 0, &cluster.Report{}).Action)
 
 	assert.Equal(t, cluster.Resync, r.Heartbeat(node.ID(), last.ResponseID+7, &cluster.Report{}).Action)
 	assert.Equal(t, model.NodeRebooted, stateOf(t, r, node))

@@ -134,7 +134,7 @@ func (t *trace) entry(object json.RawMessage) *row {
 func (t *trace) job(r *row) (job Job, kind string) {
 	job = Job{
 		Name: cmp.Or(r.cells["job.id"], fmt.Sprint("job-", len(t.Jobs)+1)), Line: r.line, Submit: r.millis("job.start.ms", maxSubmit),
-		User: cmp.Or(r.cells["job.user"], "default"), Queue: r.cells["job.queue.name"], Master: t.size(r, "am."),
+		User: cmp.Or(r.cells["job.user"], "default"), Queue: r.cells["job.queue.name"], AM: t.size(r, "am."),
 	}
 	// Hadoop's manual has the short name, and its code the long one.
 	r.cells["am.type"] = cmp.Or(r.cells["yarn.sls.am.type"], r.cells["am.type"], "mapreduce")

@@ -88,12 +88,12 @@ func (r *row) job(tasks Tasks, types resource.Types) *entry {
 		User: cmp.Or(r.cells["user"], "user"), Queue: r.cells["queue"],
 		Groups:   strings.Fields(strings.ReplaceAll(r.cells["groups"], ",", " ")),
 		Priority: int32(r.number("priority", -math.MaxInt32, math.MaxInt32, 0)),
-		Master:   resource.Of(1024, 1),
+		AM:       resource.Of(1024, 1),
 	}}
-	if master := strings.ToLower(r.cells["master"]); master == "none" {
-		e.Master = resource.Vector{}
-	} else if master != "" {
-		e.Master = r.size("master", types)
+	if am := strings.ToLower(r.cells["master"]); am == "none" {
+		e.AM = resource.Vector{}
+	} else if am != "" {
+		e.AM = r.size("master", types)
 	}
 	if e.interval > 0 && r.cells["repeat"] == "" {
 		r.fail("every", "it needs a number in the column repeat")

@@ -53,9 +53,9 @@ type Job struct {
 	User, Queue string
 	Groups      []string
 	Priority    int32
-	// Master is zero if it takes no container.
-	Master resource.Vector
-	Gang   *gangtag.Gang
+	// AM is zero if it takes no container.
+	AM   resource.Vector
+	Gang *gangtag.Gang
 	// Stages run one after the other, each once all tasks of the last have finished.
 	Stages [][]Tasks
 	// Lifetime, if positive, ends the job that long after its submission. Until

@@ -30,11 +30,11 @@ train,,ann,,,,,1,1.5g,1ms`)
 	size := resource.Vector{8192, 1, 1}
 	require.Len(t, w.Jobs, 3)
 	assert.Equal(t, workload.Job{
-		Name: "plain", Line: 3, User: "user", Groups: []string{}, Master: resource.Of(1024, 1),
+		Name: "plain", Line: 3, User: "user", Groups: []string{}, AM: resource.Of(1024, 1),
 		Stages: [][]workload.Tasks{{{Count: 1, Size: resource.Of(512, 1), Duration: 90 * time.Second}}},
 	}, w.Jobs[0])
 	assert.Equal(t, workload.Job{
-		Name: "train#2", Line: 2, Submit: 27 * time.Hour, User: "ann", Groups: []string{"dev", "ops"}, Queue: "ml", Priority: 3, Master: resource.Of(2048, 2),
+		Name: "train#2", Line: 2, Submit: 27 * time.Hour, User: "ann", Groups: []string{"dev", "ops"}, Queue: "ml", Priority: 3, AM: resource.Of(2048, 2),
 		Gang:   &gangtag.Gang{Groups: []gangtag.Group{{Name: "tasks", Count: 4, Size: size}}, Hard: true, Timeout: 10 * time.Minute},
 		Stages: [][]workload.Tasks{{{Count: 4, Size: size, Duration: 90 * time.Minute}}, {{Count: 1, Size: resource.Of(1536, 1), Duration: time.Millisecond}}},
 	}, w.Jobs[2])
@@ -71,7 +71,7 @@ func TestAnSLSTrace(t *testing.T) {
 	assert.Equal(t, []string{"f: container.host is no preference here: a task may run on any node"}, w.Warnings)
 	require.Len(t, w.Jobs, 2)
 	assert.Equal(t, workload.Job{
-		Name: "job_1#1", Line: 2, Submit: 5 * time.Second, User: "ann", Queue: "q", Master: resource.Of(2048, 1),
+		Name: "job_1#1", Line: 2, Submit: 5 * time.Second, User: "ann", Queue: "q", AM: resource.Of(2048, 1),
 		Stages: [][]workload.Tasks{
 			{{Count: 1, Size: resource.Of(1024, 1), Duration: 17043 * time.Millisecond, Priority: 20}},
 			{{Count: 4, Size: resource.Vector{3072, 1, 1}, Duration: time.Second, Priority: 10}},
@@ -80,7 +80,7 @@ func TestAnSLSTrace(t *testing.T) {
 	assert.Equal(t, w, parse(t, "["+strings.Replace(trace, "}", "},", 1)+"]"))
 }
 
-func TestATraceMayNameItsMasterAndItsNodesInOtherWays(t *testing.T) {
+func TestATraceMayNameItsAMAndItsNodesInOtherWays(t *testing.T) {
 	w := parse(t, `{"yarn.sls.am.type": "DAG", "job.tasks": [{"container.host": "/r/a", "duration.ms": 1, "container.request.delay": 1500},
 		{"container.host": "/r/b", "duration.ms": 1}, {"container.host": "/r/a", "duration.ms": 1}]}`)
 	assert.Equal(t, 2, w.Nodes)

@@ -57,7 +57,7 @@ func TestLocalityDelays(t *testing.T) {
 	}
 }
 
-func TestMasterPreemptionByQueue(t *testing.T) {
+func TestAMPreemptionByQueue(t *testing.T) {
 	s := read(t, props{fair + "am.preemption": "false", fair + "am.preemption.root.a.b": "TRUE"}).Cluster.Scheduler
 	assert.False(t, s.PreemptAMs)
 	assert.Equal(t, map[string]bool{"root.a.b": true}, s.PreemptAMsIn)

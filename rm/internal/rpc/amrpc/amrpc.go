@@ -35,9 +35,9 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 	s := &service{c.AMs(), c.View(), issuer, c.View().Info().Types}
 	options.Tokens, options.Authorize, options.Holder = issuer.AMRMKeys.VerifyAMRM, s.authorize, s.owner
 	server := rpc.NewServer(options)
-	rpc.Handle(server, yarn.MasterRegisterApplicationMaster, s.register)
-	rpc.HandleInline(server, yarn.MasterAllocate, s.allocate)
-	rpc.Handle(server, yarn.MasterFinishApplicationMaster, s.finish)
+	rpc.Handle(server, yarn.AMRegisterApplicationMaster, s.register)
+	rpc.HandleInline(server, yarn.AMAllocate, s.allocate)
+	rpc.Handle(server, yarn.AMFinishApplicationMaster, s.finish)
 	return server
 }
 

@@ -21,12 +21,12 @@ import (
 )
 
 // registered returns a client of an unmanaged AM that has registered.
-func registered(t *testing.T, r *rig.Rig) (yarn.MasterClient, *rig.App) {
+func registered(t *testing.T, r *rig.Rig) (yarn.AMClient, *rig.App) {
 	app := r.Accept(rig.Unmanaged)
 	options := rig.Quiet()
 	options.Budget = inflight.New(256 << 20)
 	address := rig.Serve(t, amrpc.NewServer(options, r.Cluster, r.Issuer))
-	client := yarn.MasterClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.AMRM(app.Attempt)})}
+	client := yarn.AMClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.AMRM(app.Attempt)})}
 	amRegistration := rig.Must(client.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{}))
 	assert.Equal(t, "root.default", amRegistration.GetQueue())
 	assert.EqualValues(t, 8192, amRegistration.GetMaximumCapability().GetMemory())

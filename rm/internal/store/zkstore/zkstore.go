@@ -58,7 +58,7 @@ type Store struct {
 	// left the epoch's node, or AnyVersion before that.
 	claimed      int64
 	epochVersion int32
-	// unsure is true after a write whose fate is not known.
+	// unsure is true after a write whose outcome is not known.
 	unsure bool
 }
 

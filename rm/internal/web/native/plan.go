@@ -68,7 +68,7 @@ func (a api) gain(g fairsched.Gain) restapi.Gain {
 
 func (a api) loss(l fairsched.Loss) restapi.Loss {
 	return restapi.Loss{
-		Container: l.Container.String(), Queue: l.Queue, Node: l.Node, Size: a.amounts(l.Size), Master: l.AM, Cause: cause(l.Cause),
+		Container: l.Container.String(), Queue: l.Queue, Node: l.Node, Size: a.amounts(l.Size), AM: l.AM, Cause: cause(l.Cause),
 		After: l.After.Milliseconds(), Anyway: l.Anyway,
 	}
 }

@@ -33,7 +33,7 @@ func (a api) reason(e fairsched.Explanation) restapi.Reason {
 		e.Resource = restapi.VCores
 	}
 	return restapi.Reason{
-		Code: string(e.Code), Message: e.Message, Master: e.AM, Queue: e.Queue, Need: a.amounts(e.Need),
+		Code: string(e.Code), Message: e.Message, AM: e.AM, Queue: e.Queue, Need: a.amounts(e.Need),
 		Resource: e.Resource, Used: e.Used, Limit: e.Limit,
 		Preemption: e.Preemption, PreemptionAt: millis(e.PreemptionAt), Remedy: e.Remedy,
 		Holders: convert(e.Holders, func(h fairsched.Holder) restapi.Holder {

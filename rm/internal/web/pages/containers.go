@@ -57,7 +57,7 @@ func exitBadge(exit int32) badge {
 		return badge{"Preempted", "held"}
 	case yarn.ExitExceededPhysicalMemory, yarn.ExitExceededVirtualMemory:
 		return badge{"Over its memory", "bad"}
-	case yarn.ExitAborted, yarn.ExitKilledByMaster, yarn.ExitKilledByResourceManager, yarn.ExitKilledAfterAppCompletion:
+	case yarn.ExitAborted, yarn.ExitKilledByAM, yarn.ExitKilledByResourceManager, yarn.ExitKilledAfterAppCompletion:
 		return badge{"Stopped", "idle"}
 	case yarn.ExitInvalid:
 		return badge{"Ended", "idle"}

@@ -25,7 +25,7 @@ func (c *Client) CheckTokenComes(ctx context.Context, id yarnid.App) error {
 		return err
 	}
 	// The attempt may have become ready since the caller looked.
-	if app, err := c.App(ctx, id); err != nil || app.MasterToken != nil || app.Ended() {
+	if app, err := c.App(ctx, id); err != nil || app.AMToken != nil || app.Ended() {
 		return err
 	}
 	return errors.New("the ResourceManager withholds the ApplicationMaster's token; with Kerberos on, Hadoop's gives it only to a proxy user (see $HADOOP_PROXY_USER)")

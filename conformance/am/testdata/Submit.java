@@ -18,7 +18,7 @@ public class Submit {
     FileStatus file = jar.getFileSystem(conf).getFileStatus(jar);
     LocalResource resource = LocalResource.newInstance(URL.fromPath(jar), LocalResourceType.FILE,
         LocalResourceVisibility.APPLICATION, file.getLen(), file.getModificationTime());
-    String classpath = "master.jar<CPS>" + String.join("<CPS>", conf.getStrings("yarn.application.classpath"));
+    String classpath = "am.jar<CPS>" + String.join("<CPS>", conf.getStrings("yarn.application.classpath"));
     String command = "{{JAVA_HOME}}/bin/java -Xmx256m " + args[1] + " 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr";
 
     try (YarnClient yarn = YarnClient.createYarnClient()) {
@@ -30,7 +30,7 @@ public class Submit {
       app.setKeepContainersAcrossApplicationAttempts(args.length > 2);
       app.setResource(Resource.newInstance(512, 1));
       app.setAMContainerSpec(ContainerLaunchContext.newInstance(
-          Map.of("master.jar", resource), Map.of("CLASSPATH", classpath), List.of(command), null, null, null));
+          Map.of("am.jar", resource), Map.of("CLASSPATH", classpath), List.of(command), null, null, null));
       yarn.submitApplication(app);
     }
   }

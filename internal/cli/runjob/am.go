@@ -22,9 +22,9 @@ const (
 	reasonInterval = time.Second
 )
 
-// master is the application's master. One goroutine owns it; each container has
+// am is the ApplicationMaster. One goroutine owns it; each container has
 // another, which talks to the node and reports on ended.
-type master struct {
+type am struct {
 	cluster *rmclient.Client
 	job     Job
 	id      yarnid.App
@@ -53,8 +53,8 @@ type master struct {
 	reasonCodes string
 }
 
-func newMaster(cluster *rmclient.Client, job Job, id yarnid.App, line string, console *console) *master {
-	m := &master{
+func newAM(cluster *rmclient.Client, job Job, id yarnid.App, line string, console *console) *am {
+	m := &am{
 		cluster: cluster, job: job, id: id, line: line, console: console,
 		schedulers: map[string]*rpc.Client{},
 		nodes:      map[string]yarn.ContainersClient{},
@@ -70,7 +70,7 @@ func newMaster(cluster *rmclient.Client, job Job, id yarnid.App, line string, co
 	return m
 }
 
-func (m *master) run(ctx context.Context) error {
+func (m *am) run(ctx context.Context) error {
 	token, err := m.awaitToken(ctx)
 	if err != nil {
 		return err
@@ -108,13 +108,13 @@ func (m *master) run(ctx context.Context) error {
 	return m.unregister(ctx)
 }
 
-func (m *master) dial(address string, token *yarnpb.Token) *rpc.Client {
+func (m *am) dial(address string, token *yarnpb.Token) *rpc.Client {
 	return rpc.NewClient(address, m.cluster.Login.Client(rpc.ClientOptions{Token: token, Timeout: rmclient.Timeout}))
 }
 
 // close does not wait for the workers, which may be stuck writing to a reader
 // that has stopped reading: the application must be killed regardless.
-func (m *master) close() {
+func (m *am) close() {
 	for _, scheduler := range m.schedulers {
 		scheduler.Close()
 	}
@@ -123,14 +123,14 @@ func (m *master) close() {
 	}
 }
 
-func (m *master) awaitToken(ctx context.Context) (token *yarnpb.Token, err error) {
+func (m *am) awaitToken(ctx context.Context) (token *yarnpb.Token, err error) {
 	err = rmclient.Poll(ctx, func() (bool, error) {
 		app, err := m.cluster.App(ctx, m.id)
 		if err == nil && app.Ended() {
 			err = errors.New("the application ended before it began")
 		}
 		m.showReason(ctx, false)
-		if token = app.MasterToken; token == nil && err == nil {
+		if token = app.AMToken; token == nil && err == nil {
 			err = m.cluster.CheckTokenComes(ctx, m.id)
 		}
 		return token != nil, err
@@ -138,7 +138,7 @@ func (m *master) awaitToken(ctx context.Context) (token *yarnpb.Token, err error
 	return token, err
 }
 
-func (m *master) askForWaiting() {
+func (m *am) askForWaiting() {
 	m.next.Ask = []*yarnpb.ResourceRequest{{
 		Priority:            yarnconv.PriorityPB(1),
 		AllocationRequestId: new(int64(0)),
@@ -149,7 +149,7 @@ func (m *master) askForWaiting() {
 }
 
 // take acts on a reply, and reports whether any container came or went.
-func (m *master) take(ctx context.Context, reply *yarnpb.AllocateResponse) bool {
+func (m *am) take(ctx context.Context, reply *yarnpb.AllocateResponse) bool {
 	if token := reply.GetAmRmToken(); token != nil {
 		m.token = token
 	}
@@ -176,7 +176,7 @@ func (m *master) take(ctx context.Context, reply *yarnpb.AllocateResponse) bool 
 
 // showReason says why copies are waiting, whenever the kind of reason changes.
 // Only Fairisle's ResourceManager gives reasons.
-func (m *master) showReason(ctx context.Context, progressed bool) {
+func (m *am) showReason(ctx context.Context, progressed bool) {
 	now := time.Now()
 	if progressed || len(m.waiting) == 0 {
 		m.reasonDue = now.Add(reasonInterval)
@@ -204,7 +204,7 @@ func (m *master) showReason(ctx context.Context, progressed bool) {
 	}
 }
 
-func (m *master) summary() string {
+func (m *am) summary() string {
 	if m.failed > 0 {
 		return fmt.Sprintf("%d of %s failed", m.failed, display.Count(m.job.Copies, "copy", "copies"))
 	}

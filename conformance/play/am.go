@@ -13,18 +13,18 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-var errNotRegistered = errors.New("the master is not registered")
+var errNotRegistered = errors.New("the AM is not registered")
 
 // session is what one registered attempt holds.
 type session struct {
-	scheduler  yarn.MasterClient
+	scheduler  yarn.AMClient
 	responseID int32
 	unanswered *yarnpb.AllocateRequest // sent again until its reply comes
 	nodes      map[string]yarn.ContainersClient
 }
 
-// Register waits until the master may run, registers it and starts its
-// heartbeats. After a managed master has exited, call it again for the next
+// Register waits until the AM may run, registers it and starts its
+// heartbeats. After a managed AM has exited, call it again for the next
 // attempt, which starts with no asks.
 func (a *App) Register(ctx context.Context) error {
 	amrm, err := a.awaitToken(ctx)
@@ -77,7 +77,7 @@ func (a *App) beat() time.Duration {
 		defer a.mu.Unlock()
 		a.book.refusal = err
 	}
-	return a.stage.options.MasterInterval
+	return a.stage.options.AMInterval
 }
 
 // Allocate makes one call with all changes since the last, and starts the
@@ -91,7 +91,7 @@ func (a *App) Allocate(ctx context.Context) (*yarnpb.AllocateResponse, error) {
 	return a.allocate(ctx)
 }
 
-// LoseReply makes a call like Allocate, but its reply goes astray. The master's
+// LoseReply makes a call like Allocate, but its reply goes astray. The AM's
 // next call repeats it.
 func (a *App) LoseReply(ctx context.Context) error {
 	a.turn.Lock()
@@ -181,7 +181,7 @@ func (a *App) startContainers(ctx context.Context, containers []*yarnpb.Containe
 	})
 }
 
-// Finish unregisters the master as having succeeded. A managed one then exits.
+// Finish unregisters the AM as having succeeded. A managed one then exits.
 func (a *App) Finish(ctx context.Context) error {
 	return a.FinishAs(ctx, yarnpb.FinalApplicationStatus_APP_SUCCEEDED, "")
 }

@@ -11,7 +11,7 @@ import org.apache.hadoop.yarn.client.api.NMClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** A registered ApplicationMaster that keeps what the ResourceManager tells it. */
-class Master {
+class AM {
   final AMRMClient<ContainerRequest> rm = AMRMClient.createAMRMClient();
   final NMClient nodes = NMClient.createNMClient();
   final List<Container> inherited;
@@ -21,7 +21,7 @@ class Master {
   private final List<ContainerRequest> asks = new ArrayList<>();
   private final Map<ContainerId, ContainerStatus> completed = new HashMap<>();
 
-  Master() throws Exception {
+  AM() throws Exception {
     YarnConfiguration conf = new YarnConfiguration();
     rm.init(conf);
     rm.start();

@@ -14,16 +14,16 @@ import (
 // pollInterval is the pause before a client asks again whether something is ready.
 const pollInterval = 20 * time.Millisecond
 
-// master is a played, unmanaged application master.
-type master struct {
+// AM is a played, unmanaged ApplicationMaster.
+type am struct {
 	g          *Generator
-	scheduler  yarn.MasterClient
+	scheduler  yarn.AMClient
 	responseID int32
 	account    account
 }
 
-// startMaster submits the ith application and registers its master.
-func (g *Generator) startMaster(ctx context.Context, i int) (*master, error) {
+// startAM submits the ith application and registers its AM.
+func (g *Generator) startAM(ctx context.Context, i int) (*am, error) {
 	id, err := g.submit(ctx, g.workload.Queue(i))
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (g *Generator) startMaster(ctx context.Context, i int) (*master, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &master{g: g, account: account{app: yarnconv.App(id), granted: idSet{}, completed: idSet{}}}
+	m := &am{g: g, account: account{app: yarnconv.App(id), granted: idSet{}, completed: idSet{}}}
 	m.scheduler.Client = rpc.NewClient(g.addresses.Scheduler, rpc.ClientOptions{User: user, Token: token})
 	_, err = m.scheduler.RegisterApplicationMaster(ctx, &yarnpb.RegisterApplicationMasterRequest{
 		Host: new("localhost"), RpcPort: new(int32(-1)), TrackingUrl: new(""),
@@ -74,7 +74,7 @@ func (g *Generator) awaitToken(ctx context.Context, id *yarnpb.ApplicationId) (*
 }
 
 // run asks until the generator drains, and then winds the application up.
-func (m *master) run(turns *rhythm) {
+func (m *am) run(turns *rhythm) {
 	var err error
 	for err == nil && turns.wait(m.g.ctx) && !m.g.draining.Load() {
 		err = m.allocate(context.Background(), m.g.workload.Ask) // As in a node's heartbeat.
@@ -89,7 +89,7 @@ func (m *master) run(turns *rhythm) {
 
 // allocate makes one call, which asks for more containers if it may, and starts
 // those that it brings.
-func (m *master) allocate(ctx context.Context, more int) error {
+func (m *am) allocate(ctx context.Context, more int) error {
 	request := &yarnpb.AllocateRequest{ResponseId: new(m.responseID), Progress: new(float32(0))}
 	if id, ok := m.account.ask(more); ok {
 		request.Ask = []*yarnpb.ResourceRequest{{
@@ -125,7 +125,7 @@ func (g *Generator) start(c *yarnpb.Container) error {
 }
 
 // windUp calls until nothing is owed or running, and unregisters.
-func (m *master) windUp(ctx context.Context, turns *rhythm) error {
+func (m *am) windUp(ctx context.Context, turns *rhythm) error {
 	defer m.scheduler.Close()
 	for !m.account.settled() {
 		if !turns.wait(ctx) {

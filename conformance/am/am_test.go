@@ -1,6 +1,6 @@
 //go:build conformance
 
-package master
+package am
 
 import (
 	"os"

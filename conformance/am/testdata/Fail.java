@@ -4,12 +4,12 @@ import org.apache.hadoop.yarn.api.records.*;
 public class Fail {
   public static void main(String[] args) throws Exception {
     int attempt = ContainerId.fromString(System.getenv("CONTAINER_ID")).getApplicationAttemptId().getAttemptId();
-    Master master = new Master();
+    AM am = new AM();
     System.out.println("attempt " + attempt);
     if (attempt <= Integer.parseInt(args[0])) {
       System.err.println("last words of attempt " + attempt);
       System.exit(3);
     }
-    master.finish(FinalApplicationStatus.valueOf(args[1]), "verdict of attempt " + attempt);
+    am.finish(FinalApplicationStatus.valueOf(args[1]), "verdict of attempt " + attempt);
   }
 }
