@@ -77,10 +77,25 @@ func (q *search) candidatesUnder(top *account, lack resource.Vector) (list []*ca
 }
 
 // takesGatheredRoom reports whether the ask could be served only from room under a maximum
-// that another has gathered, and that it may not take.
+// that others have gathered, and that it may not take.
 func (d *draft) takesGatheredRoom(k *ask) bool {
 	for q := k.account.parent; q != nil && d.ground != owedDeadlock; q = q.parent {
-		if r := q.gatherer; r != nil && !d.s.mayTakeGathered(r, k.account) && !k.size.FitsIn(q.max.Beyond(onceVictimsAreGone(q).Plus(r.size))) {
+		room := q.max.Beyond(onceVictimsAreGone(q))
+		if !q.capped || q.waits == 0 || k.size.FitsIn(room.Beyond(q.waiting)) {
+			continue
+		}
+		var gathered resource.Vector
+		if r := q.gatherer; r != nil && r.node == nil && !d.s.mayTakeGathered(r, k.account) {
+			gathered = r.size
+		}
+		// A wait reservation ends when its queue no longer has room for it.
+		for r := range q.part.waits.onNodes.All() {
+			if owner := r.claims[0].ask.account; owner.below(q) && !d.s.mayTakeGathered(r, k.account) {
+				gathered = gathered.Plus(r.size)
+			}
+		}
+		d.s.planningGas -= q.part.waits.onNodes.Len()
+		if !gathered.IsZero() && !k.size.FitsIn(room.Beyond(gathered)) {
 			return true
 		}
 	}
