@@ -15,6 +15,7 @@ func compareSeniority(a, b *app) int {
 func (s *Scheduler) countApp(app *app, sign int) {
 	active := app.running && app.served
 	for q := app.queue; q != nil; q = q.parent {
+		s.changes.noteQueue(q)
 		q.running += sign * oneIf(app.running)
 		q.activeApps += sign * oneIf(active)
 		q.pendingApps += sign * oneIf(!active)

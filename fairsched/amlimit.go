@@ -3,6 +3,7 @@ package fairsched
 import (
 	"math"
 
+	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -20,22 +21,29 @@ const loneAMShare = 0.5
 // share. Of a resource in which it has no share, as with vcores under the fair
 // policy, what is available stands in [FSLeafQueue].
 func (a *account) amLimit(available resource.Vector) resource.Vector {
-	whole := a.share
-	for i := range whole {
-		if whole[i] == 0 {
-			whole[i] = min(available[i], a.max[i])
+	return amLimitOf(a.queue.Queue, a.share, a.max, available)
+}
+
+func amLimitOf(leaf *alloc.Queue, share, most, available resource.Vector) resource.Vector {
+	for i := range share {
+		if share[i] == 0 {
+			share[i] = min(available[i], most[i])
 		}
 	}
-	return a.amPartOf(whole)
+	return amPartOf(leaf, share)
 }
 
 func (a *account) amPartOf(whole resource.Vector) resource.Vector {
-	if a.queue.MaxAMShare < 0 {
+	return amPartOf(a.queue.Queue, whole)
+}
+
+func amPartOf(leaf *alloc.Queue, whole resource.Vector) resource.Vector {
+	if leaf.MaxAMShare < 0 {
 		return resource.All(resource.Unbounded)
 	}
 	for i := range whole {
 		// The small step down keeps 0.1 × 30 from being rounded up to 4.
-		whole[i] = int64(math.Ceil(float64(whole[i]) * a.queue.MaxAMShare * (1 - 1e-12)))
+		whole[i] = int64(math.Ceil(float64(whole[i]) * leaf.MaxAMShare * (1 - 1e-12)))
 	}
 	return whole
 }

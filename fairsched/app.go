@@ -50,6 +50,7 @@ type app struct {
 
 	containers          numbered.Table[container]
 	uncollected, warned chain.List[*container]
+	inChangeLog         chain.Link[*app]
 }
 
 func (s *Scheduler) knownApp(id AppID) (*app, error) {
@@ -231,6 +232,7 @@ func (s *Scheduler) forgetIfGone(app *app) {
 		a.detach()
 	}
 	delete(s.apps, app.id)
+	app.inChangeLog.Leave()
 	s.countResident(app.queue, -1)
 }
 

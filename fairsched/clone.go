@@ -130,6 +130,10 @@ func (c *cloner) scheduler(s *Scheduler) {
 	c.nodes.list(&s.dirtyNodes, func(n *node) *chain.Link[*node] { return &n.inDirty })
 	c.reservations.list(&s.ledger, func(r *reservation) *chain.Link[*reservation] { return &r.inLedger })
 
+	c.apps.list(&s.changes.apps, func(a *app) *chain.Link[*app] { return &a.inChangeLog })
+	c.nodes.list(&s.changes.nodes, func(n *node) *chain.Link[*node] { return &n.inChangeLog })
+	c.queues.list(&s.changes.queues, func(q *queue) *chain.Link[*queue] { return &q.inChangeLog })
+
 	b := &s.gangs
 	b.gatherer = c.gangs.of(b.gatherer)
 	c.gangs.list(&b.active, func(g *gang) *chain.Link[*gang] { return &g.inBook })
@@ -141,6 +145,7 @@ func (c *cloner) scheduler(s *Scheduler) {
 
 func (c *cloner) queue(q *queue) {
 	q.parent, q.children, q.accounts = c.queues.of(q.parent), c.queues.slice(q.children), c.accounts.slice(q.accounts)
+	q.childNames = slices.Clone(q.childNames)
 	c.timer(&q.expiry, q)
 }
 

@@ -52,11 +52,14 @@ type Loss struct {
 // calls it on a Clone of its own.
 func (s *Scheduler) Forecast(config *alloc.Config) *Forecast {
 	unchanged := newRehearsal(s)
+	unchanged.settle()
 	before := unchanged.Queues()
 	unchanged.play()
 
 	changed := newRehearsal(s)
-	f := &Forecast{Before: before, Postponed: changed.Reload(config), After: changed.Queues()}
+	f := &Forecast{Before: before, Postponed: changed.Reload(config)}
+	changed.settle()
+	f.After = changed.Queues()
 	f.CutShort = !changed.play()
 	f.Settled = changed.Queues()
 

@@ -28,6 +28,7 @@ func TestAForecastIsWhatTheReloadThenDoes(t *testing.T) {
 	}, f.Gains)
 
 	r.Reload(next)
+	r.settle()
 	assert.Equal(t, f.After, r.Queues())
 	r.pass(after - time.Second)
 	require.Empty(t, r.decided(Killed))

@@ -141,6 +141,7 @@ func (s *Scheduler) applyPosting(r *reservation, sign int) {
 	for a := owner; a != nil; a = a.parent {
 		a.Reserved = a.Reserved.Plus(reserved)
 		a.Reservations += sign
+		s.changes.noteAccount(a)
 		if r.kind == Placeholder {
 			a.Placeholders = a.Placeholders.Plus(held)
 			shift(&a.claimedAM, &held, oneIf(r.group.ask.kind == masterAsk))

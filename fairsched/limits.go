@@ -7,7 +7,7 @@ import (
 // refreshLimits works out every queue's minimum and maximum for the partition's
 // present size.
 func (s *Scheduler) refreshLimits(p *partition) {
-	p.limitsStale, p.sharesStale, p.steadyStale = false, true, true
+	p.limitsStale, p.sharesStale = false, true
 	unbounded := resource.All(resource.Unbounded)
 	for q := range s.root.subtree() {
 		a := q.accounts[p.number]
@@ -22,10 +22,13 @@ func (s *Scheduler) refreshLimits(p *partition) {
 			a.min, a.max = resource.Vector{}, resource.Vector{}
 		}
 		a.capped = a.max != unbounded
+		s.changes.noteQueue(q)
 		if a.PendingContainers > 0 {
 			a.touch()
 		}
 	}
+	p.root.steadyShare = p.capacity
+	s.divide(p.root, true)
 	if p.scaleIsFarOff() {
 		s.rescale(p)
 	}

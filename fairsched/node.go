@@ -38,10 +38,10 @@ type node struct {
 	struckAt time.Time
 	failures nodeFailures
 
-	countedCapacity, countedFree           resource.Vector
-	countedWithheld                        bool
-	class                                  *nodeClass
-	inClass, inHeard, inDirty, inGangNodes chain.Link[*node]
+	countedCapacity, countedFree                        resource.Vector
+	countedWithheld                                     bool
+	class                                               *nodeClass
+	inClass, inHeard, inDirty, inGangNodes, inChangeLog chain.Link[*node]
 }
 
 func (n *node) free() resource.Vector { return n.Capacity.Minus(n.running).Minus(n.held) }
@@ -100,6 +100,7 @@ func (s *Scheduler) RemoveNode(id string) {
 	s.timers.stop(&n.eviction)
 	n.inHeard.Leave()
 	n.inDirty.Leave()
+	n.inChangeLog.Leave()
 	n.part.removeNode(n)
 	delete(s.nodes, id)
 	s.gangs.reconsider()
@@ -207,6 +208,7 @@ func (s *Scheduler) touchNode(n *node) {
 // what is left to everyone.
 func (s *Scheduler) tendNode(n *node) {
 	n.inDirty.Leave()
+	s.changes.noteNode(n)
 	if n.shrunk {
 		s.reviewOvercommit(n)
 	}

@@ -57,6 +57,7 @@ func (s *Scheduler) refreshOrder(a *account) {
 	}
 	a.dirty = false
 	a.inChanged.Leave()
+	s.changes.noteAccount(a)
 	if a.parent == nil {
 		return
 	}
@@ -77,6 +78,9 @@ func (s *Scheduler) reviewQueue(q *account) {
 	}
 	if r := q.gatherer; r != nil && r.kind == QueueWait {
 		q.part.waits.due.Push(&r.inDue, r)
+	}
+	if q.senior == nil && q.queue.Policy == alloc.FIFO {
+		q.senior = q.seniorApp()
 	}
 	empty := q.PendingContainers > 0 && q.Allocated[resource.Memory]+q.Placeholders[resource.Memory] == q.stalled[resource.Memory]
 	if empty && !q.empty {

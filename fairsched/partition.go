@@ -48,7 +48,7 @@ type partition struct {
 	waits    waitBook
 	failures failureBook
 
-	limitsStale, sharesStale, steadyStale bool
+	limitsStale, sharesStale bool
 	// exhausted is set when a search found nothing to place, until something
 	// changes.
 	exhausted bool

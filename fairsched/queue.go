@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/placement"
 )
 
@@ -19,7 +20,9 @@ type queue struct {
 	*alloc.Queue
 	parent   *queue
 	children []*queue
-	declared bool
+	// childNames is shared with views, so what it has is never overwritten.
+	childNames []string
+	declared   bool
 	// accounts has one entry for each partition.
 	accounts []*account
 
@@ -27,6 +30,7 @@ type queue struct {
 	// finished ones whose containers are still stopping.
 	residents, running, pendingApps, activeApps int
 	expiry                                      timer
+	inChangeLog                                 chain.Link[*queue]
 }
 
 // lineage yields the queue and then its ancestors.
@@ -63,7 +67,7 @@ func (s *Scheduler) addQueue(parent *queue, settings *alloc.Queue) *queue {
 	q := &queue{Queue: settings, parent: parent}
 	q.expiry.owner = q
 	if parent != nil {
-		parent.children = append(parent.children, q)
+		parent.children, parent.childNames = append(parent.children, q), append(parent.childNames, q.Name)
 	}
 	s.queues[q.Name] = q
 	for _, p := range s.partitions {
@@ -78,12 +82,13 @@ func (s *Scheduler) removeQueue(q *queue) {
 	for below := range q.subtree() {
 		delete(s.queues, below.Name)
 		s.timers.stop(&below.expiry)
+		below.inChangeLog.Leave()
 		for _, a := range below.accounts {
 			a.close()
 			a.part.limitsStale = true
 		}
 	}
-	q.parent.children = without(q.parent.children, q)
+	q.parent.children, q.parent.childNames = without(q.parent.children, q), without(slices.Clone(q.parent.childNames), q.Name)
 }
 
 // dropIfUnused removes an empty undeclared queue, with its empty undeclared

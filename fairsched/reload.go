@@ -74,5 +74,8 @@ func (s *Scheduler) SetMaxAllocation(limit resource.Vector) error {
 		return err
 	}
 	s.settings = settings
+	for q := range s.root.subtree() {
+		s.changes.noteQueue(q)
+	}
 	return nil
 }

@@ -43,6 +43,7 @@ type Scheduler struct {
 	unreviewed  []*reservation
 	gangs       gangBook
 	stalls      stallBook
+	changes     changeLog
 	dirtyNodes  chain.List[*node]
 	paused      bool
 	workLeft    bool
@@ -72,6 +73,7 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 	s.root = s.addQueue(nil, config.Root)
 	s.partition("")
 	s.Reload(config)
+	s.settle()
 	return s, nil
 }
 

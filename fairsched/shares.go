@@ -51,16 +51,6 @@ func (s *Scheduler) refreshShares(p *partition) {
 	s.gangs.wake()
 }
 
-// refreshSteadyShares divides the partition among all queues. Only views need
-// the result.
-func (s *Scheduler) refreshSteadyShares(p *partition) {
-	if p.steadyStale {
-		p.steadyStale = false
-		p.root.steadyShare = p.capacity
-		s.divide(p.root, true)
-	}
-}
-
 func (a *account) shareOfKind(steady bool) *resource.Vector {
 	if steady {
 		return &a.steadyShare
@@ -75,6 +65,9 @@ func (s *Scheduler) divide(a *account, steady bool) {
 		child := q.accounts[a.part.number]
 		hadShare := !child.shareOfKind(steady).IsZero()
 		*child.shareOfKind(steady) = resource.Vector{}
+		if hadShare || child.active > 0 {
+			s.changes.noteQueue(q)
+		}
 		if steady || child.active > 0 {
 			parties = append(parties, child)
 		} else if hadShare {
@@ -129,14 +122,16 @@ func (s *Scheduler) fairShare(a *account) (share resource.Vector) {
 }
 
 func (a *account) seniorApp() *account {
-	if a.senior == nil {
-		for other := range a.apps.All() {
-			if other.active > 0 && (a.senior == nil || compareSeniority(other.app, a.senior.app) < 0) {
-				a.senior = other
-			}
+	senior := a.senior
+	if senior != nil || a.active == 0 {
+		return senior
+	}
+	for other := range a.apps.All() {
+		if other.active > 0 && (senior == nil || compareSeniority(other.app, senior.app) < 0) {
+			senior = other
 		}
 	}
-	return a.senior
+	return senior
 }
 
 // against returns the amount and the account's fair share in the one resource by

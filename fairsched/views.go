@@ -9,7 +9,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// Views show the state as of the last Step.
+// Views show the state as of the last Step, and change nothing.
 
 // Cluster returns the totals of all partitions.
 func (s *Scheduler) Cluster() ClusterView {
@@ -19,52 +19,6 @@ func (s *Scheduler) Cluster() ClusterView {
 		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(p.free)
 		view.FailingNodes += p.failures.failing.Len()
 	}
-	return view
-}
-
-// Queues returns the whole tree.
-func (s *Scheduler) Queues() *QueueView {
-	view, _ := s.Queue("root")
-	return view
-}
-
-// Queue returns a queue, named with or without "root.", and all below it.
-func (s *Scheduler) Queue(name string) (*QueueView, bool) {
-	q := s.queues[fullName(name)]
-	if q == nil {
-		return nil, false
-	}
-	s.settle()
-	for _, p := range s.partitions {
-		s.refreshSteadyShares(p)
-	}
-	return s.queueView(q, s.Cluster().Capacity), true
-}
-
-func (s *Scheduler) queueView(q *queue, capacity resource.Vector) *QueueView {
-	view := &QueueView{
-		Settings: q.Queue, Parent: q.IsParent, Dynamic: !q.declared,
-		Min:          s.knownTypes(q.Min.In(capacity)),
-		MaxContainer: s.knownTypes(s.maxContainer(q.Queue)),
-		PendingApps:  q.pendingApps, ActiveApps: q.activeApps,
-	}
-	var limit resource.Vector
-	for _, a := range q.accounts {
-		view.add(&a.Usage, +1)
-		view.Max, limit = view.Max.Plus(a.max.Min(a.part.capacity)), limit.Plus(a.max).Min(resource.All(resource.Unbounded))
-		view.Share, view.SteadyShare = view.Share.Plus(a.share), view.SteadyShare.Plus(a.steadyShare)
-		if !q.IsParent {
-			view.AMLimit = view.AMLimit.Plus(a.amLimit(a.part.free).Min(a.part.capacity))
-		}
-	}
-	if !q.IsParent {
-		view.Demand = view.Used().Plus(view.Pending)
-	}
-	for _, child := range q.children {
-		childView := s.queueView(child, capacity)
-		view.Children, view.Demand = append(view.Children, childView), view.Demand.Plus(childView.Demand)
-	}
-	view.Demand = view.Demand.Min(limit)
 	return view
 }
 

@@ -3,7 +3,6 @@ package fairsched
 import (
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -38,25 +37,6 @@ type ClusterView struct {
 	Nodes int
 	// FailingNodes counts the nodes that are passed over or on trial.
 	FailingNodes int
-}
-
-// QueueView is the state of a queue. Amounts are summed over all partitions.
-type QueueView struct {
-	Usage
-	// Settings is shared with the scheduler and must not be changed.
-	Settings *alloc.Queue
-	Parent   bool
-	Dynamic  bool
-	// Max is clipped to the cluster, and Demand, which includes usage, to Max.
-	Min, Max, Demand   resource.Vector
-	Share, SteadyShare resource.Vector
-	MaxContainer       resource.Vector
-	// AMLimit is zero on a parent.
-	AMLimit resource.Vector
-	// PendingApps are held or have never had a container; ActiveApps are the
-	// rest. Both include the queues below.
-	PendingApps, ActiveApps int
-	Children                []*QueueView
 }
 
 // AppView is the state of an application.
