@@ -37,7 +37,7 @@ func (fs *FileSystem) service(ctx context.Context, conf *siteconf.Conf) string {
 		return logicalPrefix + fs.Name
 	}
 	host, port, _ := net.SplitHostPort(fs.NameNodes[0])
-	if !strings.EqualFold(conf.Get(keys.TokenServiceUsesIP), "false") {
+	if conf.Bool(keys.TokenServiceUsesIP) {
 		if ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", host); err == nil {
 			host = ips[0].Unmap().String()
 		}

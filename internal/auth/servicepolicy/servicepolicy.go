@@ -89,8 +89,8 @@ func (p *Policy) Refresh() error {
 	rules := map[string]rule{}
 	for protocol, name := range keyNames {
 		r := rule{
-			users: readUsers(file, name, keys.ServiceUsers, "*"), blockedUsers: readUsers(file, name, keys.ServiceBlockedUsers, ""),
-			hosts: readHosts(file, name, keys.ServiceHosts, "*"), blockedHosts: readHosts(file, name, keys.ServiceBlockedHosts),
+			users: readUsers(file, name, keys.ServiceUsers), blockedUsers: readUsers(file, name, keys.ServiceBlockedUsers),
+			hosts: readHosts(file, name, keys.ServiceHosts), blockedHosts: readHosts(file, name, keys.ServiceBlockedHosts),
 		}
 		if protocol == yarn.TrackerProtocol && security.Enabled(p.conf) {
 			if r.client, err = nodePrincipal(site); err != nil {
@@ -125,19 +125,13 @@ func keyFor[K keys.Member](conf *siteconf.Conf, name string, family keys.Family[
 	return own
 }
 
-func readUsers(conf *siteconf.Conf, name string, family keys.Family[keys.Verbatim], unset string) setting[acl.List] {
+func readUsers(conf *siteconf.Conf, name string, family keys.Family[keys.Verbatim]) setting[acl.List] {
 	key := keyFor(conf, name, family)
-	if !conf.IsSet(key) {
-		return setting[acl.List]{key.Name(), acl.Parse(unset)}
-	}
 	return setting[acl.List]{key.Name(), acl.Parse(conf.Untrimmed(key))}
 }
 
-func readHosts(conf *siteconf.Conf, name string, family keys.Family[keys.List], unset ...string) setting[machines.List] {
+func readHosts(conf *siteconf.Conf, name string, family keys.Family[keys.List]) setting[machines.List] {
 	key := keyFor(conf, name, family)
-	if !conf.IsSet(key) {
-		return setting[machines.List]{key.Name(), unset}
-	}
 	return setting[machines.List]{key.Name(), conf.List(key)}
 }
 

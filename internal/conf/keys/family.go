@@ -37,3 +37,18 @@ func (f Family[K]) For(parts ...string) K {
 
 // Prefix returns what comes before the first placeholder.
 func (f Family[K]) Prefix() string { return placeholder.Split(string(f), 2)[0] }
+
+type familyDefault struct {
+	members *regexp.Regexp
+	value   string
+}
+
+func familiesIn(defaults map[string]string) (families []familyDefault) {
+	for name, value := range defaults {
+		if placeholder.MatchString(name) {
+			members := placeholder.ReplaceAllLiteralString(regexp.QuoteMeta(name), ".+")
+			families = append(families, familyDefault{regexp.MustCompile("^" + members + "$"), value})
+		}
+	}
+	return families
+}

@@ -20,17 +20,21 @@ const OwnPrefix = "fairisle."
 // Setting is one row of the table.
 type Setting struct {
 	// Const names the constant by which code reads the setting. It is empty if
-	// the setting is ignored, or is reached only through another one.
+	// the setting is ignored, only gets a warning, or is reached only through another one.
 	Const string
 	// Key is the setting's name. Its type chooses the parser.
 	Key Key
 	// Default is written as in a site file. For Hadoop's keys it is Hadoop's, and a
-	// conformance test compares it with Hadoop's jars.
+	// conformance test compares it with Hadoop's jars. A Family's is that of each member.
 	Default string
 	// ShownDefault is what the reference prints instead of Default, for a setting
 	// whose reader works out what applies when it is not set.
 	ShownDefault string
 	Support      Support
+	// WarnedBy warns at start-up, in the words of Description, if an Unsupported setting
+	// has any value but Harmless. A row without it needs a Const, and code that judges it.
+	WarnedBy Daemons
+	Harmless string
 	// Description is whole sentences for an operator, in Markdown.
 	Description string
 }
@@ -48,6 +52,15 @@ const (
 	Unsupported
 )
 
+// Daemons is a set of Fairisle's daemons.
+type Daemons uint8
+
+// The daemons.
+const (
+	ResourceManager Daemons = 1 << iota
+	Agent
+)
+
 // Section is the settings of one table in docs/configuration.md.
 type Section struct {
 	// ID names the section in the page's markers.
@@ -60,8 +73,11 @@ func Table() []Section {
 	return slices.Concat(commonSections(), resourceManagerSections(), schedulerSections(), securitySections(), agentSections(), unsupportedSections())
 }
 
-// defaults is never written after it is built.
-var defaults = Defaults()
+// These are never written after they are built.
+var (
+	defaults       = Defaults()
+	familyDefaults = familiesIn(defaults)
+)
 
 // Defaults returns the defaults by their keys' present names, with variables not
 // expanded. Each of Fairisle's own keys has one, even if it is empty.
@@ -77,8 +93,16 @@ func Defaults() map[string]string {
 	return values
 }
 
-// Default returns one of Defaults, and whether there is one.
+// Default returns the key's default, or else its family's, and whether there is one.
 func Default(key Key) (string, bool) {
-	value, found := defaults[CurrentName(key.Name())]
-	return value, found
+	name := CurrentName(key.Name())
+	if value, found := defaults[name]; found {
+		return value, true
+	}
+	for _, family := range familyDefaults {
+		if family.members.MatchString(name) {
+			return family.value, true
+		}
+	}
+	return "", false
 }

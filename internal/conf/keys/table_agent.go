@@ -111,9 +111,8 @@ func agentSections() []Section {
 				Description: "The time between SIGTERM and SIGKILL when a container is stopped.",
 			},
 			{
-				Const: "StderrTailBytes", Key: Int64("yarn.nodemanager.container.stderr.tail.bytes"),
-				ShownDefault: "4096",
-				Description:  "How many bytes from the end of the newest log with `stderr` in its name go into a failed container's diagnostics. At most 64 KiB are used.",
+				Const: "StderrTailBytes", Key: Int64("yarn.nodemanager.container.stderr.tail.bytes"), Default: "4096",
+				Description: "How many bytes from the end of the newest log with `stderr` in its name go into a failed container's diagnostics. At most 64 KiB are used.",
 			},
 			{
 				Const: "ContainerRetryInterval", Key: Millis("yarn.nodemanager.container-retry-minimum-interval-ms"), Default: "1000",
@@ -130,9 +129,8 @@ func agentSections() []Section {
 		}},
 		{ID: "agent-users", Settings: []Setting{
 			{
-				Const: "ContainerExecutor", Key: Text("yarn.nodemanager.container-executor.class"),
-				ShownDefault: "`DefaultContainerExecutor`",
-				Description:  "With Hadoop's `LinuxContainerExecutor`, containers run as other users even without Kerberos, and the agent must run as root. Any other class stops start-up.",
+				Const: "ContainerExecutor", Key: Text("yarn.nodemanager.container-executor.class"), Default: "org.apache.hadoop.yarn.server.nodemanager.DefaultContainerExecutor",
+				Description: "With Hadoop's `LinuxContainerExecutor`, containers run as other users even without Kerberos, and the agent must run as root. Any other class stops start-up.",
 			},
 			{
 				Const: "ContainerExecutorFile", Key: Text("fairisle.agent.container-executor-cfg"),
@@ -144,9 +142,8 @@ func agentSections() []Section {
 				Description: "Lets an agent that is not root start with Kerberos on. Every container then runs as the agent's user, and can read the agent's keytab.",
 			},
 			{
-				Const: "NonsecureLimitUsers", Key: Bool("yarn.nodemanager.linux-container-executor.nonsecure-mode.limit-users"),
-				ShownDefault: "`true`",
-				Description:  "Without Kerberos, runs every container as one account instead of as the user who submitted it.",
+				Const: "NonsecureLimitUsers", Key: Bool("yarn.nodemanager.linux-container-executor.nonsecure-mode.limit-users"), Default: "true",
+				Description: "Without Kerberos, runs every container as one account instead of as the user who submitted it.",
 			},
 			{
 				Const: "NonsecureLocalUser", Key: Text("yarn.nodemanager.linux-container-executor.nonsecure-mode.local-user"), Default: "nobody",

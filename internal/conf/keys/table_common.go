@@ -98,23 +98,20 @@ func commonSections() []Section {
 				Description: "If this is set, any NameNode whose principal matches this glob is accepted.",
 			},
 			{
-				Const: "TokenServiceUsesIP", Key: Bool("hadoop.security.token.service.use_ip"),
-				ShownDefault: "`true`",
-				Description:  "A token that `fairisle run` fetches names its NameNode by IP address. With `false`, it uses the host name.",
+				Const: "TokenServiceUsesIP", Key: Bool("hadoop.security.token.service.use_ip"), Default: "true",
+				Description: "A token that `fairisle run` fetches names its NameNode by IP address. With `false`, it uses the host name.",
 			},
 			{
-				Const: "UseDataNodeHostname", Key: Bool("dfs.client.use.datanode.hostname"),
-				ShownDefault: "`false`",
-				Description:  "Connects to DataNodes by host name instead of by IP address.",
+				Const: "UseDataNodeHostname", Key: Bool("dfs.client.use.datanode.hostname"), Default: "false",
+				Description: "Connects to DataNodes by host name instead of by IP address.",
 			},
 			{
 				Const: "DataTransferProtection", Key: List("dfs.data.transfer.protection"),
 				Description: "The SASL protection of connections to DataNodes, as in Hadoop.",
 			},
 			{
-				Const: "EncryptDataTransfer", Key: Bool("dfs.encrypt.data.transfer"),
-				ShownDefault: "`false`",
-				Description:  "Encrypts connections to DataNodes, as in Hadoop.",
+				Const: "EncryptDataTransfer", Key: Bool("dfs.encrypt.data.transfer"), Default: "false",
+				Description: "Encrypts connections to DataNodes, as in Hadoop.",
 			},
 		}},
 	}

@@ -230,19 +230,16 @@ func resourceManagerSections() []Section {
 				Description: "The nodes whose size is overridden, each as `host:port`.",
 			},
 			{
-				Const: "DynamicMemory", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.memory"),
-				ShownDefault: "8192",
-				Description:  "The node's memory in MB.",
+				Const: "DynamicMemory", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.memory"), Default: "8192",
+				Description: "The node's memory in MB.",
 			},
 			{
-				Const: "DynamicVCores", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.vcores"),
-				ShownDefault: "8",
-				Description:  "The node's number of vcores.",
+				Const: "DynamicVCores", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.vcores"), Default: "8",
+				Description: "The node's number of vcores.",
 			},
 			{
-				Const: "DynamicOvercommitTimeout", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.overcommittimeout"),
-				ShownDefault: "-1",
-				Description:  "The milliseconds after which containers that no longer fit on the node are killed. With -1 they never are.",
+				Const: "DynamicOvercommitTimeout", Key: Family[Int]("yarn.resource.dynamic.HOST:PORT.overcommittimeout"), Default: "-1",
+				Description: "The milliseconds after which containers that no longer fit on the node are killed. With -1 they never are.",
 			},
 		}},
 		{ID: "racks", Settings: []Setting{

@@ -111,9 +111,8 @@ func schedulerSections() []Section {
 				Description:  "The type's unit, which is one of `p n u m k M G T P Ki Mi Gi Ti Pi`.",
 			},
 			{
-				Const: "ResourceMinimum", Key: Family[Text]("yarn.resource-types.NAME.minimum-allocation"),
-				ShownDefault: "0",
-				Description:  "The least of this type that a container gets. For `memory-mb` and `vcores`, this key and the next two override the `yarn.scheduler` keys below.",
+				Const: "ResourceMinimum", Key: Family[Text]("yarn.resource-types.NAME.minimum-allocation"), Default: "0",
+				Description: "The least of this type that a container gets. For `memory-mb` and `vcores`, this key and the next two override the `yarn.scheduler` keys below.",
 			},
 			{
 				Const: "ResourceMaximum", Key: Family[Text]("yarn.resource-types.NAME.maximum-allocation"),
@@ -121,9 +120,8 @@ func schedulerSections() []Section {
 				Description:  "The most of this type that a container may ask for.",
 			},
 			{
-				Const: "ResourceIncrement", Key: Family[Text]("yarn.resource-types.NAME.increment-allocation"),
-				ShownDefault: "1",
-				Description:  "A request for this type is rounded up to a multiple of this amount.",
+				Const: "ResourceIncrement", Key: Family[Text]("yarn.resource-types.NAME.increment-allocation"), Default: "1",
+				Description: "A request for this type is rounded up to a multiple of this amount.",
 			},
 			{
 				Const: "MinimumMB", Key: Int("yarn.scheduler.minimum-allocation-mb"), Default: "1024",

@@ -209,9 +209,8 @@ func securitySections() []Section {
 		}},
 		{ID: "service-acls", Settings: []Setting{
 			{
-				Const: "ServiceUsers", Key: Family[Verbatim]("security.NAME.acl"),
-				ShownDefault: "`*`",
-				Description:  "Who may use the protocol, as `user1,user2 group1,group2`.",
+				Const: "ServiceUsers", Key: Family[Verbatim]("security.NAME.acl"), Default: "*",
+				Description: "Who may use the protocol, as `user1,user2 group1,group2`.",
 			},
 			{
 				Const: "ServiceBlockedUsers", Key: Family[Verbatim]("security.NAME.acl.blocked"),
@@ -219,9 +218,8 @@ func securitySections() []Section {
 				Description:  "Who may not use the protocol.",
 			},
 			{
-				Const: "ServiceHosts", Key: Family[List]("security.NAME.hosts"),
-				ShownDefault: "`*`",
-				Description:  "The hosts from which the protocol may be used, as names, addresses and ranges such as `10.1.0.0/16`.",
+				Const: "ServiceHosts", Key: Family[List]("security.NAME.hosts"), Default: "*",
+				Description: "The hosts from which the protocol may be used, as names, addresses and ranges such as `10.1.0.0/16`.",
 			},
 			{
 				Const: "ServiceBlockedHosts", Key: Family[List]("security.NAME.hosts.blocked"),

@@ -29,7 +29,7 @@ func Load(conf *siteconf.Conf) (Config, error) {
 		minKey := limitKey(r, t, keys.ResourceMinimum, keys.MinimumMB, keys.MinimumVCores)
 		maxKey := limitKey(r, t, keys.ResourceMaximum, keys.MaximumMB, keys.MaximumVCores)
 		incrementKey := limitKey(r, t, keys.ResourceIncrement, keys.IncrementMB, keys.IncrementVCores)
-		c.Maximum[i], c.Increment[i] = resource.MaxAmount, 1
+		c.Maximum[i] = resource.MaxAmount
 		read := func(key keys.Key, into *int64) {
 			if r.Get(key) != "" || i <= resource.VCores {
 				*into = readAmount(r, key, t)
@@ -76,7 +76,7 @@ func readTypes(r *siteconf.Reader) resource.Types {
 // Memory and vcores have an older key, which the newer one overrides.
 func limitKey(r *siteconf.Reader, t resource.Type, family keys.Family[keys.Text], memory, vcores keys.Int) keys.Key {
 	key := family.For(t.Name)
-	if value := r.Get(key); value != "" && value != "-1" {
+	if value := r.Get(key); r.IsSet(key) && value != "" && value != "-1" {
 		return key
 	}
 	switch t.Name {

@@ -37,7 +37,8 @@ func (r *reader) rules(capacity *yarnpb.Resource) containers.Rules {
 func (r *reader) stderrBytes() int64 {
 	const most = 64 << 10
 	if r.Get(keys.StderrTailBytes) == "" {
-		return 4096
+		// A blank value counts as none.
+		return siteconf.FromMap(nil).Reader().Int64(keys.StderrTailBytes)
 	}
 	return min(r.atLeast(keys.StderrTailBytes, 0), most)
 }

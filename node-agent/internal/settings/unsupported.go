@@ -12,22 +12,5 @@ func (r *reader) checkUnsupported() {
 	if mode := r.Get(keys.JavaSandbox); mode != "" && !strings.EqualFold(mode, "disabled") {
 		r.Failf(keys.JavaSandbox, "the agent has no Java sandbox, and will not start with less protection than is configured")
 	}
-	for _, unsupported := range []struct {
-		key     keys.Key
-		feature string
-	}{
-		{keys.AuxServicesManifest, "a manifest of auxiliary services"},
-		{keys.ResourcePlugins, "resource plugins: custom resources are counted, but not discovered or isolated"},
-		{keys.NodeAttributesProvider, "node attributes"},
-		{keys.OpportunisticQueueLength, "a queue of opportunistic containers"},
-		{keys.DistributedScheduling, "distributed scheduling"},
-		{keys.AMRMProxy, "the AMRM proxy"},
-		{keys.ElasticMemory, "elastic memory control"},
-		{keys.NUMAAwareness, "NUMA placement"},
-		{keys.ContainerLogMonitor, "limits on the size of logs"},
-	} {
-		if value := r.Get(unsupported.key); value != "" && value != "0" && !strings.EqualFold(value, "false") {
-			r.warnf(unsupported.key, "the agent does not support %s", unsupported.feature)
-		}
-	}
+	r.warnings = append(r.warnings, r.Unsupported(keys.Agent)...)
 }

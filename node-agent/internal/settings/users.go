@@ -22,10 +22,10 @@ func (r *reader) secure() bool {
 
 // users returns nil where containers run as the agent's own user.
 func (r *reader) users(isRoot bool) *account.Policy {
-	class := r.Get(keys.ContainerExecutor)
+	class := r.GetOrDefault(keys.ContainerExecutor)
 	class = class[strings.LastIndexByte(class, '.')+1:]
 	switch asked := class == "LinuxContainerExecutor"; {
-	case !asked && class != "" && class != "DefaultContainerExecutor":
+	case !asked && class != "DefaultContainerExecutor":
 		r.Failf(keys.ContainerExecutor, "the agent has nothing in the place of %s; remove the key, or keep this node's NodeManager", class)
 		return nil
 	case asked && !isRoot:
@@ -74,7 +74,7 @@ func (r *reader) executorPolicy() account.Policy {
 }
 
 func (r *reader) addNonsecureMode(policy *account.Policy) {
-	if r.Get(keys.NonsecureLimitUsers) == "" || r.Bool(keys.NonsecureLimitUsers) {
+	if r.Bool(keys.NonsecureLimitUsers) {
 		policy.Everyone = r.GetOrDefault(keys.NonsecureLocalUser)
 	} else {
 		r.warnf(keys.NonsecureLimitUsers, "without Kerberos, whoever can submit an application can run it as any user that container-executor.cfg admits")

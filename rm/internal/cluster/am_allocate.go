@@ -8,6 +8,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
@@ -245,7 +246,7 @@ func (svc *AMService) checkAskLimit(a *app, call *AllocateCall) error {
 	}
 	check := func() error {
 		if a.askBound+added > svc.c.opts.AsksPerApp {
-			return fmt.Errorf("the application has %d asks and sends %d more, and fairisle.limits.asks-per-application allows %d", a.askBound, added, svc.c.opts.AsksPerApp)
+			return fmt.Errorf("the application has %d asks and sends %d more, and %s allows %d", a.askBound, added, keys.RequestsPerApplication, svc.c.opts.AsksPerApp)
 		}
 		bytes.asks = (a.askBound + added) * (model.EntryBytes + longest)
 		return svc.c.userBytes.checkAsks(a.user, bytes.asks-a.bytes.asks)

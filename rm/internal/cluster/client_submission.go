@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -76,11 +77,11 @@ func (s *Settings) amAsks(sub *model.Submission) (rows []fairsched.Ask, label st
 
 func (s *Settings) checkTags(tags []string) error {
 	if len(tags) > s.MaxTags {
-		return fmt.Errorf("too many application tags: %d, and yarn.resourcemanager.application.max-tags allows %d", len(tags), s.MaxTags)
+		return fmt.Errorf("too many application tags: %d, and %s allows %d", len(tags), keys.MaxTags, s.MaxTags)
 	}
 	for _, tag := range tags {
 		if len(tag) > s.MaxTagLength {
-			return fmt.Errorf("the tag %q is too long: yarn.resourcemanager.application.max-tag.length allows %d characters", tag, s.MaxTagLength)
+			return fmt.Errorf("the tag %q is too long: %s allows %d characters", tag, keys.MaxTagLength, s.MaxTagLength)
 		}
 		if strings.ContainsFunc(tag, func(r rune) bool { return r < ' ' || r > '~' }) {
 			return fmt.Errorf("the tag %q has a character that is not printable ASCII", tag)

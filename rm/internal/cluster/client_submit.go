@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
@@ -139,7 +140,7 @@ func (svc *ClientService) checkAppLimit(user string) error {
 		}
 	}
 	if count >= svc.c.opts.AppsPerUser {
-		return fmt.Errorf("user %s has %d applications that have not ended, which is all that fairisle.limits.applications-per-user allows", user, count)
+		return fmt.Errorf("user %s has %d applications that have not ended, which is all that %s allows", user, count, keys.ApplicationsPerUser)
 	}
 	return nil
 }
@@ -148,7 +149,7 @@ func (svc *ClientService) checkAppLimit(user string) error {
 func (svc *ClientService) checkAMLabel(label string) error {
 	err := svc.c.labels.Check(label)
 	if err != nil && label == svc.c.opts.AMLabel {
-		return fmt.Errorf("%w; see yarn.resourcemanager.node-labels.am.default-node-label-expression", err)
+		return fmt.Errorf("%w; see %s", err, keys.AMDefaultLabel)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -27,13 +28,13 @@ func checkTrackingURL(url string) error {
 // with a record that it cannot take.
 func (l *Limits) checkSize(user string, sub *model.Submission) error {
 	if sub.Bytes > l.MaxSubmission {
-		return fmt.Errorf("the submission takes %d bytes, and %s allows %d", sub.Bytes, SubmissionBytesKey, l.MaxSubmission)
+		return fmt.Errorf("the submission takes %d bytes, and %s allows %d", sub.Bytes, keys.SubmissionBytes, l.MaxSubmission)
 	}
 	if size, most := sub.WireBytes+len(user), l.SubmissionBytes; most > 0 && size > most {
-		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes", size, most)
+		return fmt.Errorf("the submission takes %d bytes, and %d is the most that fits; see %s", size, most, keys.ZKMaxNodeSize)
 	}
 	if rows := sub.AM.Sent; rows > l.AsksPerApp {
-		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM has %d asks, and fairisle.limits.asks-per-application allows %d", rows, l.AsksPerApp)
+		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request: the AM has %d asks, and %s allows %d", rows, keys.RequestsPerApplication, l.AsksPerApp)
 	}
 	return model.CheckLength("the application's name", sub.Name, model.MaxText)
 }

@@ -1,11 +1,9 @@
 package cluster
 
-import "fmt"
+import (
+	"fmt"
 
-// The keys of the limits in bytes.
-const (
-	SubmissionBytesKey = "fairisle.limits.submission-bytes"
-	UserBytesKey       = "fairisle.limits.stored-bytes-per-user"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 )
 
 // storedBytes is what an application, or all of a user's, make us keep. The two kinds
@@ -35,7 +33,7 @@ func (u *userBytes) chargeKept(a *app) { u.charge(a, storedBytes{submissions: a.
 // check judges whether one kind of a user's bytes may grow.
 func (u *userBytes) check(user, kind string, held, more int) error {
 	if more > 0 && held+more > u.limit {
-		return fmt.Errorf("the %s of user %s take %d bytes, this needs %d more, and %s allows %d", kind, user, held, more, UserBytesKey, u.limit)
+		return fmt.Errorf("the %s of user %s take %d bytes, this needs %d more, and %s allows %d", kind, user, held, more, keys.StoredBytesPerUser, u.limit)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/yarnpb"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	rig "github.com/fairisle/fairisle/rm/internal/clustertest"
@@ -29,7 +30,7 @@ func TestASubmissionHasOnlySoManyBytes(t *testing.T) {
 }
 
 func TestAUsersSubmissionsHaveOnlySoManyBytes(t *testing.T) {
-	options := rig.Options{Site: site{cluster.UserBytesKey: "250000", "yarn.resourcemanager.max-completed-applications": "1"}}
+	options := rig.Options{Site: site{keys.StoredBytesPerUser.Name(): "250000", "yarn.resourcemanager.max-completed-applications": "1"}}
 	r := rig.New(t, options)
 	text := strings.Repeat("x", 100_000)
 	large := withCommand(text)
@@ -55,7 +56,7 @@ func TestAUsersSubmissionsHaveOnlySoManyBytes(t *testing.T) {
 }
 
 func TestAUsersAsksHaveOnlySoManyBytes(t *testing.T) {
-	r := rig.New(t, rig.Options{Site: site{cluster.UserBytesKey: "250000"}})
+	r := rig.New(t, rig.Options{Site: site{keys.StoredBytesPerUser.Name(): "250000"}})
 	longNames := func(count int) (call cluster.AllocateCall) {
 		for i := range count {
 			call.Blacklist = append(call.Blacklist, strings.Repeat("h", 900)+strconv.Itoa(i))
@@ -71,7 +72,7 @@ func TestAUsersAsksHaveOnlySoManyBytes(t *testing.T) {
 	_, err := second.Try(longNames(100))
 	require.ErrorIs(t, err, model.ErrInvalidAsk)
 	assert.ErrorContains(t, err, "the asks of user alice take")
-	assert.ErrorContains(t, err, cluster.UserBytesKey)
+	assert.ErrorContains(t, err, keys.StoredBytesPerUser.Name())
 
 	require.NoError(t, r.Kill(rig.Owner, first.ID, ""))
 	second.Call(longNames(100))

@@ -24,3 +24,6 @@ func ParseExpiry(text string) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("the expiry time %q is not in the ISO 8601 format yyyy-MM-dd'T'HH:mm:ss.SSSZ", text)
 }
+
+// Millis is a time as Hadoop reports it: since the epoch, and 0 for one that has not come.
+func Millis(t time.Time) int64 { return max(t.UnixMilli(), 0) }

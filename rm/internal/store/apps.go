@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/proto/credentials"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // App is the record of an application.
@@ -63,8 +64,6 @@ func Prune(s *yarnpb.ApplicationSubmissionContext) *yarnpb.ApplicationSubmission
 	}
 }
 
-func millis(t time.Time) *int64 { return new(max(t.UnixMilli(), 0)) }
-
 func fromMillis(ms int64) time.Time {
 	if ms <= 0 {
 		return time.Time{}
@@ -82,7 +81,7 @@ func outcome(state, prefix string) string {
 
 func (a *App) encode() ([]byte, error) {
 	data := &yarnpb.ApplicationStateData{
-		SubmitTime: millis(a.Started), StartTime: millis(a.Started), LaunchTime: millis(a.Launched), FinishTime: millis(a.Finished),
+		SubmitTime: new(model.Millis(a.Started)), StartTime: new(model.Millis(a.Started)), LaunchTime: new(model.Millis(a.Launched)), FinishTime: new(model.Millis(a.Finished)),
 		User: &a.User, Diagnostics: &a.Diagnostics,
 	}
 	if a.Outcome == "" {
@@ -95,7 +94,7 @@ func (a *App) encode() ([]byte, error) {
 	data.ApplicationSubmissionContext.Priority = yarnconv.PriorityPB(a.Priority)
 	if !a.Expires.IsZero() {
 		data.ApplicationTimeouts = []*yarnpb.ApplicationTimeoutMap{
-			{ApplicationTimeoutType: new(yarnpb.ApplicationTimeoutType_APP_TIMEOUT_LIFETIME), Timeout: millis(a.Expires)},
+			{ApplicationTimeoutType: new(yarnpb.ApplicationTimeoutType_APP_TIMEOUT_LIFETIME), Timeout: new(model.Millis(a.Expires))},
 		}
 	}
 	data.ProtoReflect().SetUnknown(a.Unread)
@@ -126,7 +125,7 @@ func decodeApp(record Record) (*App, error) {
 func (a *Attempt) encode(types resource.Types) ([]byte, error) {
 	data := &yarnpb.ApplicationAttemptStateData{
 		AttemptId: yarnconv.AttemptPB(a.ID), AppAttemptTokens: a.Secrets,
-		StartTime: millis(a.Started), FinishTime: millis(a.Finished),
+		StartTime: new(model.Millis(a.Started)), FinishTime: new(model.Millis(a.Finished)),
 		Diagnostics: &a.Diagnostics, AmContainerExitStatus: &a.Exit,
 		MemorySeconds: &a.Seconds[resource.Memory], VcoreSeconds: &a.Seconds[resource.VCores],
 		PreemptedMemorySeconds: &a.PreemptedSeconds[resource.Memory], PreemptedVcoreSeconds: &a.PreemptedSeconds[resource.VCores],

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fairisle/fairisle/proto/writable"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // The kinds of record about delegation tokens, all of them Hadoop's.
@@ -54,7 +55,7 @@ func (k *DelegationKey) Record() Record {
 // Record encodes the token.
 func (t *DelegationToken) Record() Record {
 	// With no required field, it cannot fail to encode.
-	value, _ := proto.Marshal(&yarnpb.RMDelegationTokenIdentifierData{TokenIdentifier: t.ID, RenewDate: millis(t.Expires)})
+	value, _ := proto.Marshal(&yarnpb.RMDelegationTokenIdentifierData{TokenIdentifier: t.ID, RenewDate: new(model.Millis(t.Expires))})
 	return Record{Key: Key{KindDelegationToken, strconv.Itoa(int(t.ID.GetSequenceNumber()))}, Value: value}
 }
 

@@ -39,6 +39,6 @@ func isBelow(queue, ancestor string) bool {
 
 // within compares in milliseconds, as callers see times.
 func within(t, from, to time.Time) bool {
-	millis := max(t.UnixMilli(), 0)
+	millis := model.Millis(t)
 	return (from.IsZero() || millis >= from.UnixMilli()) && (to.IsZero() || millis <= to.UnixMilli())
 }

@@ -78,11 +78,8 @@ func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
 		if _, err := yarnconv.ParseNode(id); err != nil {
 			r.Failf(keys.DynamicNodes, "%v", err)
 		}
-		number := func(family keys.Family[keys.Int], fallback, least int) int64 {
+		number := func(family keys.Family[keys.Int], least int) int64 {
 			key := family.For(id)
-			if !r.IsSet(key) {
-				return int64(fallback)
-			}
 			n := r.Int(key)
 			if n < least {
 				r.Failf(key, "must be at least %d", least)
@@ -91,8 +88,8 @@ func (s *Site) loadNodeSizes() (map[string]cluster.NodeSize, error) {
 		}
 		sizes[id] = cluster.NodeSize{
 			ID:         id,
-			Capacity:   resource.Of(number(keys.DynamicMemory, 8192, 0), number(keys.DynamicVCores, 8, 0)),
-			Overcommit: time.Duration(number(keys.DynamicOvercommitTimeout, -1, -1)) * time.Millisecond,
+			Capacity:   resource.Of(number(keys.DynamicMemory, 0), number(keys.DynamicVCores, 0)),
+			Overcommit: time.Duration(number(keys.DynamicOvercommitTimeout, -1)) * time.Millisecond,
 		}
 	}
 	if r.Err() == nil {

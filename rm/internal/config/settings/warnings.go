@@ -12,36 +12,6 @@ const (
 	fairScheduler = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 )
 
-// unsupported is a setting that would change what Hadoop does and changes
-// nothing here.
-type unsupported struct {
-	key keys.Key
-	// harmless is the value that asks for nothing, if there is one.
-	harmless string
-	effect   string
-}
-
-var unsupportedSettings = []unsupported{
-	{keys.WorkPreservingRecovery, "true", "a restart always leaves containers running"},
-	{keys.NodeLabelsStore, "", "labels are kept with the rest of the state, and those in Hadoop's store must be added again"},
-	{keys.ReservationSystem, "false", "there is no reservation system"},
-	{keys.OpportunisticContainers, "false", "every container is guaranteed"},
-	{keys.DistributedScheduling, "false", "every container is guaranteed"},
-	{keys.PlacementConstraints, "disabled", "placement constraints are refused"},
-	{keys.ResourceProfiles, "false", "resource profiles are refused"},
-	{keys.SchedulerMonitor, "false", "scheduling monitors are not run; see yarn.scheduler.fair.preemption"},
-	{keys.TagBasedPlacement, "false", "a userid= tag does not change placement"},
-	{keys.SubmissionPreprocessor, "false", "submissions are not rewritten"},
-	{keys.AMServiceProcessors, "", "Java classes cannot be loaded"},
-	{keys.HeartbeatScaling, "false", "the heartbeat interval is fixed"},
-	{keys.UntrackedNodeTimeout, "", "the last 10,000 nodes to leave stay listed"},
-	{keys.AMNodeBlacklisting, "true", "a retry always prefers nodes where no attempt has failed"},
-	{keys.ProxyUserPrivileges, "false", "no HDFS tokens are fetched for applications"},
-	{keys.TimelineService, "false", "nothing is published to the timeline service"},
-	{keys.SystemMetricsPublisher, "false", "nothing is published to the timeline service"},
-	{keys.Federation, "false", "this ResourceManager does not join a federation"},
-}
-
 // Warnings names what the site asks for and will not get.
 func Warnings(conf *siteconf.Conf) []string {
 	var warnings []string
@@ -54,11 +24,10 @@ func Warnings(conf *siteconf.Conf) []string {
 		}
 		warn(keys.SchedulerClass, "%s is not supported: queues and limits come from the fair scheduler's allocation file, and capacity-scheduler.xml is not read", class)
 	}
-	for _, u := range unsupportedSettings {
-		if value := conf.Get(u.key); conf.IsSet(u.key) && value != "" && !strings.EqualFold(value, u.harmless) {
-			warn(u.key, "not supported: %s", u.effect)
-		}
+	if value := conf.Get(keys.WorkPreservingRecovery); value != "" && !strings.EqualFold(value, "true") {
+		warn(keys.WorkPreservingRecovery, "not supported: a restart always leaves containers running")
 	}
+	warnings = append(warnings, conf.Unsupported(keys.ResourceManager)...)
 	if source := strings.ToLower(conf.Get(keys.NodeLabelsSource)); source != "centralized" && source != "distributed" {
 		warn(keys.NodeLabelsSource, "%s is not supported: administrators assign labels, as with centralized", source)
 	}

@@ -37,8 +37,8 @@ func attemptReport(attempt *model.Attempt) *yarnpb.ApplicationAttemptReport {
 		OriginalTrackingUrl:         originalURL(attempt),
 		Diagnostics:                 &attempt.Diagnostics,
 		YarnApplicationAttemptState: new(yarnpb.YarnApplicationAttemptState(yarnpb.YarnApplicationAttemptState_value["APP_ATTEMPT_"+string(attempt.State)])),
-		StartTime:                   records.Millis(attempt.Started),
-		FinishTime:                  records.Millis(attempt.Finished),
+		StartTime:                   new(model.Millis(attempt.Started)),
+		FinishTime:                  new(model.Millis(attempt.Finished)),
 	}
 	if attempt.Node != "" {
 		report.AmContainerId = yarnconv.ContainerPB(attempt.Container)
@@ -70,7 +70,7 @@ func (s *service) containerReport(ct *model.Container) *yarnpb.ContainerReport {
 		Resource:            yarnconv.ResourcePB(s.types, ct.Size),
 		NodeId:              records.NodeID(ct.Node),
 		Priority:            yarnconv.PriorityPB(ct.Key.Priority),
-		CreationTime:        records.Millis(ct.Created),
+		CreationTime:        new(model.Millis(ct.Created)),
 		FinishTime:          new(int64(0)),
 		LogUrl:              new(s.view.Info().Absolute(ct.LogURL())),
 		ContainerExitStatus: new(int32(0)),

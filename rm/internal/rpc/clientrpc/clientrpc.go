@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/proto/inflight"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarn"
@@ -32,7 +33,7 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 	s := &service{c.Clients(), c.View(), issuer, c.View().Info().Types}
 	if options.Budget != nil {
 		// No call is larger than a submission, so such a one need not even be decoded.
-		options.Budget.LimitCalls(c.View().Info().LargestSubmission+inflight.Free, cluster.SubmissionBytesKey)
+		options.Budget.LimitCalls(c.View().Info().LargestSubmission+inflight.Free, keys.SubmissionBytes.Name())
 	}
 	server := rpc.NewServer(options)
 	rpc.Handle(server, yarn.ClientGetNewApplication, s.newApplication)

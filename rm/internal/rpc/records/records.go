@@ -48,11 +48,6 @@ func Refuse(s *rpc.Server, protocol string, class rpc.Class, why string, calls .
 	}
 }
 
-// Millis writes a time, or 0 for one that has not come.
-func Millis(t time.Time) *int64 {
-	return new(max(t.UnixMilli(), 0))
-}
-
 // NodeID writes the id of one of the cluster's nodes. That of an excluded host
 // which has never registered has the port -1.
 func NodeID(id string) *yarnpb.NodeId {
@@ -74,7 +69,7 @@ func NodeReport(types resource.Types, n *model.Node) *yarnpb.NodeReport {
 		NumContainers:         new(int32(n.Containers)),
 		NodeState:             new(yarnpb.NodeState(yarnpb.NodeState_value["NS_"+string(n.State)])),
 		HealthReport:          &n.HealthReport,
-		LastHealthReportTime:  Millis(n.HealthUpdated),
+		LastHealthReportTime:  new(model.Millis(n.HealthUpdated)),
 		ContainersUtilization: utilization(n.ContainersUtilization),
 		NodeUtilization:       utilization(n.NodeUtilization),
 	}

@@ -22,18 +22,18 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted m
 	w.Float("progress", app.Progress*100)
 	a.writeTracking(w, app)
 	w.Text("diagnostics", app.Diagnostics)
-	w.Int("clusterId", millis(a.info.Started))
+	w.Int("clusterId", model.Millis(a.info.Started))
 	w.TextIfSet("rmClusterId", a.info.ClusterID)
 	w.Text("applicationType", app.Type)
 	w.Text("applicationTags", strings.Join(app.Tags, ","))
 	w.Int("priority", int64(app.Priority))
-	w.Int("startedTime", millis(app.Started))
+	w.Int("startedTime", model.Millis(app.Started))
 	if app.Unmanaged {
 		w.Int("launchTime", -1)
 	} else {
-		w.Int("launchTime", millis(app.Launched))
+		w.Int("launchTime", model.Millis(app.Launched))
 	}
-	w.Int("finishedTime", millis(app.Finished))
+	w.Int("finishedTime", model.Millis(app.Finished))
 	w.Int("elapsedTime", a.elapsed(app.Started, app.Finished))
 	a.writeAM(w, &app.Attempt)
 	a.writeUsage(w, app)

@@ -38,8 +38,8 @@ func (a *api) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
 		container, ports = at.Container.String(), "null"
 	}
 	w.Int("id", int64(at.ID.Number))
-	w.Int("startTime", millis(at.Started))
-	w.Int("finishedTime", millis(at.Finished))
+	w.Int("startTime", model.Millis(at.Started))
+	w.Int("finishedTime", model.Millis(at.Finished))
 	w.Text("containerId", container)
 	w.Text("nodeHttpAddress", at.NodeHTTP)
 	w.Text("nodeId", at.Node)
@@ -76,8 +76,8 @@ func (a *api) attempt(r *http.Request) (reply, error) {
 		if at.Node != "" {
 			w.Text("amContainerId", at.Container.String())
 		}
-		w.Int("startedTime", millis(at.Started))
-		w.Int("finishedTime", millis(at.Finished))
+		w.Int("startedTime", model.Millis(at.Started))
+		w.Int("finishedTime", model.Millis(at.Finished))
 	})
 }
 
@@ -134,7 +134,7 @@ func (a *api) writeContainer(w *jersey.Writer, c *model.Container) {
 	w.Int("allocatedVCores", c.Size[resource.VCores])
 	w.Text("assignedNodeId", c.Node)
 	w.Int("priority", int64(c.Key.Priority))
-	w.Int("startedTime", millis(c.Created))
+	w.Int("startedTime", model.Millis(c.Created))
 	w.Int("finishedTime", 0)
 	w.Int("elapsedTime", a.elapsed(c.Created, time.Time{}))
 	w.Text("logUrl", a.view.Info().Absolute(c.LogURL()))

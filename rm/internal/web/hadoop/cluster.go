@@ -56,8 +56,8 @@ func (a *api) clusterInfo(*http.Request) (reply, error) {
 func clusterInfo(haState string, s ElectionStatus) (reply, error) {
 	build, builtOn := buildStamp()
 	return document(jersey.Wrapped, "clusterInfo", func(w *jersey.Writer) {
-		w.Int("id", millis(s.Started))
-		w.Int("startedOn", millis(s.Started))
+		w.Int("id", model.Millis(s.Started))
+		w.Int("startedOn", model.Millis(s.Started))
 		w.Text("state", "STARTED")
 		w.Text("haState", haState)
 		// Hadoop's name for keeping nothing across a restart.

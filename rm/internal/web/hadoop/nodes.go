@@ -64,7 +64,7 @@ func (a *api) writeNode(w *jersey.Writer, n *model.Node) {
 	w.Text("id", n.ID)
 	w.Text("nodeHostName", n.Host)
 	w.Text("nodeHTTPAddress", address)
-	w.Int("lastHealthUpdate", millis(n.HealthUpdated))
+	w.Int("lastHealthUpdate", model.Millis(n.HealthUpdated))
 	w.Text("version", n.Version)
 	w.Text("healthReport", n.HealthReport)
 	w.Count("numContainers", n.Containers)

@@ -53,14 +53,6 @@ type resourceBody struct {
 	VCores int32 `xml:"vCores"`
 }
 
-// millis is zero for a time that has not come.
-func millis(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMilli()
-}
-
 func (a *api) elapsed(started, finished time.Time) int64 {
 	if finished.IsZero() {
 		finished = a.view.Now()

@@ -64,7 +64,7 @@ func (b *Beans) liveNodes() []attribute {
 		n := &nodes[i]
 		live[i] = liveNode{
 			HostName: n.Host, Rack: n.Rack, State: n.State, NodeID: n.ID, NodeHTTPAddress: n.HTTPAddress,
-			LastHealthUpdate: max(n.HealthUpdated.UnixMilli(), 0), HealthReport: n.HealthReport, NodeManagerVersion: n.Version,
+			LastHealthUpdate: model.Millis(n.HealthUpdated), HealthReport: n.HealthReport, NodeManagerVersion: n.Version,
 		}
 		if n.State.Scheduled() {
 			used := n.Used[resource.Memory]

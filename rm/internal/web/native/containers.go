@@ -48,7 +48,7 @@ func (a api) everyContainer(user string, id yarnid.App) ([]model.Ending, error) 
 func (a api) container(e model.Ending) restapi.Container {
 	return restapi.Container{
 		ID: e.ID.String(), Node: e.Node, HTTPAddress: e.NodeHTTP, Size: a.amounts(e.Size), AM: e.AM,
-		Started: millis(e.Created), Finished: millis(e.Ended), ExitStatus: e.Exit, Diagnostics: e.Diagnostics,
+		Started: model.Millis(e.Created), Finished: model.Millis(e.Ended), ExitStatus: e.Exit, Diagnostics: e.Diagnostics,
 	}
 }
 

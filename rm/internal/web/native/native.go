@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -109,9 +108,6 @@ func (a api) withdraw(r *http.Request) (*restapi.Withdrawal, error) {
 func (a api) amounts(v resource.Vector) restapi.Resources {
 	return restapi.ResourcesOf(a.view.Info().Types, v)
 }
-
-// millis is 0 for a time that has not come.
-func millis(t time.Time) int64 { return max(t.UnixMilli(), 0) }
 
 // convert never returns nil, which JSON would spell as null.
 func convert[From, To any](items []From, f func(From) To) []To {

@@ -7,6 +7,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 )
 
@@ -35,7 +36,7 @@ func (a api) reason(e fairsched.Explanation) restapi.Reason {
 	return restapi.Reason{
 		Code: string(e.Code), Message: e.Message, AM: e.AM, Queue: e.Queue, Need: a.amounts(e.Need),
 		Resource: e.Resource, Used: e.Used, Limit: e.Limit,
-		Preemption: e.Preemption, PreemptionAt: millis(e.PreemptionAt), Remedy: e.Remedy,
+		Preemption: e.Preemption, PreemptionAt: model.Millis(e.PreemptionAt), Remedy: e.Remedy,
 		Holders: convert(e.Holders, func(h fairsched.Holder) restapi.Holder {
 			return restapi.Holder{Queue: h.Queue, Application: appText(h.App), User: h.User, Used: a.amounts(h.Used), Share: a.amounts(h.Share)}
 		}),
@@ -66,7 +67,7 @@ func (a api) whyContainer(r *http.Request) (*restapi.ContainerWhy, error) {
 		return nil, err
 	}
 	status, err := a.view.ContainerStatus(caller.Name(r), id)
-	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(status.Ending), KillAt: millis(status.KillAt)}
+	why := &restapi.ContainerWhy{State: restapi.Running, Container: a.container(status.Ending), KillAt: model.Millis(status.KillAt)}
 	switch ended := !status.Ended.IsZero(); {
 	case status.Cause != nil && ended:
 		why.State, why.Cause = restapi.Preempted, new(cause(status.Cause))
