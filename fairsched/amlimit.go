@@ -3,7 +3,7 @@ package fairsched
 import (
 	"math"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -17,27 +17,16 @@ import (
 // partition may be larger than that part of it.
 const loneAMShare = 0.5
 
-// amLimit returns how much the masters of a leaf may use: maxAMShare of its fair
-// share. Of a resource in which it has no share, as with vcores under the fair
-// policy, what is available stands in [FSLeafQueue].
+// amLimit returns how much the AMs of a leaf may use.
 func (a *account) amLimit(available resource.Vector) resource.Vector {
-	return amLimitOf(a.queue.Queue, a.share, a.max, available)
-}
-
-func amLimitOf(leaf *alloc.Queue, share, most, available resource.Vector) resource.Vector {
-	for i := range share {
-		if share[i] == 0 {
-			share[i] = min(available[i], most[i])
-		}
-	}
-	return amPartOf(leaf, share)
+	return a.amPartOf(a.queue.Rules.AMBase(a.share, a.max, available))
 }
 
 func (a *account) amPartOf(whole resource.Vector) resource.Vector {
 	return amPartOf(a.queue.Queue, whole)
 }
 
-func amPartOf(leaf *alloc.Queue, whole resource.Vector) resource.Vector {
+func amPartOf(leaf *policy.Queue, whole resource.Vector) resource.Vector {
 	if leaf.MaxAMShare < 0 {
 		return resource.All(resource.Unbounded)
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/internal/numbered"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 )
 
 type app struct {
@@ -75,7 +75,7 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 	if s.apps[spec.ID] != nil {
 		return "", fmt.Errorf("%s has already been submitted", spec.ID)
 	}
-	name, err := s.config.Placement.Place(placement.Request{User: spec.User, Groups: spec.Groups, Queue: spec.Queue}, s.queueState)
+	name, err := s.config.Place(mapping.Request{User: spec.User, Groups: spec.Groups, Queue: spec.Queue}, s.queueState)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +109,7 @@ func newApp(spec AppSpec) *app {
 	return a
 }
 
-func (s *Scheduler) admitTo(path []*alloc.Queue, app *app) {
+func (s *Scheduler) admitTo(path []*policy.Queue, app *app) {
 	app.serial, app.queue = s.nextSerial(), s.makePath(path)
 	app.home = s.accountOf(app, s.partition(app.label))
 	s.apps[app.id] = app
@@ -126,7 +126,7 @@ func masterRows(spec AppSpec) []Ask {
 	return rows
 }
 
-func (s *Scheduler) checkMaster(path []*alloc.Queue, spec AppSpec) ([]Ask, error) {
+func (s *Scheduler) checkMaster(path []*policy.Queue, spec AppSpec) ([]Ask, error) {
 	totals := 0
 	for _, row := range spec.AM {
 		totals += oneIf(row.Location == Anywhere)

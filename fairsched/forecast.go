@@ -3,7 +3,7 @@ package fairsched
 import (
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -50,7 +50,7 @@ type Loss struct {
 // Forecast plays the reload, and for comparison its absence, on clones. It
 // changes nothing but may take seconds, so an owner that is needed meanwhile
 // calls it on a Clone of its own.
-func (s *Scheduler) Forecast(config *alloc.Config) *Forecast {
+func (s *Scheduler) Forecast(config policy.Config) *Forecast {
 	unchanged := newRehearsal(s)
 	unchanged.settle()
 	before := unchanged.Queues()

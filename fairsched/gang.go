@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -138,7 +138,7 @@ func (s *Scheduler) newGang(app *app, spec *gangtag.Gang, normalise func(resourc
 }
 
 // checkGang makes the application's gang, unless its queue could never hold it.
-func (s *Scheduler) checkGang(app *app, path []*alloc.Queue, spec *gangtag.Gang) (*gang, error) {
+func (s *Scheduler) checkGang(app *app, path []*policy.Queue, spec *gangtag.Gang) (*gang, error) {
 	if spec == nil {
 		return nil, nil
 	}
@@ -157,9 +157,9 @@ func (s *Scheduler) checkGang(app *app, path []*alloc.Queue, spec *gangtag.Gang)
 		}
 	}
 	for _, q := range path {
-		if i := firstExcess(total, absoluteMax(q)); i >= 0 {
+		if i := firstExcess(total, q.Ceiling); i >= 0 {
 			return nil, fmt.Errorf("the gang needs %s%s, but the maximum of queue %s is %s; declare a smaller gang, in the form %s, or use another queue",
-				s.settings.Types.FormatAmount(i, total[i]), withMaster, q.Name, s.settings.Types.FormatAmount(i, absoluteMax(q)[i]), gangtag.Example)
+				s.settings.Types.FormatAmount(i, total[i]), withMaster, q.Name, s.settings.Types.FormatAmount(i, q.Ceiling[i]), gangtag.Example)
 		}
 	}
 	limit := s.maxContainer(path[len(path)-1])

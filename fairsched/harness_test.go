@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -27,7 +27,7 @@ func gb(n int64) resource.Vector { return resource.Of(n*1024, 1) }
 const preempting = `<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout>
 <defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold>`
 
-func parse(t testing.TB, body string) *alloc.Config {
+func parse(t testing.TB, body string) *fair.Config {
 	result := allocfile.Parse([]byte("<allocations>"+body+"</allocations>"), allocfile.Options{Types: withGPU()})
 	require.NoError(t, result.Err("test.xml"))
 	return result.Config

@@ -11,14 +11,8 @@ func (s *Scheduler) refreshLimits(p *partition) {
 	unbounded := resource.All(resource.Unbounded)
 	for q := range s.root.subtree() {
 		a := q.accounts[p.number]
-		a.min = q.Min.In(p.capacity)
-		a.max = q.Max.In(p.capacity).Max(a.min)
-		if p.label != "" {
-			// Hadoop lets a minimum exceed the cluster, and shows it as the share.
-			// A label must not add to that for nodes that it does not have.
-			a.min = a.min.Min(p.capacity)
-		}
-		if !q.IsParent && !mayUseLabel(q.Queue, p.label) {
+		a.min, a.max = q.Rules.Limits(p.label, p.capacity)
+		if !q.IsParent && !q.MayUse(p.label) {
 			a.min, a.max = resource.Vector{}, resource.Vector{}
 		}
 		a.capped = a.max != unbounded

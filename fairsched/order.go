@@ -3,7 +3,7 @@ package fairsched
 import (
 	"math"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -11,32 +11,23 @@ import (
 // out when the account changes, so that comparisons are cheap and consistent.
 type rank struct {
 	priority int32
-	class    rankClass
-	load     [3]float64
+	policy.Rank
 	// serial is an application's age. Queues go by name, unless they are empty.
 	serial uint64
 }
-
-type rankClass uint8
-
-const (
-	belowMinimum rankClass = iota
-	weighted
-	weightless
-)
 
 func ranksBefore(a, b *account) bool {
 	switch x, y := &a.rank, &b.rank; {
 	case x.priority != y.priority:
 		return x.priority > y.priority
-	case x.class != y.class:
-		return x.class < y.class
-	case x.load[0] != y.load[0]:
-		return x.load[0] < y.load[0]
-	case x.load[1] != y.load[1]:
-		return x.load[1] < y.load[1]
-	case x.load[2] != y.load[2]:
-		return x.load[2] < y.load[2]
+	case x.Class != y.Class:
+		return x.Class < y.Class
+	case x.Load[0] != y.Load[0]:
+		return x.Load[0] < y.Load[0]
+	case x.Load[1] != y.Load[1]:
+		return x.Load[1] < y.Load[1]
+	case x.Load[2] != y.Load[2]:
+		return x.Load[2] < y.Load[2]
 	case x.serial != y.serial:
 		return x.serial < y.serial
 	}
@@ -79,7 +70,7 @@ func (s *Scheduler) reviewQueue(q *account) {
 	if r := q.gatherer; r != nil && r.kind == QueueWait {
 		q.part.waits.due.Push(&r.inDue, r)
 	}
-	if q.senior == nil && q.queue.Policy == alloc.FIFO {
+	if q.senior == nil && q.queue.InOrder {
 		q.senior = q.seniorApp()
 	}
 	empty := q.PendingContainers > 0 && q.Allocated[resource.Memory]+q.Placeholders[resource.Memory] == q.stalled[resource.Memory]
@@ -127,17 +118,13 @@ func (s *Scheduler) wantedBy(a *account) (shapes shapeSet) {
 }
 
 func (a *account) currentRank() rank {
-	r, weight := rank{class: weighted}, a.queue.Weight
+	r, weight := rank{}, a.queue.Weight
 	if a.app != nil {
 		r.priority, r.serial, weight = a.app.priority, a.app.serial, float64(a.weight)
 	} else if a.empty {
 		// By name, a queue with a stream of short jobs would win every tie. One whose
 		// AM already waits for a task goes before one that would start another AM.
 		r.serial = uint64(a.emptySince) | uint64(oneIf(a.stalled.IsZero()))<<63
-	}
-	policy := a.parent.queue.Policy
-	if policy == alloc.FIFO {
-		return r
 	}
 	// A stalled AM does no work. Counting it would put its first task behind every
 	// newer application's AM.
@@ -146,47 +133,16 @@ func (a *account) currentRank() rank {
 		// Space that comes free in a leaf is no gain to it if it only replaces a claim.
 		used = used.Plus(a.claimed)
 	}
-	dominant := a.measure(used)
-	floor := a.min[dominant]
-	if policy == alloc.Fair {
-		floor = min(floor, used[dominant]+a.Pending[dominant])
-	}
-	switch {
-	case used[dominant] < floor:
-		r.class, r.load[0] = belowMinimum, float64(used[dominant])/float64(floor)
-		return r
-	case !(weight > 0):
-		r.class, weight = weightless, 1
-	}
-	if policy == alloc.Fair {
-		r.load[0] = float64(used[resource.Memory]) / weight
-		return r
-	}
-	// DRF compares the dominant resource first, and then the next largest.
-	for i, total := range a.part.scale {
-		if total > 0 {
-			load := float64(used[i]) / float64(total) / weight
-			for j := range r.load {
-				r.load[j], load = max(r.load[j], load), min(r.load[j], load)
-			}
-		}
-	}
+	r.Rank = a.parent.queue.Rules.Rank(policy.Load{Used: used, Pending: &a.Pending, Min: &a.min, Scale: &a.part.scale, Weight: weight})
 	return r
 }
 
-// measure returns the resource by which an amount is held against the account's
-// share: memory, or under a DRF parent the one it has most of for the cluster's
-// size.
+// measure returns the resource by which an amount is held against the account's share.
 func (a *account) measure(amount resource.Vector) int {
-	dominant, highest := resource.Memory, 0.0
-	if a.parent != nil && a.parent.queue.Policy == alloc.DRF {
-		for i, total := range a.part.scale {
-			if total > 0 && float64(amount[i])/float64(total) > highest {
-				dominant, highest = i, float64(amount[i])/float64(total)
-			}
-		}
+	if a.parent != nil && a.parent.queue.AllResources {
+		return amount.Dominant(&a.part.scale)
 	}
-	return dominant
+	return resource.Memory
 }
 
 // rescale brings DRF's idea of the cluster's size up to date.

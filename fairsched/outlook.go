@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 )
 
 // starvesAt returns when the first of the application's starvation clocks that
@@ -23,14 +23,14 @@ func (s *Scheduler) starvationDeadlines(a *account) (fair, minimum time.Time) {
 	if !s.settings.Preemption || !a.app.running {
 		return fair, minimum
 	}
-	leaf, timeout := a.parent, a.queue.FairShareTimeout
-	if timeout != alloc.Never && s.belowThreshold(a, a.holding()) {
+	leaf, timeout := a.parent, a.queue.ShareTimeout
+	if timeout != policy.Never && s.belowThreshold(a, a.holding()) {
 		fair = a.fairAt.Add(timeout)
 	}
-	if timeout != alloc.Never && s.belowThreshold(leaf, a.leafHolding()) {
+	if timeout != policy.Never && s.belowThreshold(leaf, a.leafHolding()) {
 		fair = earlier(fair, leaf.fairAt.Add(timeout))
 	}
-	if timeout := a.queue.MinShareTimeout; timeout != alloc.Never && leaf.belowMinimum(a.leafHolding()) {
+	if timeout := a.queue.MinimumTimeout; timeout != policy.Never && leaf.belowMinimum(a.leafHolding()) {
 		minimum = leaf.minAt.Add(timeout)
 	}
 	return fair, minimum
@@ -89,7 +89,7 @@ func (s *Scheduler) notStarved(a *account) string {
 		return fmt.Sprintf("None: the application %s, but queue %s has no <fairSharePreemptionTimeout>.", s.standingInWords(a, a.holding()), q.Name)
 	default:
 		return fmt.Sprintf("None: the application %s, and is starved only below %.4g%% of that (<fairSharePreemptionThreshold>).",
-			s.standingInWords(a, a.holding()), 100*q.FairShareThreshold)
+			s.standingInWords(a, a.holding()), 100*q.ShareThreshold)
 	}
 }
 

@@ -3,7 +3,6 @@ package fairsched
 import (
 	"slices"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -52,7 +51,7 @@ func (s *Scheduler) planNext(p *partition) bool {
 		r.line = r.line[1:]
 		if a.app.running && s.planFor(a) {
 			// In a FIFO leaf the next application gets only what this one does not want.
-			if a.queue.Policy == alloc.FIFO {
+			if a.queue.InOrder {
 				r.line = slices.Insert(r.line, 0, a)
 			} else {
 				r.line = append(r.line, a)

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 )
 
 // emptyQueueLife is how long an undeclared queue outlives its last application.
@@ -17,7 +17,7 @@ const emptyQueueLife = 10 * time.Second
 
 type queue struct {
 	// Queue holds the settings. A reload replaces the pointer.
-	*alloc.Queue
+	*policy.Queue
 	parent   *queue
 	children []*queue
 	// childNames is shared with views, so what it has is never overwritten.
@@ -59,11 +59,7 @@ func (q *queue) contains(other *queue) bool {
 	return false
 }
 
-func mayUseLabel(q *alloc.Queue, label string) bool {
-	return label == "" || slices.Contains(q.Labels, alloc.AllLabels) || slices.Contains(q.Labels, label)
-}
-
-func (s *Scheduler) addQueue(parent *queue, settings *alloc.Queue) *queue {
+func (s *Scheduler) addQueue(parent *queue, settings *policy.Queue) *queue {
 	q := &queue{Queue: settings, parent: parent}
 	q.expiry.owner = q
 	if parent != nil {
@@ -133,12 +129,12 @@ func (s *Scheduler) nearestQueue(name string) *queue {
 	return s.queues[name]
 }
 
-func (s *Scheduler) queueState(name string) placement.QueueState {
+func (s *Scheduler) queueState(name string) mapping.QueueState {
 	q := s.queues[name]
 	if q == nil {
-		return placement.QueueState{}
+		return mapping.QueueState{}
 	}
-	return placement.QueueState{Exists: true, Static: q.declared, Parent: q.IsParent}
+	return mapping.QueueState{Exists: true, Static: q.declared, Parent: q.IsParent}
 }
 
 // A submitter chooses the names of undeclared queues, so they are bounded.
@@ -149,12 +145,12 @@ const (
 
 // pathTo returns the settings of each queue from root down to the named leaf,
 // whether it exists or would have to be made.
-func (s *Scheduler) pathTo(name string) ([]*alloc.Queue, error) {
+func (s *Scheduler) pathTo(name string) ([]*policy.Queue, error) {
 	name = fullName(name)
 	if len(name) > maxQueueName {
 		return nil, fmt.Errorf("a queue name may have at most %d bytes, not %d", maxQueueName, len(name))
 	}
-	var path []*alloc.Queue
+	var path []*policy.Queue
 	for q := range s.nearestQueue(name).lineage() {
 		path = append(path, q.Queue)
 	}
@@ -162,15 +158,15 @@ func (s *Scheduler) pathTo(name string) ([]*alloc.Queue, error) {
 	parts := strings.Split(name, ".")
 	for len(path) < len(parts) {
 		parent, part := path[len(path)-1], parts[len(path)]
-		next := s.config.Undeclared(parent, parent.Name+"."+part, len(path) < len(parts)-1)
+		next := s.config.Dynamic(parent, parent.Name+"."+part, len(path) < len(parts)-1)
 		switch {
 		case len(path) >= maxQueueDepth:
 			return nil, fmt.Errorf("queue %s cannot be made: it would be more than %d levels deep", name, maxQueueDepth)
 		case !parent.IsParent:
 			return nil, fmt.Errorf("queue %s cannot be made: %s is a leaf queue", name, parent.Name)
-		case !parent.Policy.Admits(next.Policy):
-			return nil, fmt.Errorf("queue %s cannot be made: its policy would be %s, which the %s policy of %s does not allow",
-				next.Name, next.Policy, parent.Policy, parent.Name)
+		}
+		if err := parent.Rules.CheckChild(next); err != nil {
+			return nil, fmt.Errorf("queue %s cannot be made: %w", next.Name, err)
 		}
 		path = append(path, next)
 	}
@@ -181,7 +177,7 @@ func (s *Scheduler) pathTo(name string) ([]*alloc.Queue, error) {
 }
 
 // makePath creates the missing queues of a path and returns its leaf.
-func (s *Scheduler) makePath(path []*alloc.Queue) (q *queue) {
+func (s *Scheduler) makePath(path []*policy.Queue) (q *queue) {
 	for _, settings := range path {
 		parent := q
 		if q = s.queues[settings.Name]; q == nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -71,7 +71,7 @@ func (s *Scheduler) Recover(spec AppSpec, gang *GangState) (string, error) {
 	return app.queue.Name, nil
 }
 
-func (s *Scheduler) recoveryPath(name string) []*alloc.Queue {
+func (s *Scheduler) recoveryPath(name string) []*policy.Queue {
 	if path, err := s.pathTo(name); err == nil {
 		return path
 	}
@@ -79,11 +79,7 @@ func (s *Scheduler) recoveryPath(name string) []*alloc.Queue {
 	for s.queues[name] != nil && s.queues[name].IsParent {
 		name += "_"
 	}
-	leaf := s.config.Undeclared(s.root.Queue, name, false)
-	if !s.root.Policy.Admits(leaf.Policy) {
-		leaf.Policy = alloc.Fair
-	}
-	return []*alloc.Queue{s.root.Queue, leaf}
+	return []*policy.Queue{s.root.Queue, s.config.Recovery(s.root.Queue, name)}
 }
 
 func (g *gang) restore(state *GangState) {

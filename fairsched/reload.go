@@ -3,17 +3,17 @@ package fairsched
 import (
 	"slices"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// Reload replaces the allocation file's content. Nothing is killed for being
+// Reload replaces the queue configuration. Nothing is killed for being
 // over a lowered limit, and a queue that is no longer declared lives on with
 // default settings until it is empty. A queue with applications cannot turn from
 // leaf to parent or back: it does so once it is empty, and its name is returned.
-func (s *Scheduler) Reload(config *alloc.Config) (postponed []string) {
+func (s *Scheduler) Reload(config policy.Config) (postponed []string) {
 	s.config, s.postponed = config, nil
-	s.declare(s.root, config.Root)
+	s.declare(s.root, config.RootQueue())
 	for _, p := range s.partitions {
 		p.limitsStale = true
 		for a := range p.wanting.All() {
@@ -25,18 +25,15 @@ func (s *Scheduler) Reload(config *alloc.Config) (postponed []string) {
 	return slices.Clone(s.postponed)
 }
 
-func (s *Scheduler) declare(q *queue, settings *alloc.Queue) {
+func (s *Scheduler) declare(q *queue, settings *policy.Queue) {
 	if q.IsParent != settings.IsParent {
 		s.postponed = append(s.postponed, q.Name)
-		interim := *settings
-		interim.IsParent, interim.Children = q.IsParent, nil
-		interim.Policy, interim.MaxAMShare = q.Policy, q.MaxAMShare
-		settings = &interim
+		settings = settings.Rules.KeepKindOf(q.Queue)
 	}
 	q.Queue, q.declared = settings, true
 
 	declared := map[*queue]bool{}
-	for _, childSettings := range settings.Children {
+	for _, childSettings := range settings.Rules.Declared() {
 		child := s.queues[childSettings.Name]
 		if child != nil && child.IsParent != childSettings.IsParent && child.residents == 0 {
 			s.removeQueue(child)
@@ -60,7 +57,7 @@ func (s *Scheduler) undeclare(q *queue) {
 		s.removeQueue(q)
 		return
 	}
-	q.Queue, q.declared = s.config.Undeclared(q.parent.Queue, q.Name, q.IsParent), false
+	q.Queue, q.declared = s.config.Dynamic(q.parent.Queue, q.Name, q.IsParent), false
 	for _, child := range slices.Clone(q.children) {
 		s.undeclare(child)
 	}

@@ -3,15 +3,15 @@ package fairsched
 import (
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
+	"github.com/fairisle/fairisle/fairsched/policy"
 )
 
 // Scheduler holds a cluster's nodes, queues, applications and ledger. It is not
 // safe for concurrent use, not even its views.
 type Scheduler struct {
 	settings Settings
-	config   *alloc.Config
+	config   policy.Config
 
 	started, now time.Time
 	// uptime is now less started.
@@ -55,7 +55,7 @@ type Scheduler struct {
 }
 
 // New returns a scheduler with no nodes.
-func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, error) {
+func New(settings Settings, config policy.Config, now time.Time) (*Scheduler, error) {
 	if err := settings.validate(); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func New(settings Settings, config *alloc.Config, now time.Time) (*Scheduler, er
 		runningBy: map[string]int{},
 	}
 	s.ticker.owner = s
-	s.root = s.addQueue(nil, config.Root)
+	s.root = s.addQueue(nil, config.RootQueue())
 	s.partition("")
 	s.Reload(config)
 	s.settle()

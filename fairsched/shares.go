@@ -3,8 +3,7 @@ package fairsched
 import (
 	"math"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/internal/split"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -74,30 +73,19 @@ func (s *Scheduler) divide(a *account, steady bool) {
 			s.divide(child, steady)
 		}
 	}
-	members := make([]split.Member, len(parties))
-	for i := range s.typesSharedBy(a.queue) {
-		for j, child := range parties {
-			members[j] = split.Member{Weight: child.queue.Weight, Min: child.min[i], Max: child.max[i]}
-		}
-		split.Divide(a.shareOfKind(steady)[i], members)
-		for j, child := range parties {
-			child.shareOfKind(steady)[i] = members[j].Share
-		}
+	claimants := make([]policy.Party, len(parties))
+	for i, child := range parties {
+		claimants[i] = policy.Party{Queue: child.queue.Queue, Min: child.min, Max: child.max}
+	}
+	a.queue.Rules.Divide(*a.shareOfKind(steady), len(s.settings.Types), claimants)
+	for i, child := range parties {
+		*child.shareOfKind(steady) = claimants[i].Share
 	}
 	for _, child := range parties {
 		if child.queue.IsParent {
 			s.divide(child, steady)
 		}
 	}
-}
-
-// typesSharedBy returns how many resource types, counted from memory, the
-// queue's policy divides.
-func (s *Scheduler) typesSharedBy(q *queue) int {
-	if q.Policy == alloc.DRF {
-		return len(s.settings.Types)
-	}
-	return 1
 }
 
 // fairShare returns the instantaneous share of a queue or an application.
@@ -109,14 +97,16 @@ func (s *Scheduler) fairShare(a *account) (share resource.Vector) {
 		return a.share
 	case a.weight == 0:
 		return share
-	case leaf.queue.Policy == alloc.FIFO:
+	case leaf.queue.InOrder:
 		if leaf.seniorApp() == a {
 			share = leaf.share
 		}
 		return share
 	}
-	for i := range s.typesSharedBy(leaf.queue) {
-		share[i] = int64(math.Ceil(float64(leaf.share[i]) * float64(a.weight) / float64(leaf.weight)))
+	for i, whole := range leaf.share {
+		if whole > 0 && (i == resource.Memory || leaf.queue.AllResources) {
+			share[i] = int64(math.Ceil(float64(whole) * float64(a.weight) / float64(leaf.weight)))
+		}
 	}
 	return share
 }

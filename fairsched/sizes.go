@@ -7,21 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // path returns the settings of the queues from root down to this one.
-func (q *queue) path() []*alloc.Queue {
+func (q *queue) path() []*policy.Queue {
 	if q == nil {
-		return make([]*alloc.Queue, 0, 4)
+		return make([]*policy.Queue, 0, 4)
 	}
 	return append(q.parent.path(), q.Queue)
 }
 
 // checkRows returns a copy of the rows with sizes normalised and labels filled
 // in, or the reason why one can never be granted in the queue at the path's end.
-func (s *Scheduler) checkRows(path []*alloc.Queue, appLabel string, rows []Ask) ([]Ask, error) {
+func (s *Scheduler) checkRows(path []*policy.Queue, appLabel string, rows []Ask) ([]Ask, error) {
 	rows = slices.Clone(rows)
 	for i := range rows {
 		row := &rows[i]
@@ -42,8 +42,8 @@ func (s *Scheduler) checkRows(path []*alloc.Queue, appLabel string, rows []Ask) 
 	return rows, nil
 }
 
-func checkLabel(leaf *alloc.Queue, label string) error {
-	if !mayUseLabel(leaf, label) {
+func checkLabel(leaf *policy.Queue, label string) error {
+	if !leaf.MayUse(label) {
 		return fmt.Errorf("%w: queue %s may not use the node label %q; its accessibleNodeLabels are %q",
 			ErrInvalidAsk, leaf.Name, label, leaf.Labels)
 	}
@@ -51,7 +51,7 @@ func checkLabel(leaf *alloc.Queue, label string) error {
 }
 
 // checkSize returns the size that a container asked for in the queue will have.
-func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resource.Vector, error) {
+func (s *Scheduler) checkSize(path []*policy.Queue, asked resource.Vector) (resource.Vector, error) {
 	types, leaf := s.settings.Types, path[len(path)-1]
 	limit := s.maxContainer(leaf)
 	if asked.HasNegative() {
@@ -68,7 +68,7 @@ func (s *Scheduler) checkSize(path []*alloc.Queue, asked resource.Vector) (resou
 		return size, fmt.Errorf("%w: a container must have some resource", ErrInvalidAsk)
 	}
 	for _, q := range path {
-		most := absoluteMax(q)
+		most := q.Ceiling
 		for i := range types {
 			if size[i] > 0 && most[i] == 0 {
 				return size, fmt.Errorf("%w: a container of %s can never run in queue %s: the maximum of %s is %s",
@@ -89,16 +89,10 @@ func (s *Scheduler) normalise(asked, limit resource.Vector) (size resource.Vecto
 	return size
 }
 
-// absoluteMax returns the most that the queue may have in a cluster of any size.
-func absoluteMax(q *alloc.Queue) resource.Vector {
-	endless := resource.All(resource.Unbounded)
-	return q.Max.In(endless).Max(q.Min.In(endless))
-}
-
-func (s *Scheduler) maxContainer(q *alloc.Queue) resource.Vector {
+func (s *Scheduler) maxContainer(q *policy.Queue) resource.Vector {
 	limit := s.settings.MaxAllocation.Min(resource.All(resource.MaxAmount))
-	if q != nil && !q.MaxContainer.Relative {
-		limit = limit.Min(q.MaxContainer.Amount)
+	if q != nil {
+		limit = limit.Min(q.MaxContainer)
 	}
 	return limit
 }
@@ -111,7 +105,7 @@ const nodesSettleIn = 10 * time.Second
 // the queue, or with no name in any queue. It is clipped to the largest node, so
 // that they fail early; an ask above that is still accepted, and waits.
 func (s *Scheduler) MaxAllocation(queueName string) resource.Vector {
-	var settings *alloc.Queue
+	var settings *policy.Queue
 	if queueName != "" {
 		settings = s.nearestQueue(queueName).Queue
 	}

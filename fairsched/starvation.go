@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -50,7 +50,7 @@ func (a *account) leafHolding() resource.Vector {
 
 func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
 	_, has, share := s.against(a, amount)
-	return float64(has) < a.queue.FairShareThreshold*float64(share)
+	return float64(has) < a.queue.ShareThreshold*float64(share)
 }
 
 // belowMinimum judges a queue as its share is judged, by one resource, but only
@@ -97,7 +97,7 @@ func (s *Scheduler) findStarved(p *partition) {
 		if a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.leafIsStarved(leaf)) {
 			// In a FIFO leaf seniority alone decides.
 			judged := a
-			if leaf.queue.Policy == alloc.FIFO {
+			if leaf.queue.InOrder {
 				judged = leaf
 			}
 			starved = append(starved, claimant{a, s.excess(judged, judged.kept().Plus(judged.claimed).Beyond(judged.stalled))})
@@ -114,16 +114,16 @@ func (s *Scheduler) findStarved(p *partition) {
 }
 
 func (s *Scheduler) hasRunOut(since time.Time, timeout time.Duration) bool {
-	return s.settings.Preemption && timeout != alloc.Never && s.now.Sub(since) >= timeout
+	return s.settings.Preemption && timeout != policy.Never && s.now.Sub(since) >= timeout
 }
 
 // starvedOfFairShare is for an application or a leaf.
 func (s *Scheduler) starvedOfFairShare(a *account) bool {
-	return s.hasRunOut(a.fairAt, a.queue.FairShareTimeout)
+	return s.hasRunOut(a.fairAt, a.queue.ShareTimeout)
 }
 
 func (s *Scheduler) starvedOfMinShare(leaf *account) bool {
-	return s.hasRunOut(leaf.minAt, leaf.queue.MinShareTimeout)
+	return s.hasRunOut(leaf.minAt, leaf.queue.MinimumTimeout)
 }
 
 func (s *Scheduler) leafIsStarved(leaf *account) bool {
@@ -177,7 +177,7 @@ func (s *Scheduler) gangEntitlement(g *gang) right {
 // much, is owed size more.
 func (s *Scheduler) rightOf(a *account, has, leafHas, size resource.Vector) (r right) {
 	leaf := a.parent
-	if size[resource.Memory] == 0 && leaf.queue.Policy != alloc.DRF {
+	if size[resource.Memory] == 0 && !leaf.queue.AllResources {
 		// Only memory is shared, so there would be no end to such claims.
 		return r
 	}

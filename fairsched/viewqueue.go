@@ -1,7 +1,7 @@
 package fairsched
 
 import (
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -9,7 +9,7 @@ import (
 type QueueView struct {
 	Usage
 	// Settings is shared with the scheduler and must not be changed.
-	Settings *alloc.Queue
+	Settings *policy.Queue
 	Parent   bool
 	Dynamic  bool
 	// Max is clipped to the cluster, and Demand, which includes usage, to Max.
@@ -92,7 +92,8 @@ func (s *Scheduler) readQueue(q *queue, state *QueueState) {
 			state.amBases = append(state.amBases, amBase{a.share, a.max, a.part.capacity})
 		}
 	}
-	view.Min = s.knownTypes(q.Min.In(capacity))
+	least, _ := q.Rules.Limits("", capacity)
+	view.Min = s.knownTypes(least)
 }
 
 // AppendFree appends the free space of each partition, for QueueState.View.
@@ -109,7 +110,7 @@ func (q *QueueState) View(children []*QueueView, free []resource.Vector) *QueueV
 	view := q.own
 	view.Children = children
 	for i, base := range q.amBases[:min(len(q.amBases), len(free))] {
-		view.AMLimit = view.AMLimit.Plus(amLimitOf(view.Settings, base.share, base.max, free[i]).Min(base.capacity))
+		view.AMLimit = view.AMLimit.Plus(amPartOf(view.Settings, view.Settings.Rules.AMBase(base.share, base.max, free[i])).Min(base.capacity))
 	}
 	if !view.Parent {
 		view.Demand = view.Used().Plus(view.Pending)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -78,7 +77,7 @@ func (s *Scheduler) Headroom(id AppID) resource.Vector {
 		}
 	}
 	unused := leaf.share.Beyond(leaf.Used())
-	if leaf.queue.Policy == alloc.DRF {
+	if leaf.queue.AllResources {
 		room = room.Min(unused)
 	}
 	room[resource.Memory] = min(room[resource.Memory], unused[resource.Memory])

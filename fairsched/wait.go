@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -54,7 +53,7 @@ func (s *Scheduler) wantsWait(k *ask) bool {
 	}
 	// Smaller asks can starve one for a GPU of memory, whatever its size. Vcores are
 	// not shared under the fair policy, but run out all the same.
-	manyVcores := large(resource.VCores) && (k.account.queue.Policy == alloc.DRF || k.size[resource.VCores] > 1)
+	manyVcores := large(resource.VCores) && (k.account.queue.AllResources || k.size[resource.VCores] > 1)
 	return large(resource.Memory) || manyVcores || k.size.HasCustom() || k.inUnreserved.Linked() ||
 		k.account.part.servesOutOfTurn() && s.hasWaitedAWhile(k)
 }

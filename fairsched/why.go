@@ -111,7 +111,7 @@ func (s *Scheduler) measured(r *Reason, k *ask, i int, used, limit int64) string
 func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
 	p, types := k.account.part, s.settings.Types
 	switch leaf, absent := k.account.queue, s.absentNodes(k); {
-	case !mayUseLabel(leaf.Queue, p.label):
+	case !leaf.MayUse(p.label):
 		r = Reason{Code: ReasonLabel, Queue: leaf.Name, Message: fmt.Sprintf("queue %s may not use the node label %q", leaf.Name, p.label)}
 	case absent.decisive():
 		r = absent.reason(k, types)

@@ -62,7 +62,7 @@ func (s *Scheduler) tooLargeWait(g *gang, next *ask) wait {
 		}
 	}
 	absent := s.absentNodes(next)
-	if !absent.capacity.IsZero() && r.Need.FitsIn(a.part.capacity.Plus(absent.capacity)) && (r.Queue == "" || s.queues[r.Queue].Max.Relative) {
+	if !absent.capacity.IsZero() && r.Need.FitsIn(a.part.capacity.Plus(absent.capacity)) && (r.Queue == "" || s.queues[r.Queue].MaxIsRelative) {
 		r.Code = absent.reason(next, types).Code
 	}
 	r.Message = "the gang cannot fit, and holds nothing: " + obstacle + absent.aside()

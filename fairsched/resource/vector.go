@@ -111,3 +111,14 @@ func (v *Vector) Custom() []int64 { return v[VCores+1:] }
 
 // HasCustom reports whether it has anything but memory and vcores.
 func (v Vector) HasCustom() bool { return v != Of(v[Memory], v[VCores]) }
+
+// Dominant returns the type of which v has the largest part of the total.
+func (v *Vector) Dominant(total *Vector) int {
+	dominant, highest := Memory, 0.0
+	for i, whole := range total {
+		if whole > 0 && float64(v[i])/float64(whole) > highest {
+			dominant, highest = i, float64(v[i])/float64(whole)
+		}
+	}
+	return dominant
+}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -49,7 +49,7 @@ func (e *element) content() string {
 	return xml.String()
 }
 
-func (w *world) allocations() *alloc.Config {
+func (w *world) allocations() *fair.Config {
 	xml := "<allocations>\n" + w.file.content() + "</allocations>"
 	result := allocfile.Parse([]byte(xml), allocfile.Options{Types: w.settings.Types})
 	if result.Config == nil {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -146,7 +146,7 @@ func (w *world) demandAnEmptyLedger() {
 	if cluster := w.sched.Cluster(); cluster.Usage != (fairsched.Usage{}) || cluster.Free != cluster.Capacity || len(w.sched.Reservations()) > 0 {
 		w.fail("with every application gone, the cluster shows %+v", cluster)
 	}
-	w.config = alloc.Defaults()
+	w.config = fair.Defaults()
 	w.sched.Reload(w.config)
 	want := 0
 	for _, n := range w.nodes {

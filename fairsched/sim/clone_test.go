@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -51,7 +52,7 @@ func TestACloneSharesNothingAndDecidesAlike(t *testing.T) {
 // leads to, each with the name of a field that points at it.
 func reachable(s *fairsched.Scheduler) map[uintptr]string {
 	constant := map[reflect.Type]bool{
-		reflect.TypeFor[*alloc.Config](): true, reflect.TypeFor[*alloc.Queue](): true, reflect.TypeFor[time.Time](): true,
+		reflect.TypeFor[*fair.Config](): true, reflect.TypeFor[*policy.Queue](): true, reflect.TypeFor[time.Time](): true,
 		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true,
 		reflect.TypeFor[resource.Vector](): true, reflect.TypeFor[*resource.Vector](): true,
 	}

@@ -4,8 +4,9 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -32,14 +33,14 @@ func (w *world) randomSettings() fairsched.Settings {
 	return s
 }
 
-func (w *world) randomConfig() *alloc.Config {
-	c := alloc.Defaults()
-	c.DefaultPolicy = oneOf(w, alloc.Fair, alloc.DRF)
-	c.DefaultUserMaxApps = oneOf(w, 2, alloc.UnlimitedApps, alloc.UnlimitedApps)
+func (w *world) randomConfig() *fair.Config {
+	c := fair.Defaults()
+	c.DefaultPolicy = oneOf(w, fair.Fair, fair.DRF)
+	c.DefaultUserMaxApps = oneOf(w, 2, policy.UnlimitedApps, policy.UnlimitedApps)
 	c.Root.Policy = c.DefaultPolicy
 	c.Root.FairShareTimeout, c.Root.FairShareThreshold = oneOf(w, 0, time.Second), oneOf(w, 0.5, 1, 1)
-	c.Root.MinShareTimeout = oneOf(w, alloc.Never, time.Second)
-	add := func(parent *alloc.Queue, name string, isParent bool) *alloc.Queue {
+	c.Root.MinShareTimeout = oneOf(w, policy.Never, time.Second)
+	add := func(parent *fair.Queue, name string, isParent bool) *fair.Queue {
 		q := c.Undeclared(parent, parent.Name+"."+name, isParent)
 		if !w.plain || w.oneIn(8) {
 			w.vary(q)
@@ -57,13 +58,13 @@ func (w *world) randomConfig() *alloc.Config {
 	return c
 }
 
-func (w *world) vary(q *alloc.Queue) {
+func (w *world) vary(q *fair.Queue) {
 	q.Weight, q.MaxAMShare = oneOf(w, 1, 1, 1, 2, 3, 0.5, 0), oneOf(w, 0.5, 0.5, 1, -1)
 	switch w.random.IntN(8) {
 	case 0, 1:
 		q.Max.Amount[resource.Memory] = oneOf[int64](w, 3, 4, 6, 8, 12) * gigabyte
 	case 2:
-		q.Max = alloc.Limit{Relative: true, Percent: [resource.MaxTypes]float64{50, 75, 100}}
+		q.Max = fair.Limit{Relative: true, Percent: [resource.MaxTypes]float64{50, 75, 100}}
 	}
 	if w.oneIn(4) {
 		q.Min.Amount = resource.Of(oneOf[int64](w, 2, 4, 8)*gigabyte, oneOf[int64](w, 0, 2, 6))
@@ -72,7 +73,7 @@ func (w *world) vary(q *alloc.Queue) {
 		q.MaxApps = 1 + w.random.IntN(2)
 	}
 	if !q.IsParent && w.oneIn(6) {
-		q.Policy = oneOf(w, alloc.FIFO, alloc.Fair)
+		q.Policy = oneOf(w, fair.FIFO, fair.Fair)
 	}
 	if w.oneIn(12) {
 		q.Labels = nil

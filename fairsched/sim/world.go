@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -17,7 +17,7 @@ import (
 type world struct {
 	sched    *fairsched.Scheduler
 	settings fairsched.Settings
-	config   *alloc.Config
+	config   *fair.Config
 	source   *rand.PCG
 	random   *rand.Rand
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/text/display"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/restapi"

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/conformance/play"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/text/display"

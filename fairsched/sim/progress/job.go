@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -16,7 +16,7 @@ type job struct {
 	*jobSpec
 	id fairsched.AttemptID
 	// path is its leaf, and each queue above that.
-	path []*alloc.Queue
+	path []*fair.Queue
 	// hasAM is set from the AM's grant, and asking from its first ask.
 	hasAM, asking bool
 	// evicted is set once its AM has been killed to end a deadlock.

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -61,7 +62,7 @@ func (w *world) noteDebts(p *picture) {
 		has, works := leaf.used[resource.Memory], leaf.used.Minus(leaf.stalled)[resource.Memory]
 		if has != d.had || works > d.worked {
 			longest := leaf.settings.FairShareTimeout
-			if leaf.settings.MinShareTimeout != alloc.Never {
+			if leaf.settings.MinShareTimeout != policy.Never {
 				longest = max(longest, leaf.settings.MinShareTimeout)
 			}
 			d.had, d.payBy = has, w.now+longest+w.settings.GracePeriod+w.margin()
@@ -176,7 +177,7 @@ func (p *picture) isFull() bool {
 func (p *picture) partOf(q *queue, amount resource.Vector) float64 {
 	by, highest := resource.Memory, 0.0
 	for i, total := range p.capacity() {
-		if part := float64(amount[i]) / float64(max(total, 1)); q.parent != nil && q.parent.settings.Policy == alloc.DRF && part > highest {
+		if part := float64(amount[i]) / float64(max(total, 1)); q.parent != nil && q.parent.settings.Policy == fair.DRF && part > highest {
 			by, highest = i, part
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -23,7 +23,7 @@ type picture struct {
 }
 
 type queue struct {
-	settings        *alloc.Queue
+	settings        *fair.Queue
 	parent          *queue
 	share, min, max resource.Vector
 	// used includes placeholders. leaving is the part of it that is warned, stopping or
@@ -70,7 +70,8 @@ func addIf(condition bool, total *resource.Vector, amount resource.Vector) {
 }
 
 func (p *picture) addQueue(view *fairsched.QueueView, parent *queue) {
-	q := &queue{settings: view.Settings, parent: parent, share: view.Share, min: view.Settings.Min.In(p.capacity()), max: p.maxOf(view.Settings)}
+	settings := fair.Of(view.Settings)
+	q := &queue{settings: settings, parent: parent, share: view.Share, min: settings.Min.In(p.capacity()), max: p.maxOf(settings)}
 	p.queues[view.Settings.Name] = q
 	for _, child := range view.Children {
 		p.addQueue(child, q)

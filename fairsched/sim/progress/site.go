@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -36,7 +36,7 @@ type site struct {
 	settings    fairsched.Settings
 	nodes       []fairsched.NodeSpec
 	allocations string
-	config      *alloc.Config
+	config      *fair.Config
 	jobs        []jobSpec
 }
 
@@ -168,7 +168,7 @@ func (s *site) capacity() (total resource.Vector) {
 }
 
 // pathTo returns the settings of the leaf and of each queue above it.
-func (s *site) pathTo(leaf string) (path []*alloc.Queue) {
+func (s *site) pathTo(leaf string) (path []*fair.Queue) {
 	for q := range s.config.Root.All() {
 		if contains(q.Name, leaf) {
 			path = append(path, q)
@@ -185,7 +185,7 @@ func contains(queue, other string) bool {
 	return strings.HasPrefix(other, queue) && (len(other) == len(queue) || other[len(queue)] == '.')
 }
 
-func (s *site) maxOf(q *alloc.Queue) resource.Vector {
+func (s *site) maxOf(q *fair.Queue) resource.Vector {
 	return q.Max.In(s.capacity()).Max(q.Min.In(s.capacity()))
 }
 

@@ -14,7 +14,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/cli/simulate/workload"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
@@ -40,7 +41,7 @@ type Request struct {
 // Setup is a simulation that is ready to run.
 type Setup struct {
 	Settings fairsched.Settings
-	Queues   *alloc.Config
+	Queues   *fair.Config
 	*workload.Workload
 }
 
@@ -146,9 +147,9 @@ func (s *Setup) sizeCluster(request Request) (err error) {
 }
 
 // longestTimeout returns the longest preemption timeout in a subtree, if it has any.
-func longestTimeout(q *alloc.Queue) (longest time.Duration, found bool) {
+func longestTimeout(q *fair.Queue) (longest time.Duration, found bool) {
 	for _, timeout := range []time.Duration{q.MinShareTimeout, q.FairShareTimeout} {
-		if timeout != alloc.Never {
+		if timeout != policy.Never {
 			longest, found = max(longest, timeout), true
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
@@ -41,7 +41,7 @@ func Find(conf *siteconf.Conf) (Source, error) {
 	return Source{URI: locate(conf), conf: conf, options: allocfile.Options{
 		Types:         limits.Types,
 		MinAllocation: limits.Minimum,
-		Implicit: placement.Implicit(
+		Implicit: mapping.Implicit(
 			conf.Bool(keys.UserAsDefaultQueue), conf.Bool(keys.AllowUndeclaredPools)),
 	}}, nil
 }
@@ -72,7 +72,7 @@ func (s Source) Read() ([]byte, error) {
 }
 
 // Parse reads what Read returned. previous is the configuration in force, or nil.
-func (s Source) Parse(data []byte, previous *alloc.Config) allocfile.Result {
+func (s Source) Parse(data []byte, previous *fair.Config) allocfile.Result {
 	options := s.options
 	options.Previous = previous
 	if s.URI == "" {
@@ -83,7 +83,7 @@ func (s Source) Parse(data []byte, previous *alloc.Config) allocfile.Result {
 
 // Load is Read and then Parse. Its error is that of reading; the file's own
 // errors are in the Result.
-func (s Source) Load(previous *alloc.Config) (allocfile.Result, error) {
+func (s Source) Load(previous *fair.Config) (allocfile.Result, error) {
 	data, err := s.Read()
 	if err != nil {
 		return allocfile.Result{}, err

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/fairsched/allocfile"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
@@ -38,7 +38,7 @@ func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 	dir := t.TempDir()
 	result, err := load(t, dir, map[string]string{"yarn.scheduler.fair.user-as-default-queue": "false"})
 	require.NoError(t, err)
-	assert.Equal(t, placement.Implicit(false, true), result.Config.Placement)
+	assert.Equal(t, mapping.Implicit(false, true), result.Config.Placement)
 
 	for _, name := range []string{filepath.Join(dir, "fair-scheduler.xml"), "pools.xml"} {
 		_, err = load(t, dir, map[string]string{keys.AllocationFile.Name(): name})

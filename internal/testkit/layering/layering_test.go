@@ -84,6 +84,14 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
+func TestTheSchedulerKnowsNoOnePolicy(t *testing.T) {
+	imports := reach(sources(t), "fairsched", map[string]bool{})
+	require.True(t, imports["fairsched/policy"])
+	for name := range imports {
+		assert.False(t, under(name, "fairsched/policy", "fairsched/explain") && name != "fairsched/policy" && name != "fairsched/policy/mapping", name)
+	}
+}
+
 func TestTheSchedulerHasNoClockLockOrGoroutine(t *testing.T) {
 	packages := sources(t)
 	require.NotEmpty(t, packages["fairsched"])

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/cluster/accounting"
@@ -37,7 +37,7 @@ type Cluster struct {
 	sched  *fairsched.Scheduler
 	policy Policy
 	// allocations is what the scheduler was last given.
-	allocations *alloc.Config
+	allocations *fair.Config
 	// now is the time of the command in progress.
 	now       time.Time
 	alarm     time.Time

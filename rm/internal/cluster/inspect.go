@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/view"
@@ -89,7 +89,7 @@ func (i *inspector) Node(id string) (model.Node, error) {
 	return n.report(i.c.sched), nil
 }
 
-func (i *inspector) Allocations() *alloc.Config {
+func (i *inspector) Allocations() *fair.Config {
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
 	return i.c.allocations

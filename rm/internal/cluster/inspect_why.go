@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -92,7 +92,7 @@ func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
 	}
 }
 
-func (i *inspector) Forecast(queues *alloc.Config) *fairsched.Forecast {
+func (i *inspector) Forecast(queues *fair.Config) *fairsched.Forecast {
 	return i.cloneScheduler().Forecast(queues)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -76,7 +76,7 @@ type Policy struct {
 // Options connect a Cluster to the world.
 type Options struct {
 	Settings
-	Queues *alloc.Config
+	Queues *fair.Config
 	Hosts  hostrules.Rules
 	// Store receives every change, and Recovered is what it held.
 	Store     store.Store

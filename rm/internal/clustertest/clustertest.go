@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -135,7 +135,7 @@ func (r *Rig) begin(options Options) {
 }
 
 // Queues parses the inside of <allocations> as New does.
-func Queues(t testing.TB, xml string) *alloc.Config {
+func Queues(t testing.TB, xml string) *fair.Config {
 	result := allocfile.Parse([]byte(`<allocations><queueMaxAMShareDefault>-1</queueMaxAMShareDefault>`+xml+
 		`<queuePlacementPolicy><rule name="specified"/><rule name="default"/></queuePlacementPolicy></allocations>`), allocfile.Options{})
 	require.NoError(t, result.Err("queues"))

@@ -2,7 +2,7 @@ package view
 
 import (
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
@@ -32,7 +32,7 @@ type Live interface {
 	// MaxAllocation is the largest container of a queue, or of any if queue is empty.
 	MaxAllocation(queue string) resource.Vector
 	// Allocations returns the allocation file in force, which must not be changed.
-	Allocations() *alloc.Config
+	Allocations() *fair.Config
 	// Reservations returns the ledger.
 	Reservations() []fairsched.ReservationView
 	// Node returns the node with the id host:port.
@@ -59,7 +59,7 @@ type Live interface {
 	ExplainQueue(user, name string) (*fairsched.QueueExplanation, error)
 	// Forecast says what a reload would do, and changes nothing. The caller sees to it
 	// that the user is an administrator.
-	Forecast(queues *alloc.Config) *fairsched.Forecast
+	Forecast(queues *fair.Config) *fairsched.Forecast
 }
 
 // Writer holds the questions whose answers a [Reader] combines with what is published.

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
 )
@@ -32,17 +33,17 @@ func (before settings) against(after settings) []restapi.Difference {
 }
 
 // Queues compares the settings of one queue.
-func Queues(types resource.Types, before, after *alloc.Queue) []restapi.Difference {
+func Queues(types resource.Types, before, after *fair.Queue) []restapi.Difference {
 	return ofQueue(types, before).against(ofQueue(types, after))
 }
 
 // Files compares what does not belong to any declared queue.
-func Files(types resource.Types, before, after *alloc.Config) []restapi.Difference {
+func Files(types resource.Types, before, after *fair.Config) []restapi.Difference {
 	users := slices.AppendSeq(slices.Collect(maps.Keys(before.UserMaxApps)), maps.Keys(after.UserMaxApps))
 	return ofFile(types, before, users).against(ofFile(types, after, users))
 }
 
-func ofQueue(types resource.Types, q *alloc.Queue) settings {
+func ofQueue(types resource.Types, q *fair.Queue) settings {
 	s := settings{
 		"type":                         "leaf",
 		"weight":                       fmt.Sprint(q.Weight),
@@ -67,7 +68,7 @@ func ofQueue(types resource.Types, q *alloc.Queue) settings {
 	return s
 }
 
-func ofFile(types resource.Types, c *alloc.Config, users []string) settings {
+func ofFile(types resource.Types, c *fair.Config, users []string) settings {
 	var rules []string
 	for _, rule := range c.Placement.Rules {
 		rules = append(rules, rule.String())
@@ -86,7 +87,7 @@ func ofFile(types resource.Types, c *alloc.Config, users []string) settings {
 	return s
 }
 
-func limit(types resource.Types, l *alloc.Limit) string {
+func limit(types resource.Types, l *fair.Limit) string {
 	if l == nil {
 		return none
 	}
@@ -103,14 +104,14 @@ func limit(types resource.Types, l *alloc.Limit) string {
 }
 
 func apps(limit int) string {
-	if limit == alloc.UnlimitedApps {
+	if limit == policy.UnlimitedApps {
 		return none
 	}
 	return fmt.Sprint(limit)
 }
 
 func timeout(d time.Duration) string {
-	if d == alloc.Never {
+	if d == policy.Never {
 		return none
 	}
 	return d.String()

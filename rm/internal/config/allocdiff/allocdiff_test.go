@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
@@ -26,7 +26,7 @@ func TestDifferencesAreWordedAsInTheFile(t *testing.T) {
 }
 
 func TestNoSettingIsLeftOut(t *testing.T) {
-	config := alloc.Defaults()
-	assert.Len(t, ofQueue(resource.Standard(), config.Root), reflect.TypeFor[alloc.Queue]().NumField()-2, "all but Name and Children")
-	assert.Len(t, ofFile(resource.Standard(), config, []string{"u"}), reflect.TypeFor[alloc.Config]().NumField()-1, "all but Root")
+	config := fair.Defaults()
+	assert.Len(t, ofQueue(resource.Standard(), config.Root), reflect.TypeFor[fair.Queue]().NumField()-2, "all but Name and Children")
+	assert.Len(t, ofFile(resource.Standard(), config, []string{"u"}), reflect.TypeFor[fair.Config]().NumField()-1, "all but Root")
 }

@@ -3,7 +3,7 @@ package reload
 import (
 	"errors"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -14,7 +14,7 @@ import (
 // Initial is all that a refresh can change in a cluster. A new one starts with it,
 // so that its recovered applications are judged by today's values.
 type Initial struct {
-	Queues        *alloc.Config
+	Queues        *fair.Config
 	MaxAllocation resource.Vector
 	Hosts         hostrules.Rules
 	Policy        cluster.Policy
@@ -50,7 +50,7 @@ func (s *Site) loadAll(conf *siteconf.Conf) error {
 	if sizeErr == nil {
 		s.maxAllocation = maxAllocation
 	}
-	queuesErr := s.loadQueues(func(*alloc.Config) error { return nil })
+	queuesErr := s.loadQueues(func(*fair.Config) error { return nil })
 	if queuesErr == nil && s.queues.source.URI == "" {
 		s.warnOfNoFile()
 	}

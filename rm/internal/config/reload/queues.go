@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
 	"github.com/fairisle/fairisle/internal/conf/keys"
@@ -21,7 +21,7 @@ import (
 type queueFile struct {
 	source allocsource.Source
 	// config is in force, and was parsed from applied.
-	config  *alloc.Config
+	config  *fair.Config
 	applied []byte
 	// seen is what the last poll read.
 	seen []byte
@@ -39,7 +39,7 @@ func (s *Site) warnOfNoFile() {
 	s.log.Warn("there is no allocation file, so every queue has the default settings", "looked for", s.conf.Get(keys.AllocationFile), "in", s.conf.Dir())
 }
 
-func (s *Site) loadQueues(install func(*alloc.Config) error) error {
+func (s *Site) loadQueues(install func(*fair.Config) error) error {
 	source, data, err := s.read(s.queues.source)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (s *Site) readMaxAllocation(conf *siteconf.Conf) (resource.Vector, error) {
 
 // apply parses the file and offers it to install. If either refuses, nothing
 // changes.
-func (s *Site) apply(source allocsource.Source, data []byte, install func(*alloc.Config) error) error {
+func (s *Site) apply(source allocsource.Source, data []byte, install func(*fair.Config) error) error {
 	result := source.Parse(data, s.queues.config)
 	if err := result.Err(source.URI); err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s *Site) RefreshQueues(c *cluster.Cluster) error {
 	return s.refresh(func(conf *siteconf.Conf) error {
 		maxAllocation, err := s.readMaxAllocation(conf)
 		if err == nil {
-			err = s.loadQueues(func(queues *alloc.Config) error { return c.Admin().Reconfigure(queues, maxAllocation) })
+			err = s.loadQueues(func(queues *fair.Config) error { return c.Admin().Reconfigure(queues, maxAllocation) })
 		}
 		if err == nil {
 			s.maxAllocation = maxAllocation
@@ -148,7 +148,7 @@ func (s *Site) Poll(c *cluster.Cluster) {
 	case q.seen == nil || !bytes.Equal(data, q.seen):
 		q.seen = data
 	default:
-		err = s.apply(source, data, func(queues *alloc.Config) error {
+		err = s.apply(source, data, func(queues *fair.Config) error {
 			c.Admin().Reload(queues)
 			s.onPoll(source.URI, nil)
 			return nil

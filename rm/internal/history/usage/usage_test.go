@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -19,7 +19,7 @@ func sample(n int) time.Time { return midnight.Add(time.Duration(n) * Interval) 
 
 func queue(name string, usedMB int64, children ...*fairsched.QueueView) *fairsched.QueueView {
 	return &fairsched.QueueView{
-		Settings: &alloc.Queue{Name: name}, Children: children,
+		Settings: &policy.Queue{Name: name}, Children: children,
 		Usage: fairsched.Usage{Allocated: resource.Of(usedMB, usedMB/1024)},
 	}
 }

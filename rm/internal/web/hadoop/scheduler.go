@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
@@ -48,7 +49,7 @@ func (a *api) writeQueue(w *jersey.Writer, q *fairsched.QueueView, capacity reso
 	w.Count("allocatedContainers", q.Containers)
 	w.Count("reservedContainers", q.Reservations)
 	w.Text("queueName", q.Settings.Name)
-	w.Text("schedulingPolicy", q.Settings.Policy.String())
+	w.Text("schedulingPolicy", fair.Of(q.Settings).Policy.String())
 	w.Bool("preemptable", q.Settings.Preemptable)
 	if len(q.Children) > 0 {
 		w.Element("childQueues", func() {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
@@ -73,7 +74,7 @@ func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
 	attributes := []attribute{
 		text("tag.Queue", name),
 		text("tag.Context", "yarn"),
-		text("tag.SchedulingPolicy", q.Settings.Policy.String()),
+		text("tag.SchedulingPolicy", fair.Of(q.Settings).Policy.String()),
 		text("tag.Hostname", b.Hostname),
 		number("MaxApps", min(q.Settings.MaxApps, math.MaxInt32)),
 		number("AppsSubmitted", counts.Submitted),
@@ -132,7 +133,7 @@ func (b *Beans) amounts(q *fairsched.QueueView, f *figures) []attribute {
 	add("FairShare", q.Share)
 	add("SteadyFairShare", q.SteadyShare)
 	add("MinShare", q.Min)
-	add("MaxShare", q.Settings.Max.In(all.Capacity))
+	add("MaxShare", fair.Of(q.Settings).Max.In(all.Capacity))
 	add("AmResourceUsage", ams)
 	add("MaxAMShare", q.AMLimit.Min(all.Capacity))
 	return attributes

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
@@ -93,7 +94,7 @@ func (a api) queuePlans(f *fairsched.Forecast) []restapi.QueuePlan {
 		was, is := before[name], after[name]
 		plan := restapi.QueuePlan{Name: name, Settings: []restapi.Difference{}, Before: a.figures(was, was), After: a.figures(is, settled[name])}
 		if was != nil && is != nil {
-			plan.Settings = allocdiff.Queues(a.view.Info().Types, was.Settings, is.Settings)
+			plan.Settings = allocdiff.Queues(a.view.Info().Types, fair.Of(was.Settings), fair.Of(is.Settings))
 		}
 		switch {
 		case was == nil:

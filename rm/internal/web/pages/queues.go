@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -121,9 +122,9 @@ func (s *site) queue(r *http.Request) (p queuePage, err error) {
 }
 
 func (s *site) settingsOf(q *fairsched.QueueView) []fact {
-	set := q.Settings
+	set := fair.Of(q.Settings)
 	timeout := func(d time.Duration, below string) string {
-		if d == alloc.Never {
+		if d == policy.Never {
 			return ""
 		}
 		return fmt.Sprintf("after %s below %s", display.Duration(d), below)
@@ -141,13 +142,13 @@ func (s *site) settingsOf(q *fairsched.QueueView) []fact {
 		{"Minimum", s.size(q.Min)},
 		{"Maximum", s.size(q.Max)},
 		{"Largest container", s.size(q.MaxContainer)},
-		{"Running at once", when(set.MaxApps != alloc.UnlimitedApps, "at most "+count(set.MaxApps, "application"))},
+		{"Running at once", when(set.MaxApps != policy.UnlimitedApps, "at most "+count(set.MaxApps, "application"))},
 		{"AM resources used", when(!q.Parent, s.size(q.AM))},
 		{"AM resource limit", when(!q.Parent && set.MaxAMShare >= 0, s.size(q.AMLimit))},
 		{"Preempts for share", timeout(set.FairShareTimeout, percent(set.FairShareThreshold, 1)+" of it")},
 		{"Preempts for minimum", timeout(set.MinShareTimeout, "it")},
 		{"Can be preempted", map[bool]string{true: "yes", false: "no"}[set.Preemptable]},
-		{"Labels", when(!slices.Contains(set.Labels, alloc.AllLabels), strings.Join(set.Labels, ", "))},
+		{"Labels", when(!slices.Contains(set.Labels, policy.AllLabels), strings.Join(set.Labels, ", "))},
 		{"Dynamic queue", when(q.Dynamic, "yes")},
 	}, func(f fact) bool { return f.Value == "" })
 }

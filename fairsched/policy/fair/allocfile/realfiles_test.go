@@ -14,7 +14,7 @@ import (
 
 // realFiles is an optional collection of sites' allocation files. Its HADOOP.tsv
 // lists the queues that Hadoop made of each, or "refused".
-const realFiles = "../../../shared/data/allocations"
+const realFiles = "../../../../../shared/data/allocations"
 
 // harmless are the files that Hadoop refuses only for maxAMShare on a parent or
 // an empty ACL.

@@ -3,7 +3,7 @@ package allocfile
 import (
 	"math"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
@@ -17,7 +17,7 @@ func (p *parser) advise(root *declaration) {
 		}
 	}
 	if e := p.defaults[tagDefaultMax]; e != nil {
-		p.checkRoom(e, "a queue without its own maximum", p.config.DefaultMax, alloc.Limit{})
+		p.checkRoom(e, "a queue without its own maximum", p.config.DefaultMax, fair.Limit{})
 	}
 	p.adviseQueue(root, resource.All(resource.Unbounded))
 	p.checkACLs(root, nil)
@@ -37,10 +37,10 @@ func (p *parser) adviseQueue(d *declaration, ceiling resource.Vector) {
 		p.checkRoom(e, "queue "+q.Name, q.Max, q.Min)
 	}
 	if e := d.settings[tagMaxContainer]; e != nil {
-		p.checkRoom(e, "queue "+q.Name, q.MaxContainer, alloc.Limit{})
+		p.checkRoom(e, "queue "+q.Name, q.MaxContainer, fair.Limit{})
 	}
 	if e := d.settings[tagMaxChild]; e != nil && q.IsParent {
-		p.checkRoom(e, "a queue created below "+q.Name, *q.MaxChild, alloc.Limit{})
+		p.checkRoom(e, "a queue created below "+q.Name, *q.MaxChild, fair.Limit{})
 	}
 	if !q.IsParent {
 		p.checkRoomForMaster(d, ceiling[resource.Memory])
@@ -54,7 +54,7 @@ func (p *parser) adviseQueue(d *declaration, ceiling resource.Vector) {
 }
 
 // checkRoom warns of a maximum that no container fits in.
-func (p *parser) checkRoom(e *xmldoc.Element, who string, maximum, minimum alloc.Limit) {
+func (p *parser) checkRoom(e *xmldoc.Element, who string, maximum, minimum fair.Limit) {
 	// Percentages are taken of the largest cluster, so that only zero is too little.
 	largest := resource.All(resource.MaxAmount)
 	room := maximum.In(largest).Max(minimum.In(largest))
@@ -84,7 +84,7 @@ func (p *parser) checkRoomForMaster(d *declaration, memory int64) {
 
 func (p *parser) checkMinimums(d *declaration) {
 	q := d.queue
-	var children alloc.Limit
+	var children fair.Limit
 	for _, child := range q.Children {
 		children.Amount = children.Amount.Plus(child.Min.Amount)
 		for i, percent := range child.Min.Percent {
@@ -101,7 +101,7 @@ func (p *parser) checkMinimums(d *declaration) {
 
 // firstExcess returns a type in which a minimum is above a maximum on any
 // cluster, or -1.
-func (p *parser) firstExcess(minimum, maximum alloc.Limit) int {
+func (p *parser) firstExcess(minimum, maximum fair.Limit) int {
 	const roundingError = 1e-9
 	for i := range p.Types {
 		if maximum.Relative && minimum.Percent[i] > maximum.Percent[i]+roundingError ||
@@ -114,7 +114,7 @@ func (p *parser) firstExcess(minimum, maximum alloc.Limit) int {
 
 // checkACLs warns of the first submit ACL in each branch that keeps nobody out.
 // open is the nearest queue so far that lets everyone submit.
-func (p *parser) checkACLs(d *declaration, open *alloc.Queue) {
+func (p *parser) checkACLs(d *declaration, open *fair.Queue) {
 	q := d.queue
 	if q == nil {
 		return

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 )
 
 // maxFindings bounds the findings of each severity.
@@ -41,7 +41,7 @@ func (f Finding) In(file string) string {
 // Result is the outcome of reading a file.
 type Result struct {
 	// Config is nil if any finding is an error.
-	Config *alloc.Config
+	Config *fair.Config
 	// Findings are in order of line.
 	Findings []Finding
 }

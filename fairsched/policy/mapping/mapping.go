@@ -1,7 +1,7 @@
-// Package placement chooses the queue for a new application by the rules of a
+// Package mapping chooses the queue for a new application by the rules of a
 // queuePlacementPolicy. It only names the queue: creating it, refusing a parent
 // and checking ACLs are left to the scheduler.
-package placement
+package mapping
 
 import (
 	"fmt"
@@ -25,15 +25,15 @@ type QueueState struct {
 	Parent bool
 }
 
-// Policy is a list of rules, of which the first to name a queue wins. The zero
-// Policy has no rule and rejects everything.
-type Policy struct {
+// RuleSet is a list of rules, of which the first to name a queue wins. The zero
+// RuleSet has no rule and rejects everything.
+type RuleSet struct {
 	Rules []Rule
 }
 
 // Implicit returns the policy of an allocation file that states none, from the
 // settings user-as-default-queue and allow-undeclared-pools.
-func Implicit(userAsDefault, allowUndeclared bool) Policy {
+func Implicit(userAsDefault, allowUndeclared bool) RuleSet {
 	rules := []Rule{{Kind: Specified, Create: allowUndeclared}}
 	if userAsDefault {
 		rules = append(rules, Rule{Kind: User, Create: allowUndeclared})
@@ -41,12 +41,12 @@ func Implicit(userAsDefault, allowUndeclared bool) Policy {
 	if !userAsDefault || !allowUndeclared {
 		rules = append(rules, Rule{Kind: Default, Create: true})
 	}
-	return Policy{Rules: rules}
+	return RuleSet{Rules: rules}
 }
 
 // Place returns the full name of the queue for a request, or an error that says
 // why the application is rejected.
-func (p Policy) Place(req Request, lookup func(fullName string) QueueState) (fullName string, err error) {
+func (p RuleSet) Place(req Request, lookup func(fullName string) QueueState) (fullName string, err error) {
 	if req.Queue == "" {
 		req.Queue = defaultQueue
 	}

@@ -1,4 +1,4 @@
-package placement
+package mapping
 
 import (
 	"fmt"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
@@ -26,7 +26,7 @@ type declaration struct {
 	children []*declaration
 	byName   map[string]*declaration
 	// queue is set once the queue is built, and stays nil if it is left out.
-	queue *alloc.Queue
+	queue *fair.Queue
 }
 
 func newDeclaration(name string, line int) *declaration {

@@ -1,5 +1,5 @@
 // Package allocfile reads FairScheduler's allocation file, fair-scheduler.xml,
-// into an alloc.Config, and says what is wrong or doubtful in it. It does no I/O.
+// into an fair.Config, and says what is wrong or doubtful in it. It does no I/O.
 //
 // What Hadoop loads is loaded with the same meaning. Where Hadoop contradicts
 // its manual, the manual is followed, and where it fails on something harmless
@@ -10,8 +10,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
@@ -29,15 +29,15 @@ type Options struct {
 	MinAllocation resource.Vector
 	// Implicit is the placement policy for a file that has none. Without rules
 	// it is Hadoop's default.
-	Implicit placement.Policy
+	Implicit mapping.RuleSet
 	// Previous is the configuration in force, if any. Its placement policy stays
 	// when the file's queuePlacementPolicy holds no rule.
-	Previous *alloc.Config
+	Previous *fair.Config
 }
 
 // Default returns the configuration of a site that has no allocation file.
-func Default(options Options) *alloc.Config {
-	config := alloc.Defaults()
+func Default(options Options) *fair.Config {
+	config := fair.Defaults()
 	if len(options.Implicit.Rules) > 0 {
 		config.Placement = options.Implicit
 	}
@@ -68,7 +68,7 @@ func Parse(data []byte, options Options) Result {
 type parser struct {
 	Options
 	report
-	config *alloc.Config
+	config *fair.Config
 	// defaults are the top-level settings in force.
 	defaults settings
 	root     *declaration

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
@@ -26,18 +26,18 @@ var (
 
 // limit reads any of the spellings of resources. Like Hadoop it tells them
 // apart by whether the text holds = or %.
-func (p *parser) limit(e *xmldoc.Element) alloc.Limit {
+func (p *parser) limit(e *xmldoc.Element) fair.Limit {
 	// Fields also takes the no-break spaces that text pasted from a page brings.
 	text, isMin := strings.Join(strings.Fields(p.text(e)), " "), e.Name == tagMin
 	// A type that the text does not name keeps this value, unless the spelling
 	// says otherwise.
-	limit := alloc.Limit{Relative: strings.Contains(text, "%")}
+	limit := fair.Limit{Relative: strings.Contains(text, "%")}
 	switch {
 	case isMin:
 	case limit.Relative:
 		limit.Percent = [resource.MaxTypes]float64(slices.Repeat([]float64{100}, resource.MaxTypes))
 	default:
-		limit = alloc.NoLimit()
+		limit = fair.NoLimit()
 	}
 
 	var err error
@@ -63,7 +63,7 @@ func splitAtCommas(text string) []string {
 }
 
 // readNamed reads "memory-mb=4096, vcores=2" or "memory-mb=50%, vcores=25%".
-func (p *parser) readNamed(e *xmldoc.Element, text string, limit *alloc.Limit) error {
+func (p *parser) readNamed(e *xmldoc.Element, text string, limit *fair.Limit) error {
 	var named [resource.MaxTypes]bool
 	for _, part := range splitAtCommas(text) {
 		name, value, found := strings.Cut(part, "=")
@@ -123,7 +123,7 @@ func parsePercentage(text, word string) (float64, bool) {
 }
 
 // readPercentages reads "50%" or "50% cpu, 25% memory".
-func (p *parser) readPercentages(e *xmldoc.Element, text string, limit *alloc.Limit) error {
+func (p *parser) readPercentages(e *xmldoc.Element, text string, limit *fair.Limit) error {
 	errSpelling := errors.New(`write a percentage as "50%", "50% cpu, 25% memory" or "vcores=50%, memory-mb=25%"`)
 	parts := splitAtCommas(text)
 	if len(parts) == 1 {
@@ -150,7 +150,7 @@ func (p *parser) readPercentages(e *xmldoc.Element, text string, limit *alloc.Li
 }
 
 // readAmounts reads "1024 mb, 2 vcores".
-func (p *parser) readAmounts(e *xmldoc.Element, text string, limit *alloc.Limit) error {
+func (p *parser) readAmounts(e *xmldoc.Element, text string, limit *fair.Limit) error {
 	parts := splitAtCommas(text)
 	if len(parts) != 2 {
 		parts = amountAnywhere.FindAllString(text, 3)
@@ -182,7 +182,7 @@ func partWith(parts []string, word string) string {
 
 // zeroOtherTypes applies the rule of the spellings that know only memory and
 // vcores: they allow nothing of any other type.
-func (p *parser) zeroOtherTypes(e *xmldoc.Element, limit *alloc.Limit) {
+func (p *parser) zeroOtherTypes(e *xmldoc.Element, limit *fair.Limit) {
 	var others []string
 	for i := resource.VCores + 1; i < len(p.Types); i++ {
 		limit.Amount[i], limit.Percent[i] = 0, 0

@@ -9,7 +9,8 @@ import (
 	"unicode"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/conf/javanum"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
@@ -59,10 +60,10 @@ func (p *parser) timeout(e *xmldoc.Element) time.Duration {
 		p.malformed(e, "not a whole number of seconds")
 	case seconds < 0:
 		p.doubtful(e, "a negative timeout means at once, not never")
-	case seconds <= int64(alloc.Never/time.Second):
+	case seconds <= int64(policy.Never/time.Second):
 		return time.Duration(seconds) * time.Second
 	default:
-		return alloc.Never
+		return policy.Never
 	}
 	return 0
 }
@@ -125,22 +126,22 @@ func (p *parser) boolean(e *xmldoc.Element) bool {
 	return text == "true"
 }
 
-func (p *parser) policy(e *xmldoc.Element) alloc.Policy {
+func (p *parser) policy(e *xmldoc.Element) fair.SchedulingPolicy {
 	const classes = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.policies."
 	text := p.text(e)
 	switch name := strings.ToLower(text); {
 	case name == "fair" || text == classes+"FairSharePolicy":
-		return alloc.Fair
+		return fair.Fair
 	case name == "drf" || text == classes+"DominantResourceFairnessPolicy":
-		return alloc.DRF
+		return fair.DRF
 	case name == "fifo" || text == classes+"FifoPolicy":
-		return alloc.FIFO
+		return fair.FIFO
 	case strings.Contains(text, "."):
 		p.malformed(e, "policies written in Java are not supported; the policies are fair, drf and fifo")
 	default:
 		p.malformed(e, "the policies are fair, drf and fifo"+didYouMean(text, []string{"fair", "drf", "fifo"}))
 	}
-	return alloc.Fair
+	return fair.Fair
 }
 
 func (p *parser) accessList(e *xmldoc.Element) acl.List {

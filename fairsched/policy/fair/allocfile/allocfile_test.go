@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -19,25 +20,25 @@ func parse(body string, options Options) Result {
 }
 
 // load returns a file's configuration, and its queues by full name.
-func load(t *testing.T, body string) (*alloc.Config, map[string]*alloc.Queue) {
+func load(t *testing.T, body string) (*fair.Config, map[string]*fair.Queue) {
 	t.Helper()
 	result := parse(body, Options{})
 	require.NoError(t, result.Err("file"))
-	queues := map[string]*alloc.Queue{}
+	queues := map[string]*fair.Queue{}
 	for q := range result.Config.Root.All() {
 		queues[q.Name] = q
 	}
 	return result.Config, queues
 }
 
-func amounts(memory, vcores int64) alloc.Limit {
-	limit := alloc.NoLimit()
+func amounts(memory, vcores int64) fair.Limit {
+	limit := fair.NoLimit()
 	limit.Amount[resource.Memory], limit.Amount[resource.VCores] = memory, vcores
 	return limit
 }
 
 func TestAnEmptyFileIsTheDefault(t *testing.T) {
-	assert.Equal(t, Result{Config: alloc.Defaults()}, parse("", Options{}))
+	assert.Equal(t, Result{Config: fair.Defaults()}, parse("", Options{}))
 }
 
 func TestEveryQueueSetting(t *testing.T) {
@@ -66,12 +67,12 @@ func TestEveryQueueSetting(t *testing.T) {
 	require.Empty(t, result.Findings)
 	root := result.Config.Root
 	a := *root.Children[0]
-	assert.Equal(t, alloc.DRF, root.Policy)
+	assert.Equal(t, fair.DRF, root.Policy)
 	assert.Equal(t, []string{" ", " ops", "ann,bob dev"}, []string{root.Submit.String(), root.Administer.String(), a.Submit.String()})
-	assert.Equal(t, alloc.Queue{
-		Name: "root.a", Weight: 0.1, Policy: alloc.FIFO, MaxApps: 5, MaxAMShare: -1,
-		Min: alloc.Limit{Amount: resource.Of(1024, 1)}, Max: amounts(8192, 8), MaxContainer: amounts(2048, 2),
-		MinShareTimeout: 30 * time.Second, FairShareTimeout: alloc.Never, FairShareThreshold: 0.75,
+	assert.Equal(t, fair.Queue{
+		Name: "root.a", Weight: 0.1, Policy: fair.FIFO, MaxApps: 5, MaxAMShare: -1,
+		Min: fair.Limit{Amount: resource.Of(1024, 1)}, Max: amounts(8192, 8), MaxContainer: amounts(2048, 2),
+		MinShareTimeout: 30 * time.Second, FairShareTimeout: policy.Never, FairShareThreshold: 0.75,
 		Submit: a.Submit, Labels: []string{"gpu", "ssd"},
 	}, a)
 	assert.Equal(t, []int{3, 9}, []int{result.Config.MaxAppsOf("ann"), result.Config.MaxAppsOf("bob")})
@@ -91,8 +92,8 @@ func TestDefaultsAndInheritance(t *testing.T) {
 		<defaultQueueSchedulingMode>drf</defaultQueueSchedulingMode>
 		<defaultFairSharePreemptionTimeout>8</defaultFairSharePreemptionTimeout> <fairSharePreemptionTimeout>9</fairSharePreemptionTimeout>
 		<defaultFairSharePreemptionThreshold>0.9</defaultFairSharePreemptionThreshold>`)
-	assert.Equal(t, &alloc.Queue{
-		Name: "root.p.c", Weight: 1, Policy: alloc.DRF, Max: amounts(3, 3), MaxContainer: amounts(2, 2), MaxApps: 7, MaxAMShare: 0.2,
+	assert.Equal(t, &fair.Queue{
+		Name: "root.p.c", Weight: 1, Policy: fair.DRF, Max: amounts(3, 3), MaxContainer: amounts(2, 2), MaxApps: 7, MaxAMShare: 0.2,
 		MinShareTimeout: 5 * time.Second, FairShareTimeout: 8 * time.Second, FairShareThreshold: 0.9, Labels: []string{},
 	}, queues["root.p.c"])
 	assert.Equal(t, 7, queues["root"].MaxApps)
@@ -133,13 +134,13 @@ func TestPlacementPolicy(t *testing.T) {
 		<RULE name="nestedUserQueue" create="TRUE"><rule name="primaryGroup"/><rule name="default" create="false" queue="teams"/></RULE>
 		<rule name="default" queue=".bad"/>
 	</queuePlacementPolicy>`)
-	assert.Equal(t, []placement.Rule{
-		{Kind: placement.Specified},
-		{Kind: placement.User, Create: true, Parent: &placement.Rule{Kind: placement.Default, Queue: "teams"}},
-		{Kind: placement.Default, Create: true},
+	assert.Equal(t, []mapping.Rule{
+		{Kind: mapping.Specified},
+		{Kind: mapping.User, Create: true, Parent: &mapping.Rule{Kind: mapping.Default, Queue: "teams"}},
+		{Kind: mapping.Default, Create: true},
 	}, previous.Placement.Rules)
 
-	options := Options{Implicit: placement.Implicit(false, false), Previous: previous}
+	options := Options{Implicit: mapping.Implicit(false, false), Previous: previous}
 	assert.Equal(t, previous.Placement, parse("<queuePlacementPolicy> </queuePlacementPolicy>", options).Config.Placement)
 	assert.Equal(t, options.Implicit, parse("", options).Config.Placement)
 }

@@ -1,4 +1,4 @@
-package placement
+package mapping
 
 import (
 	"testing"
@@ -16,7 +16,7 @@ func lookup(name string) QueueState {
 	}[name]
 }
 
-func rules(rs ...Rule) Policy { return Policy{Rules: rs} }
+func rules(rs ...Rule) RuleSet { return RuleSet{Rules: rs} }
 
 func TestFirstRuleToNameAQueueWins(t *testing.T) {
 	fallback := Rule{Kind: Default, Create: true, Queue: "spare"}
@@ -24,7 +24,7 @@ func TestFirstRuleToNameAQueueWins(t *testing.T) {
 	inTeams := rules(Rule{Kind: User, Parent: &Rule{Kind: Default, Queue: "teams"}}, fallback)
 	secondary := rules(Rule{Kind: SecondaryGroup, Create: true}, fallback)
 	for name, c := range map[string]struct {
-		policy Policy
+		policy RuleSet
 		req    Request
 		want   string
 	}{
@@ -57,7 +57,7 @@ func TestFirstRuleToNameAQueueWins(t *testing.T) {
 
 func TestRejectionsSayWhy(t *testing.T) {
 	for want, c := range map[string]struct {
-		policy Policy
+		policy RuleSet
 		req    Request
 	}{
 		"starts or ends with a dot":                {Implicit(true, true), Request{User: "ann", Queue: "a."}},

@@ -1,4 +1,4 @@
-package alloc
+package fair
 
 import (
 	"testing"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -23,7 +24,7 @@ func TestUndeclaredQueuesInheritOnlyWhatHadoopHandsDown(t *testing.T) {
 	assert.Equal(t, time.Minute, leaf.MinShareTimeout)
 	assert.False(t, leaf.Preemptable)
 	assert.Equal(t, 1.0, leaf.Weight)
-	assert.Equal(t, UnlimitedApps, leaf.MaxApps)
+	assert.Equal(t, policy.UnlimitedApps, leaf.MaxApps)
 	assert.False(t, leaf.Submit.Allows("ann", nil))
 }
 

@@ -1,11 +1,11 @@
-package alloc
+package fair
 
-// Policy is how a queue orders its children and divides its share among them.
-type Policy uint8
+// SchedulingPolicy is how a queue orders its children and divides its share among them.
+type SchedulingPolicy uint8
 
 const (
 	// Fair divides memory by weight.
-	Fair Policy = iota
+	Fair SchedulingPolicy = iota
 	// DRF divides every resource, and orders by the dominant one.
 	DRF
 	// FIFO serves applications in order of arrival.
@@ -13,13 +13,13 @@ const (
 )
 
 // String spells the policy as Hadoop's REST API does.
-func (p Policy) String() string {
+func (p SchedulingPolicy) String() string {
 	return [...]string{"fair", "DRF", "FIFO"}[p]
 }
 
 // Admits reports whether a parent with this policy may have a child with the
 // other. A fair parent hands down no share of anything but memory, which leaves
 // a DRF child nothing to divide.
-func (p Policy) Admits(child Policy) bool {
+func (p SchedulingPolicy) Admits(child SchedulingPolicy) bool {
 	return p == DRF || p == Fair && child != DRF
 }

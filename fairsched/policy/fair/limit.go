@@ -1,4 +1,4 @@
-package alloc
+package fair
 
 import "github.com/fairisle/fairisle/fairsched/resource"
 

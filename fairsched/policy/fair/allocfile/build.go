@@ -3,7 +3,7 @@ package allocfile
 import (
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
@@ -15,7 +15,7 @@ func (p *parser) buildRoot(root *declaration) {
 
 // buildChildren builds the queues below q. Those that Hadoop would not create
 // are read all the same, for their errors.
-func (p *parser) buildChildren(d *declaration, q *alloc.Queue) {
+func (p *parser) buildChildren(d *declaration, q *fair.Queue) {
 	for _, declared := range d.children {
 		child := p.config.Undeclared(q, declared.name, declared.isParent)
 		child.Max = p.config.DefaultMax // maxChildResources spares declared queues.
@@ -37,12 +37,12 @@ func (d *declaration) lineOf(tag string) int {
 }
 
 // fits reports whether Hadoop's QueueManager would create the child.
-func (p *parser) fits(parent, child *alloc.Queue, line int) bool {
+func (p *parser) fits(parent, child *fair.Queue, line int) bool {
 	switch {
 	case !parent.Policy.Admits(child.Policy):
 		p.warn(line, "queue %s is not created: its policy is %s, which cannot be below %s, whose policy is %s",
 			child.Name, policyName(child.Policy), parent.Name, policyName(parent.Policy))
-	case child.IsParent && child.Policy == alloc.FIFO:
+	case child.IsParent && child.Policy == fair.FIFO:
 		p.warn(line, "queue %s is not created, nor any below it: fifo is for leaf queues only", child.Name)
 	default:
 		return true
@@ -50,15 +50,15 @@ func (p *parser) fits(parent, child *alloc.Queue, line int) bool {
 	return false
 }
 
-func policyName(policy alloc.Policy) string { return strings.ToLower(policy.String()) }
+func policyName(policy fair.SchedulingPolicy) string { return strings.ToLower(policy.String()) }
 
-func (p *parser) applySettings(d *declaration, q *alloc.Queue) {
+func (p *parser) applySettings(d *declaration, q *fair.Queue) {
 	for _, e := range d.elements {
 		p.applySetting(e, q)
 	}
 }
 
-func (p *parser) applySetting(e *xmldoc.Element, q *alloc.Queue) {
+func (p *parser) applySetting(e *xmldoc.Element, q *fair.Queue) {
 	switch currentTag(e.Name) {
 	case tagMin:
 		q.Min = p.limit(e)

@@ -1,26 +1,15 @@
-// Package alloc is the validated content of an allocation file: the declared
-// queues with every default and inheritance already applied. Package allocfile
-// builds it and the scheduler only reads it.
-package alloc
+// Package fair is FairScheduler's queue policy. Its Config is the validated content of an
+// allocation file: the declared queues with every default and inheritance already
+// applied. Package allocfile builds it.
+package fair
 
 import (
 	"iter"
-	"math"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/placement"
-)
-
-const (
-	// Never is the preemption timeout of a queue that does not preempt.
-	Never time.Duration = math.MaxInt64
-
-	// UnlimitedApps is the application limit where none is set.
-	UnlimitedApps = math.MaxInt32
-
-	// AllLabels, among a queue's labels, opens every partition to it.
-	AllLabels = "*"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 )
 
 // Config is one whole allocation file.
@@ -31,12 +20,12 @@ type Config struct {
 	DefaultMax        Limit
 	DefaultMaxApps    int
 	DefaultMaxAMShare float64
-	DefaultPolicy     Policy
+	DefaultPolicy     SchedulingPolicy
 
 	UserMaxApps        map[string]int
 	DefaultUserMaxApps int
 
-	Placement placement.Policy
+	Placement mapping.RuleSet
 }
 
 // Queue holds the settings of one queue.
@@ -48,14 +37,14 @@ type Queue struct {
 	Children []*Queue
 
 	Weight float64
-	Policy Policy
+	Policy SchedulingPolicy
 	Min    Limit
 	Max    Limit
 	// MaxChild, if set, is the maximum of children made at run time.
 	MaxChild     *Limit
 	MaxContainer Limit
 	MaxApps      int
-	// MaxAMShare is the part of a leaf's fair share that application masters
+	// MaxAMShare is the part of a leaf's fair share that ApplicationMasters
 	// may use. A negative value lifts the limit.
 	MaxAMShare float64
 
@@ -111,18 +100,18 @@ func (c *Config) Undeclared(parent *Queue, name string, isParent bool) *Queue {
 func Defaults() *Config {
 	c := &Config{
 		DefaultMax:         NoLimit(),
-		DefaultMaxApps:     UnlimitedApps,
+		DefaultMaxApps:     policy.UnlimitedApps,
 		DefaultMaxAMShare:  0.5,
-		DefaultUserMaxApps: UnlimitedApps,
-		Placement:          placement.Implicit(true, true),
+		DefaultUserMaxApps: policy.UnlimitedApps,
+		Placement:          mapping.Implicit(true, true),
 	}
 	c.Root = c.Undeclared(&Queue{
 		MaxContainer:       NoLimit(),
-		MinShareTimeout:    Never,
-		FairShareTimeout:   Never,
+		MinShareTimeout:    policy.Never,
+		FairShareTimeout:   policy.Never,
 		FairShareThreshold: 0.5,
 		Preemptable:        true,
-		Labels:             []string{AllLabels},
+		Labels:             []string{policy.AllLabels},
 	}, "root", true)
 	c.Root.Submit, c.Root.Administer = acl.Everyone(), acl.Everyone()
 	return c

@@ -1,4 +1,4 @@
-package placement
+package mapping
 
 import "fmt"
 
@@ -15,7 +15,7 @@ const (
 	Reject         Kind = "reject"
 )
 
-// Rule is one step of a Policy.
+// Rule is one step of a RuleSet.
 type Rule struct {
 	Kind Kind
 	// Create lets the rule name a queue that the file does not declare.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/alloc"
-	"github.com/fairisle/fairisle/fairsched/placement"
+	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 )
 
@@ -18,8 +18,8 @@ const (
 )
 
 var ruleNames = []string{
-	string(placement.Specified), string(placement.User), nestedUserQueue, string(placement.PrimaryGroup),
-	string(placement.SecondaryGroup), string(placement.Default), string(placement.Reject),
+	string(mapping.Specified), string(mapping.User), nestedUserQueue, string(mapping.PrimaryGroup),
+	string(mapping.SecondaryGroup), string(mapping.Default), string(mapping.Reject),
 }
 
 func (p *parser) readPlacement(policy *xmldoc.Element) {
@@ -38,7 +38,7 @@ func (p *parser) readPlacement(policy *xmldoc.Element) {
 			p.config.Placement = p.Previous.Placement
 		}
 	default:
-		p.config.Placement = placement.Policy{Rules: p.readRules(elements)}
+		p.config.Placement = mapping.RuleSet{Rules: p.readRules(elements)}
 	}
 }
 
@@ -55,8 +55,8 @@ func (p *parser) rulesIn(parent *xmldoc.Element) []*xmldoc.Element {
 	return rules
 }
 
-func (p *parser) readRules(elements []*xmldoc.Element) []placement.Rule {
-	var rules []placement.Rule
+func (p *parser) readRules(elements []*xmldoc.Element) []mapping.Rule {
+	var rules []mapping.Rule
 	for i, e := range elements {
 		rule, ok := p.readRule(e)
 		if !ok || !p.readParentRule(e, &rule) {
@@ -70,7 +70,7 @@ func (p *parser) readRules(elements []*xmldoc.Element) []placement.Rule {
 			p.fail(e.Line, `an application could get past the last rule, %s; end the policy with <rule name="default"/> or <rule name="reject"/>`,
 				e.Attrs["name"])
 		}
-		if rule.Kind == placement.Default {
+		if rule.Kind == mapping.Default {
 			p.checkDefaultQueue(rule, e.Line)
 		}
 		rules = append(rules, rule)
@@ -78,14 +78,14 @@ func (p *parser) readRules(elements []*xmldoc.Element) []placement.Rule {
 	return rules
 }
 
-func orCreateFalse(rule placement.Rule) string {
-	if rule.Kind == placement.Reject {
+func orCreateFalse(rule mapping.Rule) string {
+	if rule.Kind == mapping.Reject {
 		return ""
 	}
 	return `, or give it create="false"`
 }
 
-func (p *parser) readRule(e *xmldoc.Element) (rule placement.Rule, ok bool) {
+func (p *parser) readRule(e *xmldoc.Element) (rule mapping.Rule, ok bool) {
 	name, create := e.Attrs["name"], strings.ToLower(e.Attrs["create"])
 	switch {
 	case name == "":
@@ -98,16 +98,16 @@ func (p *parser) readRule(e *xmldoc.Element) (rule placement.Rule, ok bool) {
 	case create != "" && create != "true" && create != "false":
 		p.warn(e.Line, "create=%s counts as false, like anything but true", xmldoc.Quote(e.Attrs["create"]))
 	}
-	rule = placement.Rule{Kind: placement.Kind(name), Create: create == "" || create == "true"}
+	rule = mapping.Rule{Kind: mapping.Kind(name), Create: create == "" || create == "true"}
 	if name == nestedUserQueue {
-		rule.Kind = placement.User
+		rule.Kind = mapping.User
 	}
-	if rule.Kind != placement.Default {
+	if rule.Kind != mapping.Default {
 		p.checkAttributes(e, "name", "create")
 		return rule, true
 	}
 	p.checkAttributes(e, "name", "create", "queue")
-	if queue := e.Attrs["queue"]; placement.WellFormed(queue) {
+	if queue := e.Attrs["queue"]; mapping.WellFormed(queue) {
 		rule.Queue = queue
 	} else {
 		p.warn(e.Line, "the queue name %s starts or ends with a dot or a space, so the rule uses root.default", xmldoc.Quote(queue))
@@ -116,7 +116,7 @@ func (p *parser) readRule(e *xmldoc.Element) (rule placement.Rule, ok bool) {
 }
 
 // readParentRule reads the rule nested in e, which names the parent queue.
-func (p *parser) readParentRule(e *xmldoc.Element, rule *placement.Rule) (ok bool) {
+func (p *parser) readParentRule(e *xmldoc.Element, rule *mapping.Rule) (ok bool) {
 	nested, name := p.rulesIn(e), e.Attrs["name"]
 	if len(nested) == 0 {
 		if name == nestedUserQueue {
@@ -134,13 +134,13 @@ func (p *parser) readParentRule(e *xmldoc.Element, rule *placement.Rule) (ok boo
 	parent, ok := p.readRule(inner)
 	switch {
 	case !ok:
-	case rule.Kind == placement.Specified || rule.Kind == placement.Default || rule.Kind == placement.Reject:
+	case rule.Kind == mapping.Specified || rule.Kind == mapping.Default || rule.Kind == mapping.Reject:
 		p.fail(inner.Line, "the rule %s cannot hold another rule", name)
-	case parent.Kind == rule.Kind || parent.Kind == placement.Reject || inner.Attrs["name"] == nestedUserQueue:
+	case parent.Kind == rule.Kind || parent.Kind == mapping.Reject || inner.Attrs["name"] == nestedUserQueue:
 		p.fail(inner.Line, "the rule %s cannot be nested in the rule %s", inner.Attrs["name"], name)
 	default:
 		rule.Parent = &parent
-		if q := p.nearestQueue(defaultQueueOf(parent)); parent.Kind == placement.Default && !q.IsParent {
+		if q := p.nearestQueue(defaultQueueOf(parent)); parent.Kind == mapping.Default && !q.IsParent {
 			p.warn(inner.Line, `the rule %s never places anything, because %s is a leaf queue; did you mean to give it type="parent"?`, name, q.Name)
 		}
 		return true
@@ -148,12 +148,12 @@ func (p *parser) readParentRule(e *xmldoc.Element, rule *placement.Rule) (ok boo
 	return false
 }
 
-func defaultQueueOf(rule placement.Rule) string {
-	return placement.FullName(cmp.Or(rule.Queue, "default"))
+func defaultQueueOf(rule mapping.Rule) string {
+	return mapping.FullName(cmp.Or(rule.Queue, "default"))
 }
 
 // checkDefaultQueue warns of a default rule that can place nothing.
-func (p *parser) checkDefaultQueue(rule placement.Rule, line int) {
+func (p *parser) checkDefaultQueue(rule mapping.Rule, line int) {
 	name := defaultQueueOf(rule)
 	switch q := p.nearestQueue(name); {
 	case q.Name == name && q.IsParent:
@@ -168,7 +168,7 @@ func (p *parser) checkDefaultQueue(rule placement.Rule, line int) {
 	}
 }
 
-func didYouMeanChild(parent *alloc.Queue, fullName string) string {
+func didYouMeanChild(parent *fair.Queue, fullName string) string {
 	const mostToCompare = 500
 	if len(parent.Children) > mostToCompare {
 		return ""
@@ -182,7 +182,7 @@ func didYouMeanChild(parent *alloc.Queue, fullName string) string {
 }
 
 // nearestQueue returns the queue of that full name, or its nearest ancestor.
-func (p *parser) nearestQueue(fullName string) *alloc.Queue {
+func (p *parser) nearestQueue(fullName string) *fair.Queue {
 	d := p.root
 	for part := range strings.SplitSeq(strings.TrimPrefix(fullName, rootName+"."), ".") {
 		child := d.byName[part]

@@ -1,0 +1,93 @@
+// Package policy is what the scheduler needs to know about a site's queues, whichever
+// of Hadoop's schedulers they were written for. A queue policy implements Config and
+// Rules. The ledger, the planner, gangs and the node index are the same under all.
+//
+// Nothing that a policy hands out is changed afterwards, so all of it may be shared
+// between goroutines. A reload brings a new Config.
+package policy
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/acl"
+	"github.com/fairisle/fairisle/fairsched/policy/mapping"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+const (
+	// Never is the preemption timeout of a queue that does not preempt.
+	Never time.Duration = math.MaxInt64
+
+	// UnlimitedApps is the application limit where none is set.
+	UnlimitedApps = math.MaxInt32
+
+	// AllLabels, among a queue's labels, opens every partition to it.
+	AllLabels = "*"
+)
+
+// Config is a site's whole queue configuration.
+type Config interface {
+	// RootQueue leads to every declared queue.
+	RootQueue() *Queue
+	// Place returns the full name of the queue for a new application, or the reason why
+	// it is rejected. lookup describes the queues as they are now.
+	Place(request mapping.Request, lookup func(fullName string) mapping.QueueState) (fullName string, err error)
+	// Dynamic returns the settings of a queue that is not declared.
+	Dynamic(parent *Queue, fullName string, isParent bool) *Queue
+	// Recovery returns the settings of a leaf under root for applications whose own queue
+	// is gone after a restart. It cannot be refused.
+	Recovery(root *Queue, fullName string) *Queue
+	// MaxAppsOf returns how many applications the user may run at once.
+	MaxAppsOf(user string) int
+}
+
+// Queue holds the settings that mean the same under every policy.
+type Queue struct {
+	// Name is the full path, such as root.a.b.
+	Name string
+	// IsParent is true for a queue that holds queues, even while it has none.
+	IsParent bool
+	Weight   float64
+
+	// Ceiling is the most that the queue may have in a cluster of any size.
+	Ceiling resource.Vector
+	// MaxIsRelative is set if its maximum grows with the cluster.
+	MaxIsRelative bool
+	// MaxContainer is resource.Unbounded where the queue sets no limit of its own.
+	MaxContainer resource.Vector
+	// MaxApps is how many applications may run at once in and below the queue.
+	MaxApps int
+	// MaxAMShare is the part of a leaf's Rules.AMBase that ApplicationMasters may use. A
+	// negative value lifts the limit.
+	MaxAMShare float64
+
+	// InOrder is set on a leaf whose most senior application is owed its whole share.
+	// Otherwise the applications are owed equal parts of it.
+	InOrder bool
+	// AllResources is set if the queue shares every resource type among its children, and
+	// judges each by its dominant one. Otherwise only memory counts.
+	AllResources bool
+
+	// A leaf may preempt once it has been below ShareThreshold of its share for ShareTimeout,
+	// or below its minimum for MinimumTimeout.
+	ShareThreshold               float64
+	ShareTimeout, MinimumTimeout time.Duration
+	// Preemptable lets others preempt the queue's containers.
+	Preemptable bool
+
+	// Submit and Administer are this queue's own grants. Those of its ancestors apply as
+	// well.
+	Submit, Administer acl.List
+	// Labels are the node labels that the queue may use. Unlabelled nodes are open to
+	// every queue.
+	Labels []string
+
+	Rules Rules
+}
+
+// MayUse reports whether the queue may run containers on the nodes with the label.
+func (q *Queue) MayUse(label string) bool {
+	return label == "" || slices.Contains(q.Labels, AllLabels) || slices.Contains(q.Labels, label)
+}
