@@ -114,7 +114,7 @@ func (k *ask) mayPreemptForAM() bool {
 // passesAMLimit checks a master against the limits on AMs, and bars its shape from
 // its leaf if it fails.
 func (k *ask) passesAMLimit() bool {
-	if k.kind != masterAsk || k.barringAMLimit() == nil && k.amsWaitFor() == nil {
+	if k.kind != AMAsk || k.barringAMLimit() == nil && k.amsWaitFor() == nil {
 		return true
 	}
 	// A shared slot cannot be barred without barring its other shapes.

@@ -147,7 +147,7 @@ func (s *Scheduler) StartAttempt(id AttemptID, avoid []string) error {
 	app.avoid = slices.Clone(avoid)
 	var master *ask
 	if len(app.amRows) > 0 {
-		master = s.applyRows(app, masterAsk, app.amRows)
+		master = s.applyRows(app, AMAsk, app.amRows)
 	}
 	s.startGang(app.gang, master)
 	if !app.running && !app.held {

@@ -8,20 +8,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// askKind orders an application's asks, and says what a grant turns into.
-type askKind uint8
-
-const (
-	masterAsk askKind = iota
-	// growthAsk is for the amount by which a running container is to grow.
-	growthAsk
-	// memberAsk is for the unplaced members of a gang's group.
-	memberAsk
-	taskAsk
-)
-
 type ask struct {
-	kind    askKind
+	kind    AskKind
 	key     AskKey
 	account *account
 	size    resource.Vector
@@ -69,16 +57,16 @@ func (a *app) unspentAsks() []*ask {
 	return a.asks[a.spentAsks:]
 }
 
-func (a *app) findAsk(kind askKind, key AskKey) (int, bool) {
+func (a *app) findAsk(kind AskKind, key AskKey) (int, bool) {
 	return slices.BinarySearchFunc(a.asks, key, func(k *ask, key AskKey) int {
 		return cmp.Or(cmp.Compare(k.kind, kind), cmp.Compare(k.key.Priority, key.Priority), cmp.Compare(k.key.RequestID, key.RequestID))
 	})
 }
 
 // newAsk adds an ask with nothing pending.
-func (s *Scheduler) newAsk(a *account, kind askKind, key AskKey, size resource.Vector) *ask {
+func (s *Scheduler) newAsk(a *account, kind AskKind, key AskKey, size resource.Vector) *ask {
 	k := &ask{kind: kind, key: key, account: a, size: size}
-	k.shape = a.part.shapes.acquire(shapeKey{size, kind == masterAsk})
+	k.shape = a.part.shapes.acquire(shapeKey{size, kind == AMAsk})
 	if k.shape.asks == 1 {
 		a.part.unbarSlot(k.shape.slot)
 	}
@@ -141,7 +129,7 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 	}
 	amount := k.size.Times(k.wanted()).Minus(k.size.Times(before))
 	// A queue that had to preempt for an AM does not wait again for its tasks.
-	stillStarved := k.kind == taskAsk && k.account.app.stall.takeStarvedStart()
+	stillStarved := k.kind == TaskAsk && k.account.app.stall.takeStarvedStart()
 	for a := k.account; a != nil; a = a.parent {
 		if a.PendingContainers == 0 && (a.app != nil || !stillStarved) {
 			a.restartClocks(s.now)

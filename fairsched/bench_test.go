@@ -25,7 +25,7 @@ func newBenchCluster(b *testing.B, nodes, apps, queues int, allocations string) 
 	for i := range queues {
 		fmt.Fprintf(&declared, `<queue name="q%d"/>`, i)
 	}
-	r := newRig(b, allocations+declared.String(), func(s *Settings) { s.SkipNodeMultiplier = 1e6 })
+	r := NewRig(b, allocations+declared.String(), func(s *Settings) { s.SkipNodeMultiplier = 1e6 })
 	c := &benchCluster{Scheduler: r.Scheduler}
 	for i := range nodes {
 		host := fmt.Sprint("n", i)
@@ -88,7 +88,7 @@ func benchSizes(b *testing.B, run func(b *testing.B, c *benchCluster)) {
 // application asks for twenty, gets them, and twenty others end.
 func BenchmarkPlacement(b *testing.B) {
 	benchSizes(b, func(b *testing.B, c *benchCluster) {
-		random, rows := rand.New(rand.NewPCG(1, 2)), []Ask{anywhere(20, gb(1))}
+		random, rows := rand.New(rand.NewPCG(1, 2)), []Ask{AnyNode(20, GB(1))}
 		askOnce := func() int {
 			if err := c.UpdateAsks(c.apps[random.IntN(len(c.apps))], rows); err != nil {
 				b.Fatal(err)
@@ -116,7 +116,7 @@ func BenchmarkFullCluster(b *testing.B) {
 		random := rand.New(rand.NewPCG(1, 2))
 		ask := func(app AppID, count int) {
 			size := resource.Of(1024*(1+int64(app.Seq)%8), 1+int64(app.Seq)/8%4)
-			if err := c.UpdateAsks(app, []Ask{anywhere(count, size)}); err != nil {
+			if err := c.UpdateAsks(app, []Ask{AnyNode(count, size)}); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -145,7 +145,7 @@ func BenchmarkFullCluster(b *testing.B) {
 // its node has run for a second, and the room goes to 200 applications.
 func BenchmarkChurn(b *testing.B) {
 	c := newBenchCluster(b, 2000, 200, 20, "")
-	rows, onNode := []Ask{anywhere(1000, gb(1))}, map[string][]ContainerID{}
+	rows, onNode := []Ask{AnyNode(1000, GB(1))}, map[string][]ContainerID{}
 	var grants []Grant
 	nodes, turn, placed := c.partitions[0].nodes, 0, 0
 	for b.Loop() {
@@ -178,7 +178,7 @@ func BenchmarkKeyPerContainer(b *testing.B) {
 		b.Run(fmt.Sprint("keys=", count), func(b *testing.B) {
 			c, rows := newBenchCluster(b, 1000, 1, 1, ""), make([]Ask, count)
 			for i := range rows {
-				rows[i] = Ask{Key: AskKey{RequestID: int64(i)}, Location: Anywhere, Size: gb(1), Count: 1}
+				rows[i] = Ask{Key: AskKey{RequestID: int64(i)}, Location: Anywhere, Size: GB(1), Count: 1}
 			}
 			for b.Loop() {
 				require.NoError(b, c.UpdateAsks(c.apps[0], rows))
@@ -198,7 +198,7 @@ func BenchmarkKeyPerContainer(b *testing.B) {
 // the deadlines, the ends of the last step's victims, and the Step itself.
 func BenchmarkPreemption(b *testing.B) {
 	workers := func(b *testing.B, c *benchCluster, i int) {
-		require.NoError(b, c.UpdateAsks(c.submit(b, fmt.Sprint("new.q", i%20)), []Ask{anywhere(300, gb(4))}))
+		require.NoError(b, c.UpdateAsks(c.submit(b, fmt.Sprint("new.q", i%20)), []Ask{AnyNode(300, GB(4))}))
 	}
 	b.Run("half the cluster", func(b *testing.B) { benchPreemption(b, `<weight>20</weight>`, workers) })
 	b.Run("up to a maximum", func(b *testing.B) {
@@ -207,7 +207,7 @@ func BenchmarkPreemption(b *testing.B) {
 	b.Run("gangs of 2000", func(b *testing.B) {
 		benchPreemption(b, `<weight>20</weight>`, func(b *testing.B, c *benchCluster, i int) {
 			if i < 10 {
-				c.submit(b, fmt.Sprint("new.q", i), gangOf(b, "gang:w=2000x4g"))
+				c.submit(b, fmt.Sprint("new.q", i), WithGang(b, "gang:w=2000x4g"))
 			}
 		})
 	})
@@ -218,9 +218,9 @@ func benchPreemption(b *testing.B, newcomers string, arrive func(*testing.B, *be
 	var longest time.Duration
 	kills := 0
 	for b.Loop() {
-		c := newBenchCluster(b, 10000, 200, 20, preempting+`<queue name="new" type="parent">`+newcomers+`</queue>`)
+		c := newBenchCluster(b, 10000, 200, 20, PreemptingQueues+`<queue name="new" type="parent">`+newcomers+`</queue>`)
 		for _, app := range c.apps {
-			require.NoError(b, c.UpdateAsks(app, []Ask{anywhere(600, gb(4))}))
+			require.NoError(b, c.UpdateAsks(app, []Ask{AnyNode(600, GB(4))}))
 		}
 		c.settleDown()
 		for i := range 200 {

@@ -59,7 +59,7 @@ func (q *search) priceOf(c *container, bound cost) (cost, bool) {
 	}
 	for _, a := range app.accounts {
 		// What it runs under other labels must be there to spare as well.
-		if leaf := a.parent; a != c.account && a.Containers > 0 && q.s.excess(leaf, leaf.kept().Minus(a.kept())) < 0 {
+		if leaf := a.parent; a != c.account && a.Containers > 0 && excess(leaf, leaf.kept().Minus(a.kept())) < 0 {
 			return cost{}, false
 		}
 		q.s.planningGas -= a.Containers
@@ -77,7 +77,7 @@ func (q *search) canSpare(c *candidate, with []*candidate) bool {
 	if t.depth = q.standingOf(c.owner).depth; t.depth == pastShare && !loss.FitsIn(c.size) {
 		t.depth = toShare
 	}
-	return q.s.canSpare(c.owner, t, loss, with)
+	return canSpare(c.owner, t, loss, with)
 }
 
 func (q *search) standingOf(owner *account) standing {
@@ -96,14 +96,14 @@ func (q *search) standingOf(owner *account) standing {
 		case !outside:
 			t.depth = min(t.depth, pastShare)
 		}
-		st.gives, st.depth = q.s.canSpare(owner, t, resource.Vector{}, nil), t.depth
+		st.gives, st.depth = canSpare(owner, t, resource.Vector{}, nil), t.depth
 	}
 	if st.gives {
 		// A deadlock takes the AM that has run least, whatever its size.
 		if q.draft.ground != owedDeadlock {
 			st.cost.gap = q.excessOf(q.furthestAbove(owner.parent)) - q.excessOf(owner)
 		}
-		st.cost.foreign = outside || q.s.sideHasItsShare(q.ask.account, owner)
+		st.cost.foreign = outside || sideHasItsShare(q.ask.account, owner)
 	}
 	q.standings[owner] = st
 	return st
@@ -114,10 +114,10 @@ func (q *search) standingOf(owner *account) standing {
 func (q *search) sideStaysWithinShare(owner *account) bool {
 	side := sideOf(q.ask.account, owner)
 	after := side.kept().Plus(side.claimed).Plus(side.draftGain).Plus(q.ask.size)
-	return side.app == nil && q.s.excess(side, after.Min(side.max)) <= 0
+	return side.app == nil && excess(side, after.Min(side.max)) <= 0
 }
 
-func (q *search) excessOf(a *account) float64 { return q.s.excess(a, a.kept().Minus(a.draftLoss)) }
+func (q *search) excessOf(a *account) float64 { return excess(a, a.kept().Minus(a.draftLoss)) }
 
 // furthestAbove returns the application of the leaf that is furthest above its
 // share.

@@ -144,10 +144,10 @@ func (s *Scheduler) newContainer(k *ask, n *node) {
 	*c = container{
 		id:   ContainerID{Attempt: AttemptID{App: app.id, Number: app.attempt}, ID: s.settings.Epoch<<yarnid.EpochShift | app.lastContainer},
 		node: n, size: k.shape.shared, grantedAt: s.uptime, ask: k, spent: k.spend(n),
-		am: k.kind == masterAsk,
+		am: k.kind == AMAsk,
 	}
 	if c.am {
-		app.stall.starvedStart = s.leafIsStarved(k.account.parent)
+		app.stall.starvedStart = s.rights().leafIsStarved(k.account.parent)
 	}
 	s.noteTrial(n)
 	s.enter(c, k.account)
@@ -335,7 +335,6 @@ func (s *Scheduler) reprieve(c *container) {
 
 func (s *Scheduler) kill(c *container, cause *KillCause) {
 	s.change(c, func() { c.preempting = true })
-	d := s.decide(Killed, c)
-	d.Message, d.Cause = cause.Message, cause
+	s.decide(Killed, c).Cause = cause
 	s.stop(c)
 }

@@ -2,6 +2,7 @@ package fairsched
 
 import (
 	"errors"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -140,17 +141,27 @@ type Decision struct {
 	Node      string
 	Size      resource.Vector
 	AM        bool
-	// Message says for whom and why, for Killed and GangFailed.
-	Message string
-	// Cause is set for Killed.
-	Cause *KillCause
+	// Cause is set for Killed, and Failure for GangFailed.
+	Cause   *KillCause
+	Failure *GangFailure
 }
 
-// KillCause says for whom a container is preempted, and why that one.
-type KillCause struct {
-	// For and ForQueue are zero if the cause is that its node has shrunk.
-	For      AppID
-	ForQueue string
-	// Message is the container's diagnostics. Choice says why no other was taken.
-	Message, Choice string
+// GangFailure is why a hard gang has failed.
+type GangFailure struct {
+	Timeout time.Duration
+	Reason  Reason
 }
+
+// AskKind orders an application's asks, and says what a grant turns into.
+type AskKind uint8
+
+const (
+	// AMAsk is for the application's AM.
+	AMAsk AskKind = iota
+	// GrowthAsk is for the amount by which a running container is to grow.
+	GrowthAsk
+	// MemberAsk is for the unplaced members of a gang's group.
+	MemberAsk
+	// TaskAsk is one of the AM's resource requests.
+	TaskAsk
+)

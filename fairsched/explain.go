@@ -2,9 +2,7 @@ package fairsched
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -14,12 +12,7 @@ type Explanation struct {
 	Reason
 	// Holders have the space or the slots in question, largest first.
 	Holders []Holder
-	// Preemption says when that will start, or why it will not. It is empty where
-	// room is not what is lacking. PreemptionAt is set if it names a time.
-	Preemption   string
-	PreemptionAt time.Time
-	// Remedy names the setting that would change things.
-	Remedy string
+	Outlook Outlook
 }
 
 // Holder is an application or, if App is zero, a whole queue.
@@ -102,10 +95,10 @@ func (s *Scheduler) explain(w wait) Explanation {
 	e := Explanation{Reason: w.Reason, Holders: []Holder{}}
 	if w.Code == ReasonGangIncomplete && w.ask != nil {
 		// A gang waits for whatever its next member waits for.
-		w.Reason = s.askReason(w.ask)
+		w.Reason = *w.Gang.Next
 	}
 	for _, a := range s.holders(w) {
-		h := Holder{Queue: a.queue.Name, Used: a.Used(), Share: s.fairShare(a)}
+		h := Holder{Queue: a.queue.Name, Used: a.Used(), Share: fairShare(a)}
 		if a.app != nil {
 			h.App, h.User = a.app.id, a.app.user
 		}
@@ -114,13 +107,11 @@ func (s *Scheduler) explain(w wait) Explanation {
 		}
 		e.Holders = append(e.Holders, h)
 	}
-	e.Remedy = s.remedy(w)
-	if e.Code == ReasonGangIncomplete {
-		e.Remedy += " A smaller gang would start sooner: `fairisle gang withdraw` takes members out."
-	}
 	switch w.Code {
+	case ReasonQueueAppLimit, ReasonUserAppLimit:
+		e.Detail.Ahead = s.heldAhead(w)
 	case ReasonClusterFull, ReasonReserved, ReasonPreempting, ReasonQueueMax, ReasonAncestorMax, ReasonBlacklist, ReasonStrictLocality:
-		e.Preemption, e.PreemptionAt = s.outlook(w.ask)
+		e.Outlook = s.outlook(w.ask)
 	}
 	return e
 }
@@ -174,70 +165,11 @@ func leavesOf(top *queue, p *partition) (leaves []*account) {
 	return leaves
 }
 
-func (s *Scheduler) remedy(w wait) string {
-	types := s.settings.Types
-	var need int64
-	i := types.Index(w.Resource)
-	if i >= 0 {
-		need = w.Used + w.Need[i]
-	}
-	switch w.Code {
-	case ReasonQueueAppLimit:
-		return fmt.Sprintf("Raise <maxRunningApps> of queue %s to %d or more.", w.Queue, w.Used+1+s.heldAhead(w))
-	case ReasonUserAppLimit:
-		return fmt.Sprintf("Raise <maxRunningApps> of user %s to %d or more; without one, <userMaxAppsDefault> applies.", w.app.user, w.Used+1+s.heldAhead(w))
-	case ReasonQueueMax, ReasonAncestorMax:
-		return fmt.Sprintf("Raise <maxResources> of queue %s to %s or more.", w.Queue, types.FormatAmount(i, need))
-	case ReasonAMShare:
-		return s.amShareRemedy(w, i, need)
-	case ReasonNoNodes:
-		return "Start a NodeManager or an agent whose yarn.resourcemanager.resource-tracker.address is this ResourceManager's."
-	case ReasonNodesUnhealthy:
-		return "Mend what the nodes' health reports name: `fairisle nodes` shows them."
-	case ReasonNodesDraining:
-		return "Add nodes, or take the draining ones back into service."
-	case ReasonNodesFailing:
-		return "Read the logs of a container that failed there. A node is tried again by itself, and at once when its NodeManager or agent restarts."
-	case ReasonGangTooLarge:
-		return "Declare a smaller gang, add nodes, or take members out with `fairisle gang withdraw`."
-	case ReasonLabel:
-		if w.Queue != "" {
-			return fmt.Sprintf("Add the label to <accessibleNodeLabels> of queue %s.", w.Queue)
-		}
-		return "Change a node's label with `yarn rmadmin -replaceLabelsOnNode`, or the application's label expression."
-	case ReasonNodeTooSmall:
-		return "Ask for smaller containers, or raise the yarn.nodemanager.resource.* settings of a node that has more to give."
-	case ReasonBlacklist:
-		return "No setting of the cluster's: the application's master keeps this blacklist, usually of nodes where its tasks have failed."
-	case ReasonStrictLocality:
-		return "No setting of the cluster's: the application's master must set relaxLocality, or name other nodes."
-	case ReasonLocalityDelay:
-		return "Lower yarn.scheduler.fair.locality-delay-node-ms and -rack-ms, or the locality thresholds."
-	case ReasonClusterFull, ReasonReserved:
-		if leaf := w.ask.account.parent; leaf.share[resource.Memory] >= leaf.part.capacity[resource.Memory] {
-			return fmt.Sprintf("Add nodes, or end other work in queue %s: its share is the whole cluster already.", leaf.queue.Name)
-		}
-		return fmt.Sprintf("Add nodes, or give queue %s a larger share with <weight> or <minResources>.", w.app.queue.Name)
-	case ReasonGangMismatch:
-		return "Raise the size in the application's gang tag."
-	}
-	return "No setting: it only has to wait."
-}
-
 // heldAhead counts the applications that the same limit holds, and that would
 // take a new slot first.
-func (s *Scheduler) heldAhead(w wait) (ahead int64) {
+func (s *Scheduler) heldAhead(w wait) (ahead int) {
 	for _, other := range s.held[:slices.Index(s.held, w.app)] {
-		ahead += int64(oneIf(w.Queue == "" && other.user == w.app.user || w.Queue != "" && s.queues[w.Queue].contains(other.queue)))
+		ahead += oneIf(w.Queue == "" && other.user == w.app.user || w.Queue != "" && s.queues[w.Queue].contains(other.queue))
 	}
 	return ahead
-}
-
-func (s *Scheduler) amShareRemedy(w wait, i int, need int64) string {
-	leaf := w.ask.account.parent
-	if share := leaf.share[i]; need <= share {
-		hundredths := (need*100 + share - 1) / share
-		return fmt.Sprintf("Raise <maxAMShare> of queue %s to %g or more.", w.Queue, float64(hundredths)/100)
-	}
-	return fmt.Sprintf("Raise <maxAMShare> of queue %s, where -1 lifts the limit, or its share with <weight> or <minResources>.", w.Queue)
 }

@@ -91,7 +91,7 @@ const (
 // not worth a task's locality.
 func (n *node) trustFor(k *ask) trust {
 	f := &n.failures
-	if f.phase == sound || k.kind != masterAsk && (f.phase == awaitingTrial || k.rows[n.Host] != nil) {
+	if f.phase == sound || k.kind != AMAsk && (f.phase == awaitingTrial || k.rows[n.Host] != nil) {
 		return trusted
 	}
 	if oldest := n.containers.First(); oldest != nil && oldest.grantedAt <= f.lastingBefore && !f.inFailing.Linked() {

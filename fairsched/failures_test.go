@@ -13,40 +13,40 @@ import (
 
 const roomyQueues = `<queueMaxAMShareDefault>-1</queueMaxAMShareDefault>`
 
-func sixNodes(t *testing.T) *rig {
-	r := newRig(t, roomyQueues)
+func SixNodes(t *testing.T) *Rig {
+	r := NewRig(t, roomyQueues)
 	for range 6 {
-		r.node(16)
+		r.NewNode(16)
 	}
 	return r
 }
 
 // failOn reports the failure of the grants on the nodes, or with none named of all, and
 // returns how many those were.
-func (r *rig) failOn(grants []Grant, nodes ...string) (failed int) {
+func (r *Rig) failOn(grants []Grant, nodes ...string) (failed int) {
 	for _, g := range grants {
 		if len(nodes) == 0 || slices.Contains(nodes, g.Node) {
 			r.Finished(g.ID, Failed)
 			failed++
 		}
 	}
-	r.step()
+	r.Drain()
 	return failed
 }
 
-func (r *rig) isFailing(node string) bool {
+func (r *Rig) isFailing(node string) bool {
 	view, _ := r.Node(node)
 	return view.Failing
 }
 
-// blame has two applications fail on the node.
-func (r *rig) blame(node string) {
+// Blame has two applications fail on the node.
+func (r *Rig) Blame(node string) {
 	for range appsToBlame {
-		app, total := r.app("q"), anywhere(1, gb(1))
-		require.Equal(r.t, 1, r.failOn(r.run(app, total, at(node, total)), node))
+		app, total := r.NewApp("q"), AnyNode(1, GB(1))
+		require.Equal(r.t, 1, r.failOn(r.Run(app, total, At(node, total)), node))
 		r.RemoveApp(app)
 	}
-	r.step()
+	r.Drain()
 }
 
 func TestABrokenNodeGetsItsPartOfTheAMsAtMost(t *testing.T) {
@@ -55,12 +55,12 @@ func TestABrokenNodeGetsItsPartOfTheAMsAtMost(t *testing.T) {
 		mostLost int
 	}{"all at once": {0, 5}, "one a second": {time.Second, 1}, "one in two minutes": {2 * time.Minute, 1}} {
 		t.Run(name, func(t *testing.T) {
-			r, lost := sixNodes(t), 0
+			r, lost := SixNodes(t), 0
 			var grants []Grant
 			for i := range 30 {
-				if grants = append(grants, r.start(r.app("q", master(gb(1))))...); c.gap > 0 || i == 29 {
+				if grants = append(grants, r.Start(r.NewApp("q", WithAM(GB(1))))...); c.gap > 0 || i == 29 {
 					lost, grants = lost+r.failOn(grants, "n1"), nil
-					r.pass(c.gap)
+					r.Pass(c.gap)
 				}
 			}
 			assert.Positive(t, lost)
@@ -70,41 +70,41 @@ func TestABrokenNodeGetsItsPartOfTheAMsAtMost(t *testing.T) {
 }
 
 func TestAFailingNodeIsTriedEverMoreRarelyUntilItIsMended(t *testing.T) {
-	r := sixNodes(t)
-	r.blame("n1")
+	r := SixNodes(t)
+	r.Blame("n1")
 	require.True(t, r.isFailing("n1"))
 	require.Equal(t, 1, r.Cluster().FailingNodes)
-	app := r.app("q")
-	require.Len(t, r.run(app, anywhere(200, gb(1))), 5*16, "not even on a full cluster")
+	app := r.NewApp("q")
+	require.Len(t, r.Run(app, AnyNode(200, GB(1))), 5*16, "not even on a full cluster")
 	require.Equal(t, ReasonNodesFailing, r.Why(app)[0].Code)
-	assert.Contains(t, r.Why(app)[0].Message, "node n1 is passed over")
+	assert.Equal(t, NodeCount{1, "n1"}, r.Why(app)[0].Detail.Absent.Failing)
 
 	for _, rest := range []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute} {
-		r.pass(rest - time.Second)
-		require.Empty(t, r.start(app))
-		r.pass(time.Second)
-		trial := r.start(app)
+		r.Pass(rest - time.Second)
+		require.Empty(t, r.Start(app))
+		r.Pass(time.Second)
+		trial := r.Start(app)
 		require.Equal(t, []string{"n1"}, nodesOf(trial))
 		r.failOn(trial)
 	}
 
-	r.pass(8 * time.Minute)
-	require.Len(t, r.start(app), 1)
-	r.pass(time.Minute)
-	assert.Len(t, r.start(app), 15, "the trial has lasted")
+	r.Pass(8 * time.Minute)
+	require.Len(t, r.Start(app), 1)
+	r.Pass(time.Minute)
+	assert.Len(t, r.Start(app), 15, "the trial has lasted")
 	assert.False(t, r.isFailing("n1"))
 }
 
 func TestASuccessOrARestartClearsANode(t *testing.T) {
-	r := sixNodes(t)
-	r.blame("n1")
-	r.blame("n2")
+	r := SixNodes(t)
+	r.Blame("n1")
+	r.Blame("n2")
 	r.ForgetFailures("n1")
-	r.pass(time.Minute)
+	r.Pass(time.Minute)
 	assert.False(t, r.isFailing("n1"))
 
-	total := anywhere(1, gb(1))
-	trial := r.run(r.app("q"), total, at("n2", total))
+	total := AnyNode(1, GB(1))
+	trial := r.Run(r.NewApp("q"), total, At("n2", total))
 	require.Equal(t, []string{"n2"}, nodesOf(trial))
 	require.True(t, r.isFailing("n2"))
 	r.Finished(trial[0].ID, Succeeded)
@@ -112,36 +112,36 @@ func TestASuccessOrARestartClearsANode(t *testing.T) {
 }
 
 func TestOneApplicationPassesOverANodeThatServesOthers(t *testing.T) {
-	r := sixNodes(t)
-	app := r.app("q")
-	require.Equal(t, 1, r.failOn(r.run(app, anywhere(6, gb(1))), "n1"))
-	assert.NotContains(t, nodesOf(r.run(app, anywhere(200, gb(1)))), "n1")
+	r := SixNodes(t)
+	app := r.NewApp("q")
+	require.Equal(t, 1, r.failOn(r.Run(app, AnyNode(6, GB(1))), "n1"))
+	assert.NotContains(t, nodesOf(r.Run(app, AnyNode(200, GB(1)))), "n1")
 	assert.Equal(t, ReasonNodesFailing, r.Why(app)[0].Code)
 	assert.False(t, r.isFailing("n1"))
-	assert.Len(t, r.run(r.app("other"), anywhere(4, gb(1))), 4)
-	r.pass(time.Minute)
-	assert.Len(t, r.start(app), 12)
+	assert.Len(t, r.Run(r.NewApp("other"), AnyNode(4, GB(1))), 4)
+	r.Pass(time.Minute)
+	assert.Len(t, r.Start(app), 12)
 }
 
 func TestBadJobsTakeNoNodeOut(t *testing.T) {
-	for name, fail := range map[string]func(*rig){
-		"jobs whose every task fails": func(r *rig) {
-			first, second := r.app("q"), r.app("q")
+	for name, fail := range map[string]func(*Rig){
+		"jobs whose every task fails": func(r *Rig) {
+			first, second := r.NewApp("q"), r.NewApp("q")
 			for range 5 {
-				r.failOn(append(r.run(first, anywhere(6, gb(1))), r.run(second, anywhere(6, gb(1)))...))
+				r.failOn(append(r.Run(first, AnyNode(6, GB(1))), r.Run(second, AnyNode(6, GB(1)))...))
 			}
 		},
-		"a stream of AMs that fail": func(r *rig) {
+		"a stream of AMs that fail": func(r *Rig) {
 			for range 30 {
-				app := r.app("q", master(gb(1)))
-				require.Equal(r.t, 1, r.failOn(r.start(app)))
+				app := r.NewApp("q", WithAM(GB(1)))
+				require.Equal(r.t, 1, r.failOn(r.Start(app)))
 				r.RemoveApp(app)
 			}
 		},
-		"a burst of them": func(r *rig) {
+		"a burst of them": func(r *Rig) {
 			var grants []Grant
 			for range 30 {
-				grants = append(grants, r.start(r.app("q", master(gb(1))))...)
+				grants = append(grants, r.Start(r.NewApp("q", WithAM(GB(1))))...)
 			}
 			for _, node := range r.nodeIDs {
 				r.failOn(grants, node)
@@ -149,108 +149,86 @@ func TestBadJobsTakeNoNodeOut(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := sixNodes(t)
+			r := SixNodes(t)
 			fail(r)
 			assert.Zero(t, r.Cluster().FailingNodes)
-			assert.Len(t, r.run(r.app("good"), anywhere(96, gb(1))), 96)
+			assert.Len(t, r.Run(r.NewApp("good"), AnyNode(96, GB(1))), 96)
 		})
 	}
 }
 
 func TestAtMostAThirdOfTheNodesArePassedOver(t *testing.T) {
-	r := sixNodes(t)
+	r := SixNodes(t)
 	for _, node := range []string{"n1", "n2", "n3"} {
-		r.blame(node)
+		r.Blame(node)
 	}
 	assert.Equal(t, 2, r.Cluster().FailingNodes)
 
-	lone := newRig(t, roomyQueues)
-	lone.blame(lone.node(4))
-	assert.Len(t, lone.run(lone.app("q"), anywhere(4, gb(1))), 4)
+	lone := NewRig(t, roomyQueues)
+	lone.Blame(lone.NewNode(4))
+	assert.Len(t, lone.Run(lone.NewApp("q"), AnyNode(4, GB(1))), 4)
 }
 
 func TestALateFailureSaysNothingOfItsNode(t *testing.T) {
-	r := sixNodes(t)
-	grants := append(r.run(r.app("q"), anywhere(6, gb(1))), r.run(r.app("q"), anywhere(6, gb(1)))...)
-	r.pass(61 * time.Second)
+	r := SixNodes(t)
+	grants := append(r.Run(r.NewApp("q"), AnyNode(6, GB(1))), r.Run(r.NewApp("q"), AnyNode(6, GB(1)))...)
+	r.Pass(61 * time.Second)
 	require.Equal(t, 2, r.failOn(grants, "n1"))
-	assert.Equal(t, []string{"n1"}, nodesOf(r.start(r.app("q", master(gb(1))))))
+	assert.Equal(t, []string{"n1"}, nodesOf(r.Start(r.NewApp("q", WithAM(GB(1))))))
 }
 
 func TestARetriedAMPrefersItsOldNodeToOneThatFails(t *testing.T) {
-	r := newRig(t, roomyQueues)
-	r.node(16)
-	r.node(8)
-	app := r.app("q", master(gb(1)))
-	first := r.start(app)
+	r := NewRig(t, roomyQueues)
+	r.NewNode(16)
+	r.NewNode(8)
+	app := r.NewApp("q", WithAM(GB(1)))
+	first := r.Start(app)
 	require.Equal(t, []string{"n1"}, nodesOf(first))
-	other, total := r.app("q"), anywhere(1, gb(1))
-	r.failOn(r.run(other, total, at("n2", total)), "n2")
+	other, total := r.NewApp("q"), AnyNode(1, GB(1))
+	r.failOn(r.Run(other, total, At("n2", total)), "n2")
 
-	r.exit(first...)
+	r.Exit(first...)
 	require.NoError(t, r.StartAttempt(AttemptID{App: app, Number: 2}, []string{"n1"}))
-	r.step()
-	assert.Equal(t, []string{"n1"}, nodesOf(r.start(app)))
-}
-
-func TestWhyNamesNodesThatTakeNoWork(t *testing.T) {
-	r := newRig(t, "")
-	r.NoteUnhealthy(NodeSpec{ID: "sick", Capacity: gb(8)})
-	app := r.app("q", master(gb(2)))
-	why := func() (ReasonCode, string) { return r.Why(app)[0].Code, r.Why(app)[0].Message }
-	code, message := why()
-	assert.Equal(t, ReasonNodesUnhealthy, code)
-	assert.Equal(t, "the ApplicationMaster needs 2 GB, 1 vcore, and no node that could run it is taking work: node sick is unhealthy", message)
-
-	r.ForgetUnhealthy("sick")
-	code, _ = why()
-	assert.Equal(t, ReasonNoNodes, code)
-
-	require.NoError(t, r.AddNode(NodeSpec{ID: "old", Capacity: gb(8)}))
-	r.SetDraining("old", true)
-	r.node(1)
-	code, message = why()
-	assert.Equal(t, ReasonNodesDraining, code)
-	assert.Contains(t, message, "node old is draining")
-	assert.Contains(t, r.Explain(app)[0].Remedy, "draining")
+	r.Drain()
+	assert.Equal(t, []string{"n1"}, nodesOf(r.Start(app)))
 }
 
 func TestSeveralBrokenNodesOfAFullClusterArePassedOver(t *testing.T) {
-	r := newRig(t, roomyQueues)
+	r := NewRig(t, roomyQueues)
 	for range 7 {
-		r.node(16)
+		r.NewNode(16)
 	}
-	r.run(r.app("service"), anywhere(7*16, gb(1)))
-	broken := []string{r.node(16), r.node(16), r.node(16)}
-	first, second, failed := r.app("q"), r.app("q"), 0
+	r.Run(r.NewApp("service"), AnyNode(7*16, GB(1)))
+	broken := []string{r.NewNode(16), r.NewNode(16), r.NewNode(16)}
+	first, second, failed := r.NewApp("q"), r.NewApp("q"), 0
 	for range 600 {
-		failed += r.failOn(append(r.run(first, anywhere(20, gb(1))), r.run(second, anywhere(20, gb(1)))...), broken...)
-		r.pass(time.Second)
+		failed += r.failOn(append(r.Run(first, AnyNode(20, GB(1))), r.Run(second, AnyNode(20, GB(1)))...), broken...)
+		r.Pass(time.Second)
 	}
 	assert.Equal(t, 3, r.Cluster().FailingNodes)
 	assert.LessOrEqual(t, failed, 40+3*4, "the first placements, and then a trial on each node after 1, 3 and 7 minutes")
 }
 
 func TestARecurringBadJobDoesNotHideABrokenNode(t *testing.T) {
-	r, lost := sixNodes(t), 0
+	r, lost := SixNodes(t), 0
 	for range 40 {
-		bad := r.app("q", master(gb(1)))
-		r.failOn(r.start(bad))
+		bad := r.NewApp("q", WithAM(GB(1)))
+		r.failOn(r.Start(bad))
 		r.RemoveApp(bad)
-		good := r.app("q", master(gb(1)))
-		if r.failOn(r.start(good), "n1") > 0 {
+		good := r.NewApp("q", WithAM(GB(1)))
+		if r.failOn(r.Start(good), "n1") > 0 {
 			lost++
 			r.RemoveApp(good)
 		}
-		r.pass(20 * time.Second)
+		r.Pass(20 * time.Second)
 	}
 	assert.LessOrEqual(t, lost, 2)
 }
 
 func TestAGangThatLacksOnlyUnhealthyNodesSaysSo(t *testing.T) {
-	r := newRig(t, "")
-	r.node(8)
+	r := NewRig(t, "")
+	r.NewNode(8)
 	r.NoteUnhealthy(NodeSpec{ID: "sick", Capacity: resource.Of(8*1024, 100)})
-	assert.Equal(t, ReasonNodesUnhealthy, r.Why(r.app("q", gangOf(t, "gang:w=3x4g")))[0].Code)
-	assert.Equal(t, ReasonGangTooLarge, r.Why(r.app("q", gangOf(t, "gang:w=5x4g")))[0].Code)
+	assert.Equal(t, ReasonNodesUnhealthy, r.Why(r.NewApp("q", WithGang(t, "gang:w=3x4g")))[0].Code)
+	assert.Equal(t, ReasonGangTooLarge, r.Why(r.NewApp("q", WithGang(t, "gang:w=5x4g")))[0].Code)
 }

@@ -219,7 +219,7 @@ func (r *rehearsal) nextEvent() (next time.Time) {
 	}
 	for _, p := range r.partitions {
 		for a := range p.wanting.All() {
-			if at := r.starvesAt(a); at.After(r.now) {
+			if at := r.rights().starvesAt(a); at.After(r.now) {
 				next = earlier(next, at)
 			}
 		}

@@ -11,9 +11,9 @@ import (
 )
 
 func TestAForecastIsWhatTheReloadThenDoes(t *testing.T) {
-	r, hog, late := crowded(t, `<queue name="c"><maxRunningApps>0</maxRunningApps></queue>`, anywhere(9, gb(1)))
-	held := r.app("c", master(gb(1)))
-	next := parse(t, `<defaultFairSharePreemptionTimeout>600</defaultFairSharePreemptionTimeout>
+	r, hog, late := Crowded(t, `<queue name="c"><maxRunningApps>0</maxRunningApps></queue>`, AnyNode(9, GB(1)))
+	held := r.NewApp("c", WithAM(GB(1)))
+	next := Allocations(t, `<defaultFairSharePreemptionTimeout>600</defaultFairSharePreemptionTimeout>
 		<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold><queue name="b"><weight>2</weight></queue>`)
 	before := r.Queues()
 	f := r.Forecast(next)
@@ -24,28 +24,28 @@ func TestAForecastIsWhatTheReloadThenDoes(t *testing.T) {
 	after := 615 * time.Second
 	assert.ElementsMatch(t, []Gain{
 		{App: late, Queue: "root.b", Containers: 6, Size: resource.Of(6*1024, 6), After: after},
-		{App: held, Queue: "root.c", Starts: true, Containers: 1, Size: gb(1), After: after},
+		{App: held, Queue: "root.c", Starts: true, Containers: 1, Size: GB(1), After: after},
 	}, f.Gains)
 
 	r.Reload(next)
 	r.settle()
 	assert.Equal(t, f.After, r.Queues())
-	r.pass(after - time.Second)
-	require.Empty(t, r.decided(Killed))
-	r.pass(time.Second)
-	require.Len(t, r.decided(Killed), len(f.Losses))
-	for i, d := range r.decided(Killed) {
+	r.Pass(after - time.Second)
+	require.Empty(t, r.Decided(Killed))
+	r.Pass(time.Second)
+	require.Len(t, r.Decided(Killed), len(f.Losses))
+	for i, d := range r.Decided(Killed) {
 		assert.Equal(t, Loss{Decision: d, Queue: "root.a", After: after}, f.Losses[i])
 		assert.Equal(t, hog, d.App)
 		r.Exited(d.Container)
 	}
-	r.pass(time.Second)
+	r.Pass(time.Second)
 	assert.Equal(t, f.Settled, r.Queues())
 }
 
 func TestAForecastTellsWhatWouldHappenAnyway(t *testing.T) {
-	r, _, _ := crowded(t, preempting, anywhere(9, gb(1)))
-	f := r.Forecast(parse(t, preempting+`<queue name="b"><weight>2</weight></queue>`))
+	r, _, _ := Crowded(t, PreemptingQueues, AnyNode(9, GB(1)))
+	f := r.Forecast(Allocations(t, PreemptingQueues+`<queue name="b"><weight>2</weight></queue>`))
 	anyway := 0
 	for _, loss := range f.Losses {
 		anyway += oneIf(loss.Anyway)

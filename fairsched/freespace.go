@@ -54,7 +54,7 @@ func (s *Scheduler) serveOneOf(sh *shape) bool {
 // isOwedMore reports whether the ask could claim one more unit than it has.
 func (s *Scheduler) isOwedMore(k *ask) bool {
 	return k.group == nil && k.pending > k.preemptionClaims() &&
-		k.account.barringQueue(k.size, onceVictimsAreGone) == nil && s.entitlement(k, nil).ground != notOwed
+		k.account.barringQueue(k.size, onceVictimsAreGone) == nil && s.rights().entitlement(k, nil).ground != notOwed
 }
 
 // leafIsOwedMore reports whether other asks of the leaf could, and may take free space the
@@ -62,7 +62,7 @@ func (s *Scheduler) isOwedMore(k *ask) bool {
 func (s *Scheduler) leafIsOwedMore(k *ask) bool {
 	leaf := k.account.parent
 	return k.group == nil && leaf.PendingContainers > leaf.claims-leaf.waits &&
-		k.account.barringQueue(k.size, promised) == nil && s.entitlement(k, nil).depth > toShare
+		k.account.barringQueue(k.size, promised) == nil && s.rights().entitlement(k, nil).depth > toShare
 }
 
 // mostSuccessors bounds the applications that are asked whether they want a claim.
@@ -82,10 +82,10 @@ func (s *Scheduler) handOn(c *claim) {
 		}
 		for _, k := range a.app.unspentAsks() {
 			if a == c.ask.account || k.account != a || k.grows != nil || !k.ordinary() || !a.app.running || k.preemptionClaims() >= k.pending ||
-				k.kind == masterAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus()).Plus(r.node.free())) || !k.mayUse(r.node) {
+				k.kind == AMAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus()).Plus(r.node.free())) || !k.mayUse(r.node) {
 				continue
 			}
-			if why := s.rightOf(a, a.present().Plus(a.claimed), leafHas, k.size); why.depth > toShare {
+			if why := s.rights().rightOf(a, a.present().Plus(a.claimed), leafHas, k.size); why.depth > toShare {
 				if waiting := k.waitClaim(r.node); waiting != nil {
 					s.dropClaim(waiting)
 				}

@@ -110,7 +110,7 @@ func (g *gang) preemptionClaims() int {
 // groupOf returns the group with the smallest size that a worker's ask fits. Of
 // several with that size, it is the first with a member left.
 func (g *gang) groupOf(k *ask) (found *group) {
-	if g == nil || !g.active || k.kind != taskAsk {
+	if g == nil || !g.active || k.kind != TaskAsk {
 		return nil
 	}
 	for _, m := range g.groups {

@@ -13,7 +13,7 @@ func (s *Scheduler) startGang(g *gang, master *ask) {
 	}
 	g.active, g.startedAt = true, s.now
 	for i, m := range g.groups {
-		m.ask = s.newAsk(g.app.home, memberAsk, AskKey{RequestID: int64(i)}, m.size)
+		m.ask = s.newAsk(g.app.home, MemberAsk, AskKey{RequestID: int64(i)}, m.size)
 		m.ask.group = m
 		s.setPending(m.ask, m.declared)
 	}
@@ -115,8 +115,8 @@ func (s *Scheduler) gangTimedOut(g *gang) {
 		g.behindSince = s.now
 		s.standBack(g)
 	case g.hard:
-		message := fmt.Sprintf("The gang was not complete within its timeout of %s, and its style is hard: %s.", g.timeout, s.gangWait(g).Message)
-		s.decisions = append(s.decisions, Decision{Kind: GangFailed, App: g.app.id, Message: message})
+		failure := &GangFailure{Timeout: g.timeout, Reason: s.gangWait(g).Reason}
+		s.decisions = append(s.decisions, Decision{Kind: GangFailed, App: g.app.id, Failure: failure})
 		s.EndAttempt(g.app.id, false)
 	default:
 		s.dissolve(g)

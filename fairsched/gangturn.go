@@ -75,7 +75,7 @@ func (b *gangBook) charge(owner *account, n *node, amount resource.Vector) {
 // noteDemand has a complete gang's placeholders offered to an ask that grew.
 func (b *gangBook) noteDemand(k *ask) {
 	switch g := k.account.app.gang; {
-	case g == nil || !g.active || k.kind != taskAsk:
+	case g == nil || !g.active || k.kind != TaskAsk:
 	case g.groupOf(k) == nil:
 		g.mismatch = k.size
 	case g.complete:
@@ -173,7 +173,7 @@ func (s *Scheduler) barredFromStarting(g *gang) bool {
 // waited as long as its timeout in a queue that has a share.
 func (s *Scheduler) goesFirst(g *gang) bool {
 	a, leaf := g.app.home, g.app.home.parent
-	return !a.part.ordinaryAsksWait() || s.excess(leaf, leaf.kept().Minus(a.Placeholders)) < 0 ||
+	return !a.part.ordinaryAsksWait() || excess(leaf, leaf.kept().Minus(a.Placeholders)) < 0 ||
 		s.now.Sub(g.startedAt) >= g.timeout && !leaf.share.IsZero()
 }
 
@@ -286,7 +286,7 @@ func (s *Scheduler) fitsButForOtherGangs(g *gang) bool {
 
 // planForGang preempts for every unplaced member, or for none.
 func (s *Scheduler) planForGang(g *gang) bool {
-	d := draft{s: s, right: s.gangEntitlement(g)}
+	d := draft{s: s, right: s.rights().gangEntitlement(g)}
 	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || s.now.Before(g.restUntil) || s.barredFromStarting(g) {
 		return false
 	}

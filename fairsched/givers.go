@@ -33,9 +33,9 @@ type taker struct {
 }
 
 // takerFor counts what is claimed as had.
-func (s *Scheduler) takerFor(k *ask, depth depth, claimed resource.Vector) taker {
+func takerFor(k *ask, depth depth, claimed resource.Vector) taker {
 	a := k.account
-	return taker{a, depth, s.partOfShare(a.parent, a.leafHolding().Plus(claimed)), k.kind == masterAsk}
+	return taker{a, depth, partOfShare(a.parent, a.leafHolding().Plus(claimed)), k.kind == AMAsk}
 }
 
 // mayTakeFrom reports whether the ask may preempt a container of the owner's on
@@ -69,7 +69,7 @@ func (s *Scheduler) mayTakeFrom(owner *account, am bool, k *ask, ground owed) bo
 // mayTakeGathered reports whether a claimant may use what a wait or queue-wait reservation has
 // gathered. It may not where that ask has as good a right, or it could lose its room again and
 // again: it is senior in the same leaf, or within its own queues' shares.
-func (s *Scheduler) mayTakeGathered(r *reservation, claimant *account) bool {
+func mayTakeGathered(r *reservation, claimant *account) bool {
 	k := r.claims[0].ask
 	owner := k.account
 	// One that has timed out behind containers that were there first may wait for ever.
@@ -86,7 +86,7 @@ func (s *Scheduler) mayTakeGathered(r *reservation, claimant *account) bool {
 		if hasTask {
 			has = q.kept()
 		}
-		if s.excess(q, has.Plus(r.size)) > 0 {
+		if excess(q, has.Plus(r.size)) > 0 {
 			return true
 		}
 	}
@@ -95,8 +95,8 @@ func (s *Scheduler) mayTakeGathered(r *reservation, claimant *account) bool {
 
 // canSpare reports whether the owner can lose this much, on top of all that it is
 // losing already. with are the victims that would go for the same claim.
-func (s *Scheduler) canSpare(owner *account, t taker, loss resource.Vector, with []*candidate) bool {
-	return s.leavesEnough(owner, t, func(a *account) (left, largest resource.Vector) {
+func canSpare(owner *account, t taker, loss resource.Vector, with []*candidate) bool {
+	return leavesEnough(owner, t, func(a *account) (left, largest resource.Vector) {
 		largest = loss
 		for i := 0; t.depth == pastShare && i < len(with); i++ {
 			if with[i].owner.below(a) {
@@ -113,25 +113,25 @@ func (s *Scheduler) canSpare(owner *account, t taker, loss resource.Vector, with
 // Each of the owner's queues is judged, up to the one that it has in common with the
 // claimant. So is the owner itself, unless the claimant's side of the tree is short as a
 // whole; otherwise two applications could take from each other in turn.
-func (s *Scheduler) leavesEnough(owner *account, t taker, leftWith func(*account) (left, largest resource.Vector)) bool {
+func leavesEnough(owner *account, t taker, leftWith func(*account) (left, largest resource.Vector)) bool {
 	switch {
 	case t.depth == anyShare:
 		return true
-	case (owner.parent == t.parent || t.forAM && t.app.stall.evicted) && s.leavesStalled(owner, leftWith):
+	case (owner.parent == t.parent || t.forAM && t.app.stall.evicted) && leavesStalled(owner, leftWith):
 		// Between neighbours that would only change who waits. And one idle AM more, in
 		// place of a task, is the way back into a deadlock.
 		return false
 	case owner.parent == t.parent:
 		t.depth = toShare
-	case t.depth > toShare || !s.sideHasItsShare(t.account, owner):
+	case t.depth > toShare || !sideHasItsShare(t.account, owner):
 		owner = owner.parent
 	}
 	for a := owner; !t.below(a); a = a.parent {
 		left, largest := leftWith(a)
-		switch short := s.excess(a, left) < 0; {
+		switch short := excess(a, left) < 0; {
 		case a.app == nil && (short || !a.queue.IsParent) && a.belowMinimum(left):
 			return false
-		case short && (t.depth == toShare || t.depth == pastShare && !s.staysAhead(a, left, largest, t)):
+		case short && (t.depth == toShare || t.depth == pastShare && !staysAhead(a, left, largest, t)):
 			return false
 		}
 	}
@@ -139,23 +139,23 @@ func (s *Scheduler) leavesEnough(owner *account, t taker, leftWith func(*account
 }
 
 // leavesStalled reports whether an application that has a share would keep only its AM.
-func (s *Scheduler) leavesStalled(a *account, leftWith func(*account) (left, largest resource.Vector)) bool {
+func leavesStalled(a *account, leftWith func(*account) (left, largest resource.Vector)) bool {
 	left, _ := leftWith(a)
-	return !left.IsZero() && left.FitsIn(a.AM) && !s.fairShare(a).IsZero()
+	return !left.IsZero() && left.FitsIn(a.AM) && !fairShare(a).IsZero()
 }
 
 // staysAhead is the test of pastShare. Where either queue would be left without any
 // task, the one whose container fits in its share has the better right.
-func (s *Scheduler) staysAhead(q *account, left, largest resource.Vector, t taker) bool {
+func staysAhead(q *account, left, largest resource.Vector, t taker) bool {
 	working := left.Beyond(q.stalled)
 	if left.FitsIn(q.AM) {
 		working = resource.Vector{}
 	}
-	return s.excess(q, left.Plus(largest)) > 0 && (t.part == 0 || s.partOfShare(q, working) > t.part)
+	return excess(q, left.Plus(largest)) > 0 && (t.part == 0 || partOfShare(q, working) > t.part)
 }
 
-func (s *Scheduler) partOfShare(a *account, amount resource.Vector) float64 {
-	_, has, share := s.against(a, amount)
+func partOfShare(a *account, amount resource.Vector) float64 {
+	_, has, share := against(a, amount)
 	return float64(has) / float64(max(share, 1))
 }
 
@@ -170,7 +170,7 @@ func sideOf(claimant, other *account) *account {
 
 // sideHasItsShare reports whether the claimant's side of the tree has its share. The
 // claimant's shortfall then lies with its own neighbours.
-func (s *Scheduler) sideHasItsShare(claimant, other *account) bool {
+func sideHasItsShare(claimant, other *account) bool {
 	side := sideOf(claimant, other)
-	return side != claimant && s.excess(side, side.Used()) >= 0
+	return side != claimant && excess(side, side.Used()) >= 0
 }

@@ -144,11 +144,11 @@ func (s *Scheduler) applyPosting(r *reservation, sign int) {
 		s.changes.noteAccount(a)
 		if r.kind == Placeholder {
 			a.Placeholders = a.Placeholders.Plus(held)
-			shift(&a.claimedAM, &held, oneIf(r.group.ask.kind == masterAsk))
+			shift(&a.claimedAM, &held, oneIf(r.group.ask.kind == AMAsk))
 		}
 	}
 	if r.kind == Placeholder {
-		if sign < 0 && r.group.ask.kind == masterAsk {
+		if sign < 0 && r.group.ask.kind == AMAsk {
 			owner.part.readmitAMs()
 		}
 		s.gangs.charge(owner, r.node, held)
@@ -183,12 +183,12 @@ func (s *Scheduler) unlinkClaim(c *claim) {
 	c.inLeaf.Leave()
 	c.inShape.Leave()
 	s.bookClaim(c, -1)
-	s.noteRoom(c.ask.account, c.ask.kind == masterAsk)
+	s.noteRoom(c.ask.account, c.ask.kind == AMAsk)
 }
 
 func (s *Scheduler) bookClaim(c *claim, sign int) {
 	k, waits := c.ask, c.reservation.kind != Preemption
-	size, am := signed(k.size, sign), k.kind == masterAsk
+	size, am := signed(k.size, sign), k.kind == AMAsk
 	if waits {
 		k.waits += sign
 	}

@@ -119,8 +119,8 @@ func (c *claim) withinLimits() bool {
 		return k.couldGatherUnderLimits()
 	case Wait:
 		hasRoom := k.account.barringQueue(k.size, usedOrClaimed) == nil || c.reservation.hasYielded && k.couldGatherUnderLimits()
-		return hasRoom && (k.kind != masterAsk || k.barringAMLimit() == nil)
+		return hasRoom && (k.kind != AMAsk || k.barringAMLimit() == nil)
 	}
 	others := func(q *account) resource.Vector { return onceVictimsAreGone(q).Minus(k.size) }
-	return k.account.barringQueue(k.size, others) == nil && (k.kind != masterAsk || leaf.withinAMShare(k.size, k.otherAMs(leaf)))
+	return k.account.barringQueue(k.size, others) == nil && (k.kind != AMAsk || leaf.withinAMShare(k.size, k.otherAMs(leaf)))
 }

@@ -25,8 +25,8 @@ type mapJob struct {
 }
 
 func (j *mapJob) rows() []Ask {
-	total := anywhere(len(j.maps), gb(1))
-	rows := []Ask{total, at("/r1", total)}
+	total := AnyNode(len(j.maps), GB(1))
+	rows := []Ask{total, At("/r1", total)}
 	counts := map[string]int{}
 	for _, replicas := range j.maps {
 		for _, host := range slices.Compact(slices.Sorted(slices.Values(replicas[:]))) {
@@ -34,7 +34,7 @@ func (j *mapJob) rows() []Ask {
 		}
 	}
 	for _, host := range j.hosts {
-		row := at(host, total)
+		row := At(host, total)
 		row.Count = counts[host]
 		rows = append(rows, row)
 	}
@@ -45,16 +45,16 @@ func (j *mapJob) rows() []Ask {
 func TestMapsOnAFullClusterWaitForTheirData(t *testing.T) {
 	const nodes, slots, waitingJobs, tasks = 200, 8, 40, 4000
 	random := rand.New(rand.NewPCG(1, 2))
-	r := newRig(t, "", halfThresholds)
+	r := NewRig(t, "", halfThresholds)
 	for range nodes {
-		r.node(slots)
+		r.NewNode(slots)
 	}
 	var jobs []*mapJob
 	var running []Grant
 	owner, local, granted, busy := map[AppID]*mapJob{}, 0, 0, 0
 	for ended := 0; ended < tasks; ended++ {
 		for jobs = slices.DeleteFunc(jobs, func(j *mapJob) bool { return len(j.maps) == 0 }); len(jobs) < waitingJobs; {
-			j := &mapJob{id: r.app("q")}
+			j := &mapJob{id: r.NewApp("q")}
 			for range 20 + random.IntN(81) {
 				j.maps = append(j.maps, [3]string{r.nodeIDs[random.IntN(nodes)], r.nodeIDs[random.IntN(nodes)], r.nodeIDs[random.IntN(nodes)]})
 				j.hosts = append(j.hosts, j.maps[len(j.maps)-1][:]...)
@@ -66,7 +66,7 @@ func TestMapsOnAFullClusterWaitForTheirData(t *testing.T) {
 		r.Advance(r.now.Add(50 * time.Millisecond))
 		r.Step()
 		for _, j := range jobs {
-			grants := r.start(j.id)
+			grants := r.Start(j.id)
 			for _, g := range grants {
 				i := slices.IndexFunc(j.maps, func(replicas [3]string) bool { return slices.Contains(replicas[:], g.Node) })
 				if ended > nodes*slots/2 {
@@ -93,28 +93,28 @@ func TestMapsOnAFullClusterWaitForTheirData(t *testing.T) {
 }
 
 func TestOnAnEmptyClusterAnAskWaitsForAPartOfAHeartbeat(t *testing.T) {
-	r := newRig(t, "", halfThresholds)
+	r := NewRig(t, "", halfThresholds)
 	for range 20 {
-		r.node(4)
+		r.NewNode(4)
 	}
-	app, total := r.app("q"), anywhere(1, gb(1))
-	require.Empty(t, r.run(app, total, at("absent", total)))
-	r.pass(300 * time.Millisecond)
+	app, total := r.NewApp("q"), AnyNode(1, GB(1))
+	require.Empty(t, r.Run(app, total, At("absent", total)))
+	r.Pass(300 * time.Millisecond)
 	require.Equal(t, ReasonLocalityDelay, r.Why(app)[0].Code)
-	r.pass(200 * time.Millisecond)
-	assert.Len(t, r.start(app), 1)
+	r.Pass(200 * time.Millisecond)
+	assert.Len(t, r.Start(app), 1)
 }
 
 func TestANodeKeepsItsContainersWhenItsRackIsCorrected(t *testing.T) {
-	r := newRig(t, "")
-	node, app := r.node(4), r.app("q")
-	r.run(app, anywhere(1, gb(1)))
-	total := anywhere(1, gb(2))
-	inRack := at("/r2", total)
+	r := NewRig(t, "")
+	node, app := r.NewNode(4), r.NewApp("q")
+	r.Run(app, AnyNode(1, GB(1)))
+	total := AnyNode(1, GB(2))
+	inRack := At("/r2", total)
 	total.Strict = true
-	require.Empty(t, r.run(app, total, inRack))
+	require.Empty(t, r.Run(app, total, inRack))
 	r.SetNodeRack(node, "/r2")
-	r.step()
-	assert.Len(t, r.start(app), 1)
+	r.Drain()
+	assert.Len(t, r.Start(app), 1)
 	assert.Equal(t, resource.Of(3*1024, 2), r.Cluster().Allocated)
 }

@@ -251,3 +251,10 @@ func (s *Scheduler) publish(n *node) {
 		s.wakeFor(n)
 	}
 }
+
+// NoteUnhealthy records a node that is out of the cluster for its health, so that Why can
+// name it. AddNode and ForgetUnhealthy end that.
+func (s *Scheduler) NoteUnhealthy(spec NodeSpec) { s.unhealthy[spec.ID] = spec }
+
+// ForgetUnhealthy drops a node that has gone for good.
+func (s *Scheduler) ForgetUnhealthy(id string) { delete(s.unhealthy, id) }

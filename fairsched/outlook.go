@@ -1,139 +1,108 @@
 package fairsched
 
 import (
-	"fmt"
 	"time"
-
-	"github.com/fairisle/fairisle/fairsched/policy"
 )
 
-// starvesAt returns when the first of the application's starvation clocks that
-// are running runs out, or zero if none is running.
-func (s *Scheduler) starvesAt(a *account) time.Time {
-	fair, minimum := s.starvationDeadlines(a)
-	if fair.After(s.now) && (!minimum.After(s.now) || fair.Before(minimum)) || minimum.IsZero() {
-		return fair
-	}
-	return minimum
+// Outlook says when preemption will start for an ask, or why it will not.
+type Outlook struct {
+	Kind OutlookKind
+	// At is set if the Kind names a time, which is In from now.
+	At time.Time
+	In time.Duration
+	// App and Leaf are how the application and its queue stand.
+	App, Leaf Standing
+	// Threshold is the leaf's for its share, or for ClusterNotBusy the partition's for its
+	// Utilisation.
+	Threshold, Utilisation float64
+	// ForFairShare says which of the leaf's timeouts runs out, for StartsLater. The victims
+	// then have the GracePeriod.
+	ForFairShare bool
+	GracePeriod  time.Duration
 }
 
-// starvationDeadlines takes the earlier of the application's and its leaf's for the fair
-// share.
-func (s *Scheduler) starvationDeadlines(a *account) (fair, minimum time.Time) {
-	if !s.settings.Preemption || !a.app.running {
-		return fair, minimum
-	}
-	leaf, timeout := a.parent, a.queue.ShareTimeout
-	if timeout != policy.Never && s.belowThreshold(a, a.holding()) {
-		fair = a.fairAt.Add(timeout)
-	}
-	if timeout != policy.Never && s.belowThreshold(leaf, a.leafHolding()) {
-		fair = earlier(fair, leaf.fairAt.Add(timeout))
-	}
-	if timeout := a.queue.MinimumTimeout; timeout != policy.Never && leaf.belowMinimum(a.leafHolding()) {
-		minimum = leaf.minAt.Add(timeout)
-	}
-	return fair, minimum
-}
+// OutlookKind is zero where room is not what is lacking.
+type OutlookKind uint8
 
-// outlook says when preemption will start for the ask, or why it will not, by
-// putting the planner's own questions in the planner's order.
-func (s *Scheduler) outlook(k *ask) (string, time.Time) {
+// The answers to whether preemption will help an ask.
+const (
+	VictimsWarned OutlookKind = iota + 1
+	VictimsStopping
+	DeadlockWillEnd
+	DeadlockCannotEnd
+	PreemptionOff
+	NoneForGrowth
+	NoMinimumTimeout
+	NoShareTimeout
+	NotStarved
+	ClusterNotBusy
+	BeyondShare
+	NoVictims
+	StartsLater
+	GangNeedsMore
+	StartsNow
+)
+
+// outlook puts the planner's own questions in the planner's order.
+func (s *Scheduler) outlook(k *ask) Outlook {
 	a := k.account
-	if k.preemptionClaims() > 0 {
+	fair, minimum := s.rights().starvationDeadlines(a)
+	switch at := s.rights().starvesAt(a); {
+	case k.preemptionClaims() > 0:
 		return s.underWay(k)
-	}
-	fair, minimum := s.starvationDeadlines(a)
-	switch at := s.starvesAt(a); {
+	case a.app.stall.deadlocked && s.deadlockDraft().finds(k):
+		return Outlook{Kind: DeadlockWillEnd}
 	case a.app.stall.deadlocked:
-		return s.deadlockOutlook(k), time.Time{}
+		return Outlook{Kind: DeadlockCannotEnd}
 	case !s.settings.Preemption:
-		return "Preemption is off: yarn.scheduler.fair.preemption is false.", time.Time{}
+		return Outlook{Kind: PreemptionOff}
 	case k.grows != nil:
-		return "Nothing is preempted to let a container grow.", time.Time{}
+		return Outlook{Kind: NoneForGrowth}
 	case fair.IsZero() && minimum.IsZero():
-		return s.notStarved(a), time.Time{}
+		return s.notStarved(a)
 	case a.part.utilisation() <= s.settings.UtilizationThreshold:
-		return fmt.Sprintf("None while the cluster is %.0f%% used: yarn.scheduler.fair.preemption.cluster-utilization-threshold is %g.",
-			100*a.part.utilisation(), s.settings.UtilizationThreshold), time.Time{}
-	case s.entitlement(k, nil).ground == notOwed && at.After(s.now):
+		return Outlook{Kind: ClusterNotBusy, Utilisation: a.part.utilisation(), Threshold: s.settings.UtilizationThreshold}
+	case s.rights().entitlement(k, nil).ground == notOwed && at.After(s.now):
 		return s.tryOut(k, at, at.Equal(fair))
 	}
 	return s.tryOut(k, s.now, !fair.IsZero())
 }
 
-func (s *Scheduler) underWay(k *ask) (string, time.Time) {
+func (s *Scheduler) underWay(k *ask) Outlook {
 	var first time.Time
 	for c := range k.claims.All() {
-		for _, v := range c.reservation.victims {
-			if v.state() == VictimWarned {
-				first = earlier(first, v.dueAt)
-			}
+		for _, v := range c.reservation.warnedVictims() {
+			first = earlier(first, v.dueAt)
 		}
 	}
 	if first.IsZero() {
-		return "Under way: the victims have been told to stop, and their nodes have yet to confirm it.", first
+		return Outlook{Kind: VictimsStopping}
 	}
-	return fmt.Sprintf("Under way: the victims have been warned, and the first is killed in %s.", s.timeUntil(first)), first
+	return Outlook{Kind: VictimsWarned, At: first, In: first.Sub(s.now)}
 }
 
-func (s *Scheduler) timeUntil(t time.Time) time.Duration {
-	return (t.Sub(s.now) + time.Second - 1).Truncate(time.Second)
-}
-
-func (s *Scheduler) notStarved(a *account) string {
-	switch q := a.queue; {
-	case a.parent.belowMinimum(a.leafHolding()):
-		return fmt.Sprintf("None: queue %s is below its minimum, but has no <minSharePreemptionTimeout>.", q.Name)
-	case s.belowThreshold(a, a.holding()):
-		return fmt.Sprintf("None: the application %s, but queue %s has no <fairSharePreemptionTimeout>.", s.standingInWords(a, a.holding()), q.Name)
-	default:
-		return fmt.Sprintf("None: the application %s, and is starved only below %.4g%% of that (<fairSharePreemptionThreshold>).",
-			s.standingInWords(a, a.holding()), 100*q.ShareThreshold)
+func (s *Scheduler) notStarved(a *account) Outlook {
+	o := Outlook{Kind: NotStarved, App: standingOf(a, a.holding()), Threshold: a.queue.ShareThreshold}
+	if a.parent.belowMinimum(a.leafHolding()) {
+		o.Kind = NoMinimumTimeout
+	} else if belowThreshold(a, a.holding()) {
+		o.Kind = NoShareTimeout
 	}
-}
-
-// finds reports whether the draft could serve the ask, and leaves no trace of the search.
-func (d draft) finds(k *ask) bool {
-	s, round := d.s, &k.account.part.round
-	gas, cursor := s.planningGas, round.cursor
-	found := d.add(k)
-	d.discard()
-	s.planningGas, round.cursor = gas, cursor
-	return found
-}
-
-func (s *Scheduler) deadlockOutlook(k *ask) string {
-	if s.deadlockDraft().finds(k) {
-		return "ApplicationMasters that wait for a task leave room for none. They are preempted for one application at a time, the oldest first."
-	}
-	return "None: no container that can end would make room, and no ApplicationMaster that may be preempted would either."
+	return o
 }
 
 // tryOut drafts the plan that would be made at the given time if nothing changed until then.
-func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) (string, time.Time) {
-	a, now := k.account, s.now
-	s.now = at
-	d := draft{s: s, right: s.entitlement(k, nil)}
-	found := d.ground != notOwed && d.finds(k)
-	s.now = now
-
-	timeout := "<minSharePreemptionTimeout>"
-	if forFairShare {
-		timeout = "<fairSharePreemptionTimeout>"
-	}
-	switch {
+func (s *Scheduler) tryOut(k *ask, at time.Time, forFairShare bool) Outlook {
+	a := k.account
+	switch d := (draft{s: s, right: s.rightsAt(at).entitlement(k, nil)}); {
 	case d.ground == notOwed:
-		return fmt.Sprintf("None: the application %s and its queue %s, so what it asks for would take them past their share.",
-			s.standingInWords(a, a.present()), s.standingInWords(a.parent, a.parent.present())), time.Time{}
-	case !found:
-		return "None for now: it is starved, but no node that it may use has enough that may be taken. " +
-			"A queue gives only while it is above its share, and not at all if its <allowPreemptionFrom> is false.", time.Time{}
-	case at.After(now):
-		return fmt.Sprintf("It starts in %s, when the %s of queue %s runs out; victims then have %s to leave.",
-			s.timeUntil(at), timeout, a.queue.Name, s.settings.GracePeriod), at
+		return Outlook{Kind: BeyondShare, App: standingOf(a, a.present()), Leaf: standingOf(a.parent, a.parent.present())}
+	case !d.finds(k):
+		return Outlook{Kind: NoVictims}
+	case at.After(s.now):
+		return Outlook{Kind: StartsLater, At: at, In: at.Sub(s.now), ForFairShare: forFairShare, GracePeriod: s.settings.GracePeriod}
 	case k.group != nil:
-		return "There are victims for the next member, but a gang preempts only when there are enough for all of it.", time.Time{}
+		return Outlook{Kind: GangNeedsMore}
 	}
-	return "It is about to start.", at
+	return Outlook{Kind: StartsNow, At: at}
 }

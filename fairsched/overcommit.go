@@ -95,7 +95,7 @@ func (n *node) excess() []*container {
 }
 
 func (s *Scheduler) evict(n *node) {
-	cause := s.evictionCause(n)
+	cause := evictionCause(n)
 	for _, c := range n.excess() {
 		s.kill(c, cause)
 	}

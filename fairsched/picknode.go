@@ -20,7 +20,7 @@ func (k *ask) nodeWithin(limit reach, why purpose) *node {
 		return nil
 	}
 	q := nodeQuery{ask: k, limit: limit, why: why}
-	retry, doubts := k.kind == masterAsk && len(k.account.app.avoid) > 0, k.account.part.failures.suspects > 0
+	retry, doubts := k.kind == AMAsk && len(k.account.app.avoid) > 0, k.account.part.failures.suspects > 0
 	for _, q.least = range [...]trust{trusted, proven, doubtful} {
 		for _, q.freshOnly = range [...]bool{true, false} {
 			if q.least > doubtful && !doubts || q.freshOnly && !retry {
@@ -62,7 +62,7 @@ func (q *nodeQuery) accepts(n *node, distance reach) bool {
 // keptOff reports whether the ask is for an AM, and the node has a reservation that
 // waits for its AMs to end.
 func (k *ask) keptOff(n *node) bool {
-	return k.kind == masterAsk && n.wait != nil && n.wait.yielding && n.wait.claims[0].ask != k &&
+	return k.kind == AMAsk && n.wait != nil && n.wait.yielding && n.wait.claims[0].ask != k &&
 		(k.group == nil || k.group.gang.placed() == 0)
 }
 
@@ -95,7 +95,7 @@ func (q *nodeQuery) nearest() (found *node) {
 	case !p.index.search(k.size, q.why, take) || q.why != toPlace:
 	case p.shapes.full.Len() > 0:
 		p.index.searchFullest(found, k.size, take)
-	case k.kind == masterAsk && 2*p.free[resource.Memory] < p.capacity[resource.Memory]:
+	case k.kind == AMAsk && 2*p.free[resource.Memory] < p.capacity[resource.Memory]:
 		left := comparedAMNodes
 		p.index.search(k.size, toPlace, func(n *node) bool {
 			left--

@@ -75,7 +75,7 @@ func (s *Scheduler) planFor(a *account) bool {
 		if k.account != a || !k.ordinary() || k.grows != nil || k.preemptionClaims() >= k.pending {
 			continue
 		}
-		d := draft{s: s, right: s.entitlement(k, nil)}
+		d := draft{s: s, right: s.rights().entitlement(k, nil)}
 		if d.ground != notOwed && d.add(k) {
 			d.commit()
 			return true
@@ -110,7 +110,7 @@ type draftPart struct {
 
 // add finds space for one more unit of the ask, and reports whether it could.
 func (d *draft) add(k *ask) bool {
-	if k.kind == masterAsk && !k.mayPreemptForAM() {
+	if k.kind == AMAsk && !k.mayPreemptForAM() {
 		return false
 	}
 	best := d.cheapest(k)
@@ -168,7 +168,7 @@ func (d *draft) partOn(n *node, k *ask) *draftPart {
 		return part
 	}
 	part := &draftPart{node: n, room: n.free()}
-	if n.wait != nil && (d.ground == owedDeadlock || d.s.mayTakeGathered(n.wait, k.account)) {
+	if n.wait != nil && (d.ground == owedDeadlock || mayTakeGathered(n.wait, k.account)) {
 		part.room = part.room.Plus(n.wait.held)
 	}
 	lack := k.size.Beyond(part.room)
@@ -235,4 +235,14 @@ func (s *Scheduler) carryOut(part *draftPart, why right) {
 	}
 	s.balance(r)
 	s.touchNode(n)
+}
+
+// finds reports whether the draft could serve the ask, and leaves no trace of the search.
+func (d draft) finds(k *ask) bool {
+	s, round := d.s, &k.account.part.round
+	gas, cursor := s.planningGas, round.cursor
+	found := d.add(k)
+	d.discard()
+	s.planningGas, round.cursor = gas, cursor
+	return found
 }

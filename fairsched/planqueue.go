@@ -85,12 +85,12 @@ func (d *draft) takesGatheredRoom(k *ask) bool {
 			continue
 		}
 		var gathered resource.Vector
-		if r := q.gatherer; r != nil && r.node == nil && !d.s.mayTakeGathered(r, k.account) {
+		if r := q.gatherer; r != nil && r.node == nil && !mayTakeGathered(r, k.account) {
 			gathered = r.size
 		}
 		// A wait reservation ends when its queue no longer has room for it.
 		for r := range q.part.waits.onNodes.All() {
-			if owner := r.claims[0].ask.account; owner.below(q) && !d.s.mayTakeGathered(r, k.account) {
+			if owner := r.claims[0].ask.account; owner.below(q) && !mayTakeGathered(r, k.account) {
 				gathered = gathered.Plus(r.size)
 			}
 		}

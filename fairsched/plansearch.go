@@ -44,7 +44,7 @@ func (s *Scheduler) newSearch(d *draft, k *ask, depth depth, severalNodes bool) 
 		standings: map[*account]standing{}, furthest: map[*account]*account{}, visited: map[*node]bool{},
 	}
 	leaf := k.account.parent
-	q.taker = s.takerFor(k, depth, leaf.claimed)
+	q.taker = takerFor(k, depth, leaf.claimed)
 	for a := leaf; a != nil; a = a.parent {
 		over := deficit(a, k)
 		if q.scope == nil && !over.IsZero() {
@@ -136,7 +136,7 @@ func (q *search) visitYoungest(a *account) {
 	for _, child := range a.queue.children {
 		below := child.accounts[a.part.number]
 		q.s.planningGas--
-		if len(q.visited) < enoughNodes && (q.ask.account.below(below) || q.s.excess(below, below.kept()) > 0) {
+		if len(q.visited) < enoughNodes && (q.ask.account.below(below) || excess(below, below.kept()) > 0) {
 			q.visitYoungest(below)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-func (r *rig) queueNames() (names []string) {
+func (r *Rig) queueNames() (names []string) {
 	for q := range r.root.subtree() {
 		names = append(names, q.Name)
 	}
@@ -17,14 +17,14 @@ func (r *rig) queueNames() (names []string) {
 }
 
 func TestARefusedSubmissionNamesItsCauseAndLeavesNoQueue(t *testing.T) {
-	r := newRig(t, `<queue name="root"><aclSubmitApps> </aclSubmitApps><aclAdministerApps> </aclAdministerApps>
+	r := NewRig(t, `<queue name="root"><aclSubmitApps> </aclSubmitApps><aclAdministerApps> </aclAdministerApps>
 		<queue name="p" type="parent"><aclSubmitApps>u</aclSubmitApps><queue name="leaf"/></queue></queue>`)
 	for cause, spec := range map[string]AppSpec{
 		"user u cannot submit applications to queue root.new": r.spec("new"),
 		"root.p is not a leaf queue":                          r.spec("p"),
 		"root.p.leaf is a leaf queue":                         r.spec("p.leaf.below"),
 		"a part of it is empty":                               r.spec("p..x"),
-		"above the maximum allocation":                        r.spec("p.new", master(gb(65))),
+		"above the maximum allocation":                        r.spec("p.new", WithAM(GB(65))),
 	} {
 		_, err := r.Submit(spec)
 		assert.ErrorContains(t, err, cause)
@@ -33,41 +33,41 @@ func TestARefusedSubmissionNamesItsCauseAndLeavesNoQueue(t *testing.T) {
 }
 
 func TestAnUndeclaredQueueGoesSoonAfterItsLastApplication(t *testing.T) {
-	r := newRig(t, `<queue name="kept"/>`)
-	r.RemoveApp(r.app("team.alice"))
-	r.pass(emptyQueueLife - time.Second)
+	r := NewRig(t, `<queue name="kept"/>`)
+	r.RemoveApp(r.NewApp("team.alice"))
+	r.Pass(emptyQueueLife - time.Second)
 	assert.Equal(t, []string{"root", "root.kept", "root.team", "root.team.alice"}, r.queueNames())
-	r.pass(time.Second)
+	r.Pass(time.Second)
 	assert.Equal(t, []string{"root", "root.kept"}, r.queueNames())
 }
 
 func TestADroppedQueueRunsOnWithDefaults(t *testing.T) {
-	r := newRig(t, `<queue name="a"><maxResources>1024 mb, 1 vcores</maxResources></queue><queue name="b"/>`)
-	r.node(4)
-	app := r.app("a")
-	r.run(app, anywhere(3, gb(1)))
-	assert.Empty(t, r.Reload(parse(t, "")))
-	r.step()
-	assert.EqualValues(t, 3, r.usedGB(app))
+	r := NewRig(t, `<queue name="a"><maxResources>1024 mb, 1 vcores</maxResources></queue><queue name="b"/>`)
+	r.NewNode(4)
+	app := r.NewApp("a")
+	r.Run(app, AnyNode(3, GB(1)))
+	assert.Empty(t, r.Reload(Allocations(t, "")))
+	r.Drain()
+	assert.EqualValues(t, 3, r.UsedGB(app))
 	assert.Equal(t, []string{"root", "root.a"}, r.queueNames())
 }
 
 func TestABusyLeafBecomesAParentOnceItIsEmpty(t *testing.T) {
-	r := newRig(t, `<queue name="a"/>`)
-	app := r.app("a")
-	assert.Equal(t, []string{"root.a"}, r.Reload(parse(t, `<queue name="a"><queue name="x"/></queue><queue name="b"/>`)))
+	r := NewRig(t, `<queue name="a"/>`)
+	app := r.NewApp("a")
+	assert.Equal(t, []string{"root.a"}, r.Reload(Allocations(t, `<queue name="a"><queue name="x"/></queue><queue name="b"/>`)))
 	assert.Equal(t, []string{"root", "root.a", "root.b"}, r.queueNames())
 	r.RemoveApp(app)
-	r.pass(time.Millisecond)
+	r.Pass(time.Millisecond)
 	assert.ElementsMatch(t, []string{"root", "root.a", "root.a.x", "root.b"}, r.queueNames())
 }
 
 func TestAMoveIsRefusedByTheTargetsLimits(t *testing.T) {
-	r := newRig(t, `<queue name="small"><maxResources>1024 mb, 9 vcores</maxResources></queue>
+	r := NewRig(t, `<queue name="small"><maxResources>1024 mb, 9 vcores</maxResources></queue>
 		<queue name="closed"><maxRunningApps>0</maxRunningApps></queue>`)
-	r.node(4)
-	app := r.app("a")
-	r.run(app, anywhere(2, gb(1)))
+	r.NewNode(4)
+	app := r.NewApp("a")
+	r.Run(app, AnyNode(2, GB(1)))
 	for queue, cause := range map[string]string{"small": "it uses 2 GB", "closed": "maxRunningApps is 0", "root": "not a leaf", "none": "not found"} {
 		_, err := r.Move(app, queue)
 		assert.ErrorContains(t, err, cause)
@@ -75,8 +75,8 @@ func TestAMoveIsRefusedByTheTargetsLimits(t *testing.T) {
 }
 
 func TestALabelWithNoNodesAddsNothingToAShare(t *testing.T) {
-	r := newRig(t, `<queue name="a"><minResources>2048 mb, 1 vcores</minResources></queue>`)
-	n := r.node(8)
+	r := NewRig(t, `<queue name="a"><minResources>2048 mb, 1 vcores</minResources></queue>`)
+	n := r.NewNode(8)
 	r.SetNodeLabel(n, "ssd")
 	r.SetNodeLabel(n, "")
 	view, _ := r.Queue("a")

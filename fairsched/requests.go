@@ -28,14 +28,14 @@ func (s *Scheduler) UpdateAsks(id AppID, rows []Ask) error {
 		for end < len(rows) && rows[end].Key == rows[0].Key {
 			end++
 		}
-		s.applyRows(app, taskAsk, rows[:end])
+		s.applyRows(app, TaskAsk, rows[:end])
 		rows = rows[end:]
 	}
 	return nil
 }
 
 // applyRows applies checked rows of one key.
-func (s *Scheduler) applyRows(app *app, kind askKind, rows []Ask) *ask {
+func (s *Scheduler) applyRows(app *app, kind AskKind, rows []Ask) *ask {
 	var total *Ask
 	for i := range rows {
 		if rows[i].Location == Anywhere {
@@ -71,7 +71,7 @@ func (s *Scheduler) applyRows(app *app, kind askKind, rows []Ask) *ask {
 
 // askFor returns the ask under a key. A total with another size or label makes
 // it a new ask that keeps only the preferences.
-func (s *Scheduler) askFor(app *app, kind askKind, key AskKey, total *Ask) *ask {
+func (s *Scheduler) askFor(app *app, kind AskKind, key AskKey, total *Ask) *ask {
 	var old *ask
 	if i, found := app.findAsk(kind, key); found {
 		old = app.asks[i]

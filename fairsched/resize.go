@@ -29,7 +29,7 @@ func (s *Scheduler) Resize(id ContainerID, size resource.Vector) error {
 		s.applySize(c, size)
 	case c.size.FitsIn(size):
 		s.cancelGrowth(c)
-		c.growth = s.newAsk(c.account, growthAsk, AskKey{RequestID: int64(s.nextSerial())}, size.Minus(*c.size))
+		c.growth = s.newAsk(c.account, GrowthAsk, AskKey{RequestID: int64(s.nextSerial())}, size.Minus(*c.size))
 		c.growth.grows = c
 		s.setPending(c.growth, 1)
 	default:

@@ -46,7 +46,7 @@ func (s *Scheduler) lookAgain(r *reservation) {
 		return
 	}
 	for _, c := range slices.Backward(slices.Clone(r.claims)) {
-		now := s.entitlement(c.ask, c)
+		now := s.rights().entitlement(c.ask, c)
 		if c.depth = min(c.depth, now.depth); now.ground == notOwed || !c.withinLimits() {
 			s.dropClaim(c)
 		}
@@ -71,8 +71,8 @@ func (s *Scheduler) claimOn(v *victim) *claim {
 		if !s.mayTakeFrom(owner, v.container.am, c.ask, c.ground) {
 			continue
 		}
-		taker := s.takerFor(c.ask, c.depth, resource.Vector{})
-		if !r.allWarned() || s.leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
+		taker := takerFor(c.ask, c.depth, resource.Vector{})
+		if !r.allWarned() || leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
 			return c
 		}
 	}

@@ -90,7 +90,7 @@ func (s *Scheduler) divide(a *account, steady bool) {
 
 // fairShare returns the instantaneous share of a queue or an application.
 // Applications have no minimum or maximum, so theirs need not be stored.
-func (s *Scheduler) fairShare(a *account) (share resource.Vector) {
+func fairShare(a *account) (share resource.Vector) {
 	leaf := a.parent
 	switch {
 	case a.app == nil:
@@ -127,8 +127,8 @@ func (a *account) seniorApp() *account {
 // against returns the amount and the account's fair share in the one resource by
 // which they are compared. Claimants and victims are all judged through this, so
 // that nobody left at their share as a victim can count as starved.
-func (s *Scheduler) against(a *account, amount resource.Vector) (i int, has, share int64) {
-	shares := s.fairShare(a)
+func against(a *account, amount resource.Vector) (i int, has, share int64) {
+	shares := fairShare(a)
 	if i = a.measure(amount); amount.IsZero() {
 		i = a.measure(shares)
 	}
@@ -137,7 +137,12 @@ func (s *Scheduler) against(a *account, amount resource.Vector) (i int, has, sha
 
 // excess returns how far the amount lies above the account's fair share, as a
 // fraction of the partition. It is negative below the share.
-func (s *Scheduler) excess(a *account, amount resource.Vector) float64 {
-	i, has, share := s.against(a, amount)
+func excess(a *account, amount resource.Vector) float64 {
+	i, has, share := against(a, amount)
 	return float64(has-share) / float64(max(a.part.capacity[i], 1))
+}
+
+func standingOf(a *account, amount resource.Vector) Standing {
+	i, has, share := against(a, amount)
+	return Standing{Resource: i, Has: has, Share: share}
 }

@@ -38,7 +38,7 @@ func (s *Scheduler) Snapshot() *Snapshot {
 		for _, k := range app.asks {
 			c.asks[k] = len(c.Asks)
 			c.Asks = append(c.Asks, books.Ask{
-				Account: c.accounts[k.account], Size: k.size, Pending: k.wanted(), AM: k.kind == masterAsk, Claims: k.claims.Len(),
+				Account: c.accounts[k.account], Size: k.size, Pending: k.wanted(), AM: k.kind == AMAsk, Claims: k.claims.Len(),
 			})
 		}
 	}

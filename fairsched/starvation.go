@@ -32,6 +32,18 @@ type right struct {
 	depth  depth
 }
 
+// entitlements says who may preempt at one time.
+type entitlements struct {
+	now     time.Time
+	enabled bool
+}
+
+func (s *Scheduler) rights() entitlements { return s.rightsAt(s.now) }
+
+func (s *Scheduler) rightsAt(at time.Time) entitlements {
+	return entitlements{at, s.settings.Preemption}
+}
+
 // holding is what counts when asking whether an application is starved. The
 // placeholders of an incomplete gang are of no use to it yet.
 func (a *account) holding() resource.Vector {
@@ -48,8 +60,8 @@ func (a *account) leafHolding() resource.Vector {
 	return leaf.present().Minus(a.present()).Plus(a.holding()).Beyond(leaf.stalled)
 }
 
-func (s *Scheduler) belowThreshold(a *account, amount resource.Vector) bool {
-	_, has, share := s.against(a, amount)
+func belowThreshold(a *account, amount resource.Vector) bool {
+	_, has, share := against(a, amount)
 	return float64(has) < a.queue.ShareThreshold*float64(share)
 }
 
@@ -85,22 +97,22 @@ func (s *Scheduler) findStarved(p *partition) {
 			continue
 		}
 		leaf, leafHas := a.parent, a.leafHolding()
-		if !s.belowThreshold(a, a.holding()) {
+		if !belowThreshold(a, a.holding()) {
 			a.fairAt = s.now
 		}
-		if !s.belowThreshold(leaf, leafHas) {
+		if !belowThreshold(leaf, leafHas) {
 			leaf.fairAt = s.now
 		}
 		if !leaf.belowMinimum(leafHas) {
 			leaf.minAt = s.now
 		}
-		if a.PendingContainers > a.claims-a.waits && (s.starvedOfFairShare(a) || s.leafIsStarved(leaf)) {
+		if a.PendingContainers > a.claims-a.waits && (s.rights().starvedOfFairShare(a) || s.rights().leafIsStarved(leaf)) {
 			// In a FIFO leaf seniority alone decides.
 			judged := a
 			if leaf.queue.InOrder {
 				judged = leaf
 			}
-			starved = append(starved, claimant{a, s.excess(judged, judged.kept().Plus(judged.claimed).Beyond(judged.stalled))})
+			starved = append(starved, claimant{a, excess(judged, judged.kept().Plus(judged.claimed).Beyond(judged.stalled))})
 		}
 	}
 	slices.SortFunc(starved, func(a, b claimant) int {
@@ -113,29 +125,29 @@ func (s *Scheduler) findStarved(p *partition) {
 	p.round.begin(line)
 }
 
-func (s *Scheduler) hasRunOut(since time.Time, timeout time.Duration) bool {
-	return s.settings.Preemption && timeout != policy.Never && s.now.Sub(since) >= timeout
+func (e entitlements) hasRunOut(since time.Time, timeout time.Duration) bool {
+	return e.enabled && timeout != policy.Never && e.now.Sub(since) >= timeout
 }
 
 // starvedOfFairShare is for an application or a leaf.
-func (s *Scheduler) starvedOfFairShare(a *account) bool {
-	return s.hasRunOut(a.fairAt, a.queue.ShareTimeout)
+func (e entitlements) starvedOfFairShare(a *account) bool {
+	return e.hasRunOut(a.fairAt, a.queue.ShareTimeout)
 }
 
-func (s *Scheduler) starvedOfMinShare(leaf *account) bool {
-	return s.hasRunOut(leaf.minAt, leaf.queue.MinimumTimeout)
+func (e entitlements) starvedOfMinShare(leaf *account) bool {
+	return e.hasRunOut(leaf.minAt, leaf.queue.MinimumTimeout)
 }
 
-func (s *Scheduler) leafIsStarved(leaf *account) bool {
-	return s.starvedOfFairShare(leaf) || s.starvedOfMinShare(leaf)
+func (e entitlements) leafIsStarved(leaf *account) bool {
+	return e.starvedOfFairShare(leaf) || e.starvedOfMinShare(leaf)
 }
 
 // entitlement says whether one unit of the ask may be had by preemption, on top
 // of all that its application has claimed. own is the unit's claim, if it has
 // one already. The plan and every second look ask this same question.
-func (s *Scheduler) entitlement(k *ask, own *claim) right {
+func (e entitlements) entitlement(k *ask, own *claim) right {
 	if k.group != nil {
-		return s.gangEntitlement(k.group.gang)
+		return e.gangEntitlement(k.group.gang)
 	}
 	a, leaf := k.account, k.account.parent
 	if own != nil && own.ground == owedDeadlock && a.app.stall.deadlocked {
@@ -143,10 +155,10 @@ func (s *Scheduler) entitlement(k *ask, own *claim) right {
 	}
 	has, leafHas := a.present().Plus(a.claimed), leaf.present().Plus(leaf.claimed)
 	if own == nil {
-		return s.rightOf(a, has, leafHas, k.size)
+		return e.rightOf(a, has, leafHas, k.size)
 	}
 	has, leafHas = has.Minus(k.size), leafHas.Minus(k.size)
-	if r := s.rightOf(a, has, leafHas, k.size); r.ground != notOwed && r.depth >= own.depth {
+	if r := e.rightOf(a, has, leafHas, k.size); r.ground != notOwed && r.depth >= own.depth {
 		return r
 	}
 	// A later claim must not call off an earlier one, or the two would be made and
@@ -159,32 +171,32 @@ func (s *Scheduler) entitlement(k *ask, own *claim) right {
 			has, leafHas = has.Minus(later.ask.size.Times(oneIf(later.ask.account == a))), leafHas.Minus(later.ask.size)
 		}
 	}
-	return s.rightOf(a, has, leafHas, k.size)
+	return e.rightOf(a, has, leafHas, k.size)
 }
 
 // gangEntitlement is entitlement for all of a gang's unplaced members, as if
 // they were one container.
-func (s *Scheduler) gangEntitlement(g *gang) right {
+func (e entitlements) gangEntitlement(g *gang) right {
 	if !g.incomplete() {
 		return right{}
 	}
 	a, leaf := g.app.home, g.app.home.parent
 	leafHas := leaf.present().Plus(leaf.claimed).Minus(a.claimed).Minus(a.Placeholders)
-	return s.rightOf(a, a.holding(), leafHas, a.Pending.Plus(a.Placeholders))
+	return e.rightOf(a, a.holding(), leafHas, a.Pending.Plus(a.Placeholders))
 }
 
 // rightOf says why an application that has this much, in a leaf that has that
 // much, is owed size more.
-func (s *Scheduler) rightOf(a *account, has, leafHas, size resource.Vector) (r right) {
+func (e entitlements) rightOf(a *account, has, leafHas, size resource.Vector) (r right) {
 	leaf := a.parent
 	if size[resource.Memory] == 0 && !leaf.queue.AllResources {
 		// Only memory is shared, so there would be no end to such claims.
 		return r
 	}
-	starved := s.starvedOfFairShare(a) && s.belowThreshold(a, has)
-	leafWithinShare, working := s.excess(leaf, leafHas.Plus(size)) <= 0, leafHas.Beyond(leaf.stalled)
-	leafOwed := leafWithinShare && s.starvedOfFairShare(leaf) && s.belowThreshold(leaf, working)
-	minimumOwed := leafWithinShare && s.starvedOfMinShare(leaf) && leaf.belowMinimum(working)
+	starved := e.starvedOfFairShare(a) && belowThreshold(a, has)
+	leafWithinShare, working := excess(leaf, leafHas.Plus(size)) <= 0, leafHas.Beyond(leaf.stalled)
+	leafOwed := leafWithinShare && e.starvedOfFairShare(leaf) && belowThreshold(leaf, working)
+	minimumOwed := leafWithinShare && e.starvedOfMinShare(leaf) && leaf.belowMinimum(working)
 	switch {
 	case minimumOwed && leaf.belowMinimum(leafHas):
 		r.depth = toMinimum
@@ -195,7 +207,7 @@ func (s *Scheduler) rightOf(a *account, has, leafHas, size resource.Vector) (r r
 	// application with no worker may cross that too, or one whose every
 	// container is larger than its share would starve for ever.
 	switch noWorker := has == a.AM; {
-	case starved && (s.excess(a, has.Plus(size)) <= 0 || noWorker && leafWithinShare):
+	case starved && (excess(a, has.Plus(size)) <= 0 || noWorker && leafWithinShare):
 		r.ground = owedFairShare
 	case minimumOwed:
 		r.ground = owedMinShare
@@ -205,4 +217,33 @@ func (s *Scheduler) rightOf(a *account, has, leafHas, size resource.Vector) (r r
 		r.ground = owedByNeighbours
 	}
 	return r
+}
+
+// starvesAt returns when the first of the application's starvation clocks that
+// are running runs out, or zero if none is running.
+func (e entitlements) starvesAt(a *account) time.Time {
+	fair, minimum := e.starvationDeadlines(a)
+	if fair.After(e.now) && (!minimum.After(e.now) || fair.Before(minimum)) || minimum.IsZero() {
+		return fair
+	}
+	return minimum
+}
+
+// starvationDeadlines takes the earlier of the application's and its leaf's for the fair
+// share.
+func (e entitlements) starvationDeadlines(a *account) (fair, minimum time.Time) {
+	if !e.enabled || !a.app.running {
+		return fair, minimum
+	}
+	leaf, timeout := a.parent, a.queue.ShareTimeout
+	if timeout != policy.Never && belowThreshold(a, a.holding()) {
+		fair = a.fairAt.Add(timeout)
+	}
+	if timeout != policy.Never && belowThreshold(leaf, a.leafHolding()) {
+		fair = earlier(fair, leaf.fairAt.Add(timeout))
+	}
+	if timeout := a.queue.MinimumTimeout; timeout != policy.Never && leaf.belowMinimum(a.leafHolding()) {
+		minimum = leaf.minAt.Add(timeout)
+	}
+	return fair, minimum
 }

@@ -15,7 +15,7 @@ import (
 // steadyCluster is a contended cluster in which nothing ends by itself, and what
 // is killed is asked for again.
 type steadyCluster struct {
-	*rig
+	*Rig
 	random *rand.Rand
 	// wants is indexed by the priority of the ask.
 	wants []steadyWant
@@ -35,7 +35,7 @@ func newSteadyCluster(t *testing.T, seed uint64) *steadyCluster {
 			fmt.Sprintf("<minResources>%d mb, %d vcores</minResources>", 1024*(2+random.IntN(8)), 3*random.IntN(2)),
 		}[random.IntN(5)]
 	}
-	r := newRig(t, fmt.Sprintf(`<defaultQueueSchedulingPolicy>%s</defaultQueueSchedulingPolicy>
+	r := NewRig(t, fmt.Sprintf(`<defaultQueueSchedulingPolicy>%s</defaultQueueSchedulingPolicy>
 		<defaultFairSharePreemptionThreshold>%v</defaultFairSharePreemptionThreshold>
 		<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout>
 		<defaultMinSharePreemptionTimeout>1</defaultMinSharePreemptionTimeout>
@@ -44,9 +44,9 @@ func newSteadyCluster(t *testing.T, seed uint64) *steadyCluster {
 		[]string{"fair", "drf"}[random.IntN(2)], []float64{0.5, 1}[random.IntN(2)], limit(), limit(), limit(), limit(), limit()),
 		func(s *Settings) { s.GracePeriod, s.SkipNodeMultiplier = 2*time.Second, 1e6 })
 	for range 1 + random.IntN(3) {
-		r.node(8+4*random.Int64N(3), func(n *NodeSpec) { n.Capacity[resource.VCores] = 8 + random.Int64N(10) })
+		r.NewNode(8+4*random.Int64N(3), func(n *NodeSpec) { n.Capacity[resource.VCores] = 8 + random.Int64N(10) })
 	}
-	return &steadyCluster{rig: r, random: random, keys: map[ContainerID]AskKey{}}
+	return &steadyCluster{Rig: r, random: random, keys: map[ContainerID]AskKey{}}
 }
 
 func (c *steadyCluster) submit() {
@@ -77,7 +77,7 @@ func (c *steadyCluster) run(ticks int) (harmed int) {
 		decisions := c.Step()
 		require.False(c.t, c.workLeft, "the scheduler does not come to rest")
 		for _, want := range c.wants {
-			for _, g := range c.start(want.app) {
+			for _, g := range c.Start(want.app) {
 				c.keys[g.ID] = g.Key
 				c.wants[g.Key.Priority].row.Count--
 			}

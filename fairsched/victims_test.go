@@ -15,7 +15,7 @@ import (
 // cheapestByBruteForce tries every set of containers on every node, and returns
 // the least lost work that makes room and leaves the owner its share; or, if there is no
 // such set, takes it past its share by less than one of the victims.
-func cheapestByBruteForce(r *rig, need resource.Vector, spareMB int64, work func(*container) float64) float64 {
+func cheapestByBruteForce(r *Rig, need resource.Vector, spareMB int64, work func(*container) float64) float64 {
 	best, bestPastShare := math.Inf(1), math.Inf(1)
 	for _, n := range r.nodes {
 		containers := n.containers.Items()
@@ -47,28 +47,28 @@ func TestVictimsCostNoMoreThanTheBruteForceCheapest(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	cases, overrun := 0, 0.0
 	for range 300 {
-		r := newRig(t, `<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>`, func(s *Settings) { s.ReservableNodes = 0 })
+		r := NewRig(t, `<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>`, func(s *Settings) { s.ReservableNodes = 0 })
 		for range 1 + random.IntN(3) {
-			r.node(8+random.Int64N(9), func(n *NodeSpec) { n.Capacity[resource.VCores] = 12 })
+			r.NewNode(8+random.Int64N(9), func(n *NodeSpec) { n.Capacity[resource.VCores] = 12 })
 		}
-		owner := r.app("a")
+		owner := r.NewApp("a")
 		for i := range 25 {
-			row := anywhere(1, resource.Of(1024*(1+random.Int64N(4)), 1+random.Int64N(3)))
-			r.run(owner, row)
+			row := AnyNode(1, resource.Of(1024*(1+random.Int64N(4)), 1+random.Int64N(3)))
+			r.Run(owner, row)
 			row.Count = 0
 			require.NoError(t, r.UpdateAsks(owner, []Ask{row}))
 			r.now = r.now.Add(time.Duration(1+random.IntN(60*(1+i%3))) * time.Second)
-			r.pass(time.Millisecond)
-			r.pass(time.Millisecond)
+			r.Pass(time.Millisecond)
+			r.Pass(time.Millisecond)
 		}
 		need := resource.Of(1024*(2+random.Int64N(3)), 1+random.Int64N(4))
-		spareMB := r.usedGB(owner)*1024 - r.Cluster().Capacity[resource.Memory]/2
-		if len(r.run(r.app("b"), anywhere(1, need))) > 0 {
+		spareMB := r.UsedGB(owner)*1024 - r.Cluster().Capacity[resource.Memory]/2
+		if len(r.Run(r.NewApp("b"), AnyNode(1, need))) > 0 {
 			continue
 		}
 		for range 5 {
 			if r.ledger.Len() == 0 {
-				r.pass(100 * time.Millisecond)
+				r.Pass(100 * time.Millisecond)
 			}
 		}
 		work := func(c *container) float64 {
@@ -91,60 +91,60 @@ func TestVictimsCostNoMoreThanTheBruteForceCheapest(t *testing.T) {
 // Under DRF an application with nothing once counted as at its share when it
 // gave and as starved when it claimed, and two of them took turns for ever.
 func TestAnApplicationWithAShareOfOnlyVcoresIsNotStripped(t *testing.T) {
-	r := newRig(t, preempting+`<defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>
+	r := NewRig(t, PreemptingQueues+`<defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>
 		<queue name="big"><minResources>8192 mb, 0 vcores</minResources></queue>`)
-	r.node(2, func(n *NodeSpec) { n.Capacity[resource.VCores] = 3 })
-	r.app("big")
-	first, second := r.app("q"), r.app("q")
-	r.run(first, anywhere(4, gb(2)))
-	r.ask(second, anywhere(4, gb(1)))
-	r.pass(time.Minute)
-	assert.Empty(t, r.decided(Warned))
+	r.NewNode(2, func(n *NodeSpec) { n.Capacity[resource.VCores] = 3 })
+	r.NewApp("big")
+	first, second := r.NewApp("q"), r.NewApp("q")
+	r.Run(first, AnyNode(4, GB(2)))
+	r.Request(second, AnyNode(4, GB(1)))
+	r.Pass(time.Minute)
+	assert.Empty(t, r.Decided(Warned))
 }
 
 func TestALargeClusterFindsTheFewNodesWithVictims(t *testing.T) {
-	r := newRig(t, preempting+`<queue name="safe"><allowPreemptionFrom>false</allowPreemptionFrom><weight>0.001</weight></queue>
+	r := NewRig(t, PreemptingQueues+`<queue name="safe"><allowPreemptionFrom>false</allowPreemptionFrom><weight>0.001</weight></queue>
 		<queue name="a"><weight>0</weight></queue>`)
 	for range 2 * mostNodes {
-		require.NoError(t, r.AddNode(NodeSpec{ID: time.Duration(r.nextSerial()).String(), Rack: "/r", Capacity: gb(1)}))
+		require.NoError(t, r.AddNode(NodeSpec{ID: time.Duration(r.nextSerial()).String(), Rack: "/r", Capacity: GB(1)}))
 	}
-	r.run(r.app("safe"), anywhere(2*mostNodes-2, gb(1)))
-	r.run(r.app("a"), anywhere(2, gb(1)))
-	r.ask(r.app("b"), anywhere(2, gb(1)))
+	r.Run(r.NewApp("safe"), AnyNode(2*mostNodes-2, GB(1)))
+	r.Run(r.NewApp("a"), AnyNode(2, GB(1)))
+	r.Request(r.NewApp("b"), AnyNode(2, GB(1)))
 	r.Advance(r.now.Add(1500 * time.Millisecond))
-	r.step()
-	assert.Len(t, r.decided(Warned), 2)
+	r.Drain()
+	assert.Len(t, r.Decided(Warned), 2)
 }
 
 func TestAClaimThatWaitsOnlyForItsQueueIsServedWhenTheMaximumIsLifted(t *testing.T) {
 	capped := func(mb string) string {
-		return preempting + `<queue name="p" type="parent"><maxResources>` + mb + ` mb, 99 vcores</maxResources></queue>`
+		return PreemptingQueues + `<queue name="p" type="parent"><maxResources>` + mb + ` mb, 99 vcores</maxResources></queue>`
 	}
-	r := newRig(t, capped("8192"))
-	r.node(8)
-	x, y := r.app("p.x"), r.app("p.y")
-	r.run(x, anywhere(8, gb(1)))
-	r.Reload(parse(t, capped("7168")))
-	r.ask(y, anywhere(1, gb(1)))
-	r.pass(2 * time.Second)
+	r := NewRig(t, capped("8192"))
+	r.NewNode(8)
+	x, y := r.NewApp("p.x"), r.NewApp("p.y")
+	r.Run(x, AnyNode(8, GB(1)))
+	r.Reload(Allocations(t, capped("7168")))
+	r.Request(y, AnyNode(1, GB(1)))
+	r.Pass(2 * time.Second)
 	require.Len(t, r.Warned(x), 2, "one for the claim, and one to bring the queue under its maximum")
-	r.exit(Grant{ID: r.Warned(x)[0]})
-	require.Empty(t, r.start(y))
+	r.Exit(Grant{ID: r.Warned(x)[0]})
+	require.Empty(t, r.Start(y))
 
-	r.Reload(parse(t, preempting))
-	r.step()
-	assert.Len(t, r.start(y), 1)
+	r.Reload(Allocations(t, PreemptingQueues))
+	r.Drain()
+	assert.Len(t, r.Start(y), 1)
 	assert.Empty(t, r.Warned(x))
 }
 
 func TestALeafBelowItsMinimumDoesNotPreemptItself(t *testing.T) {
-	r := newRig(t, `<defaultMinSharePreemptionTimeout>1</defaultMinSharePreemptionTimeout>
+	r := NewRig(t, `<defaultMinSharePreemptionTimeout>1</defaultMinSharePreemptionTimeout>
 		<queue name="q"><minResources>7168 mb, 0 vcores</minResources></queue>
 		<queue name="safe"><allowPreemptionFrom>false</allowPreemptionFrom></queue>`)
-	r.node(8)
-	r.run(r.app("safe"), anywhere(2, gb(1)))
-	r.run(r.app("q"), anywhere(6, gb(1)))
-	r.ask(r.app("q"), anywhere(2, gb(1)))
-	r.pass(time.Minute)
-	assert.Empty(t, r.decided(Warned))
+	r.NewNode(8)
+	r.Run(r.NewApp("safe"), AnyNode(2, GB(1)))
+	r.Run(r.NewApp("q"), AnyNode(6, GB(1)))
+	r.Request(r.NewApp("q"), AnyNode(2, GB(1)))
+	r.Pass(time.Minute)
+	assert.Empty(t, r.Decided(Warned))
 }

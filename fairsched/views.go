@@ -30,7 +30,7 @@ func (s *Scheduler) App(id AppID) (AppView, bool) {
 	view := AppView{Queue: app.queue.Name, Priority: app.priority, Held: app.held}
 	for _, a := range app.accounts {
 		view.add(&a.Usage, +1)
-		view.Share = view.Share.Plus(s.fairShare(a))
+		view.Share = view.Share.Plus(fairShare(a))
 	}
 	return view, true
 }
@@ -103,7 +103,7 @@ func (s *Scheduler) Asks(id AppID) (rows []Ask) {
 		return nil
 	}
 	for _, k := range app.asks {
-		if k.pending == 0 || k.kind != masterAsk && k.kind != taskAsk {
+		if k.pending == 0 || k.kind != AMAsk && k.kind != TaskAsk {
 			continue
 		}
 		row := Ask{Key: k.key, Location: Anywhere, Size: k.size, Count: k.pending, Strict: k.strict, Label: k.account.part.label}

@@ -73,8 +73,8 @@ func (s *Scheduler) mayWait(a *account, size resource.Vector) bool {
 	}
 	leaf := a.parent
 	leafHas := promised(leaf).Minus(leaf.stalled)
-	return s.excess(a, promised(a).Minus(a.stalled)) < 0 || leaf.belowMinimum(leafHas) ||
-		s.excess(leaf, leafHas) < 0 && (leafHas.IsZero() || s.excess(leaf, promised(leaf).Plus(size)) <= 0)
+	return excess(a, promised(a).Minus(a.stalled)) < 0 || leaf.belowMinimum(leafHas) ||
+		excess(leaf, leafHas) < 0 && (leafHas.IsZero() || excess(leaf, promised(leaf).Plus(size)) <= 0)
 }
 
 func (s *Scheduler) underWaitLimit(a *account) bool {
@@ -87,8 +87,8 @@ func (s *Scheduler) underWaitLimit(a *account) bool {
 func (s *Scheduler) reserve(k *ask) bool {
 	var r *reservation
 	switch full := k.account.barringQueue(k.size, promised); {
-	case k.kind == masterAsk && k.amsWaitFor() != nil:
-	case k.kind == masterAsk && k.barringAMLimit() != nil:
+	case k.kind == AMAsk && k.amsWaitFor() != nil:
+	case k.kind == AMAsk && k.barringAMLimit() != nil:
 		r = s.reserveUnder(k, k.barringAMLimit(), true)
 	case full != nil:
 		r = s.reserveUnder(k, full, false)
@@ -135,7 +135,7 @@ func (s *Scheduler) letAMsBack(r *reservation) {
 	p.gained = true
 	p.readmitAMs()
 	for k := range p.parked.All() {
-		if k.kind == masterAsk {
+		if k.kind == AMAsk {
 			k.unpark()
 		}
 	}

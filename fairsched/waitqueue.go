@@ -8,7 +8,7 @@ func (k *ask) couldGatherUnderLimits() bool {
 	a := k.account
 	own := func(*account) resource.Vector { return usedOrClaimed(a) }
 	none := func(*account) resource.Vector { return resource.Vector{} }
-	return a.barringQueue(k.size, own) == nil && (k.kind != masterAsk || a.parent.amBar(k.size, none) == nil)
+	return a.barringQueue(k.size, own) == nil && (k.kind != AMAsk || a.parent.amBar(k.size, none) == nil)
 }
 
 // reserveUnder starts gathering room under the queue's maximum, or under its limit on
@@ -44,7 +44,7 @@ func (s *Scheduler) seniorAMWaitsUnder(q *account, k *ask) bool {
 	left := mostUnreserved
 	for other := range q.part.waits.unreserved.All() {
 		a := other.account
-		if other.kind == masterAsk && compareSeniority(a.app, k.account.app) < 0 && a.app.running && s.mayGatherUnderAMLimit(other) &&
+		if other.kind == AMAsk && compareSeniority(a.app, k.account.app) < 0 && a.app.running && s.mayGatherUnderAMLimit(other) &&
 			other.barringAMLimit() == q && other.couldGatherUnderLimits() && s.mayWait(a, other.size) {
 			return true
 		}
@@ -137,7 +137,7 @@ func (s *Scheduler) tendQueueWait(r *reservation) bool {
 // older one, or from a wait reservation.
 func (r *reservation) isBehindOlder() bool {
 	k := r.claims[0].ask
-	if k.kind == masterAsk {
+	if k.kind == AMAsk {
 		if other := k.amsWaitFor(); other != nil && other.id < r.id {
 			return true
 		}
@@ -162,7 +162,7 @@ func (k *ask) roomUnderLimits() resource.Vector {
 	for q := leaf; q != nil; q = q.parent {
 		room = room.Min(q.max.Beyond(usedOrClaimed(q)))
 	}
-	if k.kind == masterAsk && k.barringAMLimit() != nil {
+	if k.kind == AMAsk && k.barringAMLimit() != nil {
 		room = room.Min(leaf.amLimit(leaf.obtainable()).Beyond(k.otherAMs(leaf)))
 	}
 	return room

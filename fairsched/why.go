@@ -1,9 +1,6 @@
 package fairsched
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -48,147 +45,133 @@ func (s *Scheduler) waits(app *app, limit int) (found []wait) {
 		}
 	}
 	if g != nil && !g.mismatch.IsZero() && len(found) < limit {
-		found = append(found, wait{s.mismatchReason(g), app, nil})
+		found = append(found, wait{mismatchReason(g), app, nil})
 	}
 	return found
 }
 
 func (s *Scheduler) heldReason(app *app) Reason {
-	r := Reason{AM: true, Resource: "applications"}
+	r := Reason{AM: true, Resource: "applications", Detail: Detail{User: app.user}}
 	if q := app.fullQueue(); q != nil {
 		r.Code, r.Queue, r.Used, r.Limit = ReasonQueueAppLimit, q.Name, int64(q.running), int64(q.MaxApps)
-		r.Message = fmt.Sprintf("queue %s is at its maxRunningApps: %d of %d applications", q.Name, r.Used, r.Limit)
 	} else {
 		r.Code, r.Used, r.Limit = ReasonUserAppLimit, int64(s.runningBy[app.user]), int64(s.config.MaxAppsOf(app.user))
-		r.Message = fmt.Sprintf("user %s is at their maxRunningApps: %d of %d applications", app.user, r.Used, r.Limit)
 	}
 	return r
+}
+
+// diagnosis fills in the Reason of one ask. Each of its checks reports whether it has
+// found what binds.
+type diagnosis struct {
+	Reason
+	s      *Scheduler
+	k      *ask
+	absent absence
+}
+
+func (s *Scheduler) diagnose(k *ask) *diagnosis {
+	a := k.account
+	d := &diagnosis{s: s, k: k, absent: s.absentNodes(k)}
+	d.Need, d.AM = k.size, k.kind == AMAsk
+	d.Detail = Detail{
+		Ask: k.kind, Label: a.part.label, Leaf: a.queue.Name, User: a.app.user, Share: a.parent.share, Capacity: a.part.capacity,
+		Absent: d.absent.AbsentNodes,
+	}
+	return d
 }
 
 func (s *Scheduler) askReason(k *ask) Reason {
-	r, found := s.claimReason(k)
-	if !found {
-		r, found = s.clusterReason(k)
+	d := s.diagnose(k)
+	if !d.checkClaims() && !d.checkCluster() && !d.checkLimits() {
+		d.checkRoom()
 	}
-	if !found {
-		r, found = s.limitReason(k)
-	}
-	if !found {
-		r = s.roomReason(k)
-	}
-	r.Need, r.AM = k.size, k.kind == masterAsk
-	return r
+	return d.Reason
 }
 
-func (s *Scheduler) claimReason(k *ask) (Reason, bool) {
-	for c := range k.claims.All() {
+func (d *diagnosis) measure(i int, used, limit int64) {
+	d.Resource, d.Used, d.Limit = d.s.settings.Types[i].Name, used, limit
+}
+
+func (d *diagnosis) checkClaims() bool {
+	for c := range d.k.claims.All() {
 		if r := c.reservation; r.kind == Preemption {
-			part := ""
-			if k.preemptionClaims() < k.pending {
-				part = fmt.Sprintf("%d of ", k.preemptionClaims())
-			}
-			return Reason{Code: ReasonPreempting, Message: fmt.Sprintf("containers are being preempted for %sits %s of %s, first on node %s",
-				part, counted(k.pending, "container"), s.settings.Types.Format(k.size), r.node.ID)}, true
+			d.Code, d.Detail.Node, d.Detail.Claimed, d.Detail.Pending = ReasonPreempting, r.node.ID, d.k.preemptionClaims(), d.k.pending
+			return true
 		}
 	}
-	return Reason{}, false
+	return false
 }
 
-// wants words what the ask needs.
-func (k *ask) wants(amount string) string {
-	who := map[askKind]string{masterAsk: "the ApplicationMaster", memberAsk: "a member", growthAsk: "the growing container", taskAsk: "this request"}
-	return who[k.kind] + " needs " + amount
-}
-
-// measured fills in a reason's numbers, and returns them in words.
-func (s *Scheduler) measured(r *Reason, k *ask, i int, used, limit int64) string {
-	types := s.settings.Types
-	r.Resource, r.Used, r.Limit = types[i].Name, used, limit
-	return types.FormatPart(i, used, limit) + "; " + k.wants(types.FormatAmount(i, k.size[i]))
-}
-
-// clusterReason finds what no amount of waiting would change.
-func (s *Scheduler) clusterReason(k *ask) (r Reason, found bool) {
-	p, types := k.account.part, s.settings.Types
-	switch leaf, absent := k.account.queue, s.absentNodes(k); {
+// checkCluster finds what no amount of waiting would change.
+func (d *diagnosis) checkCluster() bool {
+	k, p := d.k, d.k.account.part
+	switch leaf := k.account.queue; {
 	case !leaf.MayUse(p.label):
-		r = Reason{Code: ReasonLabel, Queue: leaf.Name, Message: fmt.Sprintf("queue %s may not use the node label %q", leaf.Name, p.label)}
-	case absent.decisive():
-		r = absent.reason(k, types)
-	case len(s.nodes) == 0 && len(s.unhealthy) == 0:
-		r = Reason{Code: ReasonNoNodes, Message: "the cluster has no nodes"}
-	case len(p.nodes) == 0 && p.label == "":
-		r = Reason{Code: ReasonLabel, Message: "every node has a label, and this request names none"}
+		d.Code, d.Queue = ReasonLabel, leaf.Name
+	case d.absent.decisive():
+		d.Code = d.absent.code()
+	case len(d.s.nodes) == 0 && len(d.s.unhealthy) == 0:
+		d.Code = ReasonNoNodes
 	case len(p.nodes) == 0:
-		r = Reason{Code: ReasonLabel, Message: fmt.Sprintf("no node has the label %q", p.label)}
+		d.Code = ReasonLabel
 	case !p.couldHold(k.size):
-		r.Code = ReasonNodeTooSmall
-		r.Message = fmt.Sprintf("no node is large enough: %s, and no node has all of that", k.wants(types.Format(k.size)))
+		d.Code = ReasonNodeTooSmall
 		if i := firstExcess(k.size, p.largestNode()); i >= 0 {
-			r.Resource, r.Limit = types[i].Name, p.largestNode()[i]
-			r.Message = fmt.Sprintf("no node is large enough: the largest has %s; %s", types.FormatAmount(i, r.Limit), k.wants(types.FormatAmount(i, k.size[i])))
+			d.measure(i, 0, p.largestNode()[i])
 		}
 	default:
-		return r, false
+		return false
 	}
-	return r, true
+	return true
 }
 
-func (s *Scheduler) limitReason(k *ask) (Reason, bool) {
-	a := k.account
-	// The AM limit comes first: only the end of another master can lift it.
-	if k.kind == masterAsk && k.group == nil {
-		if r, found := s.amReason(k); found {
-			return r, true
-		}
+func (d *diagnosis) checkLimits() bool {
+	k, a := d.k, d.k.account
+	// The AM limit comes first: only the end of another AM can lift it.
+	if k.kind == AMAsk && k.group == nil && d.checkAMLimit() {
+		return true
 	}
 	others := func(q *account) resource.Vector { return promised(q).Minus(k.size.Times(min(k.waits, 1))) }
 	q := a.barringQueue(k.size, others)
 	if q == nil {
-		return Reason{}, false
+		return false
 	}
-	r, i := Reason{Code: ReasonQueueMax, Queue: q.queue.Name}, firstExcess(k.size, q.max.Beyond(others(q)))
-	if q != a.parent {
-		r.Code = ReasonAncestorMax
+	if d.Code, d.Queue = ReasonQueueMax, q.queue.Name; q != a.parent {
+		d.Code = ReasonAncestorMax
 	}
-	r.Message = fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, s.measured(&r, k, i, others(q)[i], q.max[i]))
+	i := firstExcess(k.size, q.max.Beyond(others(q)))
+	d.measure(i, others(q)[i], q.max[i])
 	if gatherer := q.gatherer; gatherer != nil && !gatherer.yielding {
-		r.Message += "; room that comes free there is kept for " + gatherer.claims[0].ask.account.app.id.String()
+		d.Detail.KeptFor = gatherer.claims[0].ask.account.app.id
 	}
-	return r, true
+	return true
 }
 
-func (s *Scheduler) amReason(k *ask) (Reason, bool) {
-	leaf := k.account.parent
-	switch other := k.amsWaitFor(); {
-	case k.barringAMLimit() != nil:
-		return s.amShareReason(k), true
+func (d *diagnosis) checkAMLimit() bool {
+	k, leaf := d.k, d.k.account.parent
+	switch q, other := k.barringAMLimit(), k.amsWaitFor(); {
+	case q != nil:
+		if q != leaf && !k.otherAMs(q).IsZero() {
+			d.Detail.FirstAMUnder = q.queue.Name
+		}
 	case other != nil:
-		return Reason{Code: ReasonReserved, Queue: other.under.queue.Name, Message: fmt.Sprintf(
-			"no ApplicationMaster starts in queue %s while it gathers room for %s", other.under.queue.Name, other.claims[0].ask.account.app.id)}, true
+		d.Code, d.Queue, d.Detail.KeptFor = ReasonReserved, other.under.queue.Name, other.claims[0].ask.account.app.id
+		return true
 	case !leaf.withinAMShare(k.size, k.otherAMs(leaf)) && !k.account.part.index.hasRoom(k.size):
-		r := s.amShareReason(k)
-		r.Message += "; as the queue's first it starts when a node has room, but nothing is preempted for it"
-		return r, true
+		d.Detail.FirstAMAwaitsRoom = true
+	default:
+		return false
 	}
-	return Reason{}, false
-}
-
-func (s *Scheduler) amShareReason(k *ask) Reason {
-	leaf := k.account.parent
 	limit, used := leaf.amLimit(leaf.obtainable()), k.otherAMs(leaf)
-	r, i := Reason{Code: ReasonAMShare, Queue: leaf.queue.Name}, firstExcess(k.size, limit.Beyond(used))
-	r.Message = fmt.Sprintf("queue %s is at its AM limit (maxAMShare %g of its fair share): %s",
-		r.Queue, leaf.queue.MaxAMShare, s.measured(&r, k, i, used[i], limit[i]))
-	if q := k.barringAMLimit(); q != nil && q != leaf && !k.otherAMs(q).IsZero() {
-		r.Message += fmt.Sprintf("; as the queue's first it starts once the ApplicationMasters under %s take less than that part of it", q.queue.Name)
-	}
-	return r
+	i := firstExcess(k.size, limit.Beyond(used))
+	d.Code, d.Queue, d.Detail.MaxAMShare = ReasonAMShare, leaf.queue.Name, leaf.queue.MaxAMShare
+	d.measure(i, used[i], limit[i])
+	return true
 }
 
-// roomReason explains why no node takes an ask that no limit bars.
-func (s *Scheduler) roomReason(k *ask) (r Reason) {
-	p, types := k.account.part, s.settings.Types
+// checkRoom explains why no node takes an ask that no limit bars.
+func (d *diagnosis) checkRoom() {
+	k, p := d.k, d.k.account.part
 	blacklisted, offLimits, allowed := 0, 0, 0
 	var closed *node
 	p.index.search(k.size, toPlace, func(n *node) bool {
@@ -205,47 +188,30 @@ func (s *Scheduler) roomReason(k *ask) (r Reason) {
 		}
 		return allowed > 0 || offLimits > 0 && blacklisted+offLimits >= mostNodes
 	})
-	switch stage, absent := s.stageOf(k), s.absentNodes(k); {
+	switch stage := d.s.stageOf(k); {
 	case allowed > 0 && stage.reach < offRack:
-		r.Code = ReasonLocalityDelay
-		r.Message = fmt.Sprintf("the nodes that this request prefers have no room; it looks further in %s", s.widensAt(k, stage).Sub(s.now).Round(time.Millisecond))
+		d.Code, d.Detail.Delay = ReasonLocalityDelay, d.s.widensAt(k, stage).Sub(d.s.now)
 	case allowed > 0:
-		r.Code, r.Message = ReasonScheduling, "there is room, and this request is about to be placed"
-	case absent.failingWithRoom > 0:
-		r = absent.failingReason(k, types)
+		d.Code = ReasonScheduling
+	case d.absent.failingWithRoom > 0:
+		d.Code = ReasonNodesFailing
 	case closed != nil:
-		r.Code = ReasonReserved
-		r.Message = fmt.Sprintf("no ApplicationMaster starts on node %s while it gathers room for %s", closed.ID, closed.wait.claims[0].ask.account.app.id)
+		d.Code, d.Detail.Node, d.Detail.KeptFor = ReasonReserved, closed.ID, closed.wait.claims[0].ask.account.app.id
 	case offLimits > 0:
-		r.Code = ReasonStrictLocality
-		r.Message = fmt.Sprintf("this request may run only on the nodes that it names, and none of them has %s free", types.Format(k.size))
+		d.Code = ReasonStrictLocality
 	case blacklisted > 0:
-		r.Code = ReasonBlacklist
-		r.Message = fmt.Sprintf("the application has blacklisted every node with %s free (%d of them)", types.Format(k.size), blacklisted)
+		d.Code, d.Detail.Blacklisted = ReasonBlacklist, blacklisted
 	case k.waits > 0 && k.waitClaim(nil).reservation.node != nil:
-		held := k.waitClaim(nil).reservation
-		i := max(firstExcess(k.size, held.held), 0)
-		r.Code = ReasonReserved
-		r.Message = fmt.Sprintf("the cluster is full, and node %s is gathering room: %s", held.node.ID, s.measured(&r, k, i, held.held[i], k.size[i])) + absent.aside()
+		r := k.waitClaim(nil).reservation
+		i := max(firstExcess(k.size, r.held), 0)
+		d.Code, d.Detail.Node = ReasonReserved, r.node.ID
+		d.measure(i, r.held[i], k.size[i])
 	default:
-		r = s.fullReason(k)
-		r.Message += absent.aside()
+		d.Code = ReasonClusterFull
+		emptiest := p.index.tree.Summary()[toPlace]
+		if i := firstExcess(k.size, emptiest); i >= 0 {
+			d.Detail.MostFree = emptiest[i]
+			d.measure(i, p.capacity[i]-p.free[i], p.capacity[i])
+		}
 	}
-	return r
-}
-
-func (s *Scheduler) fullReason(k *ask) Reason {
-	p, types := k.account.part, s.settings.Types
-	r, emptiest := Reason{Code: ReasonClusterFull}, p.index.tree.Summary()[toPlace]
-	i := firstExcess(k.size, emptiest)
-	if i < 0 {
-		r.Message = fmt.Sprintf("the cluster is full: %s, and no one node has all of that free", k.wants(types.Format(k.size)))
-		return r
-	}
-	scraps := ""
-	if p.free[i] > 0 {
-		scraps = fmt.Sprintf(", with at most %s free on any node that is taking work", types.FormatAmount(i, emptiest[i]))
-	}
-	r.Message = fmt.Sprintf("the cluster is full%s: it uses %s", scraps, s.measured(&r, k, i, p.capacity[i]-p.free[i], p.capacity[i]))
-	return r
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -131,7 +132,7 @@ func (w *world) carryOut(decisions []fairsched.Decision) {
 			continue
 		}
 		a := w.apps[d.App.Seq-1]
-		w.note("  -> %s %s #%d, %s on %s %s", d.Kind, a.name, d.Container.ID, w.settings.Types.Format(d.Size), d.Node, d.Message)
+		w.note("  -> %s %s #%d, %s on %s %s", d.Kind, a.name, d.Container.ID, w.settings.Types.Format(d.Size), d.Node, explain.In(w.settings.Types).Decision(d))
 		switch d.Kind {
 		case fairsched.GangFailed:
 			w.end(a, failed)
@@ -177,7 +178,7 @@ func (w *world) change(c *container, d fairsched.Decision) {
 	case fairsched.Reprieved:
 		c.warnedAt = time.Time{}
 	case fairsched.Killed:
-		w.kill(c, d.Message)
+		w.kill(c, explain.In(w.settings.Types).Decision(d))
 	default:
 		failf("nothing called for the decision %q", d.Kind)
 	}

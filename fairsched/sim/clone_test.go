@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -53,7 +54,7 @@ func TestACloneSharesNothingAndDecidesAlike(t *testing.T) {
 func reachable(s *fairsched.Scheduler) map[uintptr]string {
 	constant := map[reflect.Type]bool{
 		reflect.TypeFor[*fair.Config](): true, reflect.TypeFor[*policy.Queue](): true, reflect.TypeFor[time.Time](): true,
-		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true,
+		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true, reflect.TypeFor[*fairsched.GangFailure](): true,
 		reflect.TypeFor[resource.Vector](): true, reflect.TypeFor[*resource.Vector](): true,
 	}
 	type visit struct {
@@ -99,7 +100,7 @@ func TestAskingChangesNothing(t *testing.T) {
 				return
 			}
 			for _, a := range w.apps {
-				for _, e := range w.sched.Explain(a.id) {
+				for _, e := range explain.In(w.settings.Types).Explanations(w.sched.Explain(a.id)) {
 					require.NotEmpty(t, e.Remedy)
 					holders, outlooks = holders+len(e.Holders), outlooks+len(e.Preemption)
 				}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -17,7 +18,7 @@ func (w *world) digest(decisions []fairsched.Decision) (failed []*app) {
 		if d.Kind == fairsched.GangChanged {
 			continue
 		}
-		w.note("  %s: %s on %s, %s %s", d.Kind, d.Container, d.Node, w.settings.Types.Format(d.Size), d.Message)
+		w.note("  %s: %s on %s, %s %s", d.Kind, d.Container, d.Node, w.settings.Types.Format(d.Size), explain.In(w.settings.Types).Decision(d))
 		c := w.container(d.Container)
 		switch {
 		case d.Kind == fairsched.GangFailed:
@@ -41,7 +42,7 @@ func (w *world) hash(d fairsched.Decision) {
 	for _, part := range []int64{int64(d.Kind), int64(d.App.Seq), d.Container.ID, w.now.UnixMilli()} {
 		w.result.Digest = (w.result.Digest ^ uint64(part)) * prime
 	}
-	for _, b := range []byte(d.Node + d.Message) {
+	for _, b := range []byte(d.Node + explain.In(w.settings.Types).Decision(d)) {
 		w.result.Digest = (w.result.Digest ^ uint64(b)) * prime
 	}
 }
@@ -65,7 +66,7 @@ func (w *world) apply(d fairsched.Decision, c *container) {
 		}
 		c.warnedAt = time.Time{}
 	case fairsched.Killed:
-		evicted := strings.Contains(d.Message, "was resized")
+		evicted := d.Cause.Ground == fairsched.NodeShrank
 		if c.stopping || !evicted && (!warned || w.now.Sub(c.warnedAt) < w.settings.GracePeriod) {
 			w.fail("%s was killed twice, or without its grace period", c.id)
 		}

@@ -2,10 +2,10 @@ package progress
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -103,7 +103,7 @@ func (w *world) obey(d *fairsched.Decision) {
 		return
 	}
 	if w.logging && !w.live[i].endless {
-		w.note("job %d: %s #%d, <%s> on %s, AM %t %s", d.App.Seq, d.Kind, d.Container.ID, w.settings.Types.Format(d.Size), d.Node, d.AM, d.Message)
+		w.note("job %d: %s #%d, <%s> on %s, AM %t %s", d.App.Seq, d.Kind, d.Container.ID, w.settings.Types.Format(d.Size), d.Node, d.AM, explain.In(w.settings.Types).Decision(*d))
 	}
 	if d.Kind == fairsched.Granted {
 		w.collect(w.live[i])
@@ -121,7 +121,7 @@ func (w *world) obey(d *fairsched.Decision) {
 	}
 	if d.Kind == fairsched.Killed {
 		w.result.Kills++
-		if strings.Contains(d.Message, "deadlock") {
+		if d.Cause.Ground == fairsched.Deadlock {
 			w.result.DeadlockKills++
 			c.job.evicted = true
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 )
 
 // stopTakes is from the order to stop a container to its node's word that it has.
@@ -179,7 +180,7 @@ func (w *world) describe() string {
 		view, _ := w.sched.App(j.id.App)
 		queue, _ := w.sched.Queue(j.queue)
 		fmt.Fprintf(&text, "job %d in %s (share %s) has <%s>", j.id.App.Seq, j.queue, show(queue.Share), show(view.Allocated))
-		for _, e := range w.sched.Explain(j.id.App) {
+		for _, e := range explain.In(w.settings.Types).Explanations(w.sched.Explain(j.id.App)) {
 			fmt.Fprintf(&text, "; %s. %s", e.Message, e.Preemption)
 		}
 		text.WriteByte('\n')

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/cli/simulate/workload"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -133,7 +134,7 @@ func (j *job) obey(d *fairsched.Decision) {
 	case d.Kind == fairsched.Killed && j.running[d.Container] != nil:
 		j.preempt(j.running[d.Container])
 	case d.Kind == fairsched.GangFailed:
-		j.end(Failed, d.Message)
+		j.end(Failed, explain.In(j.w.Settings.Types).Decision(*d))
 	}
 }
 
@@ -232,7 +233,7 @@ func (j *job) end(outcome Outcome, reason string) {
 
 // why gives the scheduler's reason for the job's first ask that waits.
 func (j *job) why() string {
-	reasons := j.w.sched.Explain(j.attempt.App)
+	reasons := explain.In(j.w.Settings.Types).Explanations(j.w.sched.Explain(j.attempt.App))
 	if len(reasons) == 0 {
 		return "it was about to start"
 	}

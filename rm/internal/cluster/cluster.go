@@ -150,7 +150,7 @@ func (c *Cluster) applyDecision(d *fairsched.Decision) bool {
 	case fairsched.GangChanged:
 		c.journal.saveGang(a)
 	case fairsched.GangFailed:
-		c.abort(a, model.AppFailed, d.Message)
+		c.abort(a, model.AppFailed, c.words().Decision(*d))
 		return true
 	}
 	return false

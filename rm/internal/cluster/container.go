@@ -164,8 +164,9 @@ func (c *Cluster) release(ct *container, why string) {
 }
 
 func (c *Cluster) preempt(ct *container, d *fairsched.Decision) {
-	a, why := ct.app, d.Message
-	c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: c.now, KillCause: *d.Cause})
+	cause := c.words().Cause(d.Cause)
+	a, why := ct.app, cause.Message
+	c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: c.now, Cause: cause})
 	lost := a.meter.Preempted(ct.Size, ct.am, ct.Created, c.now)
 	a.counts.Preempted(ct.Size, lost)
 	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)

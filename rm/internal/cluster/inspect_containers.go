@@ -68,6 +68,8 @@ func (i *inspector) LiveContainer(who access.User, id yarnid.Container) (status 
 		return status, false
 	}
 	status.Container = ct.report()
-	status.Cause, status.KillAt = i.c.sched.Doom(id)
+	if cause, at := i.c.sched.PendingKill(id); cause != nil {
+		status.Cause, status.KillAt = new(i.c.words().Cause(cause)), at
+	}
 	return status, true
 }

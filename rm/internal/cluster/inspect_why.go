@@ -5,13 +5,16 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-func (i *inspector) Why(user string, id yarnid.App) ([]fairsched.Reason, error) {
+func (c *Cluster) words() explain.Words { return explain.In(c.opts.Scheduler.Types) }
+
+func (i *inspector) Why(user string, id yarnid.App) ([]explain.Reason, error) {
 	who := i.c.access.User(user)
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
@@ -23,20 +26,19 @@ func (i *inspector) Why(user string, id yarnid.App) ([]fairsched.Reason, error) 
 }
 
 // why gives the scheduler's reasons, unless the pause is the reason for all.
-func (i *inspector) why(a *app) []fairsched.Reason {
-	reasons := i.c.sched.Why(a.id)
+func (i *inspector) why(a *app) []explain.Reason {
+	reasons := i.c.words().Reasons(i.c.sched.Why(a.id))
 	if !i.c.recovery.paused() || len(reasons) == 0 {
 		return reasons
 	}
-	return []fairsched.Reason{{
-		Code: fairsched.ReasonScheduling,
-		AM:   a.current().State == model.AttemptScheduled,
+	return []explain.Reason{{
+		Reason: fairsched.Reason{Code: fairsched.ReasonScheduling, AM: a.current().State == model.AttemptScheduled},
 		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
 			max(i.c.recovery.wait.At().Sub(i.c.opts.Now()), 0).Round(time.Second)),
 	}}
 }
 
-func (i *inspector) Explain(user string, id yarnid.App) ([]fairsched.Explanation, error) {
+func (i *inspector) Explain(user string, id yarnid.App) ([]explain.Explanation, error) {
 	who := i.c.access.User(user)
 	i.c.lockAndSettle()
 	defer i.c.unlock()
@@ -44,34 +46,35 @@ func (i *inspector) Explain(user string, id yarnid.App) ([]fairsched.Explanation
 	if err != nil {
 		return nil, err
 	}
-	var explanations []fairsched.Explanation
+	var explanations []explain.Explanation
 	if i.c.recovery.paused() {
 		for _, reason := range i.why(a) {
-			explanations = append(explanations, fairsched.Explanation{Reason: reason})
+			explanations = append(explanations, explain.Explanation{Reason: reason})
 		}
 		return explanations, nil
 	}
-	explanations = i.c.sched.Explain(id)
+	explanations = i.c.words().Explanations(i.c.sched.Explain(id))
 	for _, e := range explanations {
 		i.hideHolders(who, e.Holders)
 	}
 	return explanations, nil
 }
 
-func (i *inspector) ExplainQueue(user, name string) (*fairsched.QueueExplanation, error) {
+func (i *inspector) ExplainQueue(user, name string) (*explain.Queue, error) {
 	who := i.c.access.User(user)
 	i.c.lockAndSettle()
 	defer i.c.unlock()
-	e, found := i.c.sched.ExplainQueue(name)
+	facts, found := i.c.sched.ExplainQueue(name)
 	if !found {
 		return nil, model.Refuse(model.ErrNotFound, "there is no queue %s", name)
 	}
+	e := i.c.words().Queue(facts)
 	if i.c.recovery.paused() && len(e.Causes) > 0 {
 		// The pause is the one reason for all.
 		example := e.Causes[0].Example
 		e.Causes = e.Causes[:0]
 		for _, reason := range i.why(i.c.apps.byID[example]) {
-			e.Causes = append(e.Causes, fairsched.QueueCause{Explanation: fairsched.Explanation{Reason: reason}, Apps: e.Examined, Example: example})
+			e.Causes = append(e.Causes, explain.QueueCause{Explanation: explain.Explanation{Reason: reason}, Apps: e.Examined, Example: example})
 		}
 	}
 	for k := range e.Causes {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
@@ -81,7 +82,7 @@ type Preemption struct {
 	// Queue and AppName are those of the container's application at the time.
 	Queue, AppName string
 	Killed         time.Time
-	fairsched.KillCause
+	explain.Cause
 }
 
 // Ending is the same event as its application was told of it.
@@ -93,6 +94,6 @@ func (p *Preemption) Ending() Ending {
 type ContainerStatus struct {
 	Ending
 	// Cause is set if it was preempted, or has been warned and is to be at KillAt.
-	Cause  *fairsched.KillCause
+	Cause  *explain.Cause
 	KillAt time.Time
 }

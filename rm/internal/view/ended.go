@@ -43,7 +43,7 @@ func (r *Reader) ContainerStatus(user string, id yarnid.Container) (model.Contai
 	}
 	for p := range r.from.History.Preemptions(&id.Attempt.App) {
 		if p.ID == id && who.mayViewContainer(&p.Container) {
-			return model.ContainerStatus{Ending: p.Ending(), Cause: &p.KillCause}, nil
+			return model.ContainerStatus{Ending: p.Ending(), Cause: &p.Cause}, nil
 		}
 	}
 	ended, err := r.Endings(user, id.Attempt.App)

@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -51,12 +52,12 @@ type Live interface {
 	// Asks returns what an application waits for, and nothing to a user who may not view it.
 	Asks(user string, id yarnid.App) []fairsched.Ask
 	// Why says what keeps an application and its asks waiting.
-	Why(user string, id yarnid.App) ([]fairsched.Reason, error)
+	Why(user string, id yarnid.App) ([]explain.Reason, error)
 	// Explain is Why with who holds the space, the outlook for preemption and a remedy.
 	// It costs more, so it is for answering people.
-	Explain(user string, id yarnid.App) ([]fairsched.Explanation, error)
+	Explain(user string, id yarnid.App) ([]explain.Explanation, error)
 	// ExplainQueue says why the applications in and below a queue wait.
-	ExplainQueue(user, name string) (*fairsched.QueueExplanation, error)
+	ExplainQueue(user, name string) (*explain.Queue, error)
 	// Forecast says what a reload would do, and changes nothing. The caller sees to it
 	// that the user is an administrator.
 	Forecast(queues *fair.Config) *fairsched.Forecast

@@ -72,7 +72,7 @@ func (a api) preemptions(r *http.Request) (_ *restapi.Preemptions, err error) {
 
 func (a api) preemption(p model.Preemption) restapi.Preemption {
 	return restapi.Preemption{
-		Container: a.container(p.Ending()), Cause: cause(&p.KillCause),
+		Container: a.container(p.Ending()), Cause: cause(&p.Cause),
 		Application: p.ID.Attempt.App.String(), Name: p.AppName, User: p.User, Queue: p.Queue,
 	}
 }

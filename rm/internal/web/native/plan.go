@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
@@ -69,7 +70,7 @@ func (a api) gain(g fairsched.Gain) restapi.Gain {
 
 func (a api) loss(l fairsched.Loss) restapi.Loss {
 	return restapi.Loss{
-		Container: l.Container.String(), Queue: l.Queue, Node: l.Node, Size: a.amounts(l.Size), AM: l.AM, Cause: cause(l.Cause),
+		Container: l.Container.String(), Queue: l.Queue, Node: l.Node, Size: a.amounts(l.Size), AM: l.AM, Cause: cause(new(explain.In(a.view.Info().Types).Cause(l.Cause))),
 		After: l.After.Milliseconds(), Anyway: l.Anyway,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/yarnid"
@@ -18,15 +19,15 @@ func (a api) why(r *http.Request) (*restapi.Why, error) {
 	}
 	if r.URL.Query().Has(restapi.BriefParam) {
 		reasons, err := a.view.Why(caller.Name(r), id)
-		return &restapi.Why{Reasons: convert(reasons, func(r fairsched.Reason) restapi.Reason {
-			return a.reason(fairsched.Explanation{Reason: r})
+		return &restapi.Why{Reasons: convert(reasons, func(r explain.Reason) restapi.Reason {
+			return a.reason(explain.Explanation{Reason: r})
 		})}, err
 	}
 	explanations, err := a.view.Explain(caller.Name(r), id)
 	return &restapi.Why{Reasons: convert(explanations, a.reason)}, err
 }
 
-func (a api) reason(e fairsched.Explanation) restapi.Reason {
+func (a api) reason(e explain.Explanation) restapi.Reason {
 	switch e.Resource {
 	case resource.MemoryName:
 		e.Resource = restapi.Memory
@@ -56,7 +57,7 @@ func (a api) whyQueue(r *http.Request) (*restapi.QueueWhy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &restapi.QueueWhy{Waiting: e.Waiting, Examined: e.Examined, Causes: convert(e.Causes, func(c fairsched.QueueCause) restapi.QueueCause {
+	return &restapi.QueueWhy{Waiting: e.Waiting, Examined: e.Examined, Causes: convert(e.Causes, func(c explain.QueueCause) restapi.QueueCause {
 		return restapi.QueueCause{Reason: a.reason(c.Explanation), Applications: c.Apps, Example: appText(c.Example)}
 	})}, nil
 }
@@ -79,6 +80,6 @@ func (a api) whyContainer(r *http.Request) (*restapi.ContainerWhy, error) {
 	return why, err
 }
 
-func cause(c *fairsched.KillCause) restapi.Cause {
+func cause(c *explain.Cause) restapi.Cause {
 	return restapi.Cause{For: appText(c.For), ForQueue: c.ForQueue, Message: c.Message, Choice: c.Choice}
 }

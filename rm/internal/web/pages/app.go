@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -15,7 +15,7 @@ import (
 
 type appPage struct {
 	App     model.App
-	Reasons []fairsched.Explanation
+	Reasons []explain.Explanation
 	Names   names
 	// Attempts has the latest first.
 	Attempts   []model.Attempt
