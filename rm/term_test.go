@@ -80,7 +80,7 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 	})))
 	assertInForce := func(c *cluster.Cluster, maxMB int64) {
 		t.Helper()
-		assert.Equal(t, maxMB, c.View().MaxAllocation("")[resource.Memory])
+		assert.Equal(t, maxMB, c.View().MaxAllocation()[resource.Memory])
 		app := rig.Must(c.View().App("alice", id))
 		assert.Equal(t, model.AppAccepted, app.State, app.Diagnostics)
 		assert.EqualValues(t, 7, app.Priority)

@@ -23,6 +23,7 @@ func (svc *AdminService) changeLabels(user string, command func() error) error {
 			return err
 		}
 		svc.c.journal.saveLabels()
+		svc.c.publisher.publishLabels()
 		// Sorted, so that the scheduler sees the same events on every run.
 		for _, id := range slices.Sorted(maps.Keys(svc.c.nodes.byID)) {
 			svc.c.relabel(svc.c.nodes.byID[id])

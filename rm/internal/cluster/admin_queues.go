@@ -16,6 +16,7 @@ func (svc *AdminService) Reload(queues *fair.Config) {
 
 func (svc *AdminService) reload(queues *fair.Config) {
 	svc.c.allocations = queues
+	svc.c.publisher.noteStatus()
 	if postponed := svc.c.sched.Reload(queues); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
@@ -35,8 +36,9 @@ func (svc *AdminService) Reconfigure(queues *fair.Config, maxAllocation resource
 // UpdatePolicy changes the settings that can be refreshed. The function is
 // called under the lock.
 func (svc *AdminService) UpdatePolicy(change func(*Policy)) {
-	svc.c.mu.Lock()
-	defer svc.c.mu.Unlock()
+	svc.c.lock()
+	defer svc.c.unlock()
 	change(&svc.c.policy)
+	svc.c.publisher.noteStatus()
 	svc.c.access.SetAdmins(svc.c.policy.Operator, svc.c.policy.Admins)
 }

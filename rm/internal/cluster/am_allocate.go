@@ -91,6 +91,7 @@ func (svc *AMService) Allocate(call *AllocateCall) (*Allocation, error) {
 	reply := svc.allocateResponse(a, call.NodeKey)
 	reply.ResponseID, reply.ResizeRefusals = nextResponseID(call.ResponseID), refusals
 	at.session.last = reply
+	svc.c.publisher.noteCall(a, call, len(reply.Granted))
 	return reply.lend(), nil
 }
 

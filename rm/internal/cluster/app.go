@@ -8,7 +8,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnpb"
-	"github.com/fairisle/fairisle/rm/internal/cluster/accounting"
+	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/cluster/slots"
 	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -61,10 +61,8 @@ type app struct {
 	ticket ticket
 	unread []byte
 	erased bool
-	// published is its latest record for readers. unpublished is true until the end of a
-	// command that has changed it.
-	published   *view.App
-	unpublished bool
+	// unpublished is what the command in progress has changed.
+	unpublished appParts
 
 	// live is nil once nothing of the application is meant to run.
 	*live
@@ -72,6 +70,7 @@ type app struct {
 
 // live is the part of an application that history has no use for.
 type live struct {
+	published *view.Live
 	// containers are those that the application takes to be alive.
 	containers containerSet
 	lastSpec   *model.ContainerSpec

@@ -15,9 +15,8 @@ import (
 type Auditor struct {
 	c    *Cluster
 	turn auditTurn
-	// The rest is under the cluster's lock. faults are transitions that the state tables forbid.
-	faults  []string
-	results model.Audits
+	// faults are transitions that the state tables forbid. They are under the cluster's lock.
+	faults []string
 }
 
 // auditTurn lets one audit run at a time, and spaces them out. Anyone may ask for
@@ -26,38 +25,43 @@ type auditTurn struct {
 	sync.Mutex
 	// The last copy was made between these.
 	began, copied time.Time
+	violations    []string
+	results       model.Audits
 }
 
-// rest is how long the next audit waits, so that copies hold the lock for a
-// twentieth of the time at most.
+// rest is how much longer the last audit's answer stands, so that copies hold the lock
+// for a twentieth of the time at most.
 func (t *auditTurn) rest(now time.Time) time.Duration {
 	const share, longest = 20, 2 * time.Second
 	return max(t.began.Add(min(share*t.copied.Sub(t.began), longest)).Sub(now), 0)
 }
 
 // Audit checks the scheduler's accounting and returns the violations, with any
-// forbidden transition so far. Only the copy is made under the lock.
+// forbidden transition so far. Only the copy is made under the lock. A call that comes
+// too soon after another gets the same answer, which must not be changed.
 func (au *Auditor) Audit() []string {
-	au.turn.Lock()
-	defer au.turn.Unlock()
-	time.Sleep(au.turn.rest(au.c.opts.Now()))
+	t := &au.turn
+	t.Lock()
+	defer t.Unlock()
+	if t.rest(au.c.opts.Now()) > 0 {
+		return t.violations
+	}
 
 	var auditCopy func() []string
 	violations := []string{}
 	au.c.mu.do(func() {
-		au.turn.began = au.c.opts.Now()
+		t.began = au.c.opts.Now()
 		auditCopy, violations = au.c.sched.Snapshot().Audit, append(violations, au.faults...)
-		au.turn.copied = au.c.opts.Now()
+		t.copied = au.c.opts.Now()
 	})
-	violations = append(violations, auditCopy()...)
+	t.violations = append(violations, auditCopy()...)
 
-	au.c.mu.Lock()
-	defer au.c.mu.Unlock()
-	au.results.Run, au.results.Violations = au.results.Run+1, len(violations)
-	if len(violations) > 0 {
-		au.results.Failed++
+	t.results.Run, t.results.Violations = t.results.Run+1, len(t.violations)
+	if len(t.violations) > 0 {
+		t.results.Failed++
 	}
-	return violations
+	au.c.publisher.published.Audits.Store(&t.results)
+	return t.violations
 }
 
 func (au *Auditor) auditPeriodically(ctx context.Context) {

@@ -99,7 +99,7 @@ func (svc *ClientService) place(a *app, spec fairsched.AppSpec, lifetime time.Du
 // admitWithTokens is admit, once the application's tokens have been renewed.
 func (svc *ClientService) admitWithTokens(a *app, admit func() error) (err error) {
 	// A repeated submission's tokens may have been cancelled since.
-	if svc.c.cleanup.renewer == nil || svc.c.publisher.catalog.Get(a.id) != nil {
+	if svc.c.cleanup.renewer == nil || svc.c.publisher.published.Apps.Get(a.id) != nil {
 		return admit()
 	}
 	lease, err := svc.c.cleanup.renewer.Admit(a.submission)

@@ -9,8 +9,8 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
-	"github.com/fairisle/fairisle/rm/internal/cluster/accounting"
 	"github.com/fairisle/fairisle/rm/internal/cluster/hostrules"
 	"github.com/fairisle/fairisle/rm/internal/cluster/nodelabels"
 	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
@@ -55,6 +55,8 @@ type Cluster struct {
 	journal   Journal
 	recovery  recovery
 	publisher publisher
+	sampler   sampler
+	inspector inspector
 	cleanup   cleanup
 	auditor   Auditor
 }
@@ -96,14 +98,17 @@ func New(opts Options) (*Cluster, error) {
 	c.recovery = recovery{c: c, awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}}
 	c.auditor = Auditor{c: c}
 	c.cleanup = cleanup{c: c, renewer: opts.NewRenewer(&c.journal)}
-	c.publisher = publisher{info: &c.info, logAggregation: opts.LogAggregation}
-	questions := &inspector{c: c}
+	c.publisher = publisher{c: c, published: &view.Published{}}
+	c.sampler, c.inspector = sampler{c: c}, inspector{c}
 	c.view = view.NewReader(view.Sources{
 		Info: c.info, Now: opts.Now, Access: c.access, ListViewableOnly: opts.ListViewableOnly,
-		Catalog: &c.publisher.catalog, History: c.history, Usage: usage.New(len(c.info.Types)), Writer: questions,
-	}, questions)
+		Published: c.publisher.published, History: c.history, Usage: usage.New(len(c.info.Types)),
+		AwaitOutcome: func(outcome uint64) { c.journal.awaitIfPossible(ticket(outcome)) },
+	}, &c.inspector)
 	c.lock()
 	defer c.unlock()
+	c.publisher.noteStatus()
+	c.publisher.publishLabels()
 	c.listExcludedHosts()
 	c.recovery.recover(recovered)
 	return c, nil
@@ -167,6 +172,12 @@ func (c *Cluster) nextWake() time.Time {
 	if at, ok := c.timers.Next(); ok && at.Before(next) {
 		next = at
 	}
+	if at, ok := c.publisher.next(); ok && at.Before(next) {
+		next = at
+	}
+	if at, ok := c.sampler.next(); ok && at.Before(next) {
+		next = at
+	}
 	return next
 }
 
@@ -184,6 +195,8 @@ func (c *Cluster) fireTimers() {
 	defer c.unlock()
 	c.timers.FireDue(c.now)
 	c.journal.noteAlive()
+	c.settle()
+	c.sampler.sampleDue()
 }
 
 // Run keeps time, keeps the store in step, and audits now and then, until ctx ends.

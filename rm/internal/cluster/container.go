@@ -11,6 +11,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // container is kept small: a large cluster has hundreds of thousands.
@@ -32,6 +33,8 @@ type container struct {
 	// growing is the direction of the last resize that was asked for.
 	growing bool
 	version int32
+	// row is its place among its application's published containers.
+	row int32
 }
 
 // Completion tells an AM how a container ended.
@@ -54,6 +57,10 @@ func (ct *container) report() model.Container {
 	}
 }
 
+func (ct *container) record() view.Container {
+	return view.Container{ID: ct.id, Spec: ct.ContainerSpec, Node: ct.node.published, Version: ct.version, State: ct.state, AM: ct.am}
+}
+
 func (c *Cluster) issue(ct *container) model.Issued {
 	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, ContainerSpec: ct.ContainerSpec, AM: ct.am, Version: ct.version, At: c.now}
 }
@@ -68,6 +75,8 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes.byID[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
+	ct.row = a.published.Containers.Add(ct.record())
+	c.publisher.noteParts(a, appFigures)
 	c.awaitStart(a)
 	a.meter.Add(c.now, ct.Size)
 	c.counts.Allocated(&a.counts, c.now)
@@ -81,6 +90,7 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 // started records that an acquired container is on its node.
 func (c *Cluster) started(ct *container) {
 	c.setContainerState(ct, model.ContainerRunning)
+	ct.app.published.Containers.Set(ct.row, ct.record())
 	ct.node.started++
 	c.link(ct.app, ct.node)
 	c.sched.Started(ct.id)
@@ -92,6 +102,8 @@ func (c *Cluster) detachFromApp(ct *container, exit int32, diagnostics string) *
 	a := ct.app
 	ct.app = nil
 	a.containers.remove(ct)
+	a.published.Containers.Remove(ct.row)
+	c.publisher.noteParts(a, appFigures)
 	a.meter.Add(c.now, resource.Vector{}.Minus(ct.Size))
 	a.counts.Released()
 	return a
@@ -207,6 +219,8 @@ func (c *Cluster) resized(ct *container, size resource.Vector) {
 	ct.ContainerSpec = new(*ct.ContainerSpec)
 	ct.Size = size
 	ct.version++
+	a.published.Containers.Set(ct.row, ct.record())
+	c.publisher.noteParts(a, appFigures)
 	if !slices.Contains(a.resized, ct) {
 		a.resized = append(a.resized, ct)
 	}

@@ -9,8 +9,8 @@
 //
 //   - [ClientService], [AMService], [TrackerService] and [AdminService] hold the commands.
 //   - [Journal] keeps the store in step, and recovery reads it back after a restart.
-//   - publisher gives readers the applications' records, and inspector answers their
-//     questions about what only the scheduler knows.
+//   - publisher and sampler keep the readers' copy up to date, and inspector answers the
+//     questions that only the scheduler can.
 //   - cleanup follows an ended application's logs and tokens.
 //   - [Auditor] checks the scheduler's accounting.
 //

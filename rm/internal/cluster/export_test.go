@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
-	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // TrackedContainers counts the container records that nodes hold.
@@ -36,11 +35,3 @@ func (c *Cluster) UnderLock(step func()) map[string]func() {
 
 // Snapshot does the part of an audit that holds the lock.
 func (c *Cluster) Snapshot() { c.sched.Snapshot() }
-
-// Records returns each application's record as it is published, and as it would be now.
-func (c *Cluster) Records() (published, fresh []*view.App) {
-	for id, a := range c.apps.byID {
-		published, fresh = append(published, c.publisher.catalog.Get(id)), append(fresh, c.publisher.record(a, c.now))
-	}
-	return published, fresh
-}

@@ -41,7 +41,7 @@ func (c *Cluster) findContainer(who access.User, op access.Operation, id yarnid.
 		return nil, err
 	}
 	if a.live == nil || a.containers.get(id) == nil {
-		return nil, model.Refuse(model.ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
+		return nil, model.NoContainer(id)
 	}
 	return a.containers.get(id), nil
 }

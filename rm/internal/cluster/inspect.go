@@ -1,77 +1,21 @@
 package cluster
 
 import (
-	"maps"
-	"slices"
-	"strings"
-	"sync"
+	"fmt"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
-	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
-// inspector answers the questions of view.Live and view.Writer, which describe them. It
-// changes no lifecycle, and holds the writer's lock for one small copy at a time.
-type inspector struct {
-	c *Cluster
-	// turn lets one batch at a time wait for the writer's lock, so that a heartbeat
-	// does not queue behind every client that is listing something.
-	turn sync.Mutex
-}
+// inspector answers view.Questions, which describes them. It changes no lifecycle.
+type inspector struct{ c *Cluster }
 
-// batch runs one part of a long answer under the writer's lock.
-func (i *inspector) batch(step func()) {
-	i.turn.Lock()
-	defer i.turn.Unlock()
-	i.c.mu.do(step)
-}
-
-// inBatches calls visit under the writer's lock for each item.
-func inBatches[T any](i *inspector, items []T, visit func(T)) {
-	for batch := range slices.Chunk(items, view.BatchSize) {
-		i.batch(func() {
-			for _, item := range batch {
-				visit(item)
-			}
-		})
-	}
-}
-
-func (i *inspector) Ready() bool {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return !i.c.recovery.paused()
-}
-
-func (i *inspector) Metrics() model.Metrics {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	m := model.Metrics{ClusterView: i.c.sched.Cluster(), NodesIn: maps.Clone(i.c.nodes.inState), Utilized: i.c.nodes.utilized, MaxPriority: int32(i.c.policy.MaxPriority)}
-	m.ContainersPerSecond = i.c.counts.AllocatedPerSecond(i.c.opts.Now())
-	m.Counts, _ = i.c.counts.Of("root")
-	return m
-}
-
-func (i *inspector) Queues() *fairsched.QueueView {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.sched.Queues()
-}
-
-func (i *inspector) Queue(name string) (*fairsched.QueueView, bool) {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.sched.Queue(name)
-}
-
-func (i *inspector) MaxAllocation(queue string) resource.Vector {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.sched.MaxAllocation(queue)
-}
+func (c *Cluster) words() explain.Words { return explain.In(c.opts.Scheduler.Types) }
 
 func (i *inspector) Reservations() []fairsched.ReservationView {
 	i.c.mu.Lock()
@@ -79,66 +23,111 @@ func (i *inspector) Reservations() []fairsched.ReservationView {
 	return i.c.sched.Reservations()
 }
 
-func (i *inspector) Node(id string) (model.Node, error) {
+func (i *inspector) Why(user string, id yarnid.App) ([]explain.Reason, error) {
+	who := i.c.access.User(user)
 	i.c.mu.Lock()
 	defer i.c.mu.Unlock()
-	n := i.c.nodes.byID[id]
-	if n == nil {
-		return model.Node{}, model.Refuse(model.ErrNotFound, "nodeId, %s, is not found", id)
+	a, err := i.c.find(who, access.View, id)
+	if err != nil {
+		return nil, err
 	}
-	return n.report(i.c.sched), nil
+	return i.why(a), nil
 }
 
-func (i *inspector) Allocations() *fair.Config {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.allocations
+// why gives the scheduler's reasons, unless the pause is the reason for all.
+func (i *inspector) why(a *app) []explain.Reason {
+	reasons := i.c.words().Reasons(i.c.sched.Why(a.id))
+	if !i.c.recovery.paused() || len(reasons) == 0 {
+		return reasons
+	}
+	return []explain.Reason{{
+		Reason: fairsched.Reason{Code: fairsched.ReasonScheduling, AM: a.current().State == model.AttemptScheduled},
+		Message: fmt.Sprintf("the ResourceManager has restarted, and waits at most %s more for its nodes to report their containers",
+			max(i.c.recovery.wait.At().Sub(i.c.opts.Now()), 0).Round(time.Second)),
+	}}
 }
 
-func (i *inspector) QueueAccess(queue, user string, groups []string) (submit, administer bool) {
-	i.batch(func() { submit, administer = i.c.sched.QueueAccess(queue, user, groups) })
-	return submit, administer
-}
-
-func (i *inspector) QueueCounts() map[string]model.Counts {
-	var names []string
-	i.batch(func() { names = i.c.counts.Names() })
-	counts := make(map[string]model.Counts, len(names))
-	inBatches(i, names, func(name string) {
-		if of, ok := i.c.counts.Of(name); ok {
-			counts[name] = of
+func (i *inspector) Explain(user string, id yarnid.App) ([]explain.Explanation, error) {
+	who := i.c.access.User(user)
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	a, err := i.c.find(who, access.View, id)
+	if err != nil {
+		return nil, err
+	}
+	var explanations []explain.Explanation
+	if i.c.recovery.paused() {
+		for _, reason := range i.why(a) {
+			explanations = append(explanations, explain.Explanation{Reason: reason})
 		}
-	})
-	return counts
+		return explanations, nil
+	}
+	explanations = i.c.words().Explanations(i.c.sched.Explain(id))
+	for _, e := range explanations {
+		i.hideHolders(who, e.Holders)
+	}
+	return explanations, nil
 }
 
-func (i *inspector) Nodes(states ...model.NodeState) []model.Node {
-	var all []*node
-	i.batch(func() { all = slices.AppendSeq(make([]*node, 0, len(i.c.nodes.byID)), maps.Values(i.c.nodes.byID)) })
-	slices.SortFunc(all, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
-	nodes := make([]model.Node, 0, len(all))
-	inBatches(i, all, func(n *node) {
-		if len(states) == 0 || slices.Contains(states, n.State) {
-			nodes = append(nodes, n.report(i.c.sched))
+func (i *inspector) ExplainQueue(user, name string) (*explain.Queue, error) {
+	who := i.c.access.User(user)
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	facts, found := i.c.sched.ExplainQueue(name)
+	if !found {
+		return nil, model.Refuse(model.ErrNotFound, "there is no queue %s", name)
+	}
+	e := i.c.words().Queue(facts)
+	if i.c.recovery.paused() && len(e.Causes) > 0 {
+		// The pause is the one reason for all.
+		example := e.Causes[0].Example
+		e.Causes = e.Causes[:0]
+		for _, reason := range i.why(i.c.apps.byID[example]) {
+			e.Causes = append(e.Causes, explain.QueueCause{Explanation: explain.Explanation{Reason: reason}, Apps: e.Examined, Example: example})
 		}
-	})
-	return nodes
+	}
+	for k := range e.Causes {
+		cause := &e.Causes[k]
+		if i.hideHolders(who, cause.Holders); !i.mayView(who, i.c.apps.byID[cause.Example]) {
+			cause.Example = yarnid.App{}
+		}
+	}
+	return e, nil
 }
 
-func (i *inspector) LabelAssignments() (names []string, labelOf map[string]string) {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.labels.Names(), i.c.labels.Assignments()
+func (i *inspector) ExplainContainer(who access.User, id yarnid.Container) (status model.ContainerStatus, found bool) {
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	ct, err := i.c.findContainer(who, access.View, id)
+	if err != nil {
+		return status, false
+	}
+	status.Container = ct.report()
+	if cause, at := i.c.sched.PendingKill(id); cause != nil {
+		status.Cause, status.KillAt = new(i.c.words().Cause(cause)), at
+	}
+	return status, true
 }
 
-func (i *inspector) Audits() model.Audits {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.auditor.results
+// hideHolders leaves only the queue and the amounts of holders that the caller may not view.
+func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
+	for k := range holders {
+		if h := &holders[k]; !i.mayView(who, i.c.apps.byID[h.App]) {
+			h.App, h.User = yarnid.App{}, ""
+		}
+	}
 }
 
-func (i *inspector) StoreHealth() model.StoreHealth {
-	i.c.mu.Lock()
-	defer i.c.mu.Unlock()
-	return i.c.journal.health()
+func (i *inspector) Forecast(queues *fair.Config) *fairsched.Forecast {
+	return i.cloneScheduler().Forecast(queues)
+}
+
+func (i *inspector) cloneScheduler() *fairsched.Scheduler {
+	i.c.lockAndSettle()
+	defer i.c.unlock()
+	return i.c.sched.Clone()
+}
+
+func (i *inspector) mayView(who access.User, a *app) bool {
+	return a != nil && i.c.access.May(who, access.View, a.acl(), i.c.sched)
 }

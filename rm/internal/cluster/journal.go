@@ -113,17 +113,6 @@ func (j *Journal) health() model.StoreHealth {
 	return health
 }
 
-// awaitOutcome is for readers, to whom reports matter more while the store fails.
-func (j *Journal) awaitOutcome(t ticket) {
-	if uint64(t) <= j.durable.Load() {
-		return
-	}
-	var failing bool
-	if j.c.mu.do(func() { failing = j.failing() }); !failing {
-		j.awaitIfPossible(t)
-	}
-}
-
 func (j *Journal) eraseAttempt(at *attempt) {
 	m := j.mark()
 	at.erased, m.deleted = true, append(m.deleted, store.AttemptKey(at.ID))
@@ -235,6 +224,7 @@ func (j *Journal) takeBatch() (ticket, marks, *store.Batch) {
 func (j *Journal) written(number ticket, taken *marks, unwritten store.Unwritten, err error) {
 	j.c.lock()
 	defer j.c.unlock()
+	j.c.publisher.noteStatus()
 	switch {
 	case err != nil && j.failure == nil:
 		j.c.note(hclog.Error, "STATE CANNOT BE STORED: submissions are refused and no AM is started until it can", "cause", err)

@@ -93,7 +93,7 @@ func (c *Cluster) notePause(now time.Time) {
 func (c *Cluster) finish() (out outbox) {
 	defer c.mu.Unlock()
 	c.settle()
-	c.publisher.publish(c.apps.byID, c.now)
+	c.publisher.endCommand()
 	if next := c.nextWake(); next.Before(c.alarm) {
 		c.alarm = next
 		select {

@@ -15,6 +15,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/cluster/slots"
 	"github.com/fairisle/fairisle/rm/internal/cluster/timers"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 type node struct {
@@ -44,6 +45,18 @@ type node struct {
 	drain         timers.Timer
 	// drainedByHand is set by Drain, for a node that the host rules admit.
 	drainedByHand bool
+
+	// published is listed for readers from the end of the node's first command until it is
+	// forgotten. unpublished is true until the end of a command that has changed it.
+	published                      *view.Node
+	listed, forgotten, unpublished bool
+}
+
+func newNode(report *model.Node, ip string) *node {
+	n := &node{Node: *report, ip: ip, containers: containerSet{chain: onNode}, published: &view.Node{ID: report.ID}}
+	// Readers can reach it through its containers before it is listed.
+	n.published.Store(report)
+	return n
 }
 
 // link notes that the application has files on the node.
@@ -103,6 +116,8 @@ func (c *Cluster) resizeNode(n *node, capacity resource.Vector, overcommit time.
 		}
 	}
 	n.Capacity = capacity
+	c.nodes.note(n)
+	c.publisher.noteStatus()
 	return nil
 }
 
@@ -138,7 +153,7 @@ func (c *Cluster) listExcludedHosts() {
 		if name, _, err := net.SplitHostPort(entry); err == nil {
 			id, host = entry, name
 		}
-		n := &node{Node: model.Node{ID: id, Host: host, HTTPAddress: unknownPort(host), Version: "unknown", State: model.NodeNew}}
+		n := newNode(&model.Node{ID: id, Host: host, HTTPAddress: unknownPort(host), Version: "unknown", State: model.NodeNew}, "")
 		c.nodes.byID[id] = n
 		c.setNodeState(n, model.NodeDecommissioned)
 	}
@@ -148,6 +163,8 @@ func (c *Cluster) listExcludedHosts() {
 // from the start.
 func (c *Cluster) startDrain(n *node, started time.Time, timeout time.Duration) {
 	n.DrainTimeout = timeout
+	c.nodes.note(n)
+	c.publisher.noteStatus()
 	c.journal.saveNode(n.ID)
 	if n.State != model.NodeDecommissioning {
 		n.drainStarted = started
@@ -167,6 +184,7 @@ func (c *Cluster) relabel(n *node) {
 	}
 	if label := cmp.Or(n.reportedLabel, c.labels.Of(n.ID, n.Host)); label != n.Label {
 		n.Label = label
+		c.nodes.note(n)
 		if n.State.Scheduled() {
 			c.sched.SetNodeLabel(n.ID, label)
 		}

@@ -16,10 +16,19 @@ type nodeTable struct {
 	utilized resource.Vector
 	// lastChange is the tail of the list that AMs follow.
 	lastChange *nodeChange
+	// changed are the nodes that the command in progress has changed.
+	changed []*node
 }
 
 func newNodeTable() nodeTable {
 	return nodeTable{byID: map[string]*node{}, inState: map[model.NodeState]int{}, lastChange: &nodeChange{}}
+}
+
+// note marks a node for the publisher.
+func (t *nodeTable) note(n *node) {
+	if !n.unpublished {
+		n.unpublished, t.changed = true, append(t.changed, n)
+	}
 }
 
 // add takes a node that has registered, in place of any record of its leaving.
@@ -56,6 +65,8 @@ func (t *nodeTable) depart(n *node) {
 func (t *nodeTable) forget(n *node) {
 	if t.byID[n.ID] == n {
 		delete(t.byID, n.ID)
+		n.forgotten = true
+		t.note(n)
 		t.inState[n.State]--
 	}
 }
@@ -65,11 +76,18 @@ func (t *nodeTable) measure(n *node, whole, containers model.Utilization) {
 		return int64(used / float64(max(n.Physical[i], 1)) * float64(n.Capacity[i]))
 	}
 	utilized := resource.Of(scaled(float64(whole.PhysicalMB), resource.Memory), scaled(whole.CPU, resource.VCores))
+	if utilized == n.utilized && whole == n.NodeUtilization && containers == n.ContainersUtilization {
+		return
+	}
+	t.note(n)
 	t.utilized, n.utilized = t.utilized.Minus(n.utilized).Plus(utilized), utilized
 	n.NodeUtilization, n.ContainersUtilization = whole, containers
 }
 
-func (t *nodeTable) announce(change *nodeChange) { t.lastChange.next, t.lastChange = change, change }
+func (t *nodeTable) announce(change *nodeChange) {
+	t.lastChange.next, t.lastChange = change, change
+	t.note(change.node)
+}
 
 // maxDeparted bounds the nodes that are remembered after they have left. A
 // node on an ephemeral port leaves a record at each restart.

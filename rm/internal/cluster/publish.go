@@ -1,86 +1,126 @@
 package cluster
 
 import (
+	"maps"
 	"time"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
-	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
-// publisher gives readers a new record of each application that a command has changed.
-// Progress and usage are not in the record, so a change to those is not noted.
+// publisher keeps the readers' copy up to date. A command, the scheduler and the counts
+// each mark what they change, and the publisher copies that as the command ends.
+// Only the containers are published where they change, in container.go.
 type publisher struct {
-	catalog        view.Catalog
-	changed        []*app
-	info           *model.Info
-	logAggregation bool
+	c         *Cluster
+	published *view.Published
+
+	// commands measures the load. last is when everything was last published, and behind
+	// is true if a command has ended since.
+	commands accounting.Rate
+	last     time.Time
+	behind   bool
+
+	// The rest is what has changed since. Nodes are marked in their table.
+	apps   []*app
+	queues []string
+	// urgent is true if that is more than the coming and going of containers.
+	status, urgent bool
+	// caller is the application whose AM has made the command in progress.
+	caller *app
 }
 
-// note may come before the change, or after it, in the same command.
-func (p *publisher) note(a *app) {
-	if !a.unpublished {
-		a.unpublished, p.changed = true, append(p.changed, a)
+// Publishing the usage of nodes, queues and applications after each command would add a
+// quarter to the writer's work. So above busyRate commands a second, it may lag by maxLag.
+const (
+	busyRate = 2000
+	maxLag   = 100 * time.Millisecond
+)
+
+// noteStatus marks the things in view.Status.
+func (p *publisher) noteStatus() { p.status, p.urgent = true, true }
+
+// AppChanged is for the scheduler.
+func (p *publisher) AppChanged(id yarnid.App) {
+	if a := p.c.apps.byID[id]; a != nil {
+		p.noteParts(a, appFigures)
 	}
 }
 
-// publish ends a command. It passes over submissions that are not yet stored.
-func (p *publisher) publish(remembered map[yarnid.App]*app, now time.Time) {
-	for _, a := range p.changed {
-		a.unpublished = false
-		switch remembered[a.id] {
-		case a:
-			a.published = p.record(a, now)
-			p.catalog.Publish(a.published)
-		case nil:
-			p.catalog.Remove(a.id)
+// NodeChanged is for the scheduler.
+func (p *publisher) NodeChanged(id string) {
+	if n := p.c.nodes.byID[id]; n != nil {
+		p.c.nodes.note(n)
+	}
+}
+
+// QueueChanged is for the scheduler.
+func (p *publisher) QueueChanged(name string) { p.queues = append(p.queues, name) }
+
+// endCommand publishes at least what the command's caller has written.
+func (p *publisher) endCommand() {
+	now, caller := p.c.now, p.caller
+	p.caller = nil
+	p.commands.Add(now)
+	if p.behind = !p.urgent && p.commands.LastSecond(now) > busyRate && now.Sub(p.last) < maxLag; !p.behind {
+		p.publish()
+	} else if caller != nil {
+		p.publishLive(caller, caller.unpublished)
+		caller.unpublished &= appFigures
+	}
+}
+
+// next returns when what lags must be published.
+func (p *publisher) next() (time.Time, bool) { return p.last.Add(maxLag), p.behind }
+
+// publish copies all that is marked. The totals come first, so that a new application's
+// queue and its ACLs are there for whoever finds the application.
+func (p *publisher) publish() {
+	p.c.sched.TakeChanges(p)
+	if p.status || len(p.queues) > 0 || len(p.c.nodes.changed) > 0 || p.c.counts.Changed() {
+		p.published.Totals.Update(p.publishTotals)
+	}
+	p.publishNodes()
+	p.publishApps()
+	p.last, p.urgent = p.c.now, false
+}
+
+func (p *publisher) publishTotals(sums *view.Sums) {
+	c := p.c
+	for _, name := range p.queues {
+		sums.SetQueue(name, c.sched.ReadQueue)
+	}
+	c.counts.TakeChanges(sums.SetCounts)
+	sums.Cluster, sums.Free = c.sched.Cluster(), c.sched.AppendFree(sums.Free[:0])
+	sums.Utilized, sums.Allocated = c.nodes.utilized, c.counts.AllocationRate()
+	if p.status {
+		sums.Status = view.Status{
+			Ready: !c.recovery.paused(), Store: c.journal.health(), NodesIn: maps.Clone(c.nodes.inState),
+			MaxPriority: int32(c.policy.MaxPriority), MaxAllocation: c.sched.MaxAllocation(""), Allocations: c.allocations,
 		}
 	}
-	clear(p.changed)
-	p.changed = p.changed[:0]
+	p.queues, p.status = p.queues[:0], false
 }
 
-func (p *publisher) record(a *app, now time.Time) *view.App {
-	r := &view.App{Live: a.live != nil, ACL: *a.acl(), Attempts: make([]model.Attempt, len(a.attempts))}
-	for i, at := range a.attempts {
-		r.Attempts[i] = p.attemptReport(a, at)
-		if at.Node != "" && at.State.Ended() {
-			r.EndedAMs = append(r.EndedAMs, model.Ending{Ended: at.Finished, Exit: at.exit, Container: model.Container{
-				ID: at.Container, Node: at.Node, NodeHTTP: at.NodeHTTP, Size: at.size, AM: true, Created: at.Started, State: model.ContainerGone, User: a.user,
-			}})
+func (p *publisher) publishNodes() {
+	t := &p.c.nodes
+	for _, n := range t.changed {
+		n.unpublished = false
+		switch {
+		case !n.forgotten:
+			if n.published.Store(new(n.report(p.c.sched))); !n.listed {
+				n.listed = true
+				p.published.Nodes.Add(n.published)
+			}
+		case t.byID[n.ID] == nil:
+			p.published.Nodes.Remove(n.ID)
 		}
 	}
-	r.Report = model.App{
-		ID: a.id, User: a.user, Name: a.name, Queue: a.queue, Type: a.kind, Tags: a.tags,
-		Priority: a.priority, Unmanaged: a.unmanaged, Label: a.label, AMLabel: a.amLabel, LabelGiven: a.labelGiven,
-		State: a.state, FinalStatus: a.finalStatus,
-		Started: a.started, Launched: a.launched, Finished: a.finished, Expires: a.expires,
-		Attempt: r.Attempts[len(r.Attempts)-1], LogAggregation: model.LogDisabled,
-	}
-	if p.logAggregation {
-		r.Report.LogAggregation = a.logs.status(r.Live)
-	}
-	if !r.Live {
-		r.Report.Progress, r.Report.Diagnostics, r.Report.Totals = a.progress, a.diagnostics, a.meter.Read(now)
-	}
-	if a.state.Ended() {
-		r.Outcome = uint64(a.ticket)
-	}
-	if at := a.current(); at.State == model.AttemptLaunched || at.State == model.AttemptRunning || at.State == model.AttemptFinishing {
-		r.ClientKey = at.clientKey
-	}
-	return r
+	clear(t.changed)
+	t.changed = t.changed[:0]
 }
 
-func (p *publisher) attemptReport(a *app, at *attempt) model.Attempt {
-	v := at.Attempt
-	switch {
-	case at.State == model.AttemptFailed || at.State == model.AttemptKilled:
-		v.TrackingURL = p.info.WebURL + "/cluster/app/" + a.id.String()
-	case a.unmanaged:
-		v.TrackingURL = at.OriginalURL
-	default:
-		v.TrackingURL = p.info.ProxyURL + "/proxy/" + a.id.String() + "/"
-	}
-	return v
+func (p *publisher) publishLabels() {
+	p.published.Labels.Store(&view.Labels{Names: p.c.labels.Names(), Assigned: p.c.labels.Assignments()})
 }

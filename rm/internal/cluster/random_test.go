@@ -41,7 +41,7 @@ type world struct {
 func pick[T any](w *world, items []T) T { return items[w.rand.IntN(len(items))] }
 
 func (w *world) submit() {
-	edits := []rig.Edit{rig.InQueue(pick(w, []string{"a", "b"}))}
+	edits := []rig.Edit{rig.InQueue(pick(w, []string{"a", "b", "c.d"}))}
 	for _, edit := range []rig.Edit{rig.Unmanaged, keepContainers, rig.Tagged("gang:w=3x1g", "gang-timeout:5s", "gang-style:hard")} {
 		if w.rand.IntN(4) == 0 {
 			edits = append(edits, edit)
@@ -77,6 +77,9 @@ func (w *world) drive(app *rig.App) {
 
 func (w *world) allocate(app *rig.App) {
 	call := rig.Ask(w.rand.IntN(5))
+	if call.Progress = w.rand.Float32(); call.Progress < 0.1 {
+		call.Blacklist = []string{"n9"}
+	}
 	for _, ct := range w.held {
 		switch roll := w.rand.IntN(12); {
 		case ct.ID.Attempt != app.Attempt:
@@ -113,6 +116,7 @@ func (w *world) allocate(app *rig.App) {
 
 func (w *world) upset(node *rig.Node) {
 	running := slices.SortedFunc(maps.Keys(node.Running), yarnid.Container.Compare)
+	node.Next.NodeUtilization.PhysicalMB = w.rand.Int64N(2) * 1024
 	switch roll := w.rand.IntN(14); {
 	case roll == 0:
 		node.Next.Unhealthy = !node.Next.Unhealthy
@@ -151,6 +155,8 @@ func (w *world) step() {
 		_ = w.Move(rig.Owner, app.ID, pick(w, []string{"a", "b"}))
 	case roll == 7 && w.rand.IntN(3) == 0:
 		w.Restart(w.options)
+	case roll == 8 && w.rand.IntN(2) == 0:
+		w.Reload(rig.Queues(w.t, pick(w, []string{preempting.Queues, preempting.Queues, guarded})))
 	case roll < 12:
 		w.upset(pick(w, w.nodes))
 	case roll < 18:
@@ -159,6 +165,10 @@ func (w *world) step() {
 		w.drive(app)
 	}
 }
+
+// guarded declares a queue that is otherwise made for its applications, and gives it ACLs.
+const guarded = `<queue name="root"><aclSubmitApps>alice</aclSubmitApps><aclAdministerApps> </aclAdministerApps>
+	<queue name="c"><aclAdministerApps>bob</aclAdministerApps><queue name="d"><aclSubmitApps>carol</aclSubmitApps></queue></queue></queue>`
 
 const seeds = 40
 
@@ -178,8 +188,7 @@ func TestAnyHistoryEndsWithNothingLeft(t *testing.T) {
 			w.submit()
 			for range 400 {
 				w.step()
-				published, fresh := w.Records()
-				require.Equal(t, fresh, published, "a change was not published")
+				w.RequirePublished(t)
 			}
 			for _, app := range w.Apps(rig.Owner, model.Filter{}) {
 				_ = w.Kill(rig.Owner, app.ID, "") // An earlier kill may have pushed it out of the history.

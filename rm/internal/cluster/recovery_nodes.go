@@ -72,6 +72,7 @@ func (r *recovery) resumeScheduling() {
 		r.c.journal.saveNode(id)
 	}
 	r.awaited = nil
+	r.c.publisher.noteStatus()
 	r.c.timers.Clear(&r.wait.Timer)
 	r.c.sched.SetPaused(false)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,9 +116,9 @@ func (svc *TrackerService) refuseHeartbeat(id string, n *node) Orders {
 
 func (svc *TrackerService) applyReport(n *node, r *Report) (labelRefusal string) {
 	n.beats++
-	n.HealthReport = svc.c.clip(r.HealthReport)
-	if !r.HealthUpdated.IsZero() {
-		n.HealthUpdated = r.HealthUpdated
+	if report, updated := svc.c.clip(r.HealthReport), cmp.Or(r.HealthUpdated, n.HealthUpdated); report != n.HealthReport || updated != n.HealthUpdated {
+		n.HealthReport, n.HealthUpdated = report, updated
+		svc.c.nodes.note(n)
 	}
 	svc.c.nodes.measure(n, r.NodeUtilization, r.ContainersUtilization)
 	if r.HasLabels && svc.c.opts.NodesReportLabels {

@@ -48,7 +48,7 @@ func (svc *TrackerService) RegisterNode(r *Registration) (labelRefusal string, e
 		return "", disallowed(r.ID)
 	}
 	if n == nil || !n.State.Active() {
-		n = svc.newNode(r)
+		n = svc.addNode(r)
 	} else if n.Capacity != r.Capacity {
 		if err := svc.c.resizeNode(n, r.Capacity, -1); err != nil {
 			return "", err
@@ -77,13 +77,11 @@ func disallowed(id string) error {
 	return fmt.Errorf("disallowed NodeManager %s: it is in the exclude file, or not in the include file", id)
 }
 
-func (svc *TrackerService) newNode(r *Registration) *node {
-	n := &node{
-		Node:       model.Node{ID: r.ID, Host: r.Host, Rack: r.Rack, State: model.NodeNew, Capacity: r.Capacity, HealthUpdated: svc.c.now},
-		ip:         r.IP,
-		containers: containerSet{chain: onNode},
-	}
-	n.Label = svc.c.labels.Of(n.ID, n.Host)
+func (svc *TrackerService) addNode(r *Registration) *node {
+	n := newNode(&model.Node{
+		ID: r.ID, Host: r.Host, Rack: r.Rack, HTTPAddress: r.HTTPAddress, Label: svc.c.labels.Of(r.ID, r.Host),
+		State: model.NodeNew, Capacity: r.Capacity, HealthUpdated: svc.c.now,
+	}, r.IP)
 	svc.c.nodes.add(n)
 	return n
 }
@@ -110,6 +108,7 @@ func (svc *TrackerService) MoveToRack(id, rack string) {
 		return
 	}
 	n.Rack = rack
+	svc.c.nodes.note(n)
 	svc.c.sched.SetNodeRack(id, rack)
 	svc.c.note(hclog.Info, "moved a node to its rack", "node", id, "rack", rack)
 }

@@ -20,7 +20,7 @@ type App struct {
 	// LabelGiven is true if the submission stated a Label, even an empty one.
 	LabelGiven bool
 	// Hidden is true if the caller may not view the application. Progress,
-	// Diagnostics, and everything from Attempt on are then left out.
+	// Diagnostics, WaitsFor and everything from Attempt on are then left out.
 	Hidden bool
 
 	State       AppState
@@ -28,6 +28,8 @@ type App struct {
 	// Progress runs from 0 to 1.
 	Progress    float32
 	Diagnostics string
+	// WaitsFor is the first reason for waiting, as of up to a second ago.
+	WaitsFor string
 
 	Started, Launched, Finished time.Time
 	// Expires is the end of the application's lifetime, if it has one.

@@ -58,3 +58,8 @@ func NoApp(id yarnid.App) error {
 func NoAttempt(id yarnid.Attempt) error {
 	return Refuse(ErrNoAttempt, "ApplicationAttempt with id '%s' doesn't exist in RM.", id)
 }
+
+// NoContainer is Hadoop's refusal of a container that is not live.
+func NoContainer(id yarnid.Container) error {
+	return Refuse(ErrNoContainer, "Container with id '%s' doesn't exist in RM.", id)
+}

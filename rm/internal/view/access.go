@@ -7,7 +7,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// viewer is a user for the length of one call. It asks the writer about each queue
+// viewer is a user for the length of one call. It reads the ACLs of each queue
 // once at most, however many applications are listed.
 type viewer struct {
 	access.User
@@ -26,7 +26,7 @@ func (v *viewer) QueueAccess(queue, user string, groups []string) (submit, admin
 		if v.queues == nil {
 			v.queues = map[string]model.QueueRights{}
 		}
-		rights.Submit, rights.Administer = v.from.Writer.QueueAccess(queue, user, groups)
+		rights.Submit, rights.Administer = v.from.Published.Totals.queueAccess(queue, user, groups)
 		v.queues[queue] = rights
 	}
 	return rights.Submit, rights.Administer
@@ -36,7 +36,7 @@ func (v *viewer) mayView(a *App) bool { return v.from.Access.May(v.User, access.
 
 // mayViewContainer also answers for a container whose application has been forgotten.
 func (v *viewer) mayViewContainer(ct *model.Container) bool {
-	if a := v.from.Catalog.Get(ct.ID.Attempt.App); a != nil {
+	if a := v.from.Published.Apps.Get(ct.ID.Attempt.App); a != nil {
 		return v.mayView(a)
 	}
 	return v.from.Access.Unrestricted(v.User, ct.User)
@@ -44,7 +44,7 @@ func (v *viewer) mayViewContainer(ct *model.Container) bool {
 
 // find returns an application that the user may view.
 func (v *viewer) find(id yarnid.App) (*App, error) {
-	a := v.from.Catalog.Get(id)
+	a := v.from.Published.Apps.Get(id)
 	if a == nil {
 		return nil, model.NoApp(id)
 	}
@@ -65,7 +65,7 @@ func (r *Reader) MayAdminister(user string) error { return r.from.Access.CheckAd
 
 // QueueAccess says what a user may do in a queue, or would if it existed.
 func (r *Reader) QueueAccess(user, queue string) (submit, administer bool) {
-	return r.from.Writer.QueueAccess(queue, user, r.from.Access.UserWithGroups(user).Groups)
+	return r.from.Published.Totals.queueAccess(queue, user, r.from.Access.UserWithGroups(user).Groups)
 }
 
 // QueueRights lists every queue, parents first.
@@ -74,7 +74,7 @@ func (r *Reader) QueueRights(user string) []model.QueueRights {
 	var rights []model.QueueRights
 	for queues := []*fairsched.QueueView{r.Queues()}; len(queues) > 0; queues = append(queues[1:], queues[0].Children...) {
 		name := queues[0].Settings.Name
-		submit, administer := r.from.Writer.QueueAccess(name, user, groups)
+		submit, administer := r.from.Published.Totals.queueAccess(name, user, groups)
 		rights = append(rights, model.QueueRights{Queue: name, Submit: submit, Administer: administer})
 	}
 	return rights

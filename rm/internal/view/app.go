@@ -3,62 +3,81 @@ package view
 import (
 	"slices"
 
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // App returns an application, without its details if the user may not view it.
 func (r *Reader) App(user string, id yarnid.App) (model.App, error) {
-	who, a := r.viewer(user), r.from.Catalog.Get(id)
+	who, a := r.viewer(user), r.from.Published.Apps.Get(id)
 	if a == nil {
 		return model.App{}, model.NoApp(id)
 	}
-	reports := reporter{who: who, shares: MemoryShares{}}
-	return reports.of([]*App{a})[0], nil
+	r.awaitOutcome(a.Outcome)
+	var report model.App
+	r.reporter(who).fill(&report, a)
+	return report, nil
 }
 
-// reporter makes reports from records, a batch at a time and in the same room.
+// reporter makes reports from records, for the length of one call.
 type reporter struct {
-	who     *viewer
-	shares  MemoryShares
-	figures []Figures
-	reports []model.App
+	*Reader
+	who *viewer
+	// memory is the cluster's, and memoryShares are those of the queues met so far.
+	memory       int64
+	memoryShares map[string]int64
 }
 
-// of returns reports that are valid until the next call.
-func (r *reporter) of(batch []*App) []model.App {
-	r.figures, r.reports = r.figures[:0], r.reports[:0]
-	anyLive := false
-	for _, a := range batch {
-		var f Figures
-		if !r.who.mayView(a) {
-			r.reports = append(r.reports, withoutDetails(&a.Report))
-		} else if r.reports = append(r.reports, a.Report); a.Live {
-			f.App, anyLive = a, true
-		}
-		r.figures = append(r.figures, f)
-	}
-	if anyLive {
-		r.who.from.Writer.Figures(r.figures, r.shares)
-	}
-	var outcome uint64
-	for i, a := range batch {
-		if f := &r.figures[i]; f.App != nil {
-			a, r.reports[i] = f.App, f.report()
-		}
-		outcome = max(outcome, a.Outcome)
-	}
-	r.who.from.Writer.AwaitOutcome(outcome)
-	return r.reports
+func (r *Reader) reporter(who *viewer) *reporter {
+	return &reporter{Reader: r, who: who, memory: r.from.Published.Totals.capacity()[resource.Memory], memoryShares: map[string]int64{}}
 }
 
-func (f *Figures) report() model.App {
-	v := f.App.Report
-	if f.App.Live {
-		v.Progress, v.Diagnostics, v.Totals = f.Progress, f.Diagnostics, f.Totals
-		v.Usage, v.QueuePercent, v.ClusterPercent = f.Usage, f.QueuePercent, f.ClusterPercent
+func (r *reporter) fill(report *model.App, a *App) {
+	if !r.who.mayView(a) {
+		*report = withoutDetails(&a.Report)
+		return
 	}
-	return v
+	if *report = a.Report; a.Live == nil {
+		return
+	}
+	figures := a.Live.Figures.Load()
+	if report.Totals = figures.Meter.Read(r.Now()); report.State.Ended() {
+		return
+	}
+	waiting := a.Live.Waiting.Load()
+	report.Progress, report.Usage, report.Diagnostics = figures.Progress, figures.Usage, waiting.Diagnostics
+	if report.State == model.AppAccepted || report.Usage.PendingContainers > 0 {
+		report.WaitsFor = waiting.Reason
+	}
+	if used := report.Usage.Allocated[resource.Memory]; used > 0 {
+		report.ClusterPercent, report.QueuePercent = percent(used, r.memory), percent(used, r.memoryShare(report.Queue))
+	}
+}
+
+func (r *reporter) memoryShare(queue string) int64 {
+	if _, known := r.memoryShares[queue]; !known {
+		if q := r.from.Published.Totals.ownView(queue); q != nil {
+			r.memoryShares[queue] = q.Share[resource.Memory]
+		}
+	}
+	return r.memoryShares[queue]
+}
+
+func percent(part, whole int64) float32 {
+	if whole <= 0 {
+		return 0
+	}
+	return float32(100 * float64(part) / float64(whole))
+}
+
+// awaitOutcome sees to it that nobody is told of an end which a restart would undo. While
+// the store fails, reports matter more.
+func (r *Reader) awaitOutcome(ticket uint64) {
+	if ticket != 0 && r.StoreHealth().Err == nil {
+		r.from.AwaitOutcome(ticket)
+	}
 }
 
 // withoutDetails names what anyone may see, so that a new field is hidden by default.
@@ -74,7 +93,7 @@ func withoutDetails(a *model.App) model.App {
 
 // Owner returns an application's user, or "" if it is not known.
 func (r *Reader) Owner(id yarnid.App) string {
-	if a := r.from.Catalog.Get(id); a != nil {
+	if a := r.from.Published.Apps.Get(id); a != nil {
 		return a.Report.User
 	}
 	return ""
@@ -87,8 +106,8 @@ func (r *Reader) Attempts(user string, id yarnid.App) ([]model.Attempt, error) {
 		return nil, err
 	}
 	attempts := slices.Clone(a.Attempts)
-	if current := &attempts[len(attempts)-1]; !current.State.Ended() {
-		current.Blacklist = r.from.Writer.Blacklist(id)
+	if current := &attempts[len(attempts)-1]; !current.State.Ended() && a.Live != nil {
+		current.Blacklist = a.Live.Blacklist.Load()
 	}
 	return attempts, nil
 }
@@ -99,16 +118,30 @@ func (r *Reader) Attempt(user string, id yarnid.Attempt) (model.Attempt, error) 
 	if err != nil {
 		return model.Attempt{}, err
 	}
+	return a.attempt(id)
+}
+
+func (a *App) attempt(id yarnid.Attempt) (model.Attempt, error) {
 	if i := slices.IndexFunc(a.Attempts, func(at model.Attempt) bool { return at.ID == id }); i >= 0 {
 		return a.Attempts[i], nil
 	}
 	return model.Attempt{}, model.NoAttempt(id)
 }
 
+// Asks returns what an application waits for, and nothing to a user who may not view it.
+// The slice must not be changed.
+func (r *Reader) Asks(user string, id yarnid.App) []fairsched.Ask {
+	a, err := r.viewer(user).find(id)
+	if err != nil || a.Live == nil {
+		return nil
+	}
+	return a.Live.Asks.Load()
+}
+
 // ClientKey returns the key that signs the tokens of an AM's clients. It is nil
 // if security is off, and unless the AM has been launched and may be running.
 func (r *Reader) ClientKey(id yarnid.Attempt) []byte {
-	if a := r.from.Catalog.Get(id.App); a != nil && a.Report.Attempt.ID == id {
+	if a := r.from.Published.Apps.Get(id.App); a != nil && a.Report.Attempt.ID == id {
 		return a.ClientKey
 	}
 	return nil

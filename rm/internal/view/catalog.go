@@ -4,17 +4,19 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // App is the published record of an application. It must not be changed.
 type App struct {
-	// Report is complete unless Live is set. Then [Figures] has the rest.
+	// Report is complete unless Live has the rest.
 	Report model.App
-	// Live is true for as long as something of the application is meant to run.
-	Live bool
+	// Live is set for as long as something of the application is meant to run.
+	Live *Live
 	ACL  access.App
 	// Attempts are oldest first, and lack their blacklists.
 	Attempts []model.Attempt
@@ -24,6 +26,30 @@ type App struct {
 	ClientKey []byte
 	// Outcome is the journal's ticket for the application's end, and zero before that.
 	Outcome uint64
+}
+
+// Live holds what changes while an application runs. All of its records share it.
+type Live struct {
+	Figures    Cell[Figures]
+	Containers Containers
+	Blacklist  Cell[[]string]
+	// Asks and Waiting change with every step of the scheduler, and cost too much to follow.
+	// They are published with each new record, and are otherwise sampled once a second.
+	Asks    Cell[[]fairsched.Ask]
+	Waiting Cell[Waiting]
+}
+
+// Figures change with an application's containers and its AM's calls.
+type Figures struct {
+	Progress float32
+	Meter    accounting.Meter
+	Usage    fairsched.Usage
+}
+
+// Waiting says what an application that has not ended waits for.
+type Waiting struct {
+	// Diagnostics speaks of its AM and its gang, and Reason of the first thing that waits.
+	Diagnostics, Reason string
 }
 
 // Catalog holds the latest record of each application that is remembered. It is safe

@@ -1,14 +1,13 @@
-// Package view answers those who read the cluster: the client protocol, REST, the
+// Package view answers those who read the cluster: the client protocol, REST, JMX, the
 // web UI and the metrics.
 //
-// At the end of each command the cluster's writer publishes, in a [Catalog], a new
-// immutable [App] for each application that the command has changed. So a client reads
-// its own write, and a heartbeat or an allocate call that changes no lifecycle
-// publishes nothing. A [Reader] looks up, filters and checks ACLs on those records and
-// on the history, without the writer's lock. For an application that has ended, that
-// is the whole answer.
+// At the end of each command the cluster's writer brings [Published] up to date with what
+// the command has changed, so a client reads its own write. A [Reader] looks up, filters
+// and checks ACLs on that copy and on the history, without the writer's lock.
 //
-// Usage, shares and reasons for waiting change with every step of the scheduler, and
-// are not published. A reader gets them by short questions to the writer, which
-// [Live] and [Writer] list.
+// What changes seldom is an immutable record, such as [App], which the writer replaces.
+// What changes with each container is overwritten in place, so that it makes no garbage,
+// under a mutex that a reader holds only while it copies: see [Cell].
+//
+// [Questions] lists what is not published, because the scheduler must work it out.
 package view

@@ -38,7 +38,7 @@ func (r *Reader) Endings(user string, id yarnid.App) ([]model.Ending, error) {
 // ContainerStatus reports on a container that lives, or is remembered.
 func (r *Reader) ContainerStatus(user string, id yarnid.Container) (model.ContainerStatus, error) {
 	who := r.viewer(user)
-	if status, found := r.from.Writer.LiveContainer(who.User, id); found {
+	if status, found := r.ExplainContainer(who.User, id); found {
 		return status, nil
 	}
 	for p := range r.from.History.Preemptions(&id.Attempt.App) {

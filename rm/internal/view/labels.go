@@ -7,6 +7,14 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
+// Labels is the published record of the cluster's labels.
+type Labels struct {
+	// Names are sorted.
+	Names []string
+	// Assigned is keyed by node id, or by host:0.
+	Assigned map[string]string
+}
+
 // NodeLabels maps node ids, and host:0 for whole hosts, to their labels.
 func (r *Reader) NodeLabels() map[string]string {
 	_, labelOf := r.labelsAndNodes(r.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy))
@@ -14,7 +22,8 @@ func (r *Reader) NodeLabels() map[string]string {
 }
 
 func (r *Reader) labelsAndNodes(nodes []model.Node) (names []string, labelOf map[string]string) {
-	names, labelOf = r.from.Writer.LabelAssignments()
+	labels := r.from.Published.Labels.Load()
+	names, labelOf = labels.Names, maps.Clone(labels.Assigned)
 	for i := range nodes {
 		labelOf[nodes[i].ID] = nodes[i].Label
 	}

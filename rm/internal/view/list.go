@@ -2,10 +2,8 @@ package view
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -31,14 +29,11 @@ func (r *Reader) listApps(user string, f model.Filter) (most int, each iter.Seq[
 	who := r.viewer(user)
 	matching := r.matching(who, &f)
 	return len(matching), func(yield func(*model.App) bool) {
-		reporter := reporter{who: who, shares: MemoryShares{}}
-		for batch := range slices.Chunk(matching, BatchSize) {
-			reports := reporter.of(batch)
-			for i := range reports {
-				// A live application may have changed since it was selected.
-				if matchesState(&f, &reports[i]) && !yield(&reports[i]) {
-					return
-				}
+		reporter := r.reporter(who)
+		var report model.App
+		for _, a := range matching {
+			if reporter.fill(&report, a); !yield(&report) {
+				return
 			}
 		}
 	}
@@ -52,15 +47,18 @@ func (r *Reader) matching(who *viewer, f *model.Filter) []*App {
 	case !r.from.ListViewableOnly && f.Viewer != "":
 		mustView = r.viewer(f.Viewer)
 	}
-	all := r.from.Catalog.all()
+	all := r.from.Published.Apps.all()
 	matching := all[:0]
+	var outcome uint64
 	for _, a := range all {
 		if matchesSubmission(f, &a.Report) && matchesState(f, &a.Report) && (mustView == nil || mustView.mayView(a)) {
+			outcome = max(outcome, a.Outcome)
 			if matching = append(matching, a); len(matching) == f.Limit {
 				break
 			}
 		}
 	}
+	r.awaitOutcome(outcome)
 	return matching
 }
 
@@ -69,28 +67,16 @@ func (r *Reader) AppSummaries(user string, f model.Filter) []model.AppSummary {
 	who := r.viewer(user)
 	matching := r.matching(who, &f)
 	summaries := make([]model.AppSummary, len(matching))
-	var outcome uint64
-	var scheduled []*model.AppSummary
 	for i, record := range matching {
 		a := &record.Report
 		summaries[i] = model.AppSummary{
 			ID: a.ID, User: a.User, Name: a.Name, Queue: a.Queue, Type: a.Type, Tags: a.Tags,
 			State: a.State, Started: a.Started, Finished: a.Finished, Waiting: a.State == model.AppAccepted,
 		}
-		if outcome = max(outcome, record.Outcome); !a.State.Ended() && who.mayView(record) {
-			scheduled = append(scheduled, &summaries[i])
+		if !a.State.Ended() && who.mayView(record) {
+			used := record.Live.Figures.Load().Usage
+			summaries[i].MemoryMB, summaries[i].Waiting = used.Allocated[resource.Memory], summaries[i].Waiting || used.PendingContainers > 0
 		}
 	}
-	ids := make([]yarnid.App, 0, BatchSize)
-	for batch := range slices.Chunk(scheduled, BatchSize) {
-		ids = ids[:0]
-		for _, s := range batch {
-			ids = append(ids, s.ID)
-		}
-		for i, used := range r.from.Writer.Usage(ids) {
-			batch[i].MemoryMB, batch[i].Waiting = used.Allocated[resource.Memory], batch[i].Waiting || used.PendingContainers > 0
-		}
-	}
-	r.from.Writer.AwaitOutcome(outcome)
 	return summaries
 }

@@ -16,20 +16,21 @@ type Sources struct {
 	Access *access.Checker
 	// With ListViewableOnly, lists leave out what their reader may not view.
 	ListViewableOnly bool
-	Catalog          *Catalog
+	Published        *Published
 	History          *history.Containers
 	Usage            *usage.History
-	Writer           Writer
+	// AwaitOutcome returns once an App's Outcome is stored, or the store has failed.
+	AwaitOutcome func(ticket uint64)
 }
 
 // Reader is safe for concurrent use.
 type Reader struct {
-	Live
+	Questions
 	from Sources
 }
 
 // NewReader returns a reader of one cluster.
-func NewReader(from Sources, live Live) *Reader { return &Reader{live, from} }
+func NewReader(from Sources, questions Questions) *Reader { return &Reader{questions, from} }
 
 // Info returns what stays the same while the ResourceManager runs.
 func (r *Reader) Info() model.Info { return r.from.Info }

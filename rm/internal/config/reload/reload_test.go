@@ -113,9 +113,9 @@ func TestRefreshQueuesIsAllOrNothing(t *testing.T) {
 	assert.ErrorContains(t, refresh("2", maximum, "512"), "maximum")
 	assert.ErrorContains(t, refresh("2", "yarn.resource-types", "yarn.io/gpu"), "needs a restart")
 	assert.EqualValues(t, 1, f.weight())
-	assert.EqualValues(t, 8192, f.MaxAllocation("")[resource.Memory])
+	assert.EqualValues(t, 8192, f.MaxAllocation()[resource.Memory])
 
 	require.NoError(t, refresh("2", maximum, "2048"))
 	assert.EqualValues(t, 2, f.weight())
-	assert.EqualValues(t, 2048, f.MaxAllocation("")[resource.Memory])
+	assert.EqualValues(t, 2048, f.MaxAllocation()[resource.Memory])
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/view"
 )
@@ -31,17 +30,11 @@ func (s *scrape) cluster(c *view.Reader) {
 	s.gauge("audit_violations", "Violations that the last audit found.", float64(audits.Violations))
 }
 
-func (s *scrape) ledger(reservations []fairsched.ReservationView) {
+func (s *scrape) ledger(totals map[fairsched.ReservationKind]model.ReservationTotals) {
 	for _, kind := range []fairsched.ReservationKind{fairsched.Wait, fairsched.QueueWait, fairsched.Preemption, fairsched.Placeholder} {
-		var count float64
-		var size, held resource.Vector
-		for i := range reservations {
-			if r := &reservations[i]; r.Kind == kind {
-				count, size, held = count+1, size.Plus(r.Size), held.Plus(r.Held)
-			}
-		}
-		s.gauge("reservations", "Records in the ledger.", count, "kind", string(kind))
-		s.resources("reservations_size", "The sum of their sizes.", size, "kind", string(kind))
-		s.resources("reservations_held", "The node space that they hold.", held, "kind", string(kind))
+		sum := totals[kind]
+		s.gauge("reservations", "Records in the ledger.", float64(sum.Count), "kind", string(kind))
+		s.resources("reservations_size", "The sum of their sizes.", sum.Size, "kind", string(kind))
+		s.resources("reservations_held", "The node space that they hold.", sum.Held, "kind", string(kind))
 	}
 }

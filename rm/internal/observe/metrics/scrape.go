@@ -23,7 +23,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.types = active.Info().Types
 	s.gauge("allocation_file_stale", "1 while the allocation file is refused and an earlier one is in force.", oneIf(c.QueuesStale()))
 	s.cluster(active)
-	s.ledger(active.Reservations())
+	s.ledger(active.ReservationTotals())
 	s.queue(active.Queues(), active.QueueCounts())
 }
 

@@ -75,7 +75,7 @@ func NewServer(options rpc.ServerOptions, c *cluster.Cluster, issuer *tokens.Iss
 func (s *service) newApplication(context.Context, *rpc.Caller, *yarnpb.GetNewApplicationRequest) (*yarnpb.GetNewApplicationResponse, error) {
 	return &yarnpb.GetNewApplicationResponse{
 		ApplicationId:     yarnconv.AppPB(s.clients.NewApp()),
-		MaximumCapability: yarnconv.ResourcePB(s.types, s.view.MaxAllocation("")),
+		MaximumCapability: yarnconv.ResourcePB(s.types, s.view.MaxAllocation()),
 	}, nil
 }
 

@@ -71,7 +71,7 @@ func (a *api) schedulerOverview(*http.Request) (reply, error) {
 		types = append(types, t.Name)
 	}
 	slices.Sort(types)
-	largest, topPriority := a.view.MaxAllocation(""), a.view.Metrics().MaxPriority
+	largest, topPriority := a.view.MaxAllocation(), a.view.Metrics().MaxPriority
 	return document(jersey.Mapped, "scheduler", func(w *jersey.Writer) {
 		w.Text("schedulerType", "Fair Scheduler")
 		w.Text("schedulingResourceType", strings.Join(types, ","))

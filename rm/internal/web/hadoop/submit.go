@@ -26,7 +26,7 @@ func (a *api) newApplication(*http.Request) (reply, error) {
 	if err := a.checkSubmissions(); err != nil {
 		return reply{}, err
 	}
-	id, largest := a.cluster.Clients().NewApp(), a.view.MaxAllocation("")
+	id, largest := a.cluster.Clients().NewApp(), a.view.MaxAllocation()
 	return document(jersey.Bare, "NewApplication", func(w *jersey.Writer) {
 		w.Text("application-id", id.String())
 		a.resources(w, "maximum-resource-capability", largest)

@@ -96,10 +96,7 @@ func (s *site) appRows(r *http.Request, summaries []*model.AppSummary) (rows []a
 		}
 		row := appRow{App: app}
 		if summary.Waiting && !app.Hidden {
-			row.Reason = app.Diagnostics
-			if reasons, _ := s.view.Why(caller.Name(r), app.ID); len(reasons) > 0 {
-				row.Reason = reasons[0].Message
-			}
+			row.Reason = cmp.Or(app.WaitsFor, app.Diagnostics)
 		}
 		rows = append(rows, row)
 	}

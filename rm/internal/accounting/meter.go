@@ -61,9 +61,6 @@ func (m *Meter) Preempted(size resource.Vector, am bool, created, now time.Time)
 	return seconds
 }
 
-// Idle reports whether the application holds nothing.
-func (m *Meter) Idle() bool { return m.held.IsZero() }
-
 // Read returns the totals up to now.
 func (m *Meter) Read(now time.Time) model.Totals {
 	totals := m.totals

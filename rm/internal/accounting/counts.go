@@ -4,8 +4,6 @@
 package accounting
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +16,9 @@ type Queues struct {
 	tallies map[string]*tally
 	// declared reports whether a queue is in the allocation file.
 	declared  func(queue string) bool
-	allocated rate
+	allocated Rate
+	// changed holds each tally at most once.
+	changed []*tally
 }
 
 // NewQueues returns empty counts. Those of a queue that is not declared are dropped
@@ -31,11 +31,19 @@ func NewQueues(declared func(queue string) bool) *Queues {
 type tally struct {
 	model.Counts
 	name   string
+	owner  *Queues
 	parent *tally
 	// unfinished counts each user's applications that have not ended.
 	unfinished map[string]int
 	// holders are the remembered applications and the tallies directly below.
-	holders int
+	holders          int
+	changed, dropped bool
+}
+
+func (t *tally) note() {
+	if !t.changed {
+		t.changed, t.owner.changed = true, append(t.owner.changed, t)
+	}
 }
 
 // App is an application's place in the counts. The zero value is in no queue.
@@ -60,6 +68,7 @@ const (
 // count adds n applications of a user to a Stage, here and in every ancestor.
 func (t *tally) count(user string, col Stage, n int) {
 	for ; t != nil && col != uncounted; t = t.parent {
+		t.note()
 		t.Submitted += n
 		*[...]*int{Pending: &t.Pending, Running: &t.Running, Completed: &t.Completed, Failed: &t.Failed, Killed: &t.Killed}[col] += n
 		if col == Pending || col == Running {
@@ -95,11 +104,12 @@ func (q *Queues) Forget(a *App) { q.release(a.queue) }
 func (q *Queues) hold(queue string) *tally {
 	t := q.tallies[queue]
 	if t == nil {
-		t = &tally{name: queue, unfinished: map[string]int{}}
+		t = &tally{name: queue, owner: q, unfinished: map[string]int{}}
 		if dot := strings.LastIndexByte(queue, '.'); dot >= 0 {
 			t.parent = q.hold(queue[:dot])
 		}
 		q.tallies[queue] = t
+		t.note()
 	}
 	t.holders++
 	return t
@@ -111,14 +121,17 @@ func (q *Queues) release(t *tally) {
 	}
 	if t.holders--; t.holders == 0 && !q.declared(t.name) {
 		delete(q.tallies, t.name)
+		t.dropped = true
+		t.note()
 		q.release(t.parent)
 	}
 }
 
 // Allocated counts a container that was handed to the application.
 func (q *Queues) Allocated(a *App, now time.Time) {
-	q.allocated.add(now)
+	q.allocated.Add(now)
 	for t := a.queue; t != nil; t = t.parent {
+		t.note()
 		t.ContainersAllocated++
 	}
 }
@@ -126,6 +139,7 @@ func (q *Queues) Allocated(a *App, now time.Time) {
 // Released counts a container that the application no longer has.
 func (a *App) Released() {
 	for t := a.queue; t != nil; t = t.parent {
+		t.note()
 		t.ContainersReleased++
 	}
 }
@@ -133,14 +147,27 @@ func (a *App) Released() {
 // Preempted counts a container of that size, with the work that was lost.
 func (a *App) Preempted(size, lostSeconds resource.Vector) {
 	for t := a.queue; t != nil; t = t.parent {
+		t.note()
 		t.ContainersPreempted++
 		t.Preempted, t.PreemptedSeconds = t.Preempted.Plus(size), t.PreemptedSeconds.Plus(lostSeconds)
 	}
 }
 
-// Names lists, in no order, the queues that have counts.
-func (q *Queues) Names() []string {
-	return slices.AppendSeq(make([]string, 0, len(q.tallies)), maps.Keys(q.tallies))
+// Changed reports whether TakeChanges has anything to tell.
+func (q *Queues) Changed() bool { return len(q.changed) > 0 }
+
+// TakeChanges passes on, in order, the counts that have changed since the last call. They
+// are nil for a queue that no longer has any, and must not be kept.
+func (q *Queues) TakeChanges(set func(queue string, counts *model.Counts)) {
+	for _, t := range q.changed {
+		if t.changed = false; t.dropped {
+			set(t.name, nil)
+		} else {
+			set(t.name, &t.Counts)
+		}
+	}
+	clear(q.changed)
+	q.changed = q.changed[:0]
 }
 
 // Of returns the counts of a queue, by its full name, if it has any.
@@ -159,20 +186,22 @@ func (q *Queues) Unfinished(user string) int {
 	return 0
 }
 
-// AllocatedPerSecond counts the containers of the last whole second.
-func (q *Queues) AllocatedPerSecond(now time.Time) int64 { return q.allocated.lastSecond(now) }
+// AllocationRate counts the containers that are handed over.
+func (q *Queues) AllocationRate() Rate { return q.allocated }
 
-// rate counts events in the current second and in the one before it.
-type rate struct{ second, current, previous int64 }
+// Rate counts events in the current second and in the one before it.
+type Rate struct{ second, current, previous int64 }
 
-func (r *rate) add(now time.Time) {
+// Add counts an event.
+func (r *Rate) Add(now time.Time) {
 	if now.Unix() != r.second {
-		*r = rate{second: now.Unix(), previous: r.lastSecond(now)}
+		*r = Rate{second: now.Unix(), previous: r.LastSecond(now)}
 	}
 	r.current++
 }
 
-func (r *rate) lastSecond(now time.Time) int64 {
+// LastSecond counts the events of the last whole second.
+func (r *Rate) LastSecond(now time.Time) int64 {
 	switch now.Unix() - r.second {
 	case 0:
 		return r.previous

@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/rm/internal/model"
+)
+
+// A reason for waiting may take a search of the nodes. So a round of samples is made in
+// turns, which together hold the lock for a fiftieth of the time at most.
+const (
+	sampleTurn  = time.Millisecond
+	samplePause = 50 * sampleTurn
+)
+
+// sampler publishes, once a second, what any step of the scheduler may change without
+// saying so: the reasons for waiting, the pending asks and the sums of the ledger.
+type sampler struct {
+	c *Cluster
+	// second is that in which the last round began.
+	second int64
+	// left are the applications that the round has yet to reach, no sooner than resume.
+	left   []*app
+	resume time.Time
+}
+
+// next returns when an unfinished round goes on.
+func (s *sampler) next() (time.Time, bool) { return s.resume, len(s.left) > 0 }
+
+// sampleDue must follow a step of the scheduler.
+func (s *sampler) sampleDue() {
+	c := s.c
+	switch {
+	case len(s.left) > 0 && c.now.Before(s.resume):
+		return
+	case len(s.left) == 0 && c.now.Unix() != s.second:
+		s.beginRound()
+	}
+	began := c.opts.Now()
+	for len(s.left) > 0 {
+		a := s.left[0]
+		if s.left[0], s.left = nil, s.left[1:]; !a.state.Ended() {
+			c.publisher.publishLive(a, appAsks|appWaiting)
+		}
+		if now := c.opts.Now(); now.Sub(began) >= sampleTurn {
+			s.resume = now.Add(samplePause)
+			return
+		}
+	}
+}
+
+func (s *sampler) beginRound() {
+	c := s.c
+	s.second = c.now.Unix()
+	for _, a := range c.apps.byID {
+		if !a.state.Ended() {
+			s.left = append(s.left, a)
+		}
+	}
+	totals := map[fairsched.ReservationKind]model.ReservationTotals{}
+	for _, r := range c.sched.Reservations() {
+		sum := totals[r.Kind]
+		totals[r.Kind] = model.ReservationTotals{Count: sum.Count + 1, Size: sum.Size.Plus(r.Size), Held: sum.Held.Plus(r.Held)}
+	}
+	c.publisher.published.Reservations.Store(&totals)
+	// The largest container follows the nodes only after the first seconds.
+	c.publisher.noteStatus()
+}
