@@ -8,6 +8,9 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
+// askSet keeps what each application wants. The asks themselves are in the application.
+type askSet struct{ *engine }
+
 type ask struct {
 	kind    AskKind
 	key     AskKey
@@ -15,23 +18,27 @@ type ask struct {
 	size    resource.Vector
 	shape   *shape
 	pending int
-	// uncollected counts the grants that the master has yet to hear of.
-	uncollected int
-	claims      chain.List[*claim]
-	// waits is how many of the claims are on wait and queue-wait reservations.
-	waits int
-
 	locality
-	delay    localityDelay
-	patience patience
-
-	// group is set while a grant is to become a placeholder.
-	group *group
 	// gated is set while the ask must wait for its gang to be complete.
 	gated bool
-	grows *container
 
-	inParked, inUnreserved chain.Link[*ask]
+	// Owned by container. uncollected counts the grants that the AM has yet to hear of.
+	uncollected int
+	grows       *container
+
+	// Owned by ledger.
+	claims chain.List[*claim]
+	// waits is how many of the claims are on wait and queue-wait reservations.
+	waits        int
+	history      waitHistory
+	inUnreserved chain.Link[*ask]
+
+	// Owned by place.
+	delay    localityDelay
+	inParked chain.Link[*ask]
+
+	// Owned by gang. group is set while a grant is to become a placeholder.
+	group *group
 }
 
 // wanted is how many units count as demand. A gated ask's do not, because the
@@ -48,7 +55,7 @@ func (k *ask) ordinary() bool { return k.group == nil && k.wanted() > 0 }
 
 func (k *ask) preemptionClaims() int { return k.claims.Len() - k.waits }
 
-// unspentAsks leaves out the first asks, as far as they want nothing. A master
+// unspentAsks leaves out the first asks, as far as they want nothing. An AM
 // that gives each container a key of its own has thousands of those.
 func (a *app) unspentAsks() []*ask {
 	for a.spentAsks < len(a.asks) && a.asks[a.spentAsks].wanted() == 0 {
@@ -63,57 +70,55 @@ func (a *app) findAsk(kind AskKind, key AskKey) (int, bool) {
 	})
 }
 
-// newAsk adds an ask with nothing pending.
-func (s *Scheduler) newAsk(a *account, kind AskKind, key AskKey, size resource.Vector) *ask {
+// Add adds an ask with nothing pending.
+func (ks *askSet) Add(a *account, kind AskKind, key AskKey, size resource.Vector) *ask {
 	k := &ask{kind: kind, key: key, account: a, size: size}
 	k.shape = a.part.shapes.acquire(shapeKey{size, kind == AMAsk})
 	if k.shape.asks == 1 {
 		a.part.unbarSlot(k.shape.slot)
 	}
 	k.gated = a.app.gang.gates(k)
-	k.delay.timer.owner = k
+	k.delay.timer.belongTo(k)
 	i, _ := a.app.findAsk(kind, key)
 	a.app.asks, a.app.spentAsks = slices.Insert(a.app.asks, i, k), 0
 	return k
 }
 
-// removeAsk cancels an ask, with its claims and its uncollected containers.
-func (s *Scheduler) removeAsk(k *ask) {
-	s.takeBackFrom(k, k.uncollected)
-	s.setPending(k, 0)
-	k.inParked.Leave()
-	s.timers.stop(&k.delay.timer)
-	k.account.part.shapes.release(k.shape)
+// Remove cancels an ask, with its claims and its uncollected containers.
+func (ks *askSet) Remove(k *ask) {
+	ks.containers.TakeBackFrom(k, k.uncollected)
+	ks.SetPending(k, 0)
+	ks.placer.Forget(k)
 	if k.grows != nil {
-		k.grows.growth = nil
+		k.grows.forgetGrowth()
 	}
 	app := k.account.app
 	i, _ := app.findAsk(k.kind, k.key)
 	app.asks, app.spentAsks = slices.Delete(app.asks, i, i+1), 0
 }
 
-// removeIfSpent forgets an ask of which nothing more can come.
-func (s *Scheduler) removeIfSpent(k *ask) {
+// RemoveIfSpent forgets an ask of which nothing more can come.
+func (ks *askSet) RemoveIfSpent(k *ask) {
 	if k.pending == 0 && k.uncollected == 0 && k.group == nil {
-		s.removeAsk(k)
+		ks.Remove(k)
 	}
 }
 
-func (s *Scheduler) setPending(k *ask, pending int) {
+func (ks *askSet) SetPending(k *ask, pending int) {
 	if k.pending == 0 {
-		k.delay.restart(s.now)
-		k.patience = patience{since: s.uptime}
+		k.delay.restart(ks.now)
+		ks.waits.Restart(k)
 	}
 	if pending > k.pending {
-		k.account.noWait = false
-		s.gangs.noteDemand(k)
+		k.account.allowWait()
+		ks.gangs.NoteDemand(k)
 	}
-	s.changeDemand(k, pending, k.gated)
+	ks.ChangeDemand(k, pending, k.gated)
 }
 
-// changeDemand is the one place where an ask's wanted units change, so it is
+// ChangeDemand is the one place where an ask's wanted units change, so it is
 // where claims that have lost their unit end.
-func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
+func (ks *askSet) ChangeDemand(k *ask, pending int, gated bool) {
 	before := k.wanted()
 	k.pending, k.gated = pending, gated
 	units := k.wanted() - before
@@ -125,18 +130,17 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 		k.account.countShape(k.shape, +1)
 	} else if k.wanted() == 0 {
 		k.account.countShape(k.shape, -1)
-		k.inUnreserved.Leave()
+		k.leaveUnreserved()
 	}
 	amount := k.size.Times(k.wanted()).Minus(k.size.Times(before))
 	// A queue that had to preempt for an AM does not wait again for its tasks.
-	stillStarved := k.kind == TaskAsk && k.account.app.stall.takeStarvedStart()
-	for a := k.account; a != nil; a = a.parent {
-		if a.PendingContainers == 0 && (a.app != nil || !stillStarved) {
-			a.restartClocks(s.now)
+	stillStarved := k.kind == TaskAsk && k.account.app.takeStarvedStart()
+	for a := k.account; a != nil && a.PendingContainers == 0; a = a.parent {
+		if a.app != nil || !stillStarved {
+			a.restartClocks(ks.now)
 		}
-		shift(&a.Pending, &amount, +1)
-		a.PendingContainers += units
 	}
+	postDemand(k.account, &amount, units)
 	a := k.account
 	a.touch()
 	if a.PendingContainers == 0 {
@@ -145,7 +149,7 @@ func (s *Scheduler) changeDemand(k *ask, pending int, gated bool) {
 		a.part.wanting.Push(&a.inWanting, a)
 	}
 	for k.claims.Len() > k.wanted() {
-		s.dropClaim(k.cheapestClaim())
+		ks.ledger.DropClaim(k.cheapestClaim())
 	}
 }
 
@@ -164,43 +168,10 @@ func (a *account) countShape(sh *shape, change int) {
 	}
 }
 
-// cheapestClaim returns the claim whose end wastes least: one that has cost no
-// kill yet, if there is one, and of those the newest.
-func (k *ask) cheapestClaim() *claim {
-	if k.waits > 0 {
-		return k.waitClaim(nil)
+// Clear forgets all that the application's attempt has asked for.
+func (ks *askSet) Clear(app *app) {
+	for len(app.asks) > 0 {
+		ks.Remove(app.asks[len(app.asks)-1])
 	}
-	for c := range k.claims.Backward() {
-		if c.reservation.allWarned() {
-			return c
-		}
-	}
-	return k.claims.Last()
-}
-
-// waitClaim returns the ask's wait claim on the given node, or else its newest
-// one, or nil.
-func (k *ask) waitClaim(on *node) *claim {
-	if on != nil && on.wait != nil && on.wait.claims[0].ask == k {
-		return on.wait.claims[0]
-	}
-	if k.waits > 0 {
-		for c := range k.claims.Backward() {
-			if c.reservation.kind != Preemption {
-				return c
-			}
-		}
-	}
-	return nil
-}
-
-func (k *ask) park() {
-	k.account.part.parked.Push(&k.inParked, k)
-	k.account.touch()
-}
-
-func (k *ask) unpark() {
-	k.inParked.Leave()
-	k.account.noWait = false
-	k.account.touch()
+	clear(app.blacklist)
 }

@@ -172,7 +172,7 @@ func BenchmarkChurn(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
 }
 
-// BenchmarkKeyPerContainer is a master that gives each container a request id.
+// BenchmarkKeyPerContainer is an AM that gives each container a request id.
 func BenchmarkKeyPerContainer(b *testing.B) {
 	for _, count := range []int{1000, 10000} {
 		b.Run(fmt.Sprint("keys=", count), func(b *testing.B) {

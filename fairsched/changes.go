@@ -56,3 +56,7 @@ func (l *changeLog) noteAccount(a *account) {
 		l.apps.Push(&a.app.inChangeLog, a.app)
 	}
 }
+
+func (*changeLog) forgetApp(a *app)     { a.inChangeLog.Leave() }
+func (*changeLog) forgetNode(n *node)   { n.inChangeLog.Leave() }
+func (*changeLog) forgetQueue(q *queue) { q.inChangeLog.Leave() }

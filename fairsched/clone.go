@@ -117,18 +117,19 @@ func (c *cloner) timer(t *timer, owner timed) {
 }
 
 func (c *cloner) scheduler(s *Scheduler) {
+	s.connect()
 	s.timers.heap = c.heap
-	c.timer(&s.ticker, s)
-	s.root, s.queues, s.postponed = c.queues.of(s.root), cloneMap(s.queues, c.queues.of), slices.Clone(s.postponed)
-	s.partitions, s.nodes = c.partitions.slice(s.partitions), cloneMap(s.nodes, c.nodes.of)
-	s.apps, s.held, s.runningBy = cloneMap(s.apps, c.apps.of), c.apps.slice(s.held), maps.Clone(s.runningBy)
-	s.unhealthy, s.stalls.deadlocked = maps.Clone(s.unhealthy), c.apps.slice(s.stalls.deadlocked)
-	c.apps.list(&s.stalls.apps, func(a *app) *chain.Link[*app] { return &a.stall.inBook })
-	s.unreviewed = c.reservations.slice(s.unreviewed)
-	s.decisions, s.handedOut, s.spareContainers = slices.Clone(s.decisions), nil, nil
-	c.nodes.list(&s.heard, func(n *node) *chain.Link[*node] { return &n.inHeard })
-	c.nodes.list(&s.dirtyNodes, func(n *node) *chain.Link[*node] { return &n.inDirty })
-	c.reservations.list(&s.ledger, func(r *reservation) *chain.Link[*reservation] { return &r.inLedger })
+	c.timer(&s.ticker, &s.engine)
+	s.queues.root, s.queues.byName, s.queues.postponed = c.queues.of(s.queues.root), cloneMap(s.queues.byName, c.queues.of), slices.Clone(s.queues.postponed)
+	s.partitions, s.nodes.byID = c.partitions.slice(s.partitions), cloneMap(s.nodes.byID, c.nodes.of)
+	s.apps.byID, s.admission.overLimit, s.admission.runningBy = cloneMap(s.apps.byID, c.apps.of), c.apps.slice(s.admission.overLimit), maps.Clone(s.admission.runningBy)
+	s.nodes.unhealthy, s.planner.deadlocked = maps.Clone(s.nodes.unhealthy), c.apps.slice(s.planner.deadlocked)
+	c.apps.list(&s.apps.stalled, func(a *app) *chain.Link[*app] { return &a.stall.inStalled })
+	s.planner.unreviewed = c.reservations.slice(s.planner.unreviewed)
+	s.decisions, s.handedOut, s.containers.spare = slices.Clone(s.decisions), nil, nil
+	c.nodes.list(&s.nodes.heard, func(n *node) *chain.Link[*node] { return &n.inHeard })
+	c.nodes.list(&s.nodes.dirty, func(n *node) *chain.Link[*node] { return &n.inDirty })
+	c.reservations.list(&s.ledger.all, func(r *reservation) *chain.Link[*reservation] { return &r.inLedger })
 
 	c.apps.list(&s.changes.apps, func(a *app) *chain.Link[*app] { return &a.inChangeLog })
 	c.nodes.list(&s.changes.nodes, func(n *node) *chain.Link[*node] { return &n.inChangeLog })
@@ -136,11 +137,11 @@ func (c *cloner) scheduler(s *Scheduler) {
 
 	b := &s.gangs
 	b.gatherer = c.gangs.of(b.gatherer)
-	c.gangs.list(&b.active, func(g *gang) *chain.Link[*gang] { return &g.inBook })
+	c.gangs.list(&b.active, func(g *gang) *chain.Link[*gang] { return &g.inActive })
 	c.gangs.list(&b.swapping, func(g *gang) *chain.Link[*gang] { return &g.inSwapping })
 	c.gangs.list(&b.changed, func(g *gang) *chain.Link[*gang] { return &g.inChanged })
 	c.accounts.list(&b.holders, func(a *account) *chain.Link[*account] { return &a.inGangHolders })
-	c.nodes.list(&b.nodes, func(n *node) *chain.Link[*node] { return &n.inGangNodes })
+	c.nodes.list(&b.onNodes, func(n *node) *chain.Link[*node] { return &n.inGangNodes })
 }
 
 func (c *cloner) queue(q *queue) {
@@ -166,7 +167,7 @@ func (c *cloner) partition(p *partition) {
 	c.accounts.list(&p.wanting, func(a *account) *chain.Link[*account] { return &a.inWanting })
 	c.accounts.list(&p.amBarred, func(a *account) *chain.Link[*account] { return &a.inAMBarred })
 	c.accounts.list(&p.amShort, func(a *account) *chain.Link[*account] { return &a.inAMShort })
-	c.accounts.list(&p.suspects, func(a *account) *chain.Link[*account] { return &a.inSuspects })
+	c.accounts.list(&p.limitChecks, func(a *account) *chain.Link[*account] { return &a.inLimitChecks })
 	c.reservations.list(&p.spare, func(r *reservation) *chain.Link[*reservation] { return &r.inSpare })
 	inWaits := func(r *reservation) *chain.Link[*reservation] { return &r.inWaits }
 	c.reservations.list(&p.waits.onNodes, inWaits)
@@ -212,7 +213,7 @@ func (c *cloner) shape(sh *shape) {
 }
 
 func (c *cloner) app(a *app) {
-	a.queue, a.master, a.gang = c.queues.of(a.queue), c.containers.of(a.master), c.gangs.of(a.gang)
+	a.queue, a.am, a.gang = c.queues.of(a.queue), c.containers.of(a.am), c.gangs.of(a.gang)
 	a.home, a.accounts, a.asks = c.accounts.of(a.home), c.accounts.slice(a.accounts), c.asks.slice(a.asks)
 	a.amRows, a.blacklist, a.avoid = slices.Clone(a.amRows), maps.Clone(a.blacklist), slices.Clone(a.avoid)
 	a.stall.node, a.failures.nodes = c.nodes.of(a.stall.node), slices.Clone(a.failures.nodes)
@@ -250,7 +251,7 @@ func (c *cloner) victim(v *victim) {
 }
 
 func (c *cloner) gang(g *gang) {
-	g.app, g.groups, g.master = c.apps.of(g.app), c.groups.slice(g.groups), c.groups.of(g.master)
+	g.app, g.groups, g.am = c.apps.of(g.app), c.groups.slice(g.groups), c.groups.of(g.am)
 	c.timer(&g.timer, g)
 }
 

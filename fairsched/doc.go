@@ -9,6 +9,16 @@
 // carry out. [Scheduler.NextWake] says when to do so again even if nothing
 // happens. The same calls give the same decisions.
 //
+// # Its parts
+//
+// A file's prefix names the part that it belongs to: queue, node, failure, app, ask,
+// container, place, ledger, preempt, gang or view. The files named account hold the running
+// totals. Each part writes only its own fields; engine.go states the rules.
+//
+// What depends on the kind of scheduler that a site has configured is behind the
+// interfaces of package policy. The scheduler returns facts, and package explain puts
+// them into words.
+//
 // # Vocabulary
 //
 // An ask is what an application wants under one key: a size, and a count of
@@ -21,7 +31,7 @@
 // wait reservation gathers free space for a large ask, a queue-wait reservation
 // room under a queue's limits, a preemption reservation the space of its victims,
 // and a placeholder keeps a gang member's place. Every reservation ends in
-// endReservation.
+// ledger.End.
 //
 // An application is stalled while it has its AM, wants a task and has none.
 //

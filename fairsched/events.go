@@ -48,8 +48,8 @@ type AppSpec struct {
 	Priority int32
 	// Label is the partition of the asks that name none.
 	Label string
-	// AM holds the rows of the master's ask, one of them at Anywhere. It is
-	// empty for an unmanaged master.
+	// AM holds the rows of the AM's ask, one of them at Anywhere. It is
+	// empty for an unmanaged AM.
 	AM   []Ask
 	Gang *gangtag.Gang
 	// SingleAttempt says that the application fails if its AM is preempted, which
@@ -108,8 +108,8 @@ const (
 type DecisionKind uint8
 
 const (
-	// Granted means that a container awaits Collect. If it is a master's, the
-	// owner collects and launches it; otherwise the master's next call does.
+	// Granted means that a container awaits Collect. If it is an AM's, the
+	// owner collects and launches it; otherwise the AM's next call does.
 	Granted DecisionKind = iota + 1
 	// TakenBack means that a container was withdrawn before it was collected.
 	TakenBack

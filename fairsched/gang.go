@@ -19,8 +19,8 @@ type gang struct {
 	hard    bool
 	// groups are sorted from the smallest size up.
 	groups []*group
-	// master stands for a managed master, which needs room like a member.
-	master *group
+	// am stands for a managed AM, which needs room like a member.
+	am *group
 
 	// A gang is active from its first attempt until it has no member left,
 	// times out, or that attempt ends. Once complete it stays complete.
@@ -47,7 +47,7 @@ type gang struct {
 	// mismatch is the size of the last ask that fitted no group.
 	mismatch resource.Vector
 
-	inBook, inSwapping, inChanged chain.Link[*gang]
+	inActive, inSwapping, inChanged chain.Link[*gang]
 }
 
 // group is the members of one size that have not been swapped or given up. Each
@@ -66,12 +66,12 @@ func (m *group) left() int { return m.ask.pending + len(m.placed) }
 func (g *gang) incomplete() bool { return g != nil && g.active && !g.complete }
 
 // everyGroup returns the groups in the order to place them: the largest first,
-// and the master last.
+// and the AM last.
 func (g *gang) everyGroup() []*group {
 	groups := slices.Clone(g.groups)
 	slices.Reverse(groups)
-	if g.master != nil {
-		groups = append(groups, g.master)
+	if g.am != nil {
+		groups = append(groups, g.am)
 	}
 	return groups
 }
@@ -80,8 +80,8 @@ func (g *gang) count(of func(*group) int) (total int) {
 	for _, m := range g.groups {
 		total += of(m)
 	}
-	if g.master != nil {
-		total += of(g.master)
+	if g.am != nil {
+		total += of(g.am)
 	}
 	return total
 }
@@ -95,8 +95,8 @@ func (g *gang) claims() int {
 }
 
 func (g *gang) claimUnderAMLimit() *claim {
-	if g.master != nil {
-		if c := g.master.ask.claims.First(); c != nil && c.reservation.kind == QueueWait && c.reservation.forAMLimit {
+	if g.am != nil {
+		if c := g.am.ask.claims.First(); c != nil && c.reservation.kind == QueueWait && c.reservation.forAMLimit {
 			return c
 		}
 	}
@@ -107,7 +107,7 @@ func (g *gang) preemptionClaims() int {
 	return g.count(func(m *group) int { return m.ask.preemptionClaims() })
 }
 
-// groupOf returns the group with the smallest size that a worker's ask fits. Of
+// groupOf returns the group with the smallest size that a task's ask fits. Of
 // several with that size, it is the first with a member left.
 func (g *gang) groupOf(k *ask) (found *group) {
 	if g == nil || !g.active || k.kind != TaskAsk {
@@ -127,41 +127,41 @@ func (g *gang) gates(k *ask) bool {
 	return m != nil && g.incomplete() && m.left() > 0
 }
 
-func (s *Scheduler) newGang(app *app, spec *gangtag.Gang, normalise func(resource.Vector) resource.Vector) *gang {
+func (gs *gangSet) New(app *app, spec *gangtag.Gang, normalise func(resource.Vector) resource.Vector) *gang {
 	g := &gang{app: app, timeout: spec.Timeout, hard: spec.Hard}
 	for _, declared := range spec.Groups {
 		g.groups = append(g.groups, &group{gang: g, name: declared.Name, size: normalise(declared.Size), declared: declared.Count})
 	}
 	slices.SortStableFunc(g.groups, func(a, b *group) int { return slices.Compare(a.size[:], b.size[:]) })
-	g.timer.owner = g
+	g.timer.belongTo(g)
 	return g
 }
 
-// checkGang makes the application's gang, unless its queue could never hold it.
-func (s *Scheduler) checkGang(app *app, path []*policy.Queue, spec *gangtag.Gang) (*gang, error) {
+// Check makes the application's gang, unless its queue could never hold it.
+func (gs *gangSet) Check(app *app, path []*policy.Queue, spec *gangtag.Gang) (*gang, error) {
 	if spec == nil {
 		return nil, nil
 	}
 	var total resource.Vector
 	for _, declared := range spec.Groups {
-		size, err := s.checkSize(path, declared.Size)
+		size, err := gs.settings.checkSize(path, declared.Size)
 		if err != nil {
 			return nil, fmt.Errorf("gang group %s: %w; a correct tag is %s", declared.Name, err, gangtag.Example)
 		}
 		total = total.Plus(size.Times(declared.Count))
 	}
-	withMaster := ""
+	withAM := ""
 	for _, row := range app.amRows {
 		if row.Location == Anywhere && row.Label == app.label {
-			total, withMaster = total.Plus(row.Size), " with its ApplicationMaster"
+			total, withAM = total.Plus(row.Size), " with its ApplicationMaster"
 		}
 	}
 	for _, q := range path {
 		if i := firstExcess(total, q.Ceiling); i >= 0 {
 			return nil, fmt.Errorf("the gang needs %s%s, but the maximum of queue %s is %s; declare a smaller gang, in the form %s, or use another queue",
-				s.settings.Types.FormatAmount(i, total[i]), withMaster, q.Name, s.settings.Types.FormatAmount(i, q.Ceiling[i]), gangtag.Example)
+				gs.settings.Types.FormatAmount(i, total[i]), withAM, q.Name, gs.settings.Types.FormatAmount(i, q.Ceiling[i]), gangtag.Example)
 		}
 	}
-	limit := s.maxContainer(path[len(path)-1])
-	return s.newGang(app, spec, func(asked resource.Vector) resource.Vector { return s.normalise(asked, limit) }), nil
+	limit := gs.settings.maxContainer(path[len(path)-1])
+	return gs.New(app, spec, func(asked resource.Vector) resource.Vector { return gs.settings.normalise(asked, limit) }), nil
 }

@@ -18,7 +18,7 @@ type Rig struct {
 	*Scheduler
 	t         testing.TB
 	nodeIDs   []string
-	apps      int32
+	submitted int32
 	decisions []Decision
 }
 
@@ -83,8 +83,8 @@ func (r *Rig) NewNode(gigabytes int64, tweaks ...func(*NodeSpec)) string {
 }
 
 func (r *Rig) spec(queue string, tweaks ...func(*AppSpec)) AppSpec {
-	r.apps++
-	spec := AppSpec{ID: AppID{Cluster: 1, Seq: r.apps}, User: "u", Queue: queue}
+	r.submitted++
+	spec := AppSpec{ID: AppID{Cluster: 1, Seq: r.submitted}, User: "u", Queue: queue}
 	for _, tweak := range tweaks {
 		tweak(&spec)
 	}

@@ -1,11 +1,19 @@
 package fairsched
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
+
+// ledger holds every reservation, and is the only way in and out for one.
+type ledger struct {
+	*engine
+	// all has the oldest first.
+	all chain.List[*reservation]
+}
 
 // reservation is one record of the ledger.
 type reservation struct {
@@ -45,14 +53,16 @@ type reservation struct {
 	// hasYielded lets a wait reservation gather again the room in its queues that it gave up.
 	hasYielded bool
 
-	drafted bool
-	ended   bool
-	// posted is what the books have for it now.
+	ended bool
+	// posted is what the accounts have for it now.
 	posted                            posting
 	inLedger, inSpare, inWaits, inDue chain.Link[*reservation]
+
+	// Owned by preempt.
+	drafted bool
 }
 
-// posting is a reservation's effect on the books.
+// posting is a reservation's effect on the accounts.
 type posting struct {
 	owner          *account
 	held, reserved resource.Vector
@@ -67,51 +77,58 @@ type claim struct {
 	inAsk, inLeaf, inShape chain.Link[*claim]
 }
 
-func (s *Scheduler) openReservation(kind ReservationKind, n *node) *reservation {
-	r := &reservation{id: s.nextSerial(), kind: kind, node: n}
-	r.timer.owner = r
-	s.ledger.Push(&r.inLedger, r)
+func (ld *ledger) open(kind ReservationKind, n *node) *reservation {
+	r := &reservation{id: ld.nextSerial(), kind: kind, node: n}
+	r.timer.belongTo(r)
+	ld.all.Push(&r.inLedger, r)
 	if n != nil {
 		n.reservations = append(n.reservations, r)
-		s.touchNode(n)
+		ld.nodes.Touch(n)
 	}
 	return r
 }
 
-// endReservation is the only way out of the ledger. Whatever the cause, it
+func (ld *ledger) OpenPlaceholder(m *group, n *node) *reservation {
+	r := ld.open(Placeholder, n)
+	r.group, r.size, r.held = m, m.size, m.size
+	ld.post(r)
+	return r
+}
+
+// End is the only way out of the ledger. Whatever the cause, it
 // returns the held space, frees the claims, withdraws the warnings and clears
-// the books.
-func (s *Scheduler) endReservation(r *reservation) {
+// the accounts.
+func (ld *ledger) End(r *reservation) {
 	if r.ended {
 		return
 	}
 	r.ended = true
 	for len(r.claims) > 0 {
-		s.unlinkClaim(r.claims[len(r.claims)-1])
+		ld.unlinkClaim(r.claims[len(r.claims)-1])
 	}
 	for _, v := range r.victims {
-		s.letGo(v)
+		ld.releaseVictim(v)
 	}
 	if r.group != nil {
-		s.unplace(r)
+		ld.gangs.Unplace(r)
 	}
-	s.post(r)
-	s.timers.stop(&r.timer)
+	ld.post(r)
+	ld.timers.stop(&r.timer)
 	r.inLedger.Leave()
 	r.inSpare.Leave()
 	if r.kind == Wait || r.kind == QueueWait {
-		s.vacate(r)
+		ld.waits.vacate(r)
 	}
 	if n := r.node; n != nil {
 		n.reservations = without(n.reservations, r)
-		s.touchNode(n)
+		ld.nodes.Touch(n)
 	}
 }
 
-// post brings the books into line with the reservation. It reverses exactly what
+// post brings the accounts into line with the reservation. It reverses exactly what
 // was last posted, so no sequence of changes can leave a remainder. Where claims
 // of several applications share a reservation, the oldest claim's shows it.
-func (s *Scheduler) post(r *reservation) {
+func (ld *ledger) post(r *reservation) {
 	next := posting{held: r.held, reserved: r.held}
 	switch {
 	case r.ended || r.kind == QueueWait:
@@ -124,39 +141,34 @@ func (s *Scheduler) post(r *reservation) {
 		next.owner = r.claims[0].ask.account
 	}
 	if next != r.posted {
-		s.applyPosting(r, -1)
+		ld.applyPosting(r, -1)
 		r.posted = next
-		s.applyPosting(r, +1)
-		s.touchNode(r.node)
+		ld.applyPosting(r, +1)
+		ld.nodes.Touch(r.node)
 	}
 }
 
-func (s *Scheduler) applyPosting(r *reservation, sign int) {
+func (ld *ledger) applyPosting(r *reservation, sign int) {
 	owner := r.posted.owner
 	if owner == nil {
 		return
 	}
-	held, reserved := signed(r.posted.held, sign), signed(r.posted.reserved, sign)
+	held := signed(r.posted.held, sign)
 	r.node.held = r.node.held.Plus(held)
+	postReservation(r, sign)
 	for a := owner; a != nil; a = a.parent {
-		a.Reserved = a.Reserved.Plus(reserved)
-		a.Reservations += sign
-		s.changes.noteAccount(a)
-		if r.kind == Placeholder {
-			a.Placeholders = a.Placeholders.Plus(held)
-			shift(&a.claimedAM, &held, oneIf(r.group.ask.kind == AMAsk))
-		}
+		ld.changes.noteAccount(a)
 	}
 	if r.kind == Placeholder {
 		if sign < 0 && r.group.ask.kind == AMAsk {
 			owner.part.readmitAMs()
 		}
-		s.gangs.charge(owner, r.node, held)
+		ld.gangs.Charge(owner, r.node, held)
 		owner.touch()
 	}
 }
 
-func (s *Scheduler) addClaim(r *reservation, k *ask, why right) {
+func (ld *ledger) AddClaim(r *reservation, k *ask, why right) {
 	c := &claim{ask: k, reservation: r, right: why}
 	r.claims = append(r.claims, c)
 	k.claims.Push(&c.inAsk, c)
@@ -164,7 +176,7 @@ func (s *Scheduler) addClaim(r *reservation, k *ask, why right) {
 	if r.kind == Preemption {
 		k.shape.claims.Push(&c.inShape, c)
 	}
-	s.bookClaim(c, +1)
+	c.count(+1)
 }
 
 // awaitFreeSpace has a wait claim served from any node that has room, ahead of ordinary
@@ -177,59 +189,44 @@ func (c *claim) awaitFreeSpace() {
 	}
 }
 
-func (s *Scheduler) unlinkClaim(c *claim) {
+func (ld *ledger) unlinkClaim(c *claim) {
 	c.reservation.claims = without(c.reservation.claims, c)
 	c.inAsk.Leave()
 	c.inLeaf.Leave()
 	c.inShape.Leave()
-	s.bookClaim(c, -1)
-	s.noteRoom(c.ask.account, c.ask.kind == AMAsk)
+	c.count(-1)
+	ld.placer.NoteRoom(c.ask.account, c.ask.kind == AMAsk)
 }
 
-func (s *Scheduler) bookClaim(c *claim, sign int) {
-	k, waits := c.ask, c.reservation.kind != Preemption
-	size, am := signed(k.size, sign), k.kind == AMAsk
-	if waits {
-		k.waits += sign
-	}
-	for a := k.account; a != nil; a = a.parent {
-		a.claims += sign
-		a.amClaims += sign * oneIf(am)
-		if waits {
-			a.waits, a.queueWaits = a.waits+sign, a.queueWaits+sign*oneIf(c.reservation.kind == QueueWait)
-			shift(&a.waiting, &k.size, sign*oneIf(!c.reservation.yielding))
-			continue
-		}
-		a.claimed = a.claimed.Plus(size)
-		if am {
-			a.claimedAM = a.claimedAM.Plus(size)
-		}
-	}
-	k.account.touch()
+// count adds the claim to its ask and accounts, or takes it out.
+func (c *claim) count(sign int) {
+	c.ask.waits += sign * oneIf(c.reservation.kind != Preemption)
+	postClaim(c, sign)
+	c.ask.account.touch()
 }
 
-// dropClaim ends a claim, and with the last one its reservation.
-func (s *Scheduler) dropClaim(c *claim) {
+// DropClaim ends a claim, and with the last one its reservation.
+func (ld *ledger) DropClaim(c *claim) {
 	r := c.reservation
 	if len(r.claims) == 1 {
-		s.endReservation(r)
+		ld.End(r)
 		return
 	}
-	s.unlinkClaim(c)
-	s.post(r)
-	s.touchNode(r.node)
+	ld.unlinkClaim(c)
+	ld.post(r)
+	ld.nodes.Touch(r.node)
 }
 
 // serve ends a claim that the held space covers, and reports whether it did:
 // with a container, unless a limit now bars that. Under a queue at its maximum
 // it waits for the victims to leave that queue as well as the node.
-func (s *Scheduler) serve(c *claim) bool {
+func (ld *ledger) serve(c *claim) bool {
 	r, k := c.reservation, c.ask
 	if !k.size.FitsIn(r.held) || !r.node.usable() {
 		return false
 	}
 	if !c.withinLimits() {
-		s.dropClaim(c)
+		ld.DropClaim(c)
 		return true
 	}
 	charged := usedNow
@@ -241,7 +238,51 @@ func (s *Scheduler) serve(c *claim) bool {
 		return false
 	}
 	r.held, r.served = r.held.Minus(k.size), r.served.Plus(k.size)
-	s.dropClaim(c)
-	s.grant(k, r.node)
+	ld.DropClaim(c)
+	ld.containers.Grant(k, r.node)
 	return true
+}
+
+// cheapestClaim returns the claim whose end wastes least: one that has cost no
+// kill yet, if there is one, and of those the newest.
+func (k *ask) cheapestClaim() *claim {
+	if k.waits > 0 {
+		return k.waitClaim(nil)
+	}
+	for c := range k.claims.Backward() {
+		if c.reservation.allWarned() {
+			return c
+		}
+	}
+	return k.claims.Last()
+}
+
+// waitClaim returns the ask's wait claim on the given node, or else its newest
+// one, or nil.
+func (k *ask) waitClaim(on *node) *claim {
+	if on != nil && on.wait != nil && on.wait.claims[0].ask == k {
+		return on.wait.claims[0]
+	}
+	if k.waits > 0 {
+		for c := range k.claims.Backward() {
+			if c.reservation.kind != Preemption {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+func (ld *ledger) DropUnusableClaims(k *ask) {
+	for c := range k.claims.All() {
+		if n := c.reservation.node; n != nil && !k.mayUse(n) {
+			ld.DropClaim(c)
+		}
+	}
+}
+
+func (ld *ledger) EndAllOn(n *node) {
+	for _, r := range slices.Clone(n.reservations) {
+		ld.End(r)
+	}
 }

@@ -4,14 +4,18 @@ import (
 	"github.com/fairisle/fairisle/fairsched/internal/ordered"
 )
 
-// placeNext gives one container, or one wait reservation, to the first
+// placer keeps the queues and applications in policy order, and gives free space to the
+// first that can use it.
+type placer struct{ *engine }
+
+// PlaceNext gives one container, or one wait reservation, to the first
 // application in policy order that can use it.
-func (s *Scheduler) placeNext(p *partition) bool {
+func (pl *placer) PlaceNext(p *partition) bool {
 	if p.exhausted {
 		return false
 	}
 	everything := shapeSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
-	if s.placeBelow(p.root, everything) {
+	if pl.placeBelow(p.root, everything) {
 		return true
 	}
 	p.exhausted = true
@@ -20,7 +24,7 @@ func (s *Scheduler) placeNext(p *partition) bool {
 
 // placeBelow searches a queue for an application that wants one of the allowed
 // shapes.
-func (s *Scheduler) placeBelow(q *account, allowed shapeSet) bool {
+func (pl *placer) placeBelow(q *account, allowed shapeSet) bool {
 	table := &q.part.shapes
 	if q.capped {
 		allowed = allowed.minus(q.ready.Summary().minus(table.fitting(q.ready.Summary(), q.room())))
@@ -36,26 +40,26 @@ func (s *Scheduler) placeBelow(q *account, allowed shapeSet) bool {
 	}
 	return q.ready.Search(ordered.Ascending, worthVisiting, func(child *account) bool {
 		if child.app == nil {
-			return s.placeBelow(child, allowed)
+			return pl.placeBelow(child, allowed)
 		}
-		return s.placeFor(child)
+		return pl.placeFor(child)
 	})
 }
 
 // placeFor serves the application's first ask that can be placed or reserved
 // for. One that can be neither does not hold up those after it.
-func (s *Scheduler) placeFor(a *account) bool {
+func (pl *placer) placeFor(a *account) bool {
 	for _, k := range a.app.unspentAsks() {
 		if k.account != a || !k.ordinary() {
 			continue
 		}
 		if a.barringQueue(k.size, promised) == nil && k.passesAMLimit() {
-			if n := s.findRoom(k); n != nil {
-				s.grant(k, n)
+			if n := pl.findRoom(k); n != nil {
+				pl.containers.Grant(k, n)
 				return true
 			}
 		}
-		if !a.noWait && s.wantsWait(k) && s.mayWait(a, k.size) && s.reserve(k) {
+		if !a.noWait && pl.waits.WantsWait(k) && pl.waits.MayWait(a, k.size) && pl.waits.Reserve(k) {
 			return true
 		}
 	}
@@ -68,35 +72,36 @@ func (s *Scheduler) placeFor(a *account) bool {
 
 // findRoom returns a node for the ask. If there is none, it records why, so that
 // the search is not repeated until that changes.
-func (s *Scheduler) findRoom(k *ask) *node {
+func (pl *placer) findRoom(k *ask) *node {
 	if k.shape.full() || k.inParked.Linked() {
 		return nil
 	}
-	if n := s.pickNode(k, toPlace); n != nil {
+	if n := pl.PickNode(k, toPlace); n != nil {
 		return n
 	}
 	if p := k.account.part; !p.index.hasRoom(k.size) {
 		p.shapes.markFull(k.shape)
 		return nil
 	}
-	if s.decline(k) {
-		return s.findRoom(k)
+	if pl.decline(k) {
+		return pl.findRoom(k)
 	}
 	k.park()
 	return nil
 }
 
-// wakeFor wakes whatever could use the space that a node has gained.
-func (s *Scheduler) wakeFor(n *node) {
+// WakeFor wakes whatever could use the space that a node has gained.
+func (pl *placer) WakeFor(n *node) {
 	p, free := n.part, n.class.offer[toPlace]
-	p.exhausted, p.gained, p.gains = false, true, p.gains+1
+	p.exhausted, p.gains = false, p.gains+1
+	p.offerToClaims()
 	p.shapes.reopen(free)
 	for k := range p.parked.All() {
 		if !k.size.FitsIn(free) {
 			continue
 		}
 		// An ask that counts offers is woken too: this is one only if its turn comes.
-		if k.reaches(n, s.currentReach(k)) || s.countsOffers() && k.mayUse(n) {
+		if k.reaches(n, pl.CurrentReach(k)) || pl.countsOffers() && k.mayUse(n) {
 			k.unpark()
 		}
 	}
@@ -108,5 +113,36 @@ func (s *Scheduler) wakeFor(n *node) {
 			}
 		}
 	}
-	s.gangs.wake()
+	pl.gangs.Wake()
 }
+
+func (k *ask) park() {
+	k.account.part.parked.Push(&k.inParked, k)
+	k.account.touch()
+}
+
+func (k *ask) unpark() {
+	k.inParked.Leave()
+	k.account.noWait = false
+	k.account.touch()
+}
+
+// NoteRoom wakes what a fall in an account's usage or claims may have unblocked.
+func (pl *placer) NoteRoom(a *account, am bool) {
+	a.noWait = false
+	if am {
+		a.part.readmitAMs()
+	}
+	pl.gangs.Wake()
+}
+
+// Forget is for an ask that is being removed.
+func (pl *placer) Forget(k *ask) {
+	k.inParked.Leave()
+	pl.timers.stop(&k.delay.timer)
+	k.account.part.shapes.release(k.shape)
+}
+
+// allowWait lets the application try for a wait reservation again, and forbidWait stops it.
+func (a *account) allowWait()  { a.noWait = false }
+func (a *account) forbidWait() { a.noWait = true }

@@ -128,7 +128,7 @@ func TestABlacklistCoversHostsAndRacksUntilLifted(t *testing.T) {
 	assert.ErrorIs(t, r.UpdateBlacklist(app, []string{Anywhere}, nil), ErrInvalidAsk)
 }
 
-func TestARetriedMasterAvoidsItsOldNodeUnlessNoOtherFits(t *testing.T) {
+func TestARetriedAMAvoidsItsOldNodeUnlessNoOtherFits(t *testing.T) {
 	r := NewRig(t, "")
 	r.NewNode(16)
 	r.NewNode(2)

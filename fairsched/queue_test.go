@@ -10,7 +10,7 @@ import (
 )
 
 func (r *Rig) queueNames() (names []string) {
-	for q := range r.root.subtree() {
+	for q := range r.queues.root.subtree() {
 		names = append(names, q.Name)
 	}
 	return names

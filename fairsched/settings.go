@@ -53,7 +53,7 @@ type Settings struct {
 	// GracePeriod runs from a victim's warning to the order to kill it, and
 	// KillTimeout from that order to the reservation's deadline.
 	GracePeriod, KillTimeout time.Duration
-	// PreemptAMs lets application masters be victims. PreemptAMsIn overrides it
+	// PreemptAMs lets AMs be victims. PreemptAMsIn overrides it
 	// by the full name of a leaf queue.
 	PreemptAMs   bool
 	PreemptAMsIn map[string]bool

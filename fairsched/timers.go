@@ -17,31 +17,33 @@ type timer struct {
 }
 
 // timed is what has timers. It is not a closure, so that Clone can replace it.
-type timed interface{ due(s *Scheduler, t *timer) }
+type timed interface{ due(e *engine, t *timer) }
 
-func (*Scheduler) due(s *Scheduler, _ *timer) { s.tick() }
-func (k *ask) due(s *Scheduler, _ *timer)     { s.continueDelay(k) }
-func (a *app) due(s *Scheduler, _ *timer)     { s.reviewAvoidedNodes(a) }
-func (g *gang) due(s *Scheduler, _ *timer)    { s.gangTimedOut(g) }
-func (q *queue) due(s *Scheduler, _ *timer)   { s.dropIfUnused(q) }
+func (*engine) due(e *engine, _ *timer)  { e.tick() }
+func (k *ask) due(e *engine, _ *timer)   { e.placer.ContinueDelay(k) }
+func (a *app) due(e *engine, _ *timer)   { e.failures.ReviewAvoidedNodes(a) }
+func (g *gang) due(e *engine, _ *timer)  { e.gangs.TimeOut(g) }
+func (q *queue) due(e *engine, _ *timer) { e.queues.DropIfUnused(q) }
 
-func (n *node) due(s *Scheduler, t *timer) {
+func (n *node) due(e *engine, t *timer) {
 	switch t {
 	case &n.eviction:
-		s.evict(n)
+		e.nodes.Evict(n)
 	case &n.failures.timer:
-		s.reviewFailures(n)
+		e.failures.Review(n)
 	}
-	s.touchNode(n)
+	e.nodes.Touch(n)
 }
 
-func (r *reservation) due(s *Scheduler, _ *timer) {
+func (r *reservation) due(e *engine, _ *timer) {
 	if r.kind != Preemption {
-		s.expireWait(r)
+		e.waits.Expire(r)
 	} else {
-		s.preemptionDue(r)
+		e.planner.PreemptionDue(r)
 	}
 }
+
+func (t *timer) belongTo(owner timed) { t.owner = owner }
 
 func (t *timer) armed() bool { return t.position > 0 }
 
@@ -79,11 +81,11 @@ func (ts *timers) due(now time.Time) bool {
 	return ok && !at.After(now)
 }
 
-func (s *Scheduler) fireNextTimer() {
-	if s.timers.due(s.now) {
-		t := s.timers.heap[0]
-		s.timers.stop(t)
-		t.owner.due(s, t)
+func (e *engine) fireNextTimer() {
+	if e.timers.due(e.now) {
+		t := e.timers.heap[0]
+		e.timers.stop(t)
+		t.owner.due(e, t)
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 	failed
 )
 
-// app plays an application's master.
+// app plays an application's AM.
 type app struct {
 	name    string
 	attempt fairsched.AttemptID
@@ -28,8 +28,8 @@ type app struct {
 	away, launches bool
 	// retries is set if the end of its AM starts another attempt.
 	retries bool
-	// master is nil for an unmanaged one, and until a managed one starts.
-	master    *container
+	// AM is nil for an unmanaged one, and until a managed one starts.
+	am        *container
 	managed   bool
 	blacklist []string
 	wants     []*want
@@ -45,7 +45,7 @@ type app struct {
 	due   time.Time
 }
 
-// want is an ask as its master sees it.
+// want is an ask as its AM sees it.
 type want struct {
 	name   string
 	key    fairsched.AskKey
@@ -104,11 +104,11 @@ func (w *world) submit(name string, words []string) {
 		a.lasts = duration(opts["lasts"])
 	}
 	if a.managed {
-		master := want{size: w.size(opts["am"], 1), count: 1}
+		am := want{size: w.size(opts["am"], 1), count: 1}
 		if host := opts["am-on"]; host != "" {
-			master.hosts, master.strict = []string{host}, true
+			am.hosts, am.strict = []string{host}, true
 		}
-		spec.AM = master.rows()
+		spec.AM = am.rows()
 	}
 	_, err := w.sched().Submit(spec)
 	accepted(err)
@@ -128,8 +128,8 @@ func (a *app) wantOf(name string, size resource.Vector) *want {
 }
 
 func (w *world) ask(a *app, words []string) *want {
-	if a.managed && a.master == nil {
-		failf("%s cannot ask: its master has not started", a.name)
+	if a.managed && a.am == nil {
+		failf("%s cannot ask: its AM has not started", a.name)
 	}
 	n, size := w.units(words[0])
 	opts := options(words[1:], "key", "near", "on", "label")
@@ -151,7 +151,7 @@ func (w *world) send(a *app, k *want, n int) {
 	accepted(w.scheduler.UpdateAsks(a.attempt.App, k.rows()))
 }
 
-// run sets a scene. Where the containers stand is not the master's wish, so it
+// run sets a scene. Where the containers stand is not the AM's wish, so it
 // would take their replacements anywhere.
 func (w *world) run(a *app, words []string) {
 	k := w.ask(a, words)
@@ -171,14 +171,14 @@ func (w *world) cancel(a *app, keys []string) {
 	}
 }
 
-// act lets a master do what is due, and reports whether there was anything.
+// act lets an AM do what is due, and reports whether there was anything.
 func (w *world) act(a *app) bool {
 	switch {
 	case a.outcome != live || a.away:
 		return false
-	case a.master != nil && a.master.state != running && a.retries:
+	case a.am != nil && a.am.state != running && a.retries:
 		w.restart(a)
-	case a.master != nil && a.master.state != running:
+	case a.am != nil && a.am.state != running:
 		w.end(a, failed)
 	case len(w.containersOf(a, placed)) > 0:
 		w.collect(a)
@@ -187,7 +187,7 @@ func (w *world) act(a *app) bool {
 		a.losses = a.losses[1:]
 		w.send(a, k, k.count+1)
 	default:
-		return a.job != "" && (a.master != nil || !a.managed) && w.work(a)
+		return a.job != "" && (a.am != nil || !a.managed) && w.work(a)
 	}
 	return true
 }
@@ -214,7 +214,7 @@ func (w *world) collect(a *app) {
 		}
 		c.state = running
 		if grant.AM {
-			a.master = c
+			a.am = c
 		} else if !w.accept(c, a.wants[grant.Key.RequestID]) {
 			continue
 		}
@@ -268,7 +268,7 @@ func (w *world) restart(a *app) {
 	w.scheduler.EndAttempt(a.attempt.App, false)
 	w.stopAll(a)
 	a.attempt.Number++
-	a.master, a.wants, a.losses, a.blacklist, a.due = nil, nil, nil, nil, time.Time{}
+	a.am, a.wants, a.losses, a.blacklist, a.due = nil, nil, nil, nil, time.Time{}
 	accepted(w.scheduler.StartAttempt(a.attempt, nil))
 }
 

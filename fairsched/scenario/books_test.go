@@ -56,7 +56,7 @@ func (w *world) checkTotals() {
 }
 
 // victims sums the containers that are surely being preempted. One that its
-// master gave up after a warning may count as well.
+// AM gave up after a warning may count as well.
 func (w *world) victims() resource.Vector {
 	return w.occupied(func(c *container) bool { return c.killed || !c.warnedAt.IsZero() })
 }

@@ -187,7 +187,7 @@ func (w *world) choose(words []string) []*container {
 	}
 	_, warned := opts["warned"]
 	found := slices.DeleteFunc(w.containersOf(w.app(words[0]), wanted), func(c *container) bool {
-		return c.master || warned == c.warnedAt.IsZero() ||
+		return c.am || warned == c.warnedAt.IsZero() ||
 			opts["on"] != "" && c.node.Host != opts["on"] ||
 			opts["size"] != "" && c.size != w.size(opts["size"], 1)
 	})

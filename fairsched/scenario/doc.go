@@ -7,7 +7,7 @@
 //
 // The runner drives the real scheduler on a virtual clock and plays everyone
 // else. Nodes report once a second and confirm stops in their next report.
-// Masters collect and start their containers at once, and ask again for those
+// AMs collect and start their containers at once, and ask again for those
 // that are preempted or lost. After every event the runner calls Audit and
 // compares the scheduler's views with its own books. Every play ends with the
 // drain check: all applications finish, every total must be zero, and a new
@@ -28,7 +28,7 @@
 //
 // # Events
 //
-// An application A is submitted to queue a, with an unmanaged master, when it
+// An application A is submitted to queue a, with an unmanaged AM, when it
 // is first mentioned. WHICH is any of on=NODE, size=SIZE and one of the states
 // running (the default), warned, stopping and gone.
 //
@@ -43,8 +43,8 @@
 //	run APP NxSIZE [on=NODE] [label=L]   as ask, and all must be granted at once
 //	cancel APP [KEY]
 //	blacklist APP NODE
-//	away, back APP              the master stops or resumes collecting
-//	release APP N [WHICH]       the master gives containers up
+//	away, back APP              the AM stops or resumes collecting
+//	release APP N [WHICH]       the AM gives containers up
 //	exit APP N [WHICH]          the node reports them finished
 //	yield APP                   releases one warned container and asks again
 //	withdraw APP GROUP [N]

@@ -73,8 +73,8 @@ func (w *world) fromContainers(s scope, name string) (string, bool) {
 	chosen := map[string]func(*container) bool{
 		"placed":   func(c *container) bool { return c.state == placed },
 		"received": func(c *container) bool { return c.want != nil },
-		"running":  func(c *container) bool { return c.state == running && !c.master },
-		"masters":  func(c *container) bool { return c.state == running && c.master },
+		"running":  func(c *container) bool { return c.state == running && !c.am },
+		"ams":      func(c *container) bool { return c.state == running && c.am },
 		"warned":   func(c *container) bool { return !c.warnedAt.IsZero() },
 		"stopping": func(c *container) bool { return c.state == stopping },
 		"killed":   func(c *container) bool { return c.killed },
@@ -135,7 +135,7 @@ func (w *world) fromLedger(s scope, name string) (string, bool) {
 }
 
 // fromApps counts outcomes, and lists the codes of the reasons for waiting:
-// under why all of them, and under diagnostics those that hold up a master.
+// under why all of them, and under diagnostics those that hold up an AM.
 func (w *world) fromApps(s scope, name string) (string, bool) {
 	outcomes := map[outcome]int{}
 	var why, diagnostics []string

@@ -48,10 +48,10 @@ type container struct {
 	size  resource.Vector
 	state state
 	// want is the ask to raise again if the container is taken away. It is nil
-	// for a master, and for a container that its master never accepted.
+	// for an AM, and for a container that its AM never accepted.
 	want *want
 
-	master, started, killed, yielded bool
+	am, started, killed, yielded bool
 	// warnedAt is zero unless a warning stands.
 	warnedAt time.Time
 }
@@ -83,7 +83,7 @@ func (w *world) note(format string, args ...any) {
 	w.history = append(w.history, fmt.Sprintf("%8v  ", w.now.Sub(w.start))+fmt.Sprintf(format, args...))
 }
 
-// settle lets the scheduler and the masters act until neither has more to do.
+// settle lets the scheduler and the AMs act until neither has more to do.
 func (w *world) settle() {
 	if w.together || w.scheduler == nil {
 		return
@@ -150,7 +150,7 @@ func (w *world) carryOut(decisions []fairsched.Decision) {
 }
 
 func (w *world) granted(a *app, d fairsched.Decision) *container {
-	c := &container{id: d.Container, app: a, node: w.node(hostOf(d.Node)), size: d.Size, state: placed, master: d.AM}
+	c := &container{id: d.Container, app: a, node: w.node(hostOf(d.Node)), size: d.Size, state: placed, am: d.AM}
 	switch {
 	case w.byID[c.id] != nil:
 		failf("%v was granted twice", c.id)
@@ -209,7 +209,7 @@ func (w *world) stop(c *container) {
 	}
 }
 
-// vanish takes a container off its node. Its master makes up for a loss.
+// vanish takes a container off its node. Its AM makes up for a loss.
 func (w *world) vanish(c *container, loss bool) {
 	c.state, c.warnedAt = gone, time.Time{}
 	if loss && c.want != nil {

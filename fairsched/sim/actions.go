@@ -40,7 +40,7 @@ func actions() []action {
 		{2, true, (*world).move},
 		{1, true, (*world).reload},
 		{1, true, (*world).reprioritise},
-		{1, true, (*world).failMaster},
+		{1, true, (*world).failAM},
 		{2, true, (*world).resizeContainer},
 		{1, true, (*world).withdraw},
 		{1, true, (*world).restart},
@@ -79,7 +79,7 @@ func (w *world) submitSpec(spec fairsched.AppSpec) {
 	}
 	spec.Label = w.randomLabel()
 	queue, err := w.sched.Submit(spec)
-	w.note("submit %s of %s to %s, label %q, master %v, gang %v: %v", spec.ID, spec.User, spec.Queue, spec.Label, spec.AM, spec.Gang, err)
+	w.note("submit %s of %s to %s, label %q, AM %v, gang %v: %v", spec.ID, spec.User, spec.Queue, spec.Label, spec.AM, spec.Gang, err)
 	if err == nil {
 		a := &app{id: spec.ID, spec: spec, queue: queue, attempt: 1}
 		w.apps = append(w.apps, a)
@@ -94,13 +94,13 @@ func (w *world) randomLabel() string {
 	return ""
 }
 
-// hasMaster reports whether anyone is there to call allocate.
-func (w *world) hasMaster(a *app) bool {
+// hasAM reports whether anyone is there to call allocate.
+func (w *world) hasAM(a *app) bool {
 	return a.spec.AM == nil || slices.ContainsFunc(w.containers, func(c *container) bool { return c.app == a && c.am && c.collected && !c.stopping })
 }
 
 func (w *world) changeAsk() {
-	a := pick(w, w.apps, w.hasMaster)
+	a := pick(w, w.apps, w.hasAM)
 	if a == nil {
 		return
 	}
@@ -153,7 +153,7 @@ func (w *world) allocate() {
 	}
 }
 
-// collectAndStart leaves a few containers unstarted, as a slow master would.
+// collectAndStart leaves a few containers unstarted, as a slow AM would.
 func (w *world) collectAndStart(a *app) {
 	w.note("%s collects", a.id)
 	w.collect(a)
@@ -264,7 +264,7 @@ func (w *world) relabelNode() {
 }
 
 func (w *world) blacklist() {
-	a, n := pick(w, w.apps, w.hasMaster), pick(w, w.nodes, nil)
+	a, n := pick(w, w.apps, w.hasAM), pick(w, w.nodes, nil)
 	if a == nil {
 		return
 	}
@@ -300,7 +300,7 @@ func (w *world) reprioritise() {
 	}
 }
 
-func (w *world) failMaster() {
+func (w *world) failAM() {
 	if a := pick(w, w.apps, nil); a != nil {
 		w.nextAttempt(a, w.oneIn(2))
 	}

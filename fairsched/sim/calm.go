@@ -96,10 +96,10 @@ func (w *world) demandNoIdleRoom() {
 	}
 }
 
-// demandProgress lets every worker end. An application finishes when all it still
+// demandProgress lets every task end. An application finishes when all it still
 // wants is something that it can never have.
 func (w *world) demandProgress() {
-	w.note("workers start to end")
+	w.note("tasks start to end")
 	for giveUp := w.now.Add(patience); w.failure == "" && len(w.apps) > 0; {
 		w.behave()
 		w.demandNoIdleRoom()
@@ -120,20 +120,20 @@ func (w *world) demandProgress() {
 }
 
 func (w *world) isDone(a *app) bool {
-	// Masters that fill the cluster can block each other for good. Nothing in a
+	// AMs that fill the cluster can block each other for good. Nothing in a
 	// scheduler can mend that, so it counts as hopeless too.
-	onlyMasters := w.sched.Cluster().Placeholders.IsZero() && !slices.ContainsFunc(w.containers, func(c *container) bool { return !c.am })
-	return !slices.ContainsFunc(w.sched.Why(a.id), func(r fairsched.Reason) bool { return !w.isHopeless(r, onlyMasters) })
+	onlyAMs := w.sched.Cluster().Placeholders.IsZero() && !slices.ContainsFunc(w.containers, func(c *container) bool { return !c.am })
+	return !slices.ContainsFunc(w.sched.Why(a.id), func(r fairsched.Reason) bool { return !w.isHopeless(r, onlyAMs) })
 }
 
-func (w *world) isHopeless(r fairsched.Reason, onlyMasters bool) bool {
+func (w *world) isHopeless(r fairsched.Reason, onlyAMs bool) bool {
 	switch r.Code {
 	case fairsched.ReasonLabel, fairsched.ReasonNodeTooSmall, fairsched.ReasonGangMismatch:
 		return true
 	case fairsched.ReasonQueueAppLimit, fairsched.ReasonUserAppLimit, fairsched.ReasonPreempting, fairsched.ReasonLocalityDelay:
 		return false
 	}
-	return onlyMasters
+	return onlyAMs
 }
 
 // demandAnEmptyLedger checks that nothing is left, and that the space is really

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"reflect"
 	"testing"
 	"time"
@@ -99,7 +100,12 @@ func TestAskingChangesNothing(t *testing.T) {
 			if !stepped {
 				return
 			}
+			before := fingerprint(w.sched)
+			defer func() { require.Equal(t, before, fingerprint(w.sched), "seed %d", seed) }()
+			w.sched.Queues()
+			w.sched.Reservations()
 			for _, a := range w.apps {
+				w.sched.Headroom(a.id)
 				for _, e := range explain.In(w.settings.Types).Explanations(w.sched.Explain(a.id)) {
 					require.NotEmpty(t, e.Remedy)
 					holders, outlooks = holders+len(e.Holders), outlooks+len(e.Preemption)
@@ -114,4 +120,48 @@ func TestAskingChangesNothing(t *testing.T) {
 		})
 	}
 	assert.Positive(t, min(holders, outlooks, losses))
+}
+
+// fingerprint sums up every number and address that the scheduler leads to.
+func fingerprint(s *fairsched.Scheduler) (sum uint64) {
+	type visit struct {
+		at   uintptr
+		kind reflect.Type
+	}
+	seen := map[visit]bool{}
+	var walk func(v reflect.Value, place uint64)
+	walk = func(v reflect.Value, place uint64) {
+		place = place*0x9e3779b97f4a7c15 | 1
+		switch kind := v.Kind(); {
+		case v.CanInt():
+			sum += place * uint64(v.Int())
+		case v.CanUint():
+			sum += place * v.Uint()
+		case v.CanFloat():
+			sum += place * math.Float64bits(v.Float())
+		case kind == reflect.Bool && v.Bool():
+			sum += place
+		case kind == reflect.Interface:
+			walk(v.Elem(), place)
+		case kind == reflect.Pointer && !v.IsNil():
+			if sum += place * uint64(v.Pointer()); !seen[visit{v.Pointer(), v.Type()}] {
+				seen[visit{v.Pointer(), v.Type()}] = true
+				walk(v.Elem(), uint64(v.Pointer()))
+			}
+		case kind == reflect.Struct:
+			for i := range v.NumField() {
+				walk(v.Field(i), place+2*uint64(i))
+			}
+		case kind == reflect.Slice || kind == reflect.Array:
+			for i := range v.Len() {
+				walk(v.Index(i), place+2*uint64(i))
+			}
+		case kind == reflect.Map:
+			for _, item := range v.Seq2() {
+				walk(item, place)
+			}
+		}
+	}
+	walk(reflect.ValueOf(s), 0)
+	return sum
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // restart replaces the scheduler with a new one that knows only what a store
-// would have kept, and what nodes and masters then report.
+// would have kept, and what nodes and AMs then report.
 func (w *world) restart() {
 	w.note("the scheduler restarts")
 	old := w.sched
@@ -58,7 +58,7 @@ func (w *world) recoverApp(a *app, old *fairsched.Scheduler) {
 	a.queue, err = w.sched.Recover(spec, stored)
 	w.must(err)
 	attempt := fairsched.AttemptID{App: a.id, Number: a.attempt}
-	if view, _ := old.App(a.id); w.hasMaster(a) && !view.Held {
+	if view, _ := old.App(a.id); w.hasAM(a) && !view.OverAppLimit {
 		w.must(w.sched.ResumeAttempt(attempt))
 	} else {
 		w.must(w.sched.StartAttempt(attempt, nil))

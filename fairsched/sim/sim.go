@@ -2,7 +2,7 @@
 //
 // A seed gives the settings, the queues and a history of events: asks, cancels,
 // releases, slow and lost kills, duplicate and late reports, node loss, resize
-// and return, moves, reloads, failing masters, gangs and restarts. The scheduler is
+// and return, moves, reloads, failing AMs, gangs and restarts. The scheduler is
 // audited after each, and its decisions are held against the simulator's own
 // picture of the cluster. Then the faults stop, and the scheduler must stop
 // killing, serve every ask that can be served, and end with an empty ledger.

@@ -53,7 +53,7 @@ type app struct {
 	queue   string
 	attempt int32
 	spec    fairsched.AppSpec
-	// wants are the totals that its master believes to be outstanding.
+	// wants are the totals that its AM believes to be outstanding.
 	wants []fairsched.Ask
 }
 
@@ -82,7 +82,7 @@ func newWorld(seed uint64, logging bool) *world {
 	w.settings, w.config = w.randomSettings(), w.randomConfig()
 	w.maxApps = oneOf(w, 2, 3, 3, 4, 6)
 	s := &w.settings
-	w.note("preemption %t above %g with grace %s, of masters %t; reservable %g; pack %t; by size %t; step %d; locality delay %s",
+	w.note("preemption %t above %g with grace %s, of AMs %t; reservable %g; pack %t; by size %t; step %d; locality delay %s",
 		s.Preemption, s.UtilizationThreshold, s.GracePeriod, s.PreemptAMs, s.ReservableNodes, s.Pack, s.SizeBasedWeight, s.StepLimit, s.NodeLocalityDelay)
 	var err error
 	if w.sched, err = fairsched.New(w.settings, w.config, w.now); err != nil {

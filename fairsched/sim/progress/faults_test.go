@@ -26,25 +26,25 @@ func TestTheSeedsFindKnownFaults(t *testing.T) {
 		broken []Guarantee
 	}{
 		"an AM costs only its own size": {[]edit{
-			{"victims.go", "c.container != nil && c.container.am {", "false {"},
-			{"secondlook.go", "left = left.Minus(c.account.present())", "left = left.Minus(v.size)"},
-			{"stall.go", "forfeit = a.Used().Minus(a.leaving)", ""},
+			{"preempt_victims.go", "c.container != nil && c.container.am {", "false {"},
+			{"preempt_secondlook.go", "left = left.Minus(c.account.notStopping())", "left = left.Minus(v.size)"},
+			{"app_stall.go", "endsWithAM = a.Used().Minus(a.warnedOrStopping)", ""},
 		}, []Guarantee{KillsStop, Finishes, NoOvertake}},
 		"only applications are starved": {[]edit{
-			{"starvation.go", "leafOwed := leafWithinShare &&", "leafOwed := false &&"},
+			{"preempt_starvation.go", "leafOwed := leafWithinShare &&", "leafOwed := false &&"},
 		}, []Guarantee{OwedIsGiven}},
 		"no AM starts beyond its queue's own limit": {[]edit{
-			{"amlimit.go", "if !others(a).IsZero() {", "if true {"},
+			{"queue_amlimit.go", "if !others(a).IsZero() {", "if true {"},
 		}, []Guarantee{Finishes, NoIdleSpace}},
 		"AMs may fill the cluster for good": {[]edit{
-			{"amlimit.go", "return a.amPartOf(q.max.Min(a.part.capacity))", "return q.max"},
-			{"deadlock.go", "if timeout < 0 ||", "if true ||"},
+			{"queue_amlimit.go", "return a.amPartOf(q.max.Min(a.part.capacity))", "return q.max"},
+			{"preempt_deadlock.go", "if timeout < 0 ||", "if true ||"},
 		}, []Guarantee{Finishes, NoOvertake}},
 		"victims under a maximum must share a node": {[]edit{
-			{"plan.go", "severalNodes && q.scope == nil ||", "severalNodes ||"},
+			{"preempt_plan.go", "severalNodes && q.scope == nil ||", "severalNodes ||"},
 		}, []Guarantee{OwedIsGiven}},
 		"no room is gathered under a maximum": {[]edit{
-			{"wait.go", "r = s.reserveUnder(k, full, false)", ""},
+			{"ledger_wait.go", "r = wl.reserveUnder(k, full, false)", ""},
 		}, []Guarantee{NoOvertake}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -121,7 +121,7 @@ func (p *picture) mayAsk(j *job) bool {
 		return false
 	}
 	view, _ := p.sched.App(j.id.App)
-	return !view.Held
+	return !view.OverAppLimit
 }
 
 // withinAMShare reports whether one more AM is within maxAMShare of the leaf's share, with

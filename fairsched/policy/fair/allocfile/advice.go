@@ -43,7 +43,7 @@ func (p *parser) adviseQueue(d *declaration, ceiling resource.Vector) {
 		p.checkRoom(e, "a queue created below "+q.Name, *q.MaxChild, fair.Limit{})
 	}
 	if !q.IsParent {
-		p.checkRoomForMaster(d, ceiling[resource.Memory])
+		p.checkRoomForAM(d, ceiling[resource.Memory])
 	} else if !q.Policy.Admits(p.config.DefaultPolicy) {
 		p.warn(d.lineOf(tagPolicy), "no queue can be created below %s at run time: its policy is %s, and theirs would be %s",
 			q.Name, policyName(q.Policy), policyName(p.config.DefaultPolicy))
@@ -67,9 +67,9 @@ func (p *parser) checkRoom(e *xmldoc.Element, who string, maximum, minimum fair.
 	}
 }
 
-// checkRoomForMaster warns of a leaf whose part for application masters is less
+// checkRoomForAM warns of a leaf whose part for AMs is less
 // than one container even when its fair share is all that it may have.
-func (p *parser) checkRoomForMaster(d *declaration, memory int64) {
+func (p *parser) checkRoomForAM(d *declaration, memory int64) {
 	q, smallest := d.queue, p.MinAllocation[resource.Memory]
 	if q.MaxAMShare <= 0 || memory < smallest || q.Min.Relative {
 		return

@@ -1,0 +1,68 @@
+package fairsched
+
+import "fmt"
+
+// Move takes an application, with its containers, asks and reservations, to an
+// existing leaf, and returns that queue's full name.
+func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
+	app, err := s.apps.Known(id)
+	if err != nil {
+		return "", err
+	}
+	from, to := app.queue, s.queues.byName[fullName(queueName)]
+	if to == nil || to.IsParent {
+		return "", fmt.Errorf("target queue %s is not found or is not a leaf queue", queueName)
+	}
+	if to == from {
+		return to.Name, nil
+	}
+	s.settle()
+	if err := s.apps.checkMove(app, to); err != nil {
+		return "", fmt.Errorf("%s cannot move to %s: %w", id, to.Name, err)
+	}
+
+	s.ledger.DropClaimsUnderLimits(app)
+	s.admission.CountApp(app, -1)
+	app.queue = to
+	s.admission.CountApp(app, +1)
+	for _, a := range app.accounts {
+		a.part.readmitAMs()
+		a.detach()
+		if leaf := to.accounts[a.part.number]; leaf.PendingContainers == 0 {
+			leaf.restartClocks(s.now)
+		}
+		a.attach(to)
+		a.allowWait()
+	}
+	s.ledger.FollowMove(app)
+	s.queues.CountResident(to, +1)
+	s.queues.CountResident(from, -1)
+	s.admission.Admit()
+	s.gangs.Reconsider()
+	return to.Name, nil
+}
+
+// checkMove holds the application against the limits of the queues that it is
+// not already in.
+func (as *appSet) checkMove(app *app, to *queue) error {
+	for _, a := range app.accounts {
+		if a == app.home || a.Containers+a.PendingContainers > 0 {
+			if err := checkLabel(to.Queue, a.part.label); err != nil {
+				return err
+			}
+		}
+	}
+	for q := to; app.running && !q.contains(app.queue); q = q.parent {
+		if q.running >= q.MaxApps {
+			return fmt.Errorf("queue %s already runs %d applications, and its maxRunningApps is %d", q.Name, q.running, q.MaxApps)
+		}
+		for _, a := range app.accounts {
+			target := q.accounts[a.part.number]
+			if i := firstExcess(a.Used(), target.room()); i >= 0 {
+				return fmt.Errorf("it uses %s, and queue %s already has %s of its maxResources", as.settings.Types.FormatAmount(i, a.Used()[i]),
+					q.Name, as.settings.Types.FormatPart(i, promised(target)[i], target.max[i]))
+			}
+		}
+	}
+	return nil
+}

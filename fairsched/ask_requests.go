@@ -1,0 +1,144 @@
+package fairsched
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// UpdateAsks applies the rows of one allocate call: all of them, or on an error
+// none.
+func (s *Scheduler) UpdateAsks(id AppID, rows []Ask) error {
+	app, err := s.apps.Live(id)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	rows, err = s.settings.checkRows(app.queue.path(), app.label, rows)
+	if err != nil {
+		return err
+	}
+	// A client that changes the size under a key cancels the old one in the
+	// same call, in either order; so rows that want something go last.
+	slices.SortStableFunc(rows, func(a, b Ask) int {
+		return cmp.Or(cmp.Compare(a.Key.Priority, b.Key.Priority), cmp.Compare(a.Key.RequestID, b.Key.RequestID),
+			cmp.Compare(min(a.Count, 1), min(b.Count, 1)))
+	})
+	for len(rows) > 0 {
+		end := 1
+		for end < len(rows) && rows[end].Key == rows[0].Key {
+			end++
+		}
+		s.asks.ApplyRows(app, TaskAsk, rows[:end])
+		rows = rows[end:]
+	}
+	return nil
+}
+
+// ApplyRows applies checked rows of one key.
+func (ks *askSet) ApplyRows(app *app, kind AskKind, rows []Ask) *ask {
+	var total *Ask
+	for i := range rows {
+		if rows[i].Location == Anywhere {
+			total = &rows[i]
+		}
+	}
+	k := ks.askFor(app, kind, rows[0].Key, total)
+	if total != nil {
+		// The count cannot reflect grants that the AM has not received.
+		ks.containers.TakeBackFrom(k, k.uncollected-total.Count)
+		k.strict = total.Strict
+	}
+	var granted map[string]int
+	for _, row := range rows {
+		if row.Location != Anywhere {
+			if granted == nil {
+				granted = k.uncollectedByLocation()
+			}
+			k.setRow(row.Location, row.Count-granted[row.Location], row.Strict)
+		}
+	}
+	if total != nil {
+		ks.SetPending(k, total.Count-k.uncollected)
+	}
+	ks.ledger.DropUnusableClaims(k)
+	k.unpark()
+	// Preferences may come ahead of their total, and are kept for it.
+	if total != nil || len(k.rows) == 0 {
+		ks.RemoveIfSpent(k)
+	}
+	return k
+}
+
+// askFor returns the ask under a key. A total with another size or label makes
+// it a new ask that keeps only the preferences.
+func (ks *askSet) askFor(app *app, kind AskKind, key AskKey, total *Ask) *ask {
+	var old *ask
+	if i, found := app.findAsk(kind, key); found {
+		old = app.asks[i]
+	}
+	if total == nil || total.Count == 0 {
+		if old == nil {
+			old = ks.Add(app.home, kind, key, ks.settings.MinAllocation)
+		}
+		return old
+	}
+	a := ks.apps.AccountOf(app, ks.partition(total.Label))
+	if old != nil && old.size == total.Size && old.account == a {
+		return old
+	}
+	var preferences locality
+	if old != nil {
+		ks.Remove(old)
+		preferences = old.locality
+	}
+	k := ks.Add(a, kind, key, total.Size)
+	k.locality = preferences
+	return k
+}
+
+func (k *ask) uncollectedByLocation() map[string]int {
+	if k.uncollected == 0 {
+		return nil
+	}
+	counts := map[string]int{}
+	for c := range k.account.app.uncollected.All() {
+		if c.ask == k {
+			counts[c.node.Host] += oneIf(c.spent.host)
+			counts[c.node.Rack] += oneIf(c.spent.rack)
+		}
+	}
+	return counts
+}
+
+// UpdateBlacklist changes the hosts and racks that the attempt will not run on.
+func (s *Scheduler) UpdateBlacklist(id AppID, add, remove []string) error {
+	app, err := s.apps.Live(id)
+	if err != nil || len(add)+len(remove) == 0 {
+		return err
+	}
+	if slices.Contains(add, Anywhere) {
+		return fmt.Errorf("%w: %s cannot be blacklisted, only hosts and racks", ErrInvalidAsk, Anywhere)
+	}
+	for _, name := range add {
+		app.blacklist[name] = true
+	}
+	for _, name := range remove {
+		delete(app.blacklist, name)
+	}
+	s.asks.FollowNodeChoice(app)
+	return nil
+}
+
+// FollowNodeChoice acts on a change to the nodes that the application keeps off.
+func (ks *askSet) FollowNodeChoice(app *app) {
+	for _, c := range app.uncollected.Items() {
+		if app.blacklists(c.node) || c.ask.passesOver(c.node) {
+			ks.containers.TakeBack(c)
+		}
+	}
+	for _, k := range app.asks {
+		ks.ledger.DropUnusableClaims(k)
+		k.unpark()
+	}
+	ks.gangs.ReleaseUnusablePlaceholders(app.gang)
+}

@@ -1,0 +1,100 @@
+package fairsched
+
+import "github.com/fairisle/fairisle/fairsched/resource"
+
+// Space that comes free can save victims that have only been warned. But where their
+// claimant is owed more than that, it must not: they would be warned again at once, and a
+// queue whose own tasks keep ending would never see a grace period through.
+
+// ServeClaimElsewhere gives space that has come free to a claim whose victims
+// are only warned, which saves them, or to a wait claim that awaits it.
+func (ld *ledger) ServeClaimElsewhere(p *partition) bool {
+	if !p.gained || p.root.claims == 0 {
+		p.gained = false
+		return false
+	}
+	for _, shapes := range p.shapes.slots[:] {
+		for _, sh := range shapes {
+			if sh.claims.Len() > 0 && p.index.hasRoom(sh.size) && ld.serveOneOf(sh) {
+				return true
+			}
+		}
+	}
+	p.gained = false
+	return false
+}
+
+func (ld *ledger) serveOneOf(sh *shape) bool {
+	for c := range sh.claims.Backward() {
+		k, claims := c.ask, c.ask.claims.Len()
+		// Victims are worth more than locality.
+		own, limit := k.size, offRack
+		if c.reservation.kind == Wait {
+			own, limit = resource.Vector{}, ld.placer.CurrentReach(k)
+		}
+		others := func(q *account) resource.Vector { return usedOrClaimed(q).Minus(own) }
+		if !c.reservation.allWarned() || k.account.barringQueue(k.size, others) != nil || !c.withinLimits() {
+			continue
+		}
+		keepClaim := c.reservation.kind == Preemption && ld.isOwedMore(k)
+		if c.reservation.kind == Preemption && !keepClaim && ld.leafIsOwedMore(k) {
+			continue
+		}
+		if n := k.nodeWithin(limit, toPlace); n != nil {
+			if ld.containers.Grant(k, n); !keepClaim && k.claims.Len() == claims && c.inAsk.Linked() {
+				ld.HandOn(c)
+				ld.DropClaim(c)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// isOwedMore reports whether the ask could claim one more unit than it has.
+func (ld *ledger) isOwedMore(k *ask) bool {
+	return k.group == nil && k.pending > k.preemptionClaims() &&
+		k.account.barringQueue(k.size, onceVictimsAreGone) == nil && ld.planner.Rights().entitlement(k, nil).ground != notOwed
+}
+
+// leafIsOwedMore reports whether other asks of the leaf could, and may take free space the
+// ordinary way.
+func (ld *ledger) leafIsOwedMore(k *ask) bool {
+	leaf := k.account.parent
+	return k.group == nil && leaf.PendingContainers > leaf.claims-leaf.waits &&
+		k.account.barringQueue(k.size, promised) == nil && ld.planner.Rights().entitlement(k, nil).depth > toShare
+}
+
+// mostSuccessors bounds the applications that are asked whether they want a claim.
+const mostSuccessors = 64
+
+// HandOn is for a claim whose ask has just been served from free space. To a preemption
+// reservation it adds a claim for another application of the leaf, if that is still owed.
+func (ld *ledger) HandOn(c *claim) {
+	if c.reservation.kind != Preemption || c.ask.group != nil {
+		return
+	}
+	r, size, leaf, left := c.reservation, c.ask.size, c.ask.account.parent, mostSuccessors
+	leafHas := leaf.notStopping().Plus(leaf.claimed).Minus(size)
+	for a := range leaf.apps.All() {
+		if left--; left < 0 {
+			return
+		}
+		for _, k := range a.app.unspentAsks() {
+			if a == c.ask.account || k.account != a || k.grows != nil || !k.ordinary() || !a.app.running || k.preemptionClaims() >= k.pending ||
+				k.kind == AMAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus()).Plus(r.node.free())) || !k.mayUse(r.node) {
+				continue
+			}
+			if why := ld.planner.Rights().rightOf(a, a.notStopping().Plus(a.claimed), leafHas, k.size); why.depth > toShare {
+				if waiting := k.waitClaim(r.node); waiting != nil {
+					ld.DropClaim(waiting)
+				}
+				ld.AddClaim(r, k, right{why.ground, min(why.depth, c.depth)})
+				return
+			}
+		}
+	}
+}
+
+// offerToClaims notes that space has come free.
+func (p *partition) offerToClaims() { p.gained = true }

@@ -1,0 +1,103 @@
+package fairsched
+
+import "github.com/fairisle/fairisle/fairsched/resource"
+
+// deficit returns by how much the queue's maximum would be exceeded if the ask had one
+// more unit, once the draft's victims and all others have gone.
+func deficit(q *account, k *ask) (over resource.Vector) {
+	if q.capped {
+		others := onceVictimsAreGone(q).Minus(q.draftRoom).Plus(q.draftGain)
+		over = others.Plus(k.size).Beyond(q.max)
+		for i := range over {
+			over[i] *= int64(oneIf(k.size[i] > 0))
+		}
+	}
+	return over
+}
+
+// addRoomUnderMaximums completes an option that makes room on its node by victims that
+// make room in the queues, wherever they run. It reports whether there are enough.
+func (q *search) addRoomUnderMaximums(o *option) (enough bool) {
+	for _, v := range o.victims {
+		v.setDrafted(true)
+	}
+	enough = true
+	for a := q.ask.account.parent; a != nil && enough; a = a.parent {
+		lack := deficit(a, q.ask)
+		if lack.IsZero() {
+			continue
+		}
+		picker := victimPicker{search: q, candidates: q.candidatesUnder(a, lack), bestCost: worstCost()}
+		victims := picker.pick(lack, cost{})
+		for _, v := range victims {
+			v.setDrafted(true)
+		}
+		o.victims, o.cost, enough = append(o.victims, victims...), o.cost.plus(picker.bestCost), victims != nil
+	}
+	for _, v := range o.victims {
+		v.setDrafted(false)
+	}
+	return enough
+}
+
+// candidatesUnder lists what may be taken below the queue. Of each application that is
+// its AM, and its youngest tasks as far as they would be enough twice over.
+func (q *search) candidatesUnder(top *account, lack resource.Vector) (list []*candidate) {
+	offer := func(c *container) bool {
+		q.planner.budget--
+		n := c.node
+		if n.Silent || n.shrunk || n.unconfirmedKills >= maxUnconfirmedKills || c.size.Min(lack).IsZero() {
+			return false
+		}
+		v := q.candidate(c)
+		if v != nil {
+			v.cost.unconfirmed, list = n.unconfirmedKills > 0, append(list, v)
+		}
+		return v != nil
+	}
+	for _, leaf := range leavesOf(top.queue, top.part) {
+		for a := range leaf.apps.All() {
+			if a.Containers == 0 || !q.giverOf(a).gives {
+				continue
+			}
+			var offered resource.Vector
+			for c := range a.containers.Backward() {
+				if !c.am && offer(c) {
+					if offered = offered.Plus(*c.size); lack.Times(2).FitsIn(offered) {
+						break
+					}
+				}
+			}
+			if am := a.app.am; am != nil && am.account == a {
+				offer(am)
+			}
+		}
+	}
+	return list
+}
+
+// takesGatheredRoom reports whether the ask could be served only from room under a maximum
+// that others have gathered, and that it may not take.
+func (d *draft) takesGatheredRoom(k *ask) bool {
+	for q := k.account.parent; q != nil && d.ground != owedDeadlock; q = q.parent {
+		room := q.max.Beyond(onceVictimsAreGone(q))
+		if !q.capped || q.waits == 0 || k.size.FitsIn(room.Beyond(q.waiting)) {
+			continue
+		}
+		var gathered resource.Vector
+		if r := q.gatherer; r != nil && r.node == nil && !mayTakeGathered(r, k.account) {
+			gathered = r.size
+		}
+		// A wait reservation ends when its queue no longer has room for it.
+		for r := range q.part.waits.onNodes.All() {
+			if owner := r.claims[0].ask.account; owner.below(q) && !mayTakeGathered(r, k.account) {
+				gathered = gathered.Plus(r.size)
+			}
+		}
+		d.planner.budget -= q.part.waits.onNodes.Len()
+		if !gathered.IsZero() && !k.size.FitsIn(room.Beyond(gathered)) {
+			return true
+		}
+	}
+	return false
+}

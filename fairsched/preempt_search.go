@@ -1,0 +1,216 @@
+package fairsched
+
+import (
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// maxUnconfirmedKills is how many rounds of unconfirmed kills rule a node out. One only
+// makes it the last resort, since a single process can hang on a sound node.
+const maxUnconfirmedKills = 2
+
+// option is one way to make room for a claim.
+type option struct {
+	part    *draftPart
+	victims []*candidate
+	cost    cost
+	depth   depth
+	// compared is how many nodes the search looked at.
+	compared int
+}
+
+// search looks for the cheapest way to make room for one unit of an ask.
+type search struct {
+	planner *planner
+	draft   *draft
+	ask     *ask
+	taker   taker
+	// scope is the lowest queue above the ask that is at its maximum, if one
+	// is. Victims must then come from below it, and sum to at least deficit. With
+	// severalNodes, those on the ask's own node need do neither.
+	scope        *account
+	deficit      resource.Vector
+	severalNodes bool
+
+	// givers caches what the owners of containers would lose by giving.
+	givers   map[*account]giver
+	furthest map[*account]*account
+	visited  map[*node]bool
+	best     option
+}
+
+func (pn *planner) newSearch(d *draft, k *ask, depth depth, severalNodes bool) *search {
+	q := &search{
+		planner: pn, draft: d, ask: k, severalNodes: severalNodes,
+		givers: map[*account]giver{}, furthest: map[*account]*account{}, visited: map[*node]bool{},
+	}
+	leaf := k.account.parent
+	q.taker = takerFor(k, depth, leaf.claimed)
+	for a := leaf; a != nil; a = a.parent {
+		over := deficit(a, k)
+		if q.scope == nil && !over.IsZero() {
+			q.scope = a
+		}
+		if !severalNodes {
+			q.deficit = q.deficit.Max(over)
+		}
+	}
+	return q
+}
+
+// run returns the cheapest option that it finds, whose part is nil if there is none.
+func (q *search) run() option {
+	q.visitNodes()
+	best := q.best
+	if best.part == nil || q.severalNodes && !q.addRoomUnderMaximums(&best) {
+		return option{}
+	}
+	best.depth, best.compared = q.taker.depth, len(q.visited)
+	return best
+}
+
+// visitNodes tries the promising nodes, and then others in rotation. A cluster of up to
+// enoughNodes is searched whole.
+func (q *search) visitNodes() {
+	p := q.ask.account.part
+	if parts := q.draft.parts; q.overBudget() {
+		q.visit(parts[len(parts)-1].node)
+	} else {
+		for _, part := range parts {
+			if part.room[resource.Memory] > 0 && !q.settled() {
+				q.visit(part.node)
+			}
+		}
+	}
+	q.visitSpare()
+	for _, rows := range [...][]*localityRow{q.ask.hosts, q.ask.racks} {
+		for _, row := range rows[:min(len(rows), enoughNodes)] {
+			for _, n := range p.sites[row.name] {
+				if q.ask.strict || len(q.visited) < enoughNodes {
+					q.visit(n)
+				}
+			}
+		}
+	}
+	if q.ask.group != nil || q.severalNodes {
+		p.index.search(q.ask.size, toPlace, func(n *node) bool { q.visit(n); return q.settled() })
+	}
+	if len(p.nodes) > enoughNodes && !q.overBudget() {
+		q.visitYoungest(p.root)
+	}
+	for range min(len(p.nodes), mostNodes) {
+		if q.settled() {
+			break
+		}
+		p.round.cursor = (p.round.cursor + 1) % len(p.nodes)
+		q.visit(p.nodes[p.round.cursor])
+	}
+}
+
+// settled reports whether the best option so far is good enough to stop at.
+func (q *search) settled() bool {
+	c := q.best.cost
+	return q.best.part != nil && (c == cost{} || (len(q.visited) >= enoughNodes || q.overBudget()) && c.ams == 0 && !c.unconfirmed)
+}
+
+// overBudget is true for the later members of a gang once the step's budget is spent.
+// Its plan cannot be left half made, so they take the first that will do, beginning
+// with the node of the member before.
+func (q *search) overBudget() bool { return len(q.draft.parts) > 0 && q.planner.budget <= 0 }
+
+// visitSpare tries the nodes where a victim already gives more than is claimed.
+func (q *search) visitSpare() {
+	left := mostNodes
+	for r := range q.ask.account.part.spare.Backward() {
+		if left--; left < 0 || q.settled() {
+			return
+		}
+		if r.surplus()[resource.Memory] > 0 {
+			q.visit(r.node)
+		}
+	}
+}
+
+// visitYoungest tries the nodes where the applications furthest above their
+// shares have least work to lose.
+func (q *search) visitYoungest(a *account) {
+	for _, child := range a.queue.children {
+		below := child.accounts[a.part.number]
+		q.planner.budget--
+		if len(q.visited) < enoughNodes && (q.ask.account.below(below) || excess(below, below.usedAfterKills()) > 0) {
+			q.visitYoungest(below)
+		}
+	}
+	if a.queue.IsParent || a.Containers == 0 {
+		return
+	}
+	if top := q.furthestAbove(a); top != nil && q.giverOf(top).gives {
+		left := enoughNodes / 2
+		for c := range top.containers.Backward() {
+			if !c.preempting && c.state != stopping && !q.visited[c.node] {
+				q.visit(c.node)
+				left--
+			}
+			if left == 0 {
+				return
+			}
+		}
+	}
+}
+
+func (q *search) visit(n *node) {
+	k := q.ask
+	if q.visited[n] {
+		return
+	}
+	q.planner.budget--
+	if !n.usable() || !k.mayUse(n) || !k.size.FitsIn(n.Capacity) {
+		return
+	}
+	q.visited[n] = true
+	part := q.draft.partOn(n, k)
+	lack := k.size.Beyond(part.room).Max(q.deficit)
+	if lack.IsZero() {
+		// Free space is of no use until the queue's victims have really gone.
+		withDraft := func(a *account) resource.Vector { return usedOrClaimed(a).Plus(a.draftGain) }
+		if q.severalNodes || part.base != nil || len(part.victims) > 0 || k.group != nil || k.account.barringQueue(k.size, withDraft) == nil {
+			q.consider(option{part: part})
+		}
+		return
+	}
+	if n.unconfirmedKills >= maxUnconfirmedKills {
+		return
+	}
+	bound := worstCost()
+	if q.best.part != nil {
+		bound = q.best.cost
+	}
+	base := cost{unconfirmed: n.unconfirmedKills > 0}
+	if q.overBudget() && q.takeYoungest(part, lack, base) {
+		return
+	}
+	picker := victimPicker{search: q, candidates: q.candidatesOn(n, base, bound), bestCost: bound}
+	if victims := picker.pick(lack, base); victims != nil {
+		q.consider(option{part: part, victims: victims, cost: picker.bestCost})
+	}
+}
+
+// takeYoungest is the short way for a search that is over budget: the youngest task on the
+// node that is enough by itself, if there is one.
+func (q *search) takeYoungest(part *draftPart, lack resource.Vector, base cost) bool {
+	for c := range part.node.containers.Backward() {
+		if c.am || !lack.FitsIn(*c.size) {
+			continue
+		}
+		if v := q.candidate(c); v != nil && q.canSpare(v, nil) {
+			q.consider(option{part: part, victims: []*candidate{v}, cost: base.plus(v.cost)})
+			return true
+		}
+	}
+	return false
+}
+
+func (q *search) consider(o option) {
+	if q.best.part == nil || o.cost.less(q.best.cost) {
+		q.best = o
+	}
+}

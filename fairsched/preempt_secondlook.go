@@ -1,0 +1,125 @@
+package fairsched
+
+import (
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// reviewsAtOnce bounds the reservations and victims that one tick or step looks at again.
+const reviewsAtOnce = 1000
+
+// StartReview has every reservation that could still be called off looked at
+// again, unless the last review is still going on.
+func (pn *planner) StartReview() {
+	if len(pn.unreviewed) == 0 {
+		pn.unreviewed = pn.ledger.all.Items()
+	}
+	pn.continueReview()
+}
+
+// continueReview goes newest first, so that where too much is claimed, the claims
+// that are closest to being served stay.
+func (pn *planner) continueReview() {
+	rest := len(pn.unreviewed)
+	for left := reviewsAtOnce; left > 0 && rest > 0; rest-- {
+		r := pn.unreviewed[rest-1]
+		switch left -= 1 + len(r.victims); {
+		case r.ended:
+		case r.kind == Preemption:
+			pn.lookAgain(r)
+		case r.kind == Wait:
+			r.claims[0].awaitFreeSpace()
+		case r.kind == QueueWait:
+			r.markDue()
+		}
+	}
+	if pn.unreviewed = pn.unreviewed[:rest]; rest == 0 {
+		pn.unreviewed = nil
+	}
+}
+
+// lookAgain keeps only the claims that are still owed, and of the warned victims
+// only those that may still be taken and are still needed.
+func (pn *planner) lookAgain(r *reservation) {
+	if len(r.warnedVictims()) == 0 {
+		return
+	}
+	for _, c := range slices.Backward(slices.Clone(r.claims)) {
+		now := pn.Rights().entitlement(c.ask, c)
+		if c.depth = min(c.depth, now.depth); now.ground == notOwed || !c.withinLimits() {
+			pn.ledger.DropClaim(c)
+		}
+	}
+	if r.ended {
+		return
+	}
+	for _, v := range slices.Backward(r.warnedVictims()) {
+		if pn.claimOn(v) == nil {
+			pn.ledger.Unbind(v)
+		}
+	}
+	pn.ledger.SpareVictims(r, true)
+}
+
+// claimOn returns a claim for which the warned victim may be taken, or nil. Once
+// another victim has gone, the owner's share is not judged again: calling the
+// plan off would have cost that one for nothing, and could do so again and again.
+func (pn *planner) claimOn(v *victim) *claim {
+	owner, r := v.container.account, v.reservation
+	for _, c := range r.claims {
+		if !pn.mayTakeFrom(owner, v.container.am, c.ask, c.ground) {
+			continue
+		}
+		taker := takerFor(c.ask, c.depth, resource.Vector{})
+		if !r.allWarned() || leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
+			return c
+		}
+	}
+	return nil
+}
+
+// leaves returns what the account would have without this reservation's victims,
+// and the largest of those. Victims that others have only warned do not count, so
+// a later plan cannot call off an earlier one; by the time it kills, the earlier
+// victims have been told to stop, and do.
+func (r *reservation) leaves(a *account) (left, largest resource.Vector) {
+	left = a.notStopping()
+	for _, v := range r.victims {
+		if v.state() != VictimWarned || !v.container.account.below(a) {
+			continue
+		}
+		c := v.container
+		switch am := c.account.app.am; {
+		case c.am:
+			left = left.Minus(c.account.notStopping())
+		case am == nil || am.victim == nil || am.victim.reservation != r:
+			left = left.Minus(v.size)
+		}
+		largest = largest.Max(v.size)
+	}
+	return left, largest
+}
+
+// PreemptionDue acts on the end of a grace period or on the deadline.
+func (pn *planner) PreemptionDue(r *reservation) {
+	if r.node.Silent && r.allWarned() {
+		// The kill would not arrive, and the claim would wait for nothing.
+		pn.ledger.End(r)
+		return
+	}
+	pn.lookAgain(r)
+	if r.ended {
+		return
+	}
+	for _, v := range r.warnedVictims() {
+		if !v.dueAt.After(pn.now) {
+			owner := &v.container.account.app.stall
+			owner.evicted = owner.evicted || owner.deadlocked
+			pn.containers.Kill(v.container, pn.causeOf(v))
+		}
+	}
+	if pn.ledger.ArmPreemption(r); !r.deadline.After(pn.now) {
+		pn.ledger.Abandon(r)
+	}
+}

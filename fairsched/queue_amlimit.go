@@ -1,0 +1,112 @@
+package fairsched
+
+import (
+	"math"
+
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// An AM starts if its leaf's AMs stay within maxAMShare of the leaf's fair share,
+// which is Hadoop's rule. With many active queues that is less than one AM, and
+// nothing would ever start. So a leaf's first AM also starts if all AMs together
+// stay within that part of the cluster, and of each maximum above the leaf. Such an
+// AM waits for free space, and never preempts.
+
+// loneAMShare is the lowest maxAMShare, and the default, at which the only AM of a
+// partition may be larger than that part of it.
+const loneAMShare = 0.5
+
+// amLimit returns how much the AMs of a leaf may use.
+func (a *account) amLimit(available resource.Vector) resource.Vector {
+	return a.amPartOf(a.queue.Rules.AMBase(a.share, a.max, available))
+}
+
+func (a *account) amPartOf(whole resource.Vector) resource.Vector {
+	return amPartOf(a.queue.Queue, whole)
+}
+
+func amPartOf(leaf *policy.Queue, whole resource.Vector) resource.Vector {
+	if leaf.MaxAMShare < 0 {
+		return resource.All(resource.Unbounded)
+	}
+	for i := range whole {
+		// The small step down keeps 0.1 × 30 from being rounded up to 4.
+		whole[i] = int64(math.Ceil(float64(whole[i]) * leaf.MaxAMShare * (1 - 1e-12)))
+	}
+	return whole
+}
+
+// obtainable is what stands in for a missing share. Hadoop takes what is free, but
+// on a full cluster that is nothing, and no AM would ever start; so the leaf may
+// count on the same part of each resource as its share is of the memory.
+func (a *account) obtainable() resource.Vector {
+	p := a.part
+	part := min(float64(a.share[resource.Memory])/float64(max(p.capacity[resource.Memory], 1)), 1)
+	amount := p.free
+	for i := range amount {
+		amount[i] = max(amount[i], int64(math.Ceil(float64(p.capacity[i])*part)))
+	}
+	return amount
+}
+
+// withinAMShare is Hadoop's rule for one more AM in the leaf, beside the others.
+func (a *account) withinAMShare(size, others resource.Vector) bool {
+	return size.FitsIn(a.amLimit(a.obtainable()).Beyond(others))
+}
+
+// firstAMLimit returns how much all AMs under q may use once the leaf's first has
+// started.
+func (a *account) firstAMLimit(q *account, others resource.Vector) resource.Vector {
+	if q.parent != nil || others.IsZero() && a.queue.MaxAMShare >= loneAMShare {
+		return a.amPartOf(q.max)
+	}
+	return a.amPartOf(q.max.Min(a.part.capacity))
+}
+
+// amBar returns the queue whose limit turns an AM of the leaf away, or nil. others
+// says how much the other AMs under a queue take.
+func (a *account) amBar(size resource.Vector, others func(*account) resource.Vector) *account {
+	if a.withinAMShare(size, others(a)) {
+		return nil
+	}
+	if !others(a).IsZero() {
+		return a
+	}
+	for q := a; q != nil; q = q.parent {
+		if taken := others(q); !size.FitsIn(a.firstAMLimit(q, taken).Beyond(taken)) {
+			return q
+		}
+	}
+	return nil
+}
+
+func (k *ask) otherAMs(q *account) resource.Vector {
+	return q.AM.Plus(q.claimedAM).Minus(k.account.claimedAM)
+}
+
+// barringAMLimit returns the queue whose limit turns the AM's ask away, or nil.
+func (k *ask) barringAMLimit() *account { return k.account.parent.amBar(k.size, k.otherAMs) }
+
+// amsWaitFor returns the reservation for whose sake the AM may not start, or nil.
+func (k *ask) amsWaitFor() *reservation {
+	leaf := k.account.parent
+	for q := leaf; q != nil; q = q.parent {
+		r := q.gatherer
+		if r == nil || r.claims[0].ask == k || !r.forAMLimit && !r.yielding {
+			continue
+		}
+		// Where other leaves are allowed a larger maxAMShare, a first AM cannot make their
+		// AMs give way to its own limit, and competes only with other first AMs.
+		owner := r.claims[0].ask.account.parent
+		if !r.forAMLimit || q == leaf || leaf.queue.MaxAMShare >= 0 && leaf.queue.MaxAMShare <= owner.queue.MaxAMShare || !leaf.withinAMShare(k.size, k.otherAMs(leaf)) {
+			return r
+		}
+	}
+	return nil
+}
+
+func (k *ask) mayPreemptForAM() bool {
+	leaf := k.account.parent
+	return leaf.withinAMShare(k.size, k.otherAMs(leaf)) && k.amsWaitFor() == nil
+}

@@ -1,0 +1,189 @@
+package fairsched
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Views show the state as of the last Step, and change nothing.
+
+// inspector works out the views that take more than copying.
+type inspector struct{ *engine }
+
+// Cluster returns the totals of all partitions.
+func (s *Scheduler) Cluster() ClusterView {
+	view := ClusterView{Nodes: len(s.nodes.byID)}
+	for _, p := range s.partitions {
+		view.add(&p.root.Usage, +1)
+		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(p.free)
+		view.FailingNodes += p.failures.failing.Len()
+	}
+	return view
+}
+
+// App returns an application that has not been removed.
+func (s *Scheduler) App(id AppID) (AppView, bool) {
+	app, err := s.apps.Known(id)
+	if err != nil {
+		return AppView{}, false
+	}
+	view := AppView{Queue: app.queue.Name, Priority: app.priority, OverAppLimit: app.overAppLimit}
+	for _, a := range app.accounts {
+		view.add(&a.Usage, +1)
+		view.Share = view.Share.Plus(fairShare(a))
+	}
+	return view, true
+}
+
+// Node returns a node.
+func (s *Scheduler) Node(id string) (NodeView, bool) {
+	n := s.nodes.byID[id]
+	if n == nil {
+		return NodeView{}, false
+	}
+	view := NodeView{
+		NodeSpec: n.NodeSpec, Running: n.running, Held: n.held, Free: n.free(), Containers: n.containers.Len(),
+		Draining: n.draining, Overcommitted: n.shrunk, Failing: n.failures.inFailing.Linked(),
+	}
+	if view.Failing && n.failures.phase == resting {
+		view.PassedOverUntil = n.failures.timer.at
+	}
+	for _, r := range n.reservations {
+		view.Reserved = view.Reserved.Plus(r.posted.reserved)
+	}
+	return view, true
+}
+
+// Headroom returns how much more the application can expect in its own
+// partition: what is free off its blacklist, under every maximum above it, and
+// within its leaf's fair share; and its own placeholders.
+func (s *Scheduler) Headroom(id AppID) resource.Vector {
+	app, err := s.apps.Known(id)
+	if err != nil {
+		return resource.Vector{}
+	}
+	p, leaf := app.home.part, app.home.parent
+	room := p.free.Minus(p.withheld)
+	for name := range app.blacklist {
+		for _, n := range p.sites[name] {
+			if !n.countedWithheld && (name == n.Rack || !app.blacklist[n.Rack]) {
+				room = room.Minus(n.countedFree)
+			}
+		}
+	}
+	for q := leaf; q != nil; q = q.parent {
+		if q.capped {
+			room = room.Min(q.max.Beyond(promised(q).Minus(app.home.waiting)))
+		}
+	}
+	unused := leaf.share.Beyond(leaf.Used())
+	if leaf.queue.AllResources {
+		room = room.Min(unused)
+	}
+	room[resource.Memory] = min(room[resource.Memory], unused[resource.Memory])
+	return room.Plus(app.home.Placeholders)
+}
+
+// Warned returns the application's containers that are to be killed unless they
+// are reprieved.
+func (s *Scheduler) Warned(id AppID) (ids []ContainerID) {
+	if app := s.apps.byID[id]; app != nil {
+		for c := range app.warned.All() {
+			ids = append(ids, c.id)
+		}
+	}
+	return ids
+}
+
+// Asks returns the rows that the application still has pending, its AM's
+// included, in the order they are served.
+func (s *Scheduler) Asks(id AppID) (rows []Ask) {
+	app := s.apps.byID[id]
+	if app == nil {
+		return nil
+	}
+	for _, k := range app.asks {
+		if k.pending == 0 || k.kind != AMAsk && k.kind != TaskAsk {
+			continue
+		}
+		row := Ask{Key: k.key, Location: Anywhere, Size: k.size, Count: k.pending, Strict: k.strict, Label: k.account.part.label}
+		rows = append(rows, row)
+		for _, preferred := range slices.Concat(k.racks, k.hosts) {
+			row.Location, row.Count, row.Strict = preferred.name, preferred.count, preferred.strict
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// AskRows returns how many rows of asks and of its blacklist the scheduler keeps
+// for the application, so that the owner can bound them.
+func (s *Scheduler) AskRows(id AppID) (rows int) {
+	if app := s.apps.byID[id]; app != nil {
+		rows = len(app.blacklist)
+		for _, k := range app.asks {
+			rows += 1 + len(k.rows)
+		}
+	}
+	return rows
+}
+
+// Blacklist returns the hosts and racks that the attempt has ruled out, sorted.
+func (s *Scheduler) Blacklist(id AppID) []string {
+	if app := s.apps.byID[id]; app != nil {
+		return slices.Sorted(maps.Keys(app.blacklist))
+	}
+	return nil
+}
+
+// Reservations returns the ledger, oldest first. No list in it is nil.
+func (s *Scheduler) Reservations() []ReservationView {
+	views := make([]ReservationView, 0, s.ledger.all.Len())
+	for r := range s.ledger.all.All() {
+		views = append(views, r.view())
+	}
+	return views
+}
+
+func (r *reservation) dueAt() time.Time {
+	if r.kind == Placeholder {
+		return r.group.gang.timer.at
+	}
+	return r.deadline
+}
+
+func (r *reservation) view() ReservationView {
+	view := ReservationView{
+		ID: r.id, Kind: r.kind, Deadline: r.dueAt(),
+		Size: r.size.Plus(r.elsewhere), Held: r.held, TopUp: r.topUp, Served: r.served,
+		Victims: make([]VictimView, len(r.victims)), Claims: []ClaimView{},
+	}
+	if r.under != nil {
+		view.Queue, view.Room = r.under.queue.Name, r.claims[0].ask.roomUnderLimits()
+	}
+	if r.node != nil {
+		view.Node = r.node.ID
+	}
+	for i, v := range r.victims {
+		view.Victims[i] = VictimView{Container: v.id, Node: v.node, Size: v.size, State: v.state()}
+		if v.elsewhere() && v.container == nil {
+			view.Served = view.Served.Plus(v.size)
+		}
+	}
+	if r.kind == Placeholder {
+		view.Claims = append(view.Claims, ClaimView{App: r.group.gang.app.id, Size: r.size, Count: 1})
+	}
+	var asks []*ask
+	for _, c := range r.claims {
+		i := slices.Index(asks, c.ask)
+		if i < 0 {
+			i, asks = len(asks), append(asks, c.ask)
+			view.Claims = append(view.Claims, ClaimView{App: c.ask.account.app.id, Size: c.ask.size})
+		}
+		view.Claims[i].Count++
+	}
+	return view
+}
