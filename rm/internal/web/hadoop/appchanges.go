@@ -3,14 +3,22 @@ package hadoop
 import (
 	"net/http"
 	"strconv"
-	"time"
 
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
+
+// changesAPI reads and changes single aspects of an application, such as its queue.
+type changesAPI struct {
+	view    *view.Reader
+	writer  appWriter
+	clients *cluster.ClientService
+}
 
 // The roots of the documents that are both read and written.
 const (
@@ -24,8 +32,8 @@ const (
 const lifetime = "LIFETIME"
 
 // aspect answers with one part of the application that the path names.
-func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write func(*jersey.Writer, *model.App)) (reply, error) {
-	app, err := a.findApp(r)
+func (a *changesAPI) aspect(r *http.Request, json jersey.Notation, root string, write func(*jersey.Writer, *model.App)) (reply, error) {
+	app, err := findApp(a.view, r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -34,8 +42,8 @@ func (a *api) aspect(r *http.Request, json jersey.Notation, root string, write f
 
 // change applies the request's body to the application that the path names,
 // and answers as show does afterwards.
-func change[Body any](a *api, r *http.Request, root string, show func(*http.Request) (reply, error), apply func(user string, app *model.App, body *Body) error) (reply, error) {
-	app, err := a.findApp(r)
+func change[Body any](a *changesAPI, r *http.Request, root string, show func(*http.Request) (reply, error), apply func(user string, app *model.App, body *Body) error) (reply, error) {
+	app, err := findApp(a.view, r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -49,11 +57,11 @@ func change[Body any](a *api, r *http.Request, root string, show func(*http.Requ
 	return show(r)
 }
 
-func (a *api) state(r *http.Request) (reply, error) {
+func (a *changesAPI) state(r *http.Request) (reply, error) {
 	return a.aspect(r, jersey.Mapped, stateRoot, func(w *jersey.Writer, app *model.App) { w.Text("state", string(app.State)) })
 }
 
-func (a *api) setState(r *http.Request) (reply, error) {
+func (a *changesAPI) setState(r *http.Request) (reply, error) {
 	type body struct {
 		State       model.AppState `xml:"state"`
 		Diagnostics string         `xml:"diagnostics"`
@@ -62,20 +70,20 @@ func (a *api) setState(r *http.Request) (reply, error) {
 		switch target.State {
 		case app.State:
 			auditlog.Of(r).Action = "" // Nothing was asked for.
-			return a.cluster.Clients().AwaitStored(app.ID)
+			return a.clients.AwaitStored(app.ID)
 		case model.AppKilled:
 			auditlog.Of(r).Detail = target.Diagnostics
-			return a.cluster.Clients().Kill(user, app.ID, target.Diagnostics)
+			return a.clients.Kill(user, app.ID, target.Diagnostics)
 		}
 		return refusal.BadRequest.Errorf("Only 'KILLED' is allowed as a target state.")
 	})
 }
 
-func (a *api) queue(r *http.Request) (reply, error) {
+func (a *changesAPI) queue(r *http.Request) (reply, error) {
 	return a.aspect(r, jersey.Bare, queueRoot, func(w *jersey.Writer, app *model.App) { w.Text("queue", app.Queue) })
 }
 
-func (a *api) setQueue(r *http.Request) (reply, error) {
+func (a *changesAPI) setQueue(r *http.Request) (reply, error) {
 	type body struct {
 		Queue string `xml:"queue"`
 	}
@@ -85,17 +93,17 @@ func (a *api) setQueue(r *http.Request) (reply, error) {
 		case "":
 			return missing("queue")
 		case app.Queue:
-			return a.cluster.Clients().AwaitStored(app.ID)
+			return a.clients.AwaitStored(app.ID)
 		}
-		return a.cluster.Clients().Move(user, app.ID, target.Queue)
+		return a.clients.Move(user, app.ID, target.Queue)
 	})
 }
 
-func (a *api) priority(r *http.Request) (reply, error) {
+func (a *changesAPI) priority(r *http.Request) (reply, error) {
 	return a.aspect(r, jersey.Bare, priorityRoot, func(w *jersey.Writer, app *model.App) { w.Int("priority", int64(app.Priority)) })
 }
 
-func (a *api) setPriority(r *http.Request) (reply, error) {
+func (a *changesAPI) setPriority(r *http.Request) (reply, error) {
 	type body struct {
 		Priority *int32 `xml:"priority"`
 	}
@@ -104,27 +112,27 @@ func (a *api) setPriority(r *http.Request) (reply, error) {
 			return missing("priority")
 		}
 		auditlog.Of(r).Detail = strconv.Itoa(int(*target.Priority))
-		_, err := a.cluster.Clients().SetPriority(user, app.ID, *target.Priority)
+		_, err := a.clients.SetPriority(user, app.ID, *target.Priority)
 		return err
 	})
 }
 
-func (a *api) timeouts(r *http.Request) (reply, error) {
-	return a.aspect(r, jersey.Wrapped, "timeouts", a.writeTimeouts)
+func (a *changesAPI) timeouts(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Wrapped, "timeouts", a.writer.writeTimeouts)
 }
 
-func (a *api) timeout(r *http.Request) (reply, error) {
+func (a *changesAPI) timeout(r *http.Request) (reply, error) {
 	if err := checkTimeoutType(r.PathValue("type")); err != nil {
 		return reply{}, err
 	}
 	return a.lifetime(r)
 }
 
-func (a *api) lifetime(r *http.Request) (reply, error) {
-	return a.aspect(r, jersey.Wrapped, timeoutRoot, a.writeTimeout)
+func (a *changesAPI) lifetime(r *http.Request) (reply, error) {
+	return a.aspect(r, jersey.Wrapped, timeoutRoot, a.writer.writeTimeout)
 }
 
-func (a *api) setTimeout(r *http.Request) (reply, error) {
+func (a *changesAPI) setTimeout(r *http.Request) (reply, error) {
 	type body struct {
 		Type   string `xml:"type"`
 		Expiry string `xml:"expiryTime"`
@@ -141,7 +149,7 @@ func (a *api) setTimeout(r *http.Request) (reply, error) {
 		if err != nil {
 			return err
 		}
-		return a.cluster.Clients().SetExpiry(user, app.ID, at)
+		return a.clients.SetExpiry(user, app.ID, at)
 	})
 }
 
@@ -151,20 +159,4 @@ func checkTimeoutType(text string) error {
 		return invalid("timeout type", text, types)
 	}
 	return nil
-}
-
-func (a *api) writeTimeouts(w *jersey.Writer, app *model.App) {
-	jersey.List(w, timeoutRoot, []string{lifetime}, func(*string) { a.writeTimeout(w, app) })
-}
-
-func (a *api) writeTimeout(w *jersey.Writer, app *model.App) {
-	var remaining int64
-	if app.Expires.IsZero() {
-		remaining = -1
-	} else if !app.State.Ended() {
-		remaining = max(int64(app.Expires.Sub(a.view.Now())/time.Second), 0)
-	}
-	w.Text("type", lifetime)
-	w.Text("expiryTime", model.FormatExpiry(app.Expires.Local()))
-	w.Int("remainingTimeInSeconds", remaining)
 }

@@ -4,6 +4,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -11,8 +12,11 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
+// appWriter writes Hadoop's AppInfo and its parts.
+type appWriter struct{ *values }
+
 // writeApp writes Hadoop's AppInfo.
-func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted map[field]bool) {
+func (a *appWriter) writeApp(w *jersey.Writer, user string, app *model.App, unwanted map[field]bool) {
 	w.Text("id", app.ID.String())
 	w.Text("user", app.User)
 	w.Text("name", app.Name)
@@ -54,7 +58,7 @@ func (a *api) writeApp(w *jersey.Writer, user string, app *model.App, unwanted m
 	}
 }
 
-func (a *api) writeTracking(w *jersey.Writer, app *model.App) {
+func (a *appWriter) writeTracking(w *jersey.Writer, app *model.App) {
 	url := app.Attempt.TrackingURL
 	switch {
 	case url == "" || app.State != model.AppRunning && !app.State.Ended():
@@ -68,7 +72,7 @@ func (a *api) writeTracking(w *jersey.Writer, app *model.App) {
 	w.Text("trackingUrl", a.view.Info().Absolute(url))
 }
 
-func (a *api) writeAM(w *jersey.Writer, attempt *model.Attempt) {
+func (a *appWriter) writeAM(w *jersey.Writer, attempt *model.Attempt) {
 	w.TextIfSet("amContainerLogs", a.view.Info().Absolute(attempt.LogURL))
 	w.TextIfSet("amHostHttpAddress", attempt.NodeHTTP)
 	if attempt.Host != notApplicable && attempt.RPCPort != -1 && !aborted(attempt) {
@@ -86,7 +90,7 @@ func aborted(attempt *model.Attempt) bool {
 // notApplicable is Hadoop's text for a host or address that is not known.
 const notApplicable = "N/A"
 
-func (a *api) writeUsage(w *jersey.Writer, app *model.App) {
+func (a *appWriter) writeUsage(w *jersey.Writer, app *model.App) {
 	usage := app.Usage
 	if app.State.Ended() {
 		usage = fairsched.Usage{Allocated: resource.All(-1), Reserved: resource.All(-1), Containers: -1}
@@ -103,7 +107,7 @@ func (a *api) writeUsage(w *jersey.Writer, app *model.App) {
 	a.writeSeconds(w, "resourceSecondsMap", app.Seconds, !app.State.Ended() || !app.Seconds.IsZero())
 }
 
-func (a *api) writePreempted(w *jersey.Writer, totals *model.Totals) {
+func (a *appWriter) writePreempted(w *jersey.Writer, totals *model.Totals) {
 	w.Int("preemptedResourceMB", totals.Preempted[resource.Memory])
 	w.Int("preemptedResourceVCores", totals.Preempted[resource.VCores])
 	w.Count("numNonAMContainerPreempted", totals.PreemptedTasks)
@@ -115,7 +119,7 @@ func (a *api) writePreempted(w *jersey.Writer, totals *model.Totals) {
 
 // writeSeconds repeats the key "entry" in JSON, as Jersey does with a Java map.
 // Clients depend on finding an object there, and not an array.
-func (a *api) writeSeconds(w *jersey.Writer, name string, seconds resource.Vector, counted bool) {
+func (a *appWriter) writeSeconds(w *jersey.Writer, name string, seconds resource.Vector, counted bool) {
 	w.Element(name, func() {
 		for i := 0; counted && i < len(a.info.Types); i++ {
 			if i <= resource.VCores || seconds[i] != 0 {
@@ -125,12 +129,7 @@ func (a *api) writeSeconds(w *jersey.Writer, name string, seconds resource.Vecto
 	})
 }
 
-func (a *api) writeEntry(w *jersey.Writer, i int, v resource.Vector) {
-	w.Text("key", a.info.Types[i].Name)
-	w.Text("value", strconv.FormatInt(v[i], 10))
-}
-
-func (a *api) writeAsk(w *jersey.Writer, ask *fairsched.Ask) {
+func (a *appWriter) writeAsk(w *jersey.Writer, ask *fairsched.Ask) {
 	w.Int("priority", int64(ask.Key.Priority))
 	w.Int("allocationRequestId", ask.Key.RequestID)
 	w.Text("resourceName", ask.Location)
@@ -142,4 +141,20 @@ func (a *api) writeAsk(w *jersey.Writer, ask *fairsched.Ask) {
 		w.Text("executionType", "GUARANTEED")
 		w.Bool("enforceExecutionType", false)
 	})
+}
+
+func (a *appWriter) writeTimeouts(w *jersey.Writer, app *model.App) {
+	jersey.List(w, timeoutRoot, []string{lifetime}, func(*string) { a.writeTimeout(w, app) })
+}
+
+func (a *appWriter) writeTimeout(w *jersey.Writer, app *model.App) {
+	var remaining int64
+	if app.Expires.IsZero() {
+		remaining = -1
+	} else if !app.State.Ended() {
+		remaining = max(int64(app.Expires.Sub(a.view.Now())/time.Second), 0)
+	}
+	w.Text("type", lifetime)
+	w.Text("expiryTime", model.FormatExpiry(app.Expires.Local()))
+	w.Int("remainingTimeInSeconds", remaining)
 }

@@ -7,12 +7,20 @@ import (
 
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-func (a *api) apps(r *http.Request) (reply, error) {
+// appsAPI lists and counts applications.
+type appsAPI struct {
+	view         *view.Reader
+	writer       appWriter
+	onlyViewable bool
+}
+
+func (a *appsAPI) apps(r *http.Request) (reply, error) {
 	filter, err := parseFilter(r.URL.Query())
 	if err != nil {
 		return reply{}, err
@@ -22,17 +30,17 @@ func (a *api) apps(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	user := caller.Name(r)
-	if a.OnlyViewable {
+	if a.onlyViewable {
 		filter.Viewer = user
 	}
 	apps := a.view.EachApp(user, filter)
 	return document(jersey.Wrapped, "apps", func(w *jersey.Writer) {
-		jersey.Stream(w, "app", apps, func(app *model.App) { a.writeApp(w, user, app, unwanted) })
+		jersey.Stream(w, "app", apps, func(app *model.App) { a.writer.writeApp(w, user, app, unwanted) })
 	})
 }
 
-func (a *api) app(r *http.Request) (reply, error) {
-	app, err := a.findApp(r)
+func (a *appsAPI) app(r *http.Request) (reply, error) {
+	app, err := findApp(a.view, r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -40,16 +48,16 @@ func (a *api) app(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return document(jersey.Wrapped, "app", func(w *jersey.Writer) { a.writeApp(w, caller.Name(r), &app, unwanted) })
+	return document(jersey.Wrapped, "app", func(w *jersey.Writer) { a.writer.writeApp(w, caller.Name(r), &app, unwanted) })
 }
 
 // findApp returns the application that the path names.
-func (a *api) findApp(r *http.Request) (model.App, error) {
+func findApp(reader *view.Reader, r *http.Request) (model.App, error) {
 	id, err := yarnid.ParseApp(r.PathValue("appid"))
 	if err != nil {
 		return model.App{}, err
 	}
-	app, err := a.view.App(caller.Name(r), id)
+	app, err := reader.App(caller.Name(r), id)
 	if errors.Is(err, model.ErrNotFound) {
 		err = refusal.NotFound.Errorf("app with id: %s not found", r.PathValue("appid"))
 	}
@@ -58,7 +66,7 @@ func (a *api) findApp(r *http.Request) (model.App, error) {
 
 // appStatistics counts applications by state, for each type asked about or for
 // all types together.
-func (a *api) appStatistics(r *http.Request) (reply, error) {
+func (a *appsAPI) appStatistics(r *http.Request) (reply, error) {
 	states, err := parseStates(listed(r.URL.Query(), "states"))
 	if err != nil {
 		return reply{}, err

@@ -16,8 +16,14 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-func (a *api) attempts(r *http.Request) (reply, error) {
-	app, err := a.findApp(r)
+// attemptsAPI serves an application's attempts and their containers.
+type attemptsAPI struct {
+	*values
+	clients *cluster.ClientService
+}
+
+func (a *attemptsAPI) attempts(r *http.Request) (reply, error) {
+	app, err := findApp(a.view, r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -32,7 +38,7 @@ func (a *api) attempts(r *http.Request) (reply, error) {
 
 // writeListedAttempt writes the form that an attempt has in a list. Alone it has
 // another, which Hadoop shares with its history server.
-func (a *api) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
+func (a *attemptsAPI) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
 	container, ports := "", ""
 	if at.Node != "" {
 		container, ports = at.Container.String(), "null"
@@ -53,7 +59,7 @@ func (a *api) writeListedAttempt(w *jersey.Writer, at *model.Attempt) {
 	w.Text("appAttemptState", string(at.State))
 }
 
-func (a *api) attempt(r *http.Request) (reply, error) {
+func (a *attemptsAPI) attempt(r *http.Request) (reply, error) {
 	id, err := attemptOf(r)
 	if err != nil {
 		return reply{}, err
@@ -93,7 +99,7 @@ func attemptOf(r *http.Request) (yarnid.Attempt, error) {
 	return id, err
 }
 
-func (a *api) containers(r *http.Request) (reply, error) {
+func (a *attemptsAPI) containers(r *http.Request) (reply, error) {
 	id, err := attemptOf(r)
 	if err != nil {
 		return reply{}, err
@@ -107,7 +113,7 @@ func (a *api) containers(r *http.Request) (reply, error) {
 	})
 }
 
-func (a *api) container(r *http.Request) (reply, error) {
+func (a *attemptsAPI) container(r *http.Request) (reply, error) {
 	attempt, err := attemptOf(r)
 	if err != nil {
 		return reply{}, err
@@ -128,7 +134,7 @@ func (a *api) container(r *http.Request) (reply, error) {
 
 // writeContainer writes a live container, the only kind that is kept. To Hadoop
 // all such are RUNNING, and have no end or exit status.
-func (a *api) writeContainer(w *jersey.Writer, c *model.Container) {
+func (a *attemptsAPI) writeContainer(w *jersey.Writer, c *model.Container) {
 	w.Text("containerId", c.ID.String())
 	w.Int("allocatedMB", c.Size[resource.Memory])
 	w.Int("allocatedVCores", c.Size[resource.VCores])
@@ -148,7 +154,7 @@ func (a *api) writeContainer(w *jersey.Writer, c *model.Container) {
 	w.Text("exposedPorts", "")
 }
 
-func (a *api) signal(r *http.Request) (reply, error) {
+func (a *attemptsAPI) signal(r *http.Request) (reply, error) {
 	id, err := yarnid.ParseContainer(r.PathValue("containerid"))
 	if err != nil {
 		return reply{}, err
@@ -157,5 +163,5 @@ func (a *api) signal(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return done(a.cluster.Clients().Signal(caller.Name(r), cluster.Signal{Container: id, Command: int32(command)}))
+	return done(a.clients.Signal(caller.Name(r), cluster.Signal{Container: id, Command: int32(command)}))
 }

@@ -13,6 +13,13 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
+// clusterAPI describes the ResourceManager and the cluster as a whole.
+type clusterAPI struct {
+	*values
+	electionStatus func() ElectionStatus
+	loginUser      string
+}
+
 // notMeasured is what Hadoop gives for its scheduler's load when it is not
 // monitoring that.
 const notMeasured = -1
@@ -44,10 +51,10 @@ func StandbyInfo(electionStatus func() ElectionStatus) http.HandlerFunc {
 	}
 }
 
-func (a *api) clusterInfo(*http.Request) (reply, error) {
+func (a *clusterAPI) clusterInfo(*http.Request) (reply, error) {
 	var electionStatus ElectionStatus
-	if a.ElectionStatus != nil {
-		electionStatus = a.ElectionStatus()
+	if a.electionStatus != nil {
+		electionStatus = a.electionStatus()
 	}
 	electionStatus.Started = a.info.Started
 	return clusterInfo("ACTIVE", electionStatus)
@@ -85,14 +92,14 @@ func buildStamp() (build, builtOn string) {
 	return build, builtOn
 }
 
-func (a *api) userInfo(r *http.Request) (reply, error) {
+func (a *clusterAPI) userInfo(r *http.Request) (reply, error) {
 	return document(jersey.Mapped, "clusterUserInfo", func(w *jersey.Writer) {
-		w.Text("rmLoginUser", a.LoginUser)
+		w.Text("rmLoginUser", a.loginUser)
 		w.Text("requestedUser", caller.Name(r))
 	})
 }
 
-func (a *api) metrics(*http.Request) (reply, error) {
+func (a *clusterAPI) metrics(*http.Request) (reply, error) {
 	m := a.view.Metrics()
 	return document(jersey.Wrapped, "clusterMetrics", func(w *jersey.Writer) {
 		w.Count("appsSubmitted", m.Submitted)

@@ -11,12 +11,19 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/proto/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
+
+// labelsAPI reads and changes node labels.
+type labelsAPI struct {
+	*values
+	admin *cluster.AdminService
+}
 
 const (
 	labelsRoot   = "nodeLabelsInfo"
@@ -29,11 +36,11 @@ func writeLabel(w *jersey.Writer, name string) {
 }
 
 // writePartition gives a partition's whole size, despite the element's name.
-func (a *api) writePartition(w *jersey.Writer, capacity resource.Vector) {
+func (a *labelsAPI) writePartition(w *jersey.Writer, capacity resource.Vector) {
 	w.Element("partitionInfo", func() { a.resources(w, "resourceAvailable", capacity) })
 }
 
-func (a *api) labels(*http.Request) (reply, error) {
+func (a *labelsAPI) labels(*http.Request) (reply, error) {
 	labels := a.view.Labels()
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
 		jersey.List(w, labelElement, labels, func(l *model.Label) {
@@ -44,7 +51,7 @@ func (a *api) labels(*http.Request) (reply, error) {
 }
 
 // partitions lists the labels after the partition of the nodes that have none.
-func (a *api) partitions(*http.Request) (reply, error) {
+func (a *labelsAPI) partitions(*http.Request) (reply, error) {
 	labels, all := a.view.Labels(), a.view.Metrics()
 	rest := model.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
 	for _, l := range labels {
@@ -59,7 +66,7 @@ func (a *api) partitions(*http.Request) (reply, error) {
 	})
 }
 
-func (a *api) nodesToLabels(*http.Request) (reply, error) {
+func (a *labelsAPI) nodesToLabels(*http.Request) (reply, error) {
 	labelOf := a.view.NodeLabels()
 	return document(jersey.Mapped, "nodeToLabelsInfo", func(w *jersey.Writer) {
 		w.Element("nodeToLabels", func() {
@@ -73,7 +80,7 @@ func (a *api) nodesToLabels(*http.Request) (reply, error) {
 	})
 }
 
-func (a *api) labelsToNodes(r *http.Request) (reply, error) {
+func (a *labelsAPI) labelsToNodes(r *http.Request) (reply, error) {
 	wanted := listed(r.URL.Query(), "labels")
 	labels := slices.DeleteFunc(a.view.Labels(), func(l model.Label) bool {
 		return len(l.Nodes) == 0 || len(wanted) > 0 && !slices.Contains(wanted, l.Name)
@@ -91,7 +98,7 @@ func (a *api) labelsToNodes(r *http.Request) (reply, error) {
 	})
 }
 
-func (a *api) labelsOfNode(r *http.Request) (reply, error) {
+func (a *labelsAPI) labelsOfNode(r *http.Request) (reply, error) {
 	id, err := nodeOrHost(r.PathValue("nodeId"))
 	if err != nil {
 		return reply{}, err
@@ -122,7 +129,7 @@ func nodeOrHost(text string) (string, error) {
 	return yarnconv.Node(id), nil
 }
 
-func (a *api) addLabels(r *http.Request) (reply, error) {
+func (a *labelsAPI) addLabels(r *http.Request) (reply, error) {
 	body, err := jersey.Read[struct {
 		Labels []struct {
 			Name      string `xml:"name"`
@@ -143,13 +150,13 @@ func (a *api) addLabels(r *http.Request) (reply, error) {
 		names = append(names, label.Name)
 	}
 	auditlog.Of(r).Target = strings.Join(names, ",")
-	return done(a.cluster.Admin().AddLabels(caller.Name(r), names))
+	return done(a.admin.AddLabels(caller.Name(r), names))
 }
 
-func (a *api) removeLabels(r *http.Request) (reply, error) {
+func (a *labelsAPI) removeLabels(r *http.Request) (reply, error) {
 	names := listed(r.URL.Query(), "labels")
 	auditlog.Of(r).Target = strings.Join(names, ",")
-	return done(a.cluster.Admin().RemoveLabels(caller.Name(r), names))
+	return done(a.admin.RemoveLabels(caller.Name(r), names))
 }
 
 // assignment gives a node its label, or with none takes it away.
@@ -158,11 +165,11 @@ type assignment struct {
 	Labels []string `xml:"labels"`
 }
 
-func (a *api) relabelNode(r *http.Request) (reply, error) {
+func (a *labelsAPI) relabelNode(r *http.Request) (reply, error) {
 	return a.relabel(r, assignment{r.PathValue("nodeId"), listed(r.URL.Query(), "labels")})
 }
 
-func (a *api) relabelNodes(r *http.Request) (reply, error) {
+func (a *labelsAPI) relabelNodes(r *http.Request) (reply, error) {
 	body, err := jersey.Read[struct {
 		Assignments []assignment `xml:"nodeToLabels"`
 	}](r, "nodeToLabelsName")
@@ -175,7 +182,7 @@ func (a *api) relabelNodes(r *http.Request) (reply, error) {
 	return a.relabel(r, body.Assignments...)
 }
 
-func (a *api) relabel(r *http.Request, assignments ...assignment) (reply, error) {
+func (a *labelsAPI) relabel(r *http.Request, assignments ...assignment) (reply, error) {
 	labelsOf := map[string][]string{}
 	for _, as := range assignments {
 		id, err := nodeOrHost(as.Node)
@@ -185,5 +192,5 @@ func (a *api) relabel(r *http.Request, assignments ...assignment) (reply, error)
 		labelsOf[id] = as.Labels
 	}
 	auditlog.Of(r).Detail = auditlog.Assignments(labelsOf)
-	return done(a.cluster.Admin().AssignLabels(caller.Name(r), labelsOf, false))
+	return done(a.admin.AssignLabels(caller.Name(r), labelsOf, false))
 }

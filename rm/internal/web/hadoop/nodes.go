@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/proto/yarnconv"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -13,12 +14,18 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
+// nodesAPI lists and resizes nodes.
+type nodesAPI struct {
+	*values
+	admin *cluster.AdminService
+}
+
 var nodeStates = []model.NodeState{
 	model.NodeNew, model.NodeRunning, model.NodeUnhealthy, model.NodeDecommissioned,
 	model.NodeLost, model.NodeRebooted, model.NodeDecommissioning, model.NodeShutdown,
 }
 
-func (a *api) nodes(r *http.Request) (reply, error) {
+func (a *nodesAPI) nodes(r *http.Request) (reply, error) {
 	var states []model.NodeState
 	for _, text := range listed(r.URL.Query(), "states") {
 		state, ok := oneOf(text, nodeStates)
@@ -33,7 +40,7 @@ func (a *api) nodes(r *http.Request) (reply, error) {
 	})
 }
 
-func (a *api) node(r *http.Request) (reply, error) {
+func (a *nodesAPI) node(r *http.Request) (reply, error) {
 	n, err := a.findNode(r)
 	if err != nil {
 		return reply{}, err
@@ -41,7 +48,7 @@ func (a *api) node(r *http.Request) (reply, error) {
 	return document(jersey.Wrapped, "node", func(w *jersey.Writer) { a.writeNode(w, &n) })
 }
 
-func (a *api) findNode(r *http.Request) (model.Node, error) {
+func (a *nodesAPI) findNode(r *http.Request) (model.Node, error) {
 	id := r.PathValue("nodeId")
 	parsed, err := yarnconv.ParseNode(id)
 	if err != nil {
@@ -54,7 +61,7 @@ func (a *api) findNode(r *http.Request) (model.Node, error) {
 	return n, nil
 }
 
-func (a *api) writeNode(w *jersey.Writer, n *model.Node) {
+func (a *nodesAPI) writeNode(w *jersey.Writer, n *model.Node) {
 	address := n.HTTPAddress
 	if !n.State.Active() {
 		address = ""
@@ -109,7 +116,7 @@ func writeUtilization(w *jersey.Writer, n *model.Node) {
 }
 
 // resizeNode leaves configured types, which the request cannot state, as they are.
-func (a *api) resizeNode(r *http.Request) (reply, error) {
+func (a *nodesAPI) resizeNode(r *http.Request) (reply, error) {
 	n, err := a.findNode(r)
 	if err != nil {
 		return reply{}, err
@@ -129,7 +136,7 @@ func (a *api) resizeNode(r *http.Request) (reply, error) {
 	capacity[resource.Memory], capacity[resource.VCores] = option.Resource.Memory, int64(option.Resource.VCores)
 	timeout := time.Duration(option.OverCommitTimeout) * time.Millisecond
 	auditlog.Of(r).Detail = auditlog.Size(capacity[resource.Memory], capacity[resource.VCores])
-	if err := a.cluster.Admin().ResizeNode(caller.Name(r), n.ID, capacity, timeout); err != nil {
+	if err := a.admin.ResizeNode(caller.Name(r), n.ID, capacity, timeout); err != nil {
 		return reply{}, err
 	}
 	return document(jersey.Wrapped, "resourceInfo", func(w *jersey.Writer) { a.resourceFields(w, capacity) })

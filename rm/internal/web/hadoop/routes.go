@@ -10,7 +10,6 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
@@ -34,13 +33,6 @@ type Settings struct {
 	Tokens *delegation.Manager
 }
 
-type api struct {
-	Settings
-	cluster *cluster.Cluster
-	view    *view.Reader
-	info    model.Info
-}
-
 // reply is a document, or only a status if root is empty.
 type reply struct {
 	status   int
@@ -59,7 +51,7 @@ func done(err error) (reply, error) { return reply{status: http.StatusOK}, err }
 
 type route struct {
 	method, path string
-	answer       func(*api, *http.Request) (reply, error)
+	answer       func(*http.Request) (reply, error)
 }
 
 const (
@@ -68,52 +60,66 @@ const (
 	put  = http.MethodPut
 )
 
-var routes = []route{
-	{get, "", (*api).clusterInfo},
-	{get, "/info", (*api).clusterInfo},
-	{get, "/userinfo", (*api).userInfo},
-	{get, "/metrics", (*api).metrics},
-	{get, "/scheduler", (*api).scheduler},
-	{get, "/scheduler-overview", (*api).schedulerOverview},
-	{get, "/queues/{queue}/access", (*api).queueAccess},
+func routes(c *cluster.Cluster, s Settings) []route {
+	v := &values{c.View(), c.View().Info()}
+	var (
+		whole       = &clusterAPI{v, s.ElectionStatus, s.LoginUser}
+		queues      = &schedulerAPI{v}
+		nodes       = &nodesAPI{v, c.Admin()}
+		labels      = &labelsAPI{v, c.Admin()}
+		apps        = &appsAPI{c.View(), appWriter{v}, s.OnlyViewable}
+		changes     = &changesAPI{c.View(), appWriter{v}, c.Clients()}
+		attempts    = &attemptsAPI{v, c.Clients()}
+		submissions = &submitAPI{values: v, clients: c.Clients(), submissions: s.Submissions, foldTags: s.FoldTags}
+		tokens      = &tokensAPI{s.Tokens}
+	)
+	return []route{
+		{get, "", whole.clusterInfo},
+		{get, "/info", whole.clusterInfo},
+		{get, "/userinfo", whole.userInfo},
+		{get, "/metrics", whole.metrics},
+		{get, "/scheduler", queues.scheduler},
+		{get, "/scheduler-overview", queues.schedulerOverview},
+		{get, "/queues/{queue}/access", queues.queueAccess},
 
-	{get, "/nodes", (*api).nodes},
-	{get, "/nodes/{nodeId}", (*api).node},
-	{post, "/nodes/{nodeId}/resource", (*api).resizeNode},
+		{get, "/nodes", nodes.nodes},
+		{get, "/nodes/{nodeId}", nodes.node},
+		{post, "/nodes/{nodeId}/resource", nodes.resizeNode},
 
-	{get, "/apps", (*api).apps},
-	{post, "/apps", (*api).submit},
-	{post, "/apps/new-application", (*api).newApplication},
-	{get, "/appstatistics", (*api).appStatistics},
-	{get, "/apps/{appid}", (*api).app},
-	{get, "/apps/{appid}/state", (*api).state},
-	{put, "/apps/{appid}/state", (*api).setState},
-	{get, "/apps/{appid}/queue", (*api).queue},
-	{put, "/apps/{appid}/queue", (*api).setQueue},
-	{get, "/apps/{appid}/priority", (*api).priority},
-	{put, "/apps/{appid}/priority", (*api).setPriority},
-	{get, "/apps/{appid}/timeouts", (*api).timeouts},
-	{get, "/apps/{appid}/timeouts/{type}", (*api).timeout},
-	{put, "/apps/{appid}/timeout", (*api).setTimeout},
-	{get, "/apps/{appid}/appattempts", (*api).attempts},
-	{get, "/apps/{appid}/appattempts/{appattemptid}", (*api).attempt},
-	{get, "/apps/{appid}/appattempts/{appattemptid}/containers", (*api).containers},
-	{get, "/apps/{appid}/appattempts/{appattemptid}/containers/{containerid}", (*api).container},
-	{post, "/containers/{containerid}/signal/{command}", (*api).signal},
+		{get, "/apps", apps.apps},
+		{post, "/apps", submissions.submit},
+		{post, "/apps/new-application", submissions.newApplication},
+		{get, "/appstatistics", apps.appStatistics},
+		{get, "/apps/{appid}", apps.app},
+		{get, "/apps/{appid}/state", changes.state},
+		{put, "/apps/{appid}/state", changes.setState},
+		{get, "/apps/{appid}/queue", changes.queue},
+		{put, "/apps/{appid}/queue", changes.setQueue},
+		{get, "/apps/{appid}/priority", changes.priority},
+		{put, "/apps/{appid}/priority", changes.setPriority},
+		{get, "/apps/{appid}/timeouts", changes.timeouts},
+		{get, "/apps/{appid}/timeouts/{type}", changes.timeout},
+		{put, "/apps/{appid}/timeout", changes.setTimeout},
+		{get, "/apps/{appid}/appattempts", attempts.attempts},
+		{get, "/apps/{appid}/appattempts/{appattemptid}", attempts.attempt},
+		{get, "/apps/{appid}/appattempts/{appattemptid}/containers", attempts.containers},
+		{get, "/apps/{appid}/appattempts/{appattemptid}/containers/{containerid}", attempts.container},
+		{post, "/containers/{containerid}/signal/{command}", attempts.signal},
 
-	{get, "/get-node-labels", (*api).labels},
-	{get, "/get-rm-node-labels", (*api).partitions},
-	{get, "/get-node-to-labels", (*api).nodesToLabels},
-	{get, "/label-mappings", (*api).labelsToNodes},
-	{get, "/nodes/{nodeId}/get-labels", (*api).labelsOfNode},
-	{post, "/add-node-labels", (*api).addLabels},
-	{post, "/remove-node-labels", (*api).removeLabels},
-	{post, "/replace-node-to-labels", (*api).relabelNodes},
-	{post, "/nodes/{nodeId}/replace-labels", (*api).relabelNode},
+		{get, "/get-node-labels", labels.labels},
+		{get, "/get-rm-node-labels", labels.partitions},
+		{get, "/get-node-to-labels", labels.nodesToLabels},
+		{get, "/label-mappings", labels.labelsToNodes},
+		{get, "/nodes/{nodeId}/get-labels", labels.labelsOfNode},
+		{post, "/add-node-labels", labels.addLabels},
+		{post, "/remove-node-labels", labels.removeLabels},
+		{post, "/replace-node-to-labels", labels.relabelNodes},
+		{post, "/nodes/{nodeId}/replace-labels", labels.relabelNode},
 
-	{post, "/delegation-token", (*api).issueToken},
-	{post, "/delegation-token/expiration", (*api).renewToken},
-	{http.MethodDelete, "/delegation-token", (*api).cancelToken},
+		{post, "/delegation-token", tokens.issueToken},
+		{post, "/delegation-token/expiration", tokens.renewToken},
+		{http.MethodDelete, "/delegation-token", tokens.cancelToken},
+	}
 }
 
 // Why the rest of Hadoop's routes are refused.
@@ -143,10 +149,9 @@ var refused = []struct{ method, path, why string }{
 
 // Mount adds every one of Hadoop's routes, served or refused.
 func Mount(router *refusal.Router, c *cluster.Cluster, settings Settings) {
-	a := &api{Settings: settings, cluster: c, view: c.View(), info: c.View().Info()}
-	for _, rt := range routes {
+	for _, rt := range routes(c, settings) {
 		router.Handle(rt.method, Prefix+rt.path, func(w http.ResponseWriter, r *http.Request) error {
-			answer, err := rt.answer(a, r)
+			answer, err := rt.answer(r)
 			if err != nil {
 				return asJava(err)
 			}

@@ -16,7 +16,10 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-func (a *api) scheduler(*http.Request) (reply, error) {
+// schedulerAPI describes the queues.
+type schedulerAPI struct{ *values }
+
+func (a *schedulerAPI) scheduler(*http.Request) (reply, error) {
 	root, capacity := a.view.Queues(), a.view.Metrics().Capacity
 	return document(jersey.Wrapped, "scheduler", func(w *jersey.Writer) {
 		w.Element("schedulerInfo", func() {
@@ -26,7 +29,7 @@ func (a *api) scheduler(*http.Request) (reply, error) {
 	})
 }
 
-func (a *api) writeQueue(w *jersey.Writer, q *fairsched.QueueView, capacity resource.Vector) {
+func (a *schedulerAPI) writeQueue(w *jersey.Writer, q *fairsched.QueueView, capacity resource.Vector) {
 	// Hadoop shows AMs on leaves only, so dashboards add them up.
 	var ams resource.Vector
 	if !q.Parent {
@@ -62,7 +65,7 @@ func (a *api) writeQueue(w *jersey.Writer, q *fairsched.QueueView, capacity reso
 	}
 }
 
-func (a *api) schedulerOverview(*http.Request) (reply, error) {
+func (a *schedulerAPI) schedulerOverview(*http.Request) (reply, error) {
 	var types []string
 	for _, t := range a.info.Types {
 		if t.Unit != "" {
@@ -85,7 +88,7 @@ func (a *api) schedulerOverview(*http.Request) (reply, error) {
 }
 
 // queueAccess lets a queue's administrator ask what another user may do there.
-func (a *api) queueAccess(r *http.Request) (reply, error) {
+func (a *schedulerAPI) queueAccess(r *http.Request) (reply, error) {
 	const submitting, administering = "SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"
 	queue, user := r.PathValue("queue"), r.URL.Query().Get("user")
 	access := cmp.Or(r.URL.Query().Get("queue-acl-type"), submitting)

@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarnconv"
 	"github.com/fairisle/fairisle/proto/yarnpb"
+	"github.com/fairisle/fairisle/rm/internal/cluster"
 	"github.com/fairisle/fairisle/rm/internal/observe/auditlog"
 	"github.com/fairisle/fairisle/rm/internal/rpc/requests"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -15,25 +16,32 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
-func (a *api) checkSubmissions() error {
-	if !a.Submissions {
+// submitAPI takes new applications.
+type submitAPI struct {
+	*values
+	clients               *cluster.ClientService
+	submissions, foldTags bool
+}
+
+func (a *submitAPI) checkSubmissions() error {
+	if !a.submissions {
 		return refusal.Forbidden.Errorf("App submission via REST is disabled.")
 	}
 	return nil
 }
 
-func (a *api) newApplication(*http.Request) (reply, error) {
+func (a *submitAPI) newApplication(*http.Request) (reply, error) {
 	if err := a.checkSubmissions(); err != nil {
 		return reply{}, err
 	}
-	id, largest := a.cluster.Clients().NewApp(), a.view.MaxAllocation()
+	id, largest := a.clients.NewApp(), a.view.MaxAllocation()
 	return document(jersey.Bare, "NewApplication", func(w *jersey.Writer) {
 		w.Text("application-id", id.String())
 		a.resources(w, "maximum-resource-capability", largest)
 	})
 }
 
-func (a *api) submit(r *http.Request) (reply, error) {
+func (a *submitAPI) submit(r *http.Request) (reply, error) {
 	if err := a.checkSubmissions(); err != nil {
 		return reply{}, err
 	}
@@ -41,7 +49,7 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	for i := 0; a.FoldTags && i < len(body.Tags); i++ {
+	for i := 0; a.foldTags && i < len(body.Tags); i++ {
 		body.Tags[i] = strings.ToLower(body.Tags[i])
 	}
 	ctx, err := body.context()
@@ -50,7 +58,7 @@ func (a *api) submit(r *http.Request) (reply, error) {
 	}
 	entry := auditlog.Of(r)
 	entry.Target, entry.Detail = yarnconv.App(ctx.ApplicationId).String(), auditlog.Submission(ctx)
-	if err := a.cluster.Clients().Submit(caller.Name(r), requests.Submission(a.info.Types, ctx)); err != nil {
+	if err := a.clients.Submit(caller.Name(r), requests.Submission(a.info.Types, ctx)); err != nil {
 		return reply{}, err
 	}
 	location := a.view.Info().Absolute(r.Host) + Prefix + "/apps/" + yarnconv.App(ctx.ApplicationId).String()

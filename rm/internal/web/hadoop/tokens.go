@@ -12,6 +12,9 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
+// tokensAPI issues, renews and cancels delegation tokens.
+type tokensAPI struct{ tokens *delegation.Manager }
+
 const tokenRoot = "delegation-token"
 
 // ticketHolder keeps the holder of a token from making it last for ever.
@@ -40,7 +43,7 @@ func tokenRefusal(err error) error {
 	return err
 }
 
-func (a *api) issueToken(r *http.Request) (reply, error) {
+func (a *tokensAPI) issueToken(r *http.Request) (reply, error) {
 	who, err := ticketHolder(r)
 	if err != nil {
 		return reply{}, err
@@ -51,11 +54,11 @@ func (a *api) issueToken(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	issued, err := a.Tokens.Issue(who, body.Renewer)
+	issued, err := a.tokens.Issue(who, body.Renewer)
 	if err != nil {
 		return reply{}, err
 	}
-	id, lapses, err := a.Tokens.Describe(issued)
+	id, lapses, err := a.tokens.Describe(issued)
 	if err != nil {
 		return reply{}, err
 	}
@@ -69,22 +72,22 @@ func (a *api) issueToken(r *http.Request) (reply, error) {
 	})
 }
 
-func (a *api) renewToken(r *http.Request) (reply, error) {
+func (a *tokensAPI) renewToken(r *http.Request) (reply, error) {
 	who, held, err := heldToken(r)
 	if err != nil {
 		return reply{}, err
 	}
-	lapses, err := a.Tokens.Renew(who, held)
+	lapses, err := a.tokens.Renew(who, held)
 	if err != nil {
 		return reply{}, tokenRefusal(err)
 	}
 	return document(jersey.Bare, tokenRoot, func(w *jersey.Writer) { w.Int("expiration-time", lapses.UnixMilli()) })
 }
 
-func (a *api) cancelToken(r *http.Request) (reply, error) {
+func (a *tokensAPI) cancelToken(r *http.Request) (reply, error) {
 	who, held, err := heldToken(r)
 	if err != nil {
 		return reply{}, err
 	}
-	return done(tokenRefusal(a.Tokens.Cancel(who, held)))
+	return done(tokenRefusal(a.tokens.Cancel(who, held)))
 }

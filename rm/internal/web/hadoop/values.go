@@ -4,19 +4,28 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 )
 
+// values writes what the replies of several subjects share.
+type values struct {
+	view *view.Reader
+	info model.Info
+}
+
 // resources writes Hadoop's ResourceInfo.
-func (a *api) resources(w *jersey.Writer, name string, v resource.Vector) {
+func (a *values) resources(w *jersey.Writer, name string, v resource.Vector) {
 	w.Element(name, func() { a.resourceFields(w, v) })
 }
 
-func (a *api) resourceFields(w *jersey.Writer, v resource.Vector) {
+func (a *values) resourceFields(w *jersey.Writer, v resource.Vector) {
 	w.Int("memory", v[resource.Memory])
 	w.Int("vCores", min(v[resource.VCores], math.MaxInt32))
 	w.Element("resourceInformations", func() {
@@ -39,6 +48,11 @@ func (a *api) resourceFields(w *jersey.Writer, v resource.Vector) {
 	})
 }
 
+func (a *values) writeEntry(w *jersey.Writer, i int, v resource.Vector) {
+	w.Text("key", a.info.Types[i].Name)
+	w.Text("value", strconv.FormatInt(v[i], 10))
+}
+
 // orUnlimited gives Hadoop's figure for the largest amount that can be asked for.
 func orUnlimited(amount int64) int64 {
 	if amount == resource.MaxAmount {
@@ -53,7 +67,7 @@ type resourceBody struct {
 	VCores int32 `xml:"vCores"`
 }
 
-func (a *api) elapsed(started, finished time.Time) int64 {
+func (a *values) elapsed(started, finished time.Time) int64 {
 	if finished.IsZero() {
 		finished = a.view.Now()
 	}
