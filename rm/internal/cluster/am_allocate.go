@@ -113,7 +113,7 @@ func (svc *AMService) applyChanges(a *app, call *AllocateCall) error {
 	}
 	for _, id := range call.Release {
 		if ct := a.containers.get(id); ct != nil {
-			svc.c.release(ct, releasedByApp)
+			svc.c.containers.release(ct, releasedByApp)
 		} else {
 			svc.c.recovery.releaseUnseen(id)
 		}
@@ -176,7 +176,7 @@ func (svc *AMService) allocateResponse(a *app, nodeKey int32) *Allocation {
 		ChangedNodes:         svc.changedNodes(s),
 	}
 	for _, done := range a.sent {
-		if svc.c.acknowledgeExit(done.container) {
+		if svc.c.containers.acknowledgeExit(done.container) {
 			a.spares.put(done.container)
 		}
 	}
@@ -186,8 +186,8 @@ func (svc *AMService) allocateResponse(a *app, nodeKey int32) *Allocation {
 		}
 	}
 	for i := range grants {
-		ct := svc.c.track(a, &grants[i], svc.c.now)
-		reply.Granted[i] = svc.c.issue(ct)
+		ct := svc.c.containers.track(a, &grants[i], svc.c.now)
+		reply.Granted[i] = svc.c.containers.issue(ct)
 		offerToken(ct.node)
 	}
 	for i := range reply.Resized {
@@ -270,7 +270,7 @@ func (svc *AMService) checkAskLimit(a *app, call *AllocateCall) error {
 func (svc *AMService) takeLateRecovered(a *app) (late []model.Issued) {
 	for _, ct := range a.late {
 		if ct.app != nil {
-			late = append(late, svc.c.issue(ct))
+			late = append(late, svc.c.containers.issue(ct))
 		}
 	}
 	a.late = nil

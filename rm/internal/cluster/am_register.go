@@ -119,7 +119,7 @@ func (svc *AMService) amRegistration(a *app, nodeKey int32) *AMRegistration {
 		if ct.am || !a.keepContainers || ct.id.Attempt == a.current().ID && !a.unmanaged {
 			continue
 		}
-		w.FromPreviousAttempts = append(w.FromPreviousAttempts, svc.c.issue(ct))
+		w.FromPreviousAttempts = append(w.FromPreviousAttempts, svc.c.containers.issue(ct))
 		if a.current().session.needsToken(ct.node, nodeKey) {
 			w.TokenNodes = append(w.TokenNodes, ct.node.ID)
 		}
@@ -163,7 +163,7 @@ func (svc *AMService) finishAM(id yarnid.Attempt, request FinishRequest) error {
 	for ct := range a.containers.all() {
 		// The scheduler has just given their space back.
 		if ct.state == model.ContainerAcquired {
-			svc.c.drop(ct)
+			svc.c.containers.drop(ct)
 		}
 	}
 	if a.unmanaged {

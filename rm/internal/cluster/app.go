@@ -126,10 +126,10 @@ func (c *Cluster) conclude(a *app, state model.AppState, status model.FinalStatu
 // clean up, and moves it to the history.
 func (c *Cluster) retire(a *app) {
 	for ct := range a.containers.all() {
-		c.drop(ct)
+		c.containers.drop(ct)
 	}
-	c.acknowledge(a.sent)
-	c.acknowledge(a.unsent)
+	c.containers.acknowledge(a.sent)
+	c.containers.acknowledge(a.unsent)
 	c.timers.Clear(&a.unused)
 	c.apps.slots.Release(a.slot)
 	for n := range c.nodes.slots.In(a.nodes) {

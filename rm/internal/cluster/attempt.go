@@ -79,8 +79,8 @@ func (c *Cluster) launchAM(a *app) {
 		return
 	}
 	for _, grant := range c.sched.Collect(a.id) {
-		ct := c.track(a, &grant, c.now)
-		issued := c.issue(ct)
+		ct := c.containers.track(a, &grant, c.now)
+		issued := c.containers.issue(ct)
 		at.placeAM(&issued)
 		c.setAttemptState(a, model.AttemptAllocated)
 		c.journal.launchOnceStored(issued)
@@ -90,7 +90,7 @@ func (c *Cluster) launchAM(a *app) {
 func (c *Cluster) amLaunched(a *app) {
 	at := a.current()
 	if ct := a.containers.get(at.Container); ct != nil && ct.state == model.ContainerAcquired {
-		c.started(ct)
+		c.containers.started(ct)
 		// The node's next heartbeat may have been written before the launch.
 		ct.listed, ct.launchedIn = ct.node.beats+1, ct.node.session
 	}
@@ -162,16 +162,16 @@ func (c *Cluster) failAttempt(a *app, exit int32, why string) {
 	c.sched.EndAttempt(a.id, a.keepContainers)
 	for ct := range a.containers.all() {
 		if ct.am || !a.keepContainers {
-			c.drop(ct)
+			c.containers.drop(ct)
 		} else if ct.state == model.ContainerAcquired {
 			// The next AM would take it to be running, and wait for it.
-			c.release(ct, "Container of a failed attempt, which had not started it")
+			c.containers.release(ct, "Container of a failed attempt, which had not started it")
 		}
 	}
 	// The next AM cannot know what its predecessor was told.
 	a.unsent, a.sent, a.resized, a.late = append(a.sent, a.unsent...), nil, nil, nil
 	if !a.keepContainers {
-		c.acknowledge(a.unsent)
+		c.containers.acknowledge(a.unsent)
 		a.unsent = nil
 	}
 	if a.state == model.AppRunning {

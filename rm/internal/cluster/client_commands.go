@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,9 +117,16 @@ func (svc *ClientService) SetExpiry(user string, id yarnid.App, at time.Time) er
 func (svc *ClientService) FailAttempt(user string, id yarnid.Attempt) error {
 	who := svc.c.access.User(user)
 	return svc.c.durably(ofApp(id.App), func() error {
-		a, at, err := svc.c.findAttempt(who, access.Modify, id)
-		if err != nil || at.State.Ended() || a.state.Ended() {
+		a, err := svc.c.find(who, access.Modify, id.App)
+		if err != nil {
 			return err
+		}
+		i := slices.IndexFunc(a.attempts, func(at *attempt) bool { return at.ID == id })
+		if i < 0 {
+			return model.NoAttempt(id)
+		}
+		if a.attempts[i].State.Ended() || a.state.Ended() {
+			return nil
 		}
 		svc.c.note(hclog.Info, "failing attempt", "attempt", id, "by", user)
 		svc.c.failAttempt(a, yarn.ExitInvalid, fmt.Sprintf("Attempt failed by user %s", user))

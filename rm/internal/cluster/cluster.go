@@ -22,7 +22,7 @@ import (
 )
 
 // Cluster is the single writer. It owns the lock, the scheduler and the lifecycles of
-// applications, attempts, containers and nodes. Callers reach it through its services.
+// applications, attempts and nodes. Callers reach it through its services.
 type Cluster struct {
 	opts Options
 	info model.Info
@@ -52,13 +52,14 @@ type Cluster struct {
 	hosts     hostrules.Rules
 	labels    *nodelabels.Table
 
-	journal   Journal
-	recovery  recovery
-	publisher publisher
-	sampler   sampler
-	inspector inspector
-	cleanup   cleanup
-	auditor   Auditor
+	containers containerLifecycle
+	journal    Journal
+	recovery   recovery
+	publisher  publisher
+	sampler    sampler
+	inspector  inspector
+	cleanup    cleanup
+	auditor    Auditor
 }
 
 // New returns a cluster with the recovered applications and no nodes.
@@ -96,7 +97,7 @@ func New(opts Options) (*Cluster, error) {
 	c.services = services{ClientService{c}, AMService{c: c}, TrackerService{c: c}, AdminService{c}}
 	c.journal = Journal{c: c, wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()}
 	c.recovery = recovery{c: c, awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}}
-	c.auditor = Auditor{c: c}
+	c.containers, c.auditor = containerLifecycle{c}, Auditor{c: c}
 	c.cleanup = cleanup{c: c, renewer: opts.NewRenewer(&c.journal)}
 	c.publisher = publisher{c: c, published: &view.Published{}}
 	c.sampler, c.inspector = sampler{c: c}, inspector{c}
@@ -145,12 +146,12 @@ func (c *Cluster) applyDecision(d *fairsched.Decision) bool {
 		c.launchAM(a)
 	case fairsched.Killed:
 		if ct := a.containers.get(d.Container); ct != nil {
-			c.preempt(ct, d)
+			c.containers.preempt(ct, d)
 			return ct.am
 		}
 	case fairsched.Resized:
 		if ct := a.containers.get(d.Container); ct != nil {
-			c.resized(ct, d.Size)
+			c.containers.resized(ct, d.Size)
 		}
 	case fairsched.GangChanged:
 		c.journal.saveGang(a)

@@ -14,6 +14,10 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
+// containerLifecycle follows a container from its handing over until its node forgets it,
+// and keeps its application, its node, the totals and the published copy in step.
+type containerLifecycle struct{ c *Cluster }
+
 // container is kept small: a large cluster has hundreds of thousands.
 type container struct {
 	id    yarnid.Container
@@ -61,25 +65,25 @@ func (ct *container) record() view.Container {
 	return view.Container{ID: ct.id, Spec: ct.ContainerSpec, Node: ct.node.published, Version: ct.version, State: ct.state, AM: ct.am}
 }
 
-func (c *Cluster) issue(ct *container) model.Issued {
-	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, ContainerSpec: ct.ContainerSpec, AM: ct.am, Version: ct.version, At: c.now}
+func (l containerLifecycle) issue(ct *container) model.Issued {
+	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, ContainerSpec: ct.ContainerSpec, AM: ct.am, Version: ct.version, At: l.c.now}
 }
 
 // track takes over a container from the scheduler.
-func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *container {
+func (l containerLifecycle) track(a *app, grant *fairsched.Grant, created time.Time) *container {
 	t := model.ContainerSpec{Size: grant.Size, Key: grant.Key, Label: grant.Label, Created: created, User: a.user, Submission: a.submission, Submitted: a.started}
 	if a.lastSpec == nil || t != *a.lastSpec {
 		a.lastSpec = new(t)
 	}
 	ct := a.spares.take()
-	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: c.nodes.byID[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
+	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: l.c.nodes.byID[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
 	a.containers.add(ct)
 	ct.node.containers.add(ct)
 	ct.row = a.published.Containers.Add(ct.record())
-	c.publisher.noteParts(a, appFigures)
-	c.awaitStart(a)
-	a.meter.Add(c.now, ct.Size)
-	c.counts.Allocated(&a.counts, c.now)
+	l.c.publisher.noteParts(a, appFigures)
+	l.awaitStart(a)
+	a.meter.Add(l.c.now, ct.Size)
+	l.c.counts.Allocated(&a.counts, l.c.now)
 	if at := a.current(); !at.served {
 		at.served = true
 		a.recount()
@@ -88,101 +92,101 @@ func (c *Cluster) track(a *app, grant *fairsched.Grant, created time.Time) *cont
 }
 
 // started records that an acquired container is on its node.
-func (c *Cluster) started(ct *container) {
-	c.setContainerState(ct, model.ContainerRunning)
+func (l containerLifecycle) started(ct *container) {
+	l.c.setContainerState(ct, model.ContainerRunning)
 	ct.app.published.Containers.Set(ct.row, ct.record())
 	ct.node.started++
-	c.link(ct.app, ct.node)
-	c.sched.Started(ct.id)
+	l.c.link(ct.app, ct.node)
+	l.c.sched.Started(ct.id)
 }
 
 // detachFromApp takes a container from its application, which it returns.
-func (c *Cluster) detachFromApp(ct *container, exit int32, diagnostics string) *app {
-	c.history.AddEnding(&model.Ending{Container: ct.report(), Ended: c.now, Exit: exit, Diagnostics: diagnostics})
+func (l containerLifecycle) detachFromApp(ct *container, exit int32, diagnostics string) *app {
+	l.c.history.AddEnding(&model.Ending{Container: ct.report(), Ended: l.c.now, Exit: exit, Diagnostics: diagnostics})
 	a := ct.app
 	ct.app = nil
 	a.containers.remove(ct)
 	a.published.Containers.Remove(ct.row)
-	c.publisher.noteParts(a, appFigures)
-	a.meter.Add(c.now, resource.Vector{}.Minus(ct.Size))
+	l.c.publisher.noteParts(a, appFigures)
+	a.meter.Add(l.c.now, resource.Vector{}.Minus(ct.Size))
 	a.counts.Released()
 	return a
 }
 
 // drop gives up a container that the scheduler already takes to be released,
 // without telling its application. Its node is told to stop it.
-func (c *Cluster) drop(ct *container) {
-	c.stop(ct, yarn.ExitAborted, "Stopped at the end of its application's attempt")
+func (l containerLifecycle) drop(ct *container) {
+	l.stop(ct, yarn.ExitAborted, "Stopped at the end of its application's attempt")
 }
 
 // stop is drop with the exit status for the history. It returns the container's application.
-func (c *Cluster) stop(ct *container, exit int32, diagnostics string) *app {
-	a := c.detachFromApp(ct, exit, diagnostics)
+func (l containerLifecycle) stop(ct *container, exit int32, diagnostics string) *app {
+	a := l.detachFromApp(ct, exit, diagnostics)
 	if !ct.seen {
 		// It may have started since the last heartbeat. The order for any other
 		// answers the heartbeat that lists it.
 		ct.node.orders.Stop = append(ct.node.orders.Stop, ct.id)
 	}
 	if ct.state == model.ContainerAcquired {
-		c.remove(ct)
+		l.remove(ct)
 	} else {
-		c.setContainerState(ct, model.ContainerStopping)
+		l.c.setContainerState(ct, model.ContainerStopping)
 	}
 	return a
 }
 
 // remove takes a disowned container from its node.
-func (c *Cluster) remove(ct *container) {
+func (l containerLifecycle) remove(ct *container) {
 	if ct.state == model.ContainerRunning || ct.state == model.ContainerStopping {
 		ct.node.started--
 	}
 	ct.node.containers.remove(ct)
-	c.setContainerState(ct, model.ContainerGone)
+	l.c.setContainerState(ct, model.ContainerGone)
 }
 
 // reportCompletion lets an application know that one of its containers has ended.
-func (c *Cluster) reportCompletion(a *app, ct *container, exit int32, diagnostics string) {
-	done := completion{ct, exit, c.clip(diagnostics)}
+func (l containerLifecycle) reportCompletion(a *app, ct *container, exit int32, diagnostics string) {
+	done := completion{ct, exit, l.c.clip(diagnostics)}
 	if !ct.am && !a.state.Ended() {
 		a.unsent = append(a.unsent, done)
 		return
 	}
-	c.acknowledge([]completion{done})
+	l.acknowledge([]completion{done})
 	if ct.am {
-		c.amExited(a, exit, diagnostics)
+		l.c.amExited(a, exit, diagnostics)
 	}
 }
 
 // acknowledge lets nodes forget containers whose ends no AM still needs.
-func (c *Cluster) acknowledge(completions []completion) {
+func (l containerLifecycle) acknowledge(completions []completion) {
 	for _, done := range completions {
-		c.acknowledgeExit(done.container)
+		l.acknowledgeExit(done.container)
 	}
 }
 
 // acknowledgeExit reports whether the container had exited, and so is now gone.
-func (c *Cluster) acknowledgeExit(ct *container) bool {
+func (l containerLifecycle) acknowledgeExit(ct *container) bool {
 	if ct.state != model.ContainerExited {
 		return false
 	}
 	ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
-	c.remove(ct)
+	l.remove(ct)
 	return true
 }
 
-func (c *Cluster) release(ct *container, why string) {
-	c.sched.Release(ct.id)
-	c.reportCompletion(c.stop(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
+func (l containerLifecycle) release(ct *container, why string) {
+	l.c.sched.Release(ct.id)
+	l.reportCompletion(l.stop(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
 }
 
-func (c *Cluster) preempt(ct *container, d *fairsched.Decision) {
-	cause := c.words().Cause(d.Cause)
+func (l containerLifecycle) preempt(ct *container, d *fairsched.Decision) {
+	cause := l.c.words().Cause(d.Cause)
 	a, why := ct.app, cause.Message
-	c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: c.now, Cause: cause})
-	lost := a.meter.Preempted(ct.Size, ct.am, ct.Created, c.now)
+	l.c.history.AddPreemption(&model.Preemption{Container: ct.report(), Queue: a.queue, AppName: a.name, Killed: l.c.now, Cause: cause})
+	lost := a.meter.Preempted(ct.Size, ct.am, ct.Created, l.c.now)
 	a.counts.Preempted(ct.Size, lost)
-	c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
-	c.reportCompletion(c.stop(ct, yarn.ExitPreempted, why), ct, yarn.ExitPreempted, why)
+	l.c.note(hclog.Info, "preempting container", "container", ct.id, "node", ct.node.ID, "why", why)
+	l.reportCompletion(l.stop(ct, yarn.ExitPreempted, why), ct, yarn.ExitPreempted, why)
 }
 
 // outcomeOf says how an exit status reflects on its node. A NodeManager gives -1 where it
@@ -198,33 +202,33 @@ func outcomeOf(exit int32) fairsched.Outcome {
 }
 
 // exited handles a node's word that a running or stopping container is gone.
-func (c *Cluster) exited(ct *container, exit int32, diagnostics string) {
-	c.sched.Finished(ct.id, outcomeOf(exit))
+func (l containerLifecycle) exited(ct *container, exit int32, diagnostics string) {
+	l.c.sched.Finished(ct.id, outcomeOf(exit))
 	if ct.state == model.ContainerStopping {
 		ct.node.orders.Forget = append(ct.node.orders.Forget, ct.id)
-		c.remove(ct)
+		l.remove(ct)
 		return
 	}
 	ct.node.started--
-	c.setContainerState(ct, model.ContainerExited)
-	c.reportCompletion(c.detachFromApp(ct, exit, diagnostics), ct, exit, diagnostics)
+	l.c.setContainerState(ct, model.ContainerExited)
+	l.reportCompletion(l.detachFromApp(ct, exit, diagnostics), ct, exit, diagnostics)
 }
 
 // resized records the scheduler's decision. A node learns of a shrinking from
 // us, because the space is already promised to others. It learns of a growth
 // from the AM, which shows it the new token.
-func (c *Cluster) resized(ct *container, size resource.Vector) {
+func (l containerLifecycle) resized(ct *container, size resource.Vector) {
 	a := ct.app
-	a.meter.Add(c.now, size.Minus(ct.Size))
+	a.meter.Add(l.c.now, size.Minus(ct.Size))
 	ct.ContainerSpec = new(*ct.ContainerSpec)
 	ct.Size = size
 	ct.version++
 	a.published.Containers.Set(ct.row, ct.record())
-	c.publisher.noteParts(a, appFigures)
+	l.c.publisher.noteParts(a, appFigures)
 	if !slices.Contains(a.resized, ct) {
 		a.resized = append(a.resized, ct)
 	}
-	if !ct.growing || c.opts.PushGrowth {
-		ct.node.orders.Resized = append(ct.node.orders.Resized, c.issue(ct))
+	if !ct.growing || l.c.opts.PushGrowth {
+		ct.node.orders.Resized = append(ct.node.orders.Resized, l.issue(ct))
 	}
 }

@@ -15,17 +15,17 @@ const expiryPause = time.Second
 // awaitStart gives an AM limited time to start a container that it has just
 // been handed. Nearly all start, so there is one deadline for the application,
 // which catches up when it fires.
-func (c *Cluster) awaitStart(a *app) {
+func (l containerLifecycle) awaitStart(a *app) {
 	if !a.unused.IsSet() {
-		c.expireUnusedAt(a, c.now.Add(c.opts.ContainerExpiry))
+		l.expireUnusedAt(a, l.c.now.Add(l.c.opts.ContainerExpiry))
 	}
 }
 
-func (c *Cluster) expireUnusedAt(a *app, at time.Time) {
-	c.timers.Set(&a.unused, at, func() { c.expireUnused(a) })
+func (l containerLifecycle) expireUnusedAt(a *app, at time.Time) {
+	l.c.timers.Set(&a.unused, at, func() { l.expireUnused(a) })
 }
 
-func (c *Cluster) expireUnused(a *app) {
+func (l containerLifecycle) expireUnused(a *app) {
 	unused := slices.DeleteFunc(a.containers.list(), func(ct *container) bool { return ct.state != model.ContainerAcquired })
 	slices.SortFunc(unused, func(x, y *container) int { return cmp.Or(x.Created.Compare(y.Created), x.id.Compare(y.id)) })
 	for _, ct := range unused {
@@ -33,10 +33,10 @@ func (c *Cluster) expireUnused(a *app) {
 		if ct.app == nil {
 			continue
 		}
-		if due := c.timers.Expiry(ct.Created, c.opts.ContainerExpiry); due.After(c.now) {
-			c.expireUnusedAt(a, c.now.Add(max(due.Sub(c.now), expiryPause)))
+		if due := l.c.timers.Expiry(ct.Created, l.c.opts.ContainerExpiry); due.After(l.c.now) {
+			l.expireUnusedAt(a, l.c.now.Add(max(due.Sub(l.c.now), expiryPause)))
 			return
 		}
-		c.release(ct, "Container expired since it was unused")
+		l.release(ct, "Container expired since it was unused")
 	}
 }

@@ -4,9 +4,10 @@
 //
 // # Parts
 //
-// [Cluster] has the lock, the scheduler and the four lifecycles (app.go, attempt.go,
-// container.go and node.go). Each other part is a type, whose files share a prefix:
+// [Cluster] has the lock, the scheduler and the lifecycles in app.go, attempt.go and
+// node.go. Each other part is a type, whose files share a prefix:
 //
+//   - containerLifecycle follows each container.
 //   - [ClientService], [AMService], [TrackerService] and [AdminService] hold the commands.
 //   - [Journal] keeps the store in step, and recovery reads it back after a restart.
 //   - publisher and sampler keep the readers' copy up to date, and inspector answers the

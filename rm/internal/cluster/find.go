@@ -22,19 +22,6 @@ func (c *Cluster) find(who access.User, op access.Operation, id yarnid.App) (*ap
 	return a, nil
 }
 
-func (c *Cluster) findAttempt(who access.User, op access.Operation, id yarnid.Attempt) (*app, *attempt, error) {
-	a, err := c.find(who, op, id.App)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, at := range a.attempts {
-		if at.ID == id {
-			return a, at, nil
-		}
-	}
-	return nil, nil, model.NoAttempt(id)
-}
-
 func (c *Cluster) findContainer(who access.User, op access.Operation, id yarnid.Container) (*container, error) {
 	a, err := c.find(who, op, id.Attempt.App)
 	if err != nil {

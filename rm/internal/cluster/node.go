@@ -90,9 +90,9 @@ func (c *Cluster) unschedule(n *node, to model.NodeState) {
 		c.sched.ForgetUnhealthy(n.ID)
 	}
 	for ct := range n.containers.all() {
-		c.remove(ct)
+		c.containers.remove(ct)
 		if ct.app != nil {
-			c.reportCompletion(c.detachFromApp(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
+			c.containers.reportCompletion(c.containers.detachFromApp(ct, yarn.ExitAborted, why), ct, yarn.ExitAborted, why)
 		}
 	}
 }

@@ -152,13 +152,13 @@ func (r *recovery) adopt(n *node, survivors []RecoveredContainer) {
 		}
 		if err := r.c.sched.Adopt(grant, s.Created); err != nil {
 			why := fmt.Sprintf("Container on %s, which is %s, could not be recovered: %v", n.ID, n.State, err)
-			r.c.reportCompletion(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
+			r.c.containers.reportCompletion(a, &container{id: s.ID, state: model.ContainerGone, am: grant.AM}, yarn.ExitAborted, why)
 			continue
 		}
-		ct := r.c.track(a, &grant, s.Created)
+		ct := r.c.containers.track(a, &grant, s.Created)
 		ct.version = s.Version
 		a.meter.Backdate(ct.Size, ct.Created, r.c.now)
-		r.c.started(ct)
+		r.c.containers.started(ct)
 		if ct.am {
 			r.c.noteLaunch(a)
 		} else if at := a.current(); s.ID.Attempt != at.ID && at.session != nil {
@@ -180,7 +180,7 @@ func (r *recovery) recoverCompletion(n *node, done *Completion) bool {
 	if ct.am {
 		r.c.noteLaunch(a)
 	}
-	r.c.reportCompletion(a, ct, done.Exit, done.Diagnostics)
+	r.c.containers.reportCompletion(a, ct, done.Exit, done.Diagnostics)
 	return true
 }
 
@@ -188,6 +188,6 @@ func (r *recovery) recoverCompletion(n *node, done *Completion) bool {
 // again. If it does, the container is unknown and is stopped (YARN-2249).
 func (r *recovery) releaseUnseen(id yarnid.Container) {
 	if a := r.claimRecovered(id); a != nil {
-		r.c.reportCompletion(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
+		r.c.containers.reportCompletion(a, &container{id: id, state: model.ContainerGone}, yarn.ExitAborted, releasedByApp)
 	}
 }

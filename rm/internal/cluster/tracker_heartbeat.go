@@ -160,10 +160,10 @@ func (svc *TrackerService) reportedComplete(n *node, done *Completion) {
 		return
 	}
 	if ct.state == model.ContainerAcquired {
-		svc.c.started(ct)
+		svc.c.containers.started(ct)
 	}
 	if ct.state != model.ContainerExited {
-		svc.c.exited(ct, done.Exit, done.Diagnostics)
+		svc.c.containers.exited(ct, done.Exit, done.Diagnostics)
 	}
 }
 
@@ -179,7 +179,7 @@ func (svc *TrackerService) reportedRunning(n *node, ids []yarnid.Container) {
 		case ct.state == model.ContainerExited || ct.listed == n.beats && ct.seen:
 			continue
 		case ct.state == model.ContainerAcquired:
-			svc.c.started(ct)
+			svc.c.containers.started(ct)
 		case ct.state == model.ContainerStopping:
 			n.orders.Stop = append(n.orders.Stop, id)
 		}
@@ -197,7 +197,7 @@ func (svc *TrackerService) findMissing(n *node) {
 	for ct := range n.containers.all() {
 		owed := ct.state == model.ContainerStopping || ct.state == model.ContainerRunning && (ct.seen || ct.launchedIn != n.session)
 		if owed && ct.listed < n.beats {
-			svc.c.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
+			svc.c.containers.exited(ct, yarn.ExitAborted, fmt.Sprintf("Container %s was running but not reported from %s", ct.id, n.ID))
 		}
 	}
 }
