@@ -9,7 +9,6 @@ package nodeagent
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -20,18 +19,13 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/auth/security"
-	"github.com/fairisle/fairisle/internal/auth/servicepolicy"
-	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/containers"
 	"github.com/fairisle/fairisle/node-agent/internal/settings"
-	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/proto/yarnconv"
-	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
 // These bound the parts of a shutdown that depend on other machines.
@@ -45,15 +39,9 @@ const (
 type Agent struct {
 	settings *settings.Settings
 	log      hclog.Logger
-	login    *security.Login
-	policy   *servicepolicy.Policy
-	node     *yarnpb.NodeId
-	httpPort int
-	webTLS   *tls.Config
-	gate     *webport.Gate
 
+	ports      *ports
 	store      *state.Store
-	shuffle    *shuffle.Service
 	containers *containers.Manager
 	tracker    *tracker.Tracker
 	rpc        *rpc.Server
@@ -83,19 +71,15 @@ func Start(ctx context.Context, conf *siteconf.Conf, log hclog.Logger) (*Agent, 
 	for _, warning := range s.Warnings {
 		log.Warn(warning)
 	}
-	a := &Agent{settings: s, log: log, done: make(chan struct{})}
-	if err := a.start(ctx, conf); err != nil {
-		return nil, err
-	}
-	return a, nil
+	return start(ctx, conf, s, log)
 }
 
 // NodeID is the host:port by which the cluster knows the node.
-func (a *Agent) NodeID() string { return yarnconv.Node(a.node) }
+func (a *Agent) NodeID() string { return yarnconv.Node(a.ports.node) }
 
 // HTTPAddress is the host:port that serves the node's logs.
 func (a *Agent) HTTPAddress() string {
-	return net.JoinHostPort(a.node.GetHost(), strconv.Itoa(a.httpPort))
+	return net.JoinHostPort(a.ports.node.GetHost(), strconv.Itoa(portOf(a.ports.http)))
 }
 
 // Done is closed when the agent is no longer part of the cluster: after Close,
@@ -141,8 +125,8 @@ func (a *Agent) shutDown() error {
 		a.leave()
 	}
 	a.tracker.Close()
-	if a.shuffle != nil {
-		err = errors.Join(err, a.shuffle.Close())
+	if a.ports.shuffle != nil {
+		err = errors.Join(err, a.ports.shuffle.Close())
 	}
 	a.store.Close()
 	a.log.Info("stopped", "node", a.NodeID(), "containersKept", !leaving)

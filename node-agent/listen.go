@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -11,47 +12,59 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/fairisle/fairisle/internal/auth/loopback"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/node-agent/internal/settings"
 	"github.com/fairisle/fairisle/node-agent/internal/shuffle"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/proto/yarnconv"
+	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-type listeners struct{ rpc, http net.Listener }
+// ports are where the agent listens.
+type ports struct {
+	rpc, http net.Listener
+	// shuffle is nil unless the site has turned it on.
+	shuffle *shuffle.Service
+	node    *yarnpb.NodeId
+}
 
 // listen opens the ports. Where the site leaves one to chance it tries the last
 // agent's first, because the cluster knows running containers by those ports.
-func (a *Agent) listen(ctx context.Context, apps map[yarnid.App]state.App) (ports listeners, err error) {
-	defer func() {
-		for _, listener := range []net.Listener{ports.rpc, ports.http} {
-			if err != nil && listener != nil {
-				_ = listener.Close()
-			}
+func listen(ctx context.Context, s *settings.Settings, store *state.Store, apps map[yarnid.App]state.App, log hclog.Logger) (_ *ports, err error) {
+	closeOnFailure := func(port io.Closer) {
+		if err != nil {
+			_ = port.Close()
 		}
-		if err != nil && a.shuffle != nil {
-			_ = a.shuffle.Close()
-		}
-	}()
-	last := a.store.Node().Ports
-	if ports.rpc, err = listenAgain(ctx, a.settings.RPCAddress, a.settings.RPCConfined, last["rpc"]); err != nil {
-		return ports, fmt.Errorf("yarn.nodemanager.address: %w", err)
 	}
-	if ports.http, err = listenAgain(ctx, a.settings.HTTPAddress, a.settings.HTTPConfined, last["http"]); err != nil {
-		return ports, fmt.Errorf("%s: %w", a.settings.HTTPKey, err)
+	last := store.Node().Ports
+	rpc, err := listenAgain(ctx, s.RPCAddress, s.RPCConfined, last["rpc"])
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", keys.NodeAddress, err)
 	}
-	a.node, a.httpPort = yarnconv.NodePB(canonicalName(ctx, a.settings.Host), int32(portOf(ports.rpc))), portOf(ports.http)
-	bound := map[string]int{"rpc": portOf(ports.rpc), "http": a.httpPort}
-	if a.settings.Shuffle != nil {
-		if err := a.startShuffle(apps, last["shuffle"]); err != nil {
-			return ports, fmt.Errorf("mapreduce.shuffle.port: %w", err)
+	defer closeOnFailure(rpc)
+	http, err := listenAgain(ctx, s.HTTPAddress, s.HTTPConfined, last["http"])
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.HTTPKey, err)
+	}
+	defer closeOnFailure(http)
+	node := yarnconv.NodePB(canonicalName(ctx, s.Host), int32(portOf(rpc)))
+	bound := map[string]int{"rpc": portOf(rpc), "http": portOf(http)}
+	var service *shuffle.Service
+	if s.Shuffle != nil {
+		if service, err = startShuffle(*s.Shuffle, apps, last["shuffle"], log); err != nil {
+			return nil, fmt.Errorf("%s: %w", keys.ShufflePort, err)
 		}
-		bound["shuffle"] = int(binary.BigEndian.Uint32(a.shuffle.Metadata()))
+		defer closeOnFailure(service)
+		bound["shuffle"] = int(binary.BigEndian.Uint32(service.Metadata()))
 	}
 	if err := ctx.Err(); err != nil {
-		return ports, err
+		return nil, err
 	}
-	return ports, a.store.UpdateNode(func(n *state.Node) { n.Ports = bound })
+	return &ports{rpc, http, service, node}, store.UpdateNode(func(n *state.Node) { n.Ports = bound })
 }
 
 func listenAgain(ctx context.Context, address string, confined bool, lastPort int) (net.Listener, error) {
@@ -65,9 +78,8 @@ func listenAgain(ctx context.Context, address string, confined bool, lastPort in
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
-func (a *Agent) startShuffle(apps map[yarnid.App]state.App, lastPort int) (err error) {
-	config := *a.settings.Shuffle
-	config.Logger = a.log
+func startShuffle(config shuffle.Config, apps map[yarnid.App]state.App, lastPort int, log hclog.Logger) (*shuffle.Service, error) {
+	config.Logger = log
 	for id, app := range apps {
 		if app.ShuffleSecret != nil {
 			config.Recovered = append(config.Recovered, shuffle.App{ID: id, User: app.User, ServiceData: app.ShuffleSecret})
@@ -75,12 +87,11 @@ func (a *Agent) startShuffle(apps map[yarnid.App]state.App, lastPort int) (err e
 	}
 	if again := config; config.Port == 0 && lastPort != 0 {
 		again.Port = lastPort
-		if a.shuffle, err = shuffle.Start(again); err == nil {
-			return nil
+		if service, err := shuffle.Start(again); err == nil {
+			return service, nil
 		}
 	}
-	a.shuffle, err = shuffle.Start(config)
-	return err
+	return shuffle.Start(config)
 }
 
 // canonicalName finds the name that a NodeManager would register under, since

@@ -8,13 +8,14 @@ import (
 
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/node-agent/internal/health"
+	"github.com/fairisle/fairisle/node-agent/internal/tracker"
 )
 
 // registrationWait is how long a probe waits for a registration that is under way.
 const registrationWait = 100 * time.Millisecond
 
 // withProbes answers /healthz and /readyz, to any caller.
-func (a *Agent) withProbes(checks health.Check, next http.Handler) http.Handler {
+func withProbes(checks health.Check, link *tracker.Tracker, next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -25,7 +26,7 @@ func (a *Agent) withProbes(checks health.Check, next http.Handler) http.Handler 
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), registrationWait)
 		defer cancel()
-		if _, err := a.tracker.Registration(ctx); err != nil {
+		if _, err := link.Registration(ctx); err != nil {
 			http.Error(w, "not registered with a ResourceManager", http.StatusServiceUnavailable)
 			return
 		}

@@ -2,6 +2,7 @@ package nodeagent
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/internal/auth/groups"
 	"github.com/fairisle/fairisle/internal/auth/webport"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/node-agent/internal/account"
@@ -20,6 +20,7 @@ import (
 	"github.com/fairisle/fairisle/node-agent/internal/health"
 	"github.com/fairisle/fairisle/node-agent/internal/localcache"
 	"github.com/fairisle/fairisle/node-agent/internal/logagg"
+	"github.com/fairisle/fairisle/node-agent/internal/settings"
 	"github.com/fairisle/fairisle/node-agent/internal/state"
 	"github.com/fairisle/fairisle/node-agent/internal/supervise"
 	"github.com/fairisle/fairisle/node-agent/internal/tracker"
@@ -31,21 +32,18 @@ import (
 )
 
 // start does all that can fail before it touches a container.
-func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
-	s := a.settings
-	members, err := groups.New(conf, a.log)
+func start(ctx context.Context, conf *siteconf.Conf, s *settings.Settings, log hclog.Logger) (*Agent, error) {
+	id, err := logIn(conf, s, log)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := a.logIn(conf, members); err != nil {
-		return err
-	}
-	aggregator, err := logagg.New(conf, a.login, members.Groups, a.log)
+	aggregator, err := logagg.New(conf, id.login, id.groups.Groups, log)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if a.store, err = a.openStore(); err != nil {
-		return fmt.Errorf("opening the agent's state: %w", err)
+	store, err := openStore(s, log)
+	if err != nil {
+		return nil, fmt.Errorf("opening the agent's state: %w", err)
 	}
 	local, logs := health.NewDisks("local-dirs", s.LocalDirs, s.Disks), health.NewDisks("log-dirs", s.LogDirs, s.Disks)
 	checks := health.Checks{local, logs}
@@ -54,48 +52,56 @@ func (a *Agent) start(ctx context.Context, conf *siteconf.Conf) error {
 			script.Check(ctx)
 		}
 	}
-	accounts, guard := a.keepUsersApart()
-	apps := a.store.Apps()
-	ports, err := a.listen(ctx, apps)
+	accounts, guard := keepUsersApart(s, log)
+	apps := store.Apps()
+	ports, err := listen(ctx, s, store, apps, log)
 	if err != nil {
-		a.store.Close()
-		return err
+		store.Close()
+		return nil, err
 	}
 
-	keys := token.NewNodeKeys()
-	a.containers = containers.Open(containers.Config{
-		Rules: s.Rules, Node: a.node, HTTPPort: a.httpPort, LocalDirs: local, LogDirs: logs,
-		Store: a.store, Keys: keys, Accounts: accounts, Guard: guard, Shuffle: a.shuffle, Aggregator: aggregator, Now: time.Now, Log: a.log,
+	keys, httpPort := token.NewNodeKeys(), portOf(ports.http)
+	manager := containers.Open(containers.Config{
+		Rules: s.Rules, Node: ports.node, HTTPPort: httpPort, LocalDirs: local, LogDirs: logs,
+		Store: store, Keys: keys, Accounts: accounts, Guard: guard, Shuffle: ports.shuffle, Aggregator: aggregator, Now: time.Now, Log: log,
 		Cache: localcache.Open(localcache.Config{
 			Dirs: s.LocalDirs, Pick: local.Pick, MaxBytes: s.CacheBytes, LinkTargets: s.LinkTargets,
-			Open: localcache.Sources(conf), Guard: guard, Log: a.log,
+			Open: localcache.Sources(conf), Guard: guard, Log: log,
 		}),
 	}, apps)
-	a.tracker = tracker.New(tracker.Config{
-		Link: s.Link, Login: a.login, Node: a.node, HTTPPort: a.httpPort, Containers: a.containers, Health: checks, Keys: keys, Store: a.store, Log: a.log,
+	link := tracker.New(tracker.Config{
+		Link: s.Link, Login: id.login, Node: ports.node, HTTPPort: httpPort, Containers: manager, Health: checks, Keys: keys, Store: store, Log: log,
 	})
+	service := &cmservice.Service{
+		Node: ports.node, Keys: keys, Containers: manager, Registration: link.Registration, Log: log,
+		Options: id.login.Server(rpc.ServerOptions{Permit: id.policy.Permit}),
+	}
+	pages := &web.Node{
+		ID: ports.node, Version: yarn.HadoopVersion, Started: time.Now(), Capacity: link.CurrentCapacity, Limits: s.Rules.Limits,
+		Health: checks, Containers: manager, LogDirs: s.LogDirs, LogServer: s.LogServer,
+		Gate: id.gate, Access: id.webAccess(s),
+	}
 
 	running, stop := context.WithCancel(context.Background())
-	a.stop = stop
-	a.serve(running, ports, keys, checks, a.webAccess(members))
+	a := &Agent{
+		settings: s, log: log, ports: ports, store: store, containers: manager, tracker: link,
+		rpc: service.NewServer(running), http: webServer(withProbes(checks, link, pages.Handler()), log),
+		stop: stop, done: make(chan struct{}),
+	}
+	a.serve(running, id.webTLS)
 	a.runPeriodicTasks(running, local, logs, checks)
-	a.workers.Go(func() {
-		defer close(a.done)
-		a.err = a.tracker.Run(running)
-	})
 	cgroups := s.Rules.Limits.Cgroups
-	a.log.Info("started", "node", a.NodeID(), "http", a.HTTPAddress(), "memoryMB", s.Link.Capacity.GetMemory(), "vcores", s.Link.Capacity.GetVirtualCores(),
+	log.Info("started", "node", a.NodeID(), "http", a.HTTPAddress(), "memoryMB", s.Link.Capacity.GetMemory(), "vcores", s.Link.Capacity.GetVirtualCores(),
 		"memoryCgroup", cgroups.LimitsMemory(), "cpuCgroup", cgroups.LimitsCPU(), "runsAsUsers", s.Users != nil)
-	return nil
+	return a, nil
 }
 
 // openStore refuses what a newer release has left running, and leaves it alone.
-func (a *Agent) openStore() (*state.Store, error) {
-	s := a.settings
-	if err := state.TakeOver(s.State, s.LocalDirs, a.log); err != nil {
+func openStore(s *settings.Settings, log hclog.Logger) (*state.Store, error) {
+	if err := state.TakeOver(s.State, s.LocalDirs, log); err != nil {
 		return nil, err
 	}
-	store, err := state.Open(s.State.Dir, s.LocalDirs, a.log)
+	store, err := state.Open(s.State.Dir, s.LocalDirs, log)
 	if err != nil {
 		return nil, err
 	}
@@ -105,57 +111,44 @@ func (a *Agent) openStore() (*state.Store, error) {
 			return nil, err
 		}
 	}
-	a.log.Info("keeping state", "dir", s.State.Dir)
+	log.Info("keeping state", "dir", s.State.Dir)
 	return store, nil
 }
 
 // keepUsersApart returns nothing where containers run as the agent's own user.
-func (a *Agent) keepUsersApart() (*account.Directory, *userdirs.Guard) {
-	s := a.settings
+func keepUsersApart(s *settings.Settings, log hclog.Logger) (*account.Directory, *userdirs.Guard) {
 	if s.Users == nil {
 		return nil, nil
 	}
 	guard := &userdirs.Guard{Roots: slices.Concat(s.LocalDirs, s.LogDirs)}
 	for _, dir := range s.LocalDirs {
 		if err := guard.TakeOver(dir); err != nil {
-			a.log.Warn("cannot clear a local directory of what a NodeManager has left", "error", err)
+			log.Warn("cannot clear a local directory of what a NodeManager has left", "error", err)
 		}
 	}
 	return account.NewDirectory(*s.Users), guard
 }
 
-// webAccess is nil where ACLs are off.
-func (a *Agent) webAccess(members *groups.Mapper) *web.Access {
-	acls := a.settings.Access
-	if acls == nil {
-		return nil
+func webServer(handler http.Handler, log hclog.Logger) *http.Server {
+	return &http.Server{
+		Handler: handler, ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	return &web.Access{Admins: acls.Admins, OwnAppsOnly: acls.OwnAppsOnly, Operator: a.login.User(), Groups: members.Groups}
 }
 
-func (a *Agent) serve(ctx context.Context, ports listeners, keys *token.NodeKeys, checks health.Check, access *web.Access) {
-	s := a.settings
-	service := &cmservice.Service{
-		Node: a.node, Keys: keys, Containers: a.containers, Registration: a.tracker.Registration, Log: a.log,
-		Options: a.login.Server(rpc.ServerOptions{Permit: a.policy.Permit}),
-	}
-	a.rpc = service.NewServer(ctx)
-	pages := &web.Node{
-		ID: a.node, Version: yarn.HadoopVersion, Started: time.Now(), Capacity: a.tracker.CurrentCapacity, Limits: s.Rules.Limits,
-		Health: checks, Containers: a.containers, LogDirs: s.LogDirs, LogServer: s.LogServer,
-		Gate: a.gate, Access: access,
-	}
-	a.http = &http.Server{
-		Handler: a.withProbes(checks, pages.Handler()), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: a.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
-	}
-	for listener, serve := range map[net.Listener]func(net.Listener) error{ports.rpc: a.rpc.Serve, webport.Listener(ports.http, a.webTLS): a.http.Serve} {
+// serve answers on the ports, and joins the cluster.
+func (a *Agent) serve(ctx context.Context, webTLS *tls.Config) {
+	for listener, serve := range map[net.Listener]func(net.Listener) error{a.ports.rpc: a.rpc.Serve, webport.Listener(a.ports.http, webTLS): a.http.Serve} {
 		a.workers.Go(func() {
 			if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && ctx.Err() == nil {
 				a.log.Error("a port has stopped serving", "address", listener.Addr(), "error", err)
 			}
 		})
 	}
+	a.workers.Go(func() {
+		defer close(a.done)
+		a.err = a.tracker.Run(ctx)
+	})
 }
 
 // runPeriodicTasks starts the work that goes by the clock.

@@ -24,18 +24,17 @@ type secureParts struct {
 	hdfs    *renewer.HDFS
 }
 
-func (r *ResourceManager) restoreDelegation(journal *cluster.Journal, stored *store.Delegation) (p secureParts) {
-	log := r.log.Named("tokens")
-	p.manager = delegation.New(delegation.Options{Settings: r.settings.Delegation, Journal: journal, Login: r.login, Now: time.Now, Log: log}, stored)
-	var err error
-	if p.hdfs, err = renewer.NewHDFS(r.conf, r.login.ClientOf(keys.NameNodePrincipal, keys.NameNodePrincipalPattern, rpc.ClientOptions{})); err != nil {
+func (c *config) restoreDelegation(journal *cluster.Journal, stored *store.Delegation) secureParts {
+	log := c.log.Named("tokens")
+	manager := delegation.New(delegation.Options{Settings: c.settings.Delegation, Journal: journal, Login: c.login, Now: time.Now, Log: log}, stored)
+	hdfs, err := renewer.NewHDFS(c.conf, c.login.ClientOf(keys.NameNodePrincipal, keys.NameNodePrincipalPattern, rpc.ClientOptions{}))
+	if err != nil {
 		log.Warn("a file system's tokens cannot be renewed", "cause", err)
 	}
-	p.renewer = renewer.New(renewer.Options{
-		Settings: r.settings.Renewal, Flush: journal.Flush, Log: log,
-		Services: map[string]renewer.Service{hadoopfs.TokenKind: p.hdfs, token.KindDelegation: renewer.Own{Manager: p.manager}},
-	})
-	return p
+	return secureParts{manager, renewer.New(renewer.Options{
+		Settings: c.settings.Renewal, Flush: journal.Flush, Log: log,
+		Services: map[string]renewer.Service{hadoopfs.TokenKind: hdfs, token.KindDelegation: renewer.Own{Manager: manager}},
+	}), hdfs}
 }
 
 // clientServer takes delegation tokens beside Kerberos.

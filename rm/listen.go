@@ -2,10 +2,15 @@ package rm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/fairisle/fairisle/internal/auth/loopback"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
@@ -57,4 +62,13 @@ func proxyURL(scheme, proxy, webURL string) string {
 		return webURL
 	}
 	return scheme + strings.TrimSuffix(strings.TrimPrefix(proxy, scheme), "/")
+}
+
+// serve serves a port in the background, until its server is closed.
+func serve(tasks *sync.WaitGroup, log hclog.Logger, listener net.Listener, server func(net.Listener) error) {
+	tasks.Go(func() {
+		if err := server(listener); err != nil && !errors.Is(err, http.ErrServerClosed) {
+			log.Error("a port is no longer served", "address", listener.Addr(), "cause", err)
+		}
+	})
 }

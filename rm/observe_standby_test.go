@@ -22,7 +22,7 @@ func TestAStandbyIsHealthyNotReadyAndSaysSoInItsMetrics(t *testing.T) {
 	serve := r.web.Handler.ServeHTTP
 	assert.Contains(t, assert.HTTPBody(serve, http.MethodGet, "/metrics", nil), "\nfairisle_active 1\n")
 
-	require.NoError(t, r.endTerm())
+	require.NoError(t, r.terms.endTerm())
 	assert.HTTPStatusCode(t, serve, http.MethodGet, "/healthz", nil, http.StatusOK)
 	assert.HTTPStatusCode(t, serve, http.MethodGet, "/readyz", nil, http.StatusServiceUnavailable)
 	page := assert.HTTPBody(serve, http.MethodGet, "/metrics", nil)

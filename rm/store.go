@@ -10,24 +10,24 @@ import (
 )
 
 // openStore opens the local store. In ZooKeeper each term opens its own.
-func (r *ResourceManager) openStore() (store.Store, error) {
-	if r.settings.StateDir == "" || r.ha != nil {
+func (c *config) openStore() (store.Store, error) {
+	if c.settings.StateDir == "" || c.settings.HA != nil {
 		return store.Discard{}, nil
 	}
-	place, err := r.statePlace()
+	place, err := c.statePlace()
 	if err != nil {
 		return nil, err
 	}
 	if statedir.Temporary(place.Dir) {
-		r.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+keys.StateDir.Name(), "dir", place.Dir)
+		c.log.Warn("a reboot or a cleaner may empty the state directory, and take every application and label with it; see "+keys.StateDir.Name(), "dir", place.Dir)
 	}
-	r.log.Info("keeping state", "dir", place.Dir)
+	c.log.Info("keeping state", "dir", place.Dir)
 	st, err := boltstore.Open(place.Dir)
 	if err != nil {
 		return nil, err
 	}
 	if place.Former != "" {
-		if err := r.settings.Unplaced.Claim(place.Dir); err != nil {
+		if err := c.settings.Unplaced.Claim(place.Dir); err != nil {
 			return nil, errors.Join(err, st.Close())
 		}
 	}
@@ -35,17 +35,17 @@ func (r *ResourceManager) openStore() (store.Store, error) {
 }
 
 // statePlace also brings along what an earlier start left in a place that does not last.
-func (r *ResourceManager) statePlace() (statedir.Place, error) {
-	if r.settings.Unplaced == nil {
-		return statedir.Place{Dir: r.settings.StateDir}, nil
+func (c *config) statePlace() (statedir.Place, error) {
+	if c.settings.Unplaced == nil {
+		return statedir.Place{Dir: c.settings.StateDir}, nil
 	}
-	place, err := statedir.Lasting().ForResourceManager(*r.settings.Unplaced)
+	place, err := statedir.Lasting().ForResourceManager(*c.settings.Unplaced)
 	if err != nil || place.Former == "" {
 		return place, err
 	}
 	moved, err := boltstore.TakeOver(place.Dir, place.Former)
 	if moved {
-		r.log.Info("moved the state to a directory that lasts", "from", place.Former, "to", place.Dir)
+		c.log.Info("moved the state to a directory that lasts", "from", place.Former, "to", place.Dir)
 	}
 	return place, err
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/web"
 )
 
-// term is one spell of being active: a cluster recovered from a store, and the
+// term is one period of being active: a cluster recovered from a store, and the
 // services around it. Nothing of it outlives it.
 type term struct {
 	store    store.Store
@@ -35,51 +35,67 @@ type term struct {
 	tasks sync.WaitGroup
 }
 
+// terms begins and ends the daemon's terms.
+type terms struct {
+	*entrance
+	webURL string
+
+	// mu guards addresses, which the first term completes.
+	mu        sync.Mutex
+	addresses Addresses
+}
+
+func (ts *terms) bound() Addresses {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.addresses
+}
+
 // beginTerm makes the daemon active. It takes over the store, which is closed
 // when the term ends or if it cannot begin. Calls of beginTerm and endTerm must
 // take turns.
-func (r *ResourceManager) beginTerm(ctx context.Context, st store.Store) error {
-	s := r.settings
-	ports, err := listen(ctx, r.termEndpoints()...)
+func (ts *terms) beginTerm(ctx context.Context, st store.Store) error {
+	s := ts.settings
+	ports, err := listen(ctx, ts.termEndpoints()...)
 	if err != nil {
 		return errors.Join(err, st.Close())
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	t, err := r.restore(running, stop, st)
+	t, err := ts.restore(running, stop, st)
 	if err != nil {
 		stop()
 		closeAll(ports)
 		return errors.Join(err, st.Close())
 	}
-	r.mu.Lock()
-	if r.addresses.Client == "" {
-		a := &r.addresses
+	ts.mu.Lock()
+	if ts.addresses.Client == "" {
+		a := &ts.addresses
 		a.Client, a.Scheduler, a.Tracker = ports[0].Addr().String(), ports[1].Addr().String(), ports[2].Addr().String()
 	}
-	r.mu.Unlock()
+	ts.mu.Unlock()
 	for i, server := range t.servers {
-		r.serve(&t.tasks, ports[i], server.Serve)
+		serve(&t.tasks, ts.log, ports[i], server.Serve)
 	}
 	t.tasks.Go(func() { t.cluster.Run(running) })
-	t.tasks.Go(func() { r.watchdog.Run(running, t.cluster.Ping) })
+	t.tasks.Go(func() { ts.watchdog.Run(running, t.cluster.Ping, ts.stalled) })
 	t.tasks.Go(func() { t.issuer.Run(running) })
-	t.tasks.Go(func() { trackerrpc.CorrectRacks(running, t.cluster, r.topology) })
+	t.tasks.Go(func() { trackerrpc.CorrectRacks(running, t.cluster, ts.topology) })
 	t.tasks.Go(func() { t.secure.run(running) })
 	if s.PollInterval > 0 {
-		t.tasks.Go(func() { r.site.Watch(running, t.cluster, s.PollInterval) })
+		t.tasks.Go(func() { ts.site.Watch(running, t.cluster, s.PollInterval) })
 	}
-	r.term.Store(t)
+	ts.term.Store(t)
 	return nil
 }
 
 // restore makes a term's parts from its store, and starts none of them.
-func (r *ResourceManager) restore(running context.Context, stop context.CancelFunc, st store.Store) (_ *term, err error) {
-	s := r.settings
-	initial, err := r.site.Initial()
+func (ts *terms) restore(running context.Context, stop context.CancelFunc, st store.Store) (_ *term, err error) {
+	s := ts.settings
+	initial, err := ts.site.Initial()
 	if err != nil {
 		return nil, err
 	}
-	recovered, err := store.Recover(st, s.Cluster.Scheduler.Types, r.log)
+	recovered, err := store.Recover(st, s.Cluster.Scheduler.Types, ts.log)
 	if err != nil {
 		return nil, err
 	}
@@ -101,20 +117,20 @@ func (r *ResourceManager) restore(running context.Context, stop context.CancelFu
 		Store:          st,
 		Recovered:      recovered,
 		ReadSubmission: requests.Submission,
-		WebURL:         r.webURL,
-		ProxyURL:       proxyURL(webport.Scheme(r.conf), s.Proxy, r.webURL),
+		WebURL:         ts.webURL,
+		ProxyURL:       proxyURL(webport.Scheme(ts.conf), s.Proxy, ts.webURL),
 		Now:            time.Now,
 		TickInterval:   time.Second,
-		Groups:         r.site.Groups,
+		Groups:         ts.site.Groups,
 		Launch:         func(am model.Issued) { amLauncher.Launch(running, &am) },
 		NewRenewer: func(journal *cluster.Journal) model.Renewer {
-			if !r.login.Secure() {
+			if !ts.login.Secure() {
 				return nil
 			}
-			secure = r.restoreDelegation(journal, &recovered.Delegation)
+			secure = ts.restoreDelegation(journal, &recovered.Delegation)
 			return secure.renewer
 		},
-		Log: r.log,
+		Log: ts.log,
 	})
 	if err != nil {
 		return nil, err
@@ -123,16 +139,16 @@ func (r *ResourceManager) restore(running context.Context, stop context.CancelFu
 	if err != nil {
 		return nil, err
 	}
-	amLauncher = launcher.New(issuer, c.AMs(), r.login, s.LaunchTimeout)
-	handler, err := web.New(c, r.webConf(), r.gate, secure.manager, r.electionStatus, r.log.Named("web"))
+	amLauncher = launcher.New(issuer, c.AMs(), ts.login, s.LaunchTimeout)
+	handler, err := web.New(c, ts.webConf(), ts.gate, secure.manager, ts.electionStatus, ts.log.Named("web"))
 	if err != nil {
 		return nil, err
 	}
 	servers := []*rpc.Server{
-		secure.clientServer(r.termOptions("client"), c, issuer),
-		amrpc.NewServer(r.termOptions("scheduler"), c, issuer),
-		trackerrpc.NewServer(r.termOptions("tracker"), trackerrpc.Options{
-			Settings: s.Nodes, Cluster: c, Issuer: issuer, Rack: r.topology.Resolve, Capacity: r.site.NodeCapacity,
+		secure.clientServer(ts.termOptions("client"), c, issuer),
+		amrpc.NewServer(ts.termOptions("scheduler"), c, issuer),
+		trackerrpc.NewServer(ts.termOptions("tracker"), trackerrpc.Options{
+			Settings: s.Nodes, Cluster: c, Issuer: issuer, Rack: ts.topology.Resolve, Capacity: ts.site.NodeCapacity,
 		}),
 	}
 	return &term{store: st, cluster: c, issuer: issuer, launcher: amLauncher, secure: secure, web: handler, servers: servers, stop: stop}, nil
@@ -140,17 +156,17 @@ func (r *ResourceManager) restore(running context.Context, stop context.CancelFu
 
 // termEndpoints are the client, scheduler and tracker ports. Later terms come back on
 // the first one's ports, even if those were chosen freely.
-func (r *ResourceManager) termEndpoints() []settings.Endpoint {
-	client, scheduler, tracker := r.settings.Client, r.settings.Scheduler, r.settings.Tracker
-	if a := r.Addresses(); a.Client != "" {
+func (ts *terms) termEndpoints() []settings.Endpoint {
+	client, scheduler, tracker := ts.settings.Client, ts.settings.Scheduler, ts.settings.Tracker
+	if a := ts.bound(); a.Client != "" {
 		client.Listen, scheduler.Listen, tracker.Listen = a.Client, a.Scheduler, a.Tracker
 	}
 	return []settings.Endpoint{client, scheduler, tracker}
 }
 
 // endTerm stops the active services, if they run, and closes their store.
-func (r *ResourceManager) endTerm() error {
-	t := r.term.Swap(nil)
+func (ts *terms) endTerm() error {
+	t := ts.term.Swap(nil)
 	if t == nil {
 		return nil
 	}

@@ -42,9 +42,9 @@ func TestEachTermTakesOverFromTheLast(t *testing.T) {
 		}))
 		rig.Must(admin.RefreshQueues(ctx, &yarnpb.RefreshQueuesRequest{}))
 
-		require.NoError(t, r.endTerm())
+		require.NoError(t, r.terms.endTerm())
 		assert.ErrorIs(t, rig.Err(admin.RefreshQueues(ctx, &yarnpb.RefreshQueuesRequest{})), rpc.Standby)
-		require.NoError(t, r.beginTerm(ctx, rig.Must(r.openStore())))
+		require.NoError(t, r.terms.beginTerm(ctx, rig.Must(r.terms.openStore())))
 	}
 }
 
@@ -64,15 +64,15 @@ func TestATakeoverKeepsWhatARefreshHasChanged(t *testing.T) {
 	r := rig.Must(Start(ctx, rig.Must(siteconf.Load(dir)), hclog.NewNullLogger()))
 	defer r.Close()
 	takeOver := func() *cluster.Cluster {
-		require.NoError(t, r.endTerm())
-		require.NoError(t, r.beginTerm(ctx, rig.Must(r.openStore())))
-		return r.term.Load().cluster
+		require.NoError(t, r.terms.endTerm())
+		require.NoError(t, r.terms.beginTerm(ctx, rig.Must(r.terms.openStore())))
+		return r.terms.term.Load().cluster
 	}
 
 	props["yarn.admin.acl"] = "bob"
 	set("16384", "9")
-	c := r.term.Load().cluster
-	require.NoError(t, errors.Join(r.site.RefreshQueues(c), r.site.RefreshMaxPriority(c), r.site.RefreshAdmins(c)))
+	c := r.terms.term.Load().cluster
+	require.NoError(t, errors.Join(r.terms.site.RefreshQueues(c), r.terms.site.RefreshMaxPriority(c), r.terms.site.RefreshAdmins(c)))
 	id := c.Clients().NewApp()
 	require.NoError(t, c.Clients().Submit("alice", requests.Submission(resource.Standard(), &yarnpb.ApplicationSubmissionContext{
 		ApplicationId: yarnconv.AppPB(id), Priority: yarnconv.PriorityPB(7), AmContainerSpec: &yarnpb.ContainerLaunchContext{},

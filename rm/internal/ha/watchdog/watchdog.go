@@ -16,8 +16,6 @@ const checks = 10
 type Watchdog struct {
 	// Limit is how long an answer may take.
 	Limit time.Duration
-	// OnStall hears of each stall once.
-	OnStall func(error)
 
 	stall atomic.Pointer[error]
 }
@@ -30,8 +28,9 @@ func (w *Watchdog) Err() error {
 	return nil
 }
 
-// Run calls ping now and then. It returns once ctx has ended and ping has returned.
-func (w *Watchdog) Run(ctx context.Context, ping func()) {
+// Run calls ping now and then, and onStall once for each stall. It returns once
+// ctx has ended and ping has returned.
+func (w *Watchdog) Run(ctx context.Context, ping func(), onStall func(error)) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -43,11 +42,11 @@ func (w *Watchdog) Run(ctx context.Context, ping func()) {
 			defer close(answered)
 			ping()
 		}()
-		w.await(answered)
+		w.await(answered, onStall)
 	}
 }
 
-func (w *Watchdog) await(answered <-chan struct{}) {
+func (w *Watchdog) await(answered <-chan struct{}, onStall func(error)) {
 	for range checks {
 		select {
 		case <-answered:
@@ -57,7 +56,7 @@ func (w *Watchdog) await(answered <-chan struct{}) {
 	}
 	err := fmt.Errorf("its scheduler has not answered for %s", w.Limit)
 	w.stall.Store(&err)
-	w.OnStall(err)
+	onStall(err)
 	<-answered
 	w.stall.Store(nil)
 }

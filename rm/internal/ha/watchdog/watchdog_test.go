@@ -14,13 +14,13 @@ import (
 func TestAStallBeginsAtTheLimitAndEndsWithTheAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stalls, pings atomic.Int32
-		w := &watchdog.Watchdog{Limit: 30 * time.Second, OnStall: func(error) { stalls.Add(1) }}
+		w := &watchdog.Watchdog{Limit: 30 * time.Second}
 		release := make(chan struct{})
 		go w.Run(t.Context(), func() {
 			if pings.Add(1) == 1 {
 				<-release
 			}
-		})
+		}, func(error) { stalls.Add(1) })
 		after := func(d time.Duration) error {
 			time.Sleep(d) // The bubble's clock.
 			synctest.Wait()
