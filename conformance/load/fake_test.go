@@ -16,8 +16,8 @@ import (
 	"github.com/fairisle/fairisle/proto/yarnpb"
 )
 
-// fake is a ResourceManager for one node and one application. It keeps good
-// books, until a test tampers with it.
+// fake is a ResourceManager for one node and one application. It keeps correct
+// accounting, until a test tampers with it.
 type fake struct {
 	// lie may change any reply to allocate, and idle makes it grant nothing.
 	lie  func(*yarnpb.AllocateResponse)

@@ -106,7 +106,7 @@ func (n *node) heartbeat() error {
 
 // advance moves every task on by one heartbeat, and appends their statuses. A
 // slot is free from here on, which is before the ResourceManager can know; so
-// one that keeps good books is never taken to overcommit.
+// one whose accounting is right is never taken to overcommit.
 func (n *node) advance(statuses []*yarnpb.ContainerStatus) []*yarnpb.ContainerStatus {
 	n.mu.Lock()
 	defer n.mu.Unlock()

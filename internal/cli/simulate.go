@@ -79,7 +79,7 @@ docs/simulate.md has the other columns. Exits with 1 if a job does not finish.`,
 		} else {
 			err = printSimulation(cmd.OutOrStdout(), result)
 		}
-		return errors.Join(err, writeChart(*chartFile, result), tellUnfinished(cmd, args[0], result))
+		return errors.Join(err, writeChart(*chartFile, result), reportUnfinished(cmd, args[0], result))
 	}
 	return cmd
 }
@@ -117,7 +117,7 @@ func writeChart(file string, r *simulate.Result) error {
 	return os.WriteFile(file, svg.Bytes(), 0o666)
 }
 
-func tellUnfinished(cmd *cobra.Command, file string, r *simulate.Result) error {
+func reportUnfinished(cmd *cobra.Command, file string, r *simulate.Result) error {
 	jobs := slices.DeleteFunc(slices.Clone(r.Jobs), func(j simulate.JobResult) bool { return j.Outcome == simulate.Finished })
 	if len(jobs) == 0 {
 		return nil

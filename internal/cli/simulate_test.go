@@ -57,7 +57,7 @@ func TestAWorkloadThatMakesNoProgressIsAFinding(t *testing.T) {
 	var stderr strings.Builder
 	cmd := simulateCommand()
 	cmd.SetErr(&stderr)
-	err := tellUnfinished(cmd, "jobs.csv", &simulate.Result{
+	err := reportUnfinished(cmd, "jobs.csv", &simulate.Result{
 		End: simulate.Seconds(2 * time.Hour), NoProgress: &simulate.NoProgress{Since: simulate.Seconds(10 * time.Second), Preempted: 399},
 		Jobs: []simulate.JobResult{{Name: "j", Line: 2, Outcome: simulate.Stalled, Reason: "as it may"}},
 	})

@@ -29,7 +29,7 @@ func GangGroupPath(app, group string) string {
 	return "/ws/v1/fairisle/apps/" + url.PathEscape(app) + "/gang/" + url.PathEscape(group)
 }
 
-// Audit is the result of checking the scheduler's books.
+// Audit is the result of checking the scheduler's accounting.
 type Audit struct {
 	OK         bool     `json:"ok"`
 	Violations []string `json:"violations"`

@@ -143,7 +143,7 @@ func (c *Cluster) AwaitIdle(t testing.TB) {
 	}
 }
 
-// Audit fails the test unless Fairisle's ResourceManager finds its books in order.
+// Audit fails the test unless Fairisle's ResourceManager finds its accounting in order.
 func (c *Cluster) Audit(t testing.TB) {
 	t.Helper()
 	audit := Get[struct {

@@ -18,7 +18,7 @@ var (
 	scale    = flag.Float64("scale", 1, "multiplies the nodes and applications of the fixed workloads, for a quick trial")
 	warmUp   = flag.Duration("warm-up", 0, "time under load that is not counted; each benchmark has its own default")
 	length   = flag.Duration("length", 0, "time that is measured; each benchmark has its own default")
-	handlers = flag.Int("handlers", defaultHandlers, "Hadoop's threads for the calls of nodes, and again for those of masters")
+	handlers = flag.Int("handlers", defaultHandlers, "Hadoop's threads for the calls of nodes, and again for those of AMs")
 	patience = flag.Duration("patience", 3*time.Minute, "how long a ResourceManager may take to start, to register all players or to drain")
 )
 

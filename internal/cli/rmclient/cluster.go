@@ -143,7 +143,7 @@ func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 	return root.flatten(), nil
 }
 
-// Audit has the scheduler check its books now.
+// Audit has the scheduler check its accounting now.
 func (c *Client) Audit(ctx context.Context) (restapi.Audit, error) {
 	return get[restapi.Audit](ctx, c, restapi.AuditPath)
 }

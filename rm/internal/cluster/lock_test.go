@@ -14,7 +14,7 @@ import (
 // Each case runs in a process of its own, whose caller recovers as the servers do.
 func TestAPanicUnderTheLockEndsTheProcess(t *testing.T) {
 	const chosen = "PANIC_UNDER_THE_LOCK"
-	ways := rig.New(t, rig.Options{}).UnderLock(func() { panic("the books are half written") })
+	ways := rig.New(t, rig.Options{}).UnderLock(func() { panic("the state is half written") })
 	if way := os.Getenv(chosen); way != "" {
 		defer func() {
 			_ = recover()
@@ -29,7 +29,7 @@ func TestAPanicUnderTheLockEndsTheProcess(t *testing.T) {
 		output, err := child.CombinedOutput()
 		require.Error(t, err, way)
 		assert.Equal(t, 2, child.ProcessState.ExitCode(), way)
-		assert.Contains(t, string(output), "panic: the books are half written", way)
+		assert.Contains(t, string(output), "panic: the state is half written", way)
 		assert.Contains(t, string(output), "export_test.go", "%s: the stack shows where", way)
 	}
 }

@@ -141,11 +141,11 @@ func (l *Lease) Drop() {
 
 func (l *Lease) end(used bool) {
 	for _, w := range l.tokens {
-		w.doomed = w.doomed || used && w.cancel
+		w.cancelAtEnd = w.cancelAtEnd || used && w.cancel
 		if w.holders--; w.holders > 0 {
 			continue
 		}
-		if close(w.released); !w.doomed {
+		if close(w.released); !w.cancelAtEnd {
 			delete(l.renewer.tokens, w.identity())
 		}
 	}

@@ -35,8 +35,8 @@ type watched struct {
 	released chan struct{}
 
 	// The renewer's mutex guards these two until then.
-	holders int
-	doomed  bool
+	holders     int
+	cancelAtEnd bool
 }
 
 func (w *watched) identity() identity {
@@ -92,7 +92,7 @@ func (r *Renewer) watch(w *watched, resumed bool) {
 	case <-r.running.Done():
 		return
 	}
-	if !w.doomed {
+	if !w.cancelAtEnd {
 		return
 	}
 	if valid {

@@ -25,7 +25,7 @@ func (s *scrape) cluster(c *view.Reader) {
 	s.gauge("store_records_held_back", "Applications and other records that the store refuses while it takes the rest.", float64(stored.HeldBack))
 	s.counter("store_write_failures_total", "Writes that failed, in whole or in part.", float64(stored.Failures))
 	audits := c.Audits()
-	s.counter("audits_total", "Audits of the scheduler's books.", float64(audits.Run))
+	s.counter("audits_total", "Audits of the scheduler's accounting.", float64(audits.Run))
 	s.counter("audits_failed_total", "Audits that found a violation.", float64(audits.Failed))
 	s.gauge("audit_violations", "Violations that the last audit found.", float64(audits.Violations))
 }

@@ -170,12 +170,12 @@ func (s *Store) survey(records []store.Record) (*plan, error) {
 	for i, node := range asked {
 		p.present[node] = found[i]
 	}
-	return p, p.listDoomed(records)
+	return p, p.listChildrenToDelete(records)
 }
 
-// listDoomed finds the children of the applications that are to be deleted. They
+// listChildrenToDelete finds the children of the applications that are to be deleted. They
 // may include attempts that were never recovered.
-func (p *plan) listDoomed(records []store.Record) error {
+func (p *plan) listChildrenToDelete(records []store.Record) error {
 	lists := make([][]string, len(records))
 	err := each(len(records), func(i int) (err error) {
 		if records[i].Kind == store.KindApp && records[i].Value == nil && p.present[p.nodes[i]] {
