@@ -38,6 +38,11 @@ func decode(data []byte, declared encoding.Encoding) []byte {
 	return decoded
 }
 
+// Lines splits decoded text where Java's readers do: at CR LF, and at a lone CR or LF.
+func Lines(decoded string) []string {
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded), "\n")
+}
+
 // Check refuses decoded text that was in another encoding. UTF-16 without a byte
 // order mark is mostly valid UTF-8, but is full of NULs.
 func Check(decoded string) error {

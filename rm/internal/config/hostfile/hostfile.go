@@ -45,8 +45,7 @@ func Parse(name string, data []byte) (Hosts, error) {
 }
 
 func (h Hosts) addText(content string) *xmldoc.Error {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n")
-	for i, line := range lines {
+	for i, line := range text.Lines(content) {
 		names, _, _ := strings.Cut(line, "#")
 		if err := h.add(names, hostrules.Entry{}, i+1); err != nil {
 			return err

@@ -57,6 +57,13 @@ func TestTable(t *testing.T) {
 	assert.Contains(t, log.String(), "line=4")
 }
 
+func TestATablesLinesMayEndInACarriageReturnAlone(t *testing.T) {
+	r, _, log := resolver(t, keys.TopologyTable.Name(), "# note\r127.0.0.2 /a\r127.0.0.3 /b\r", "1m")
+	assert.Equal(t, "/a", r.Resolve("127.0.0.2"))
+	assert.Equal(t, "/b", r.Resolve("127.0.0.3"))
+	assert.Empty(t, log.String())
+}
+
 func TestAnUnknownMappingClassIsReported(t *testing.T) {
 	r, _, log := resolver(t, keys.TopologyMapping.Name(), "", "1m")
 	assert.Equal(t, Default, r.Resolve("127.0.0.1"))

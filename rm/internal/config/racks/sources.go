@@ -48,7 +48,7 @@ func readTable(path string, log hclog.Logger) (table, error) {
 		return nil, err
 	}
 	t := table{}
-	for i, line := range strings.Split(string(text.Decode(data)), "\n") {
+	for i, line := range text.Lines(string(text.Decode(data))) {
 		line, _, _ = strings.Cut(line, "#")
 		if err := text.Check(line); err != nil {
 			log.Warn("a line of the rack table is ignored", "file", path, "line", i+1, "cause", err)
