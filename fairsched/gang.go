@@ -40,6 +40,8 @@ type gang struct {
 	tooLarge, awaitsNodes bool
 	// startedAt is when it first asked, and completedAt when it had all its members.
 	startedAt, completedAt time.Time
+	// gatheringFrom is the serial number of its first placeholder, while it has any.
+	gatheringFrom uint64
 	// extended is set once its deadline has waited for kills under way.
 	extended bool
 	// restUntil keeps it from gathering again straight after it has let go.
@@ -95,7 +97,7 @@ func (g *gang) claims() int {
 }
 
 func (g *gang) claimUnderAMLimit() *claim {
-	if g.am != nil {
+	if g != nil && g.am != nil {
 		if c := g.am.ask.claims.First(); c != nil && c.reservation.kind == QueueWait && c.reservation.forAMLimit {
 			return c
 		}

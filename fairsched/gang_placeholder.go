@@ -9,7 +9,10 @@ import (
 // PlaceMember turns an unplaced member into a placeholder on the node.
 func (gs *gangSet) PlaceMember(m *group, n *node) {
 	g := m.gang
-	m.placed = append(m.placed, gs.ledger.OpenPlaceholder(m, n))
+	r := gs.ledger.OpenPlaceholder(m, n)
+	if m.placed = append(m.placed, r); len(m.placed) == 1 && g.placed() == 1 {
+		g.gatheringFrom = r.id
+	}
 	gs.asks.SetPending(m.ask, m.ask.pending-1)
 	// The timeout runs from the first placement, and once more from the last.
 	if !g.complete && (!g.timer.armed() || g.unplaced() == 0) {

@@ -183,10 +183,10 @@ func (gs *gangSet) gather(g *gang, mayReserve bool) bool {
 }
 
 // charge is what a queue's maximum has to cover beside the gang's next member. A gang that has
-// begun to gather has only its timeout, so it goes before what ordinary asks have reserved.
+// begun to gather has only its timeout, so it goes before what ordinary asks have reserved since.
 func (g *gang) charge(q *account) resource.Vector {
 	if g.placed() > 0 {
-		return usedOrClaimed(q)
+		return usedOrClaimed(q).Plus(q.waitingSince(g.gatheringFrom, g.app))
 	}
 	return promised(q).Minus(g.app.home.waiting)
 }

@@ -17,8 +17,10 @@ type ledger struct {
 
 // reservation is one record of the ledger.
 type reservation struct {
-	id   uint64
-	kind ReservationKind
+	id uint64
+	// firstID is that of the reservation that this one has replaced, or else its own.
+	firstID uint64
+	kind    ReservationKind
 	// node is nil for a queue-wait reservation.
 	node *node
 	// size is the ask of a wait or queue-wait reservation, the member of a
@@ -74,11 +76,13 @@ type claim struct {
 	reservation *reservation
 	// right is why a preemption claim was made.
 	right
+	madeAt                 time.Time
 	inAsk, inLeaf, inShape chain.Link[*claim]
 }
 
 func (ld *ledger) open(kind ReservationKind, n *node) *reservation {
 	r := &reservation{id: ld.nextSerial(), kind: kind, node: n}
+	r.firstID = r.id
 	r.timer.belongTo(r)
 	ld.all.Push(&r.inLedger, r)
 	if n != nil {
@@ -169,7 +173,7 @@ func (ld *ledger) applyPosting(r *reservation, sign int) {
 }
 
 func (ld *ledger) AddClaim(r *reservation, k *ask, why right) {
-	c := &claim{ask: k, reservation: r, right: why}
+	c := &claim{ask: k, reservation: r, right: why, madeAt: ld.now}
 	r.claims = append(r.claims, c)
 	k.claims.Push(&c.inAsk, c)
 	k.account.parent.claimList.Push(&c.inLeaf, c)

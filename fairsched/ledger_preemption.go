@@ -205,11 +205,29 @@ func (ld *ledger) SpareVictims(r *reservation, withFree bool) {
 	ld.Balance(r)
 	for i := len(r.victims) - 1; i >= 0 && !r.ended; i-- {
 		v, spare := r.victims[i], r.surplus().Plus(r.node.free().Times(oneIf(withFree)))
-		if v.state() == VictimWarned && (v.elsewhere() || v.size.FitsIn(spare)) && !r.needsRoomFrom(v) {
+		if v.state() == VictimWarned && (v.elsewhere() || v.size.FitsIn(spare) && v.size.FitsIn(spare.Minus(ld.laterSurplus(v)))) && !r.needsRoomFrom(v) {
 			ld.Unbind(v)
 			ld.Balance(r)
 		}
 	}
+}
+
+// laterSurplus is what the victims that were warned after this one give beyond the claims
+// that came with them. It cannot stand in for the victim, or an earlier claim would have to
+// wait out a second grace period.
+func (ld *ledger) laterSurplus(v *victim) (surplus resource.Vector) {
+	r := v.reservation
+	for _, other := range r.victims {
+		if other.state() == VictimWarned && !other.elsewhere() && other.dueAt.After(v.dueAt) {
+			surplus = surplus.Plus(other.size)
+		}
+	}
+	for _, c := range r.claims {
+		if c.madeAt.Add(ld.settings.GracePeriod).After(v.dueAt) {
+			surplus = surplus.Beyond(c.ask.size)
+		}
+	}
+	return surplus
 }
 
 // needsRoomFrom reports whether a claim fits under some queue's maximum only if

@@ -85,8 +85,10 @@ func (wl *waitLedger) MayWait(a *account, size resource.Vector) bool {
 }
 
 func (wl *waitLedger) UnderWaitLimit(a *account) bool {
+	// A gang's place under the AM limit is of no use to it until its members have room.
+	waits := a.waits - oneIf(a.app.gang.claimUnderAMLimit() != nil && a == a.app.home)
 	// The small step down keeps 0.05 × 60 from being rounded up to 4.
-	return float64(a.waits) < math.Ceil(wl.settings.ReservableNodes*float64(len(a.part.nodes))-1e-9)
+	return float64(waits) < math.Ceil(wl.settings.ReservableNodes*float64(len(a.part.nodes))-1e-9)
 }
 
 // Reserve starts gathering what one unit of the ask lacks first, and reports
@@ -211,4 +213,20 @@ func (wl *waitLedger) Retry(p *partition) {
 			a.touch()
 		}
 	}
+}
+
+// waitingSince sums what has been reserved under the queue's maximum since before the serial
+// number was given out, for other applications than the one named.
+func (a *account) waitingSince(serial uint64, but *app) (sum resource.Vector) {
+	if a.waiting.IsZero() {
+		return sum
+	}
+	for _, list := range [...]*chain.List[*reservation]{&a.part.waits.onNodes, &a.part.waits.inQueues} {
+		for r := range list.All() {
+			if owner := r.claims[0].ask.account; r.firstID < serial && !r.yielding && owner.app != but && owner.below(a) {
+				sum = sum.Plus(r.size)
+			}
+		}
+	}
+	return sum
 }

@@ -114,6 +114,7 @@ func (wl *waitLedger) moveTo(r *reservation, n *node) {
 	k := r.claims[0].ask
 	wl.ledger.End(r)
 	next := wl.reserveOn(k, n)
+	next.firstID = r.firstID
 	if next.hasYielded = r.kind == Wait && r.hasYielded; r.forAMLimit {
 		next.under, next.forAMLimit, r.under.gatherer = r.under, true, next
 		next.claims[0].awaitFreeSpace()

@@ -34,7 +34,7 @@ func (w Words) Cause(c *fairsched.KillCause) Cause {
 	switch c.Ground {
 	case fairsched.NodeShrank:
 		cause.Message = fmt.Sprintf("Preempted because node %s was resized to %s while it ran %s.", c.Node, w.types.Format(c.Capacity), w.types.Format(c.Running))
-		cause.Choice = "On a node that has shrunk, workers go before masters and the youngest first, and no more than must."
+		cause.Choice = "On a node that has shrunk, no more containers are killed than must be. Tasks go before ApplicationMasters, and the youngest first."
 	case fairsched.Deadlock:
 		cause.Message = fmt.Sprintf("Preempted for %s in queue %s, to end a deadlock: for %s, ApplicationMasters that wait for a task have left room for none.",
 			c.For, c.ForQueue, c.Age)
@@ -65,7 +65,7 @@ func (w Words) owner(c *fairsched.KillCause) string {
 
 func (w Words) choice(c *fairsched.KillCause) string {
 	text := fmt.Sprintf("Taking it was the cheapest way to make room for %s on the %s compared. "+
-		"Masters are spared, then a queue's application furthest above its share gives first, then the least work is lost. "+
+		"ApplicationMasters are spared, then a queue's application furthest above its share gives first, then the least work is lost. "+
 		"It had run for %s when it was warned, and its application %s.",
 		w.types.Format(c.Need), counted(c.Compared, "node"), c.Age.Round(time.Second), w.standing(c.Owner))
 	if c.AM {

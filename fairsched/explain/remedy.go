@@ -40,9 +40,9 @@ func (w Words) remedy(r *fairsched.Reason) string {
 	case fairsched.ReasonNodeTooSmall:
 		return "Ask for smaller containers, or raise the yarn.nodemanager.resource.* settings of a node that has more to give."
 	case fairsched.ReasonBlacklist:
-		return "No setting of the cluster's: the application's master keeps this blacklist, usually of nodes where its tasks have failed."
+		return "No setting of the cluster's: the application's ApplicationMaster keeps this blacklist, usually of nodes where its tasks have failed."
 	case fairsched.ReasonStrictLocality:
-		return "No setting of the cluster's: the application's master must set relaxLocality, or name other nodes."
+		return "No setting of the cluster's: the application's ApplicationMaster must set relaxLocality, or name other nodes."
 	case fairsched.ReasonLocalityDelay:
 		return "Lower yarn.scheduler.fair.locality-delay-node-ms and -rack-ms, or the locality thresholds."
 	case fairsched.ReasonClusterFull, fairsched.ReasonReserved:

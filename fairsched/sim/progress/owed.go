@@ -238,7 +238,7 @@ func (p *picture) mayTake(c *container, leaf *queue, size resource.Vector, lost 
 		before := q.used.Minus(q.leaving).Minus(lost[q])
 		left := before.Minus(c.Size)
 		staysAhead := p.partOf(q, before) > 1 && (claimantHas == 0 || !left.FitsIn(q.ams) && p.partOf(q, left.Beyond(q.stalled)) > claimantHas)
-		if left[resource.Memory] < q.min[resource.Memory] || p.partOf(q, left) < 1 && !staysAhead {
+		if left[resource.Memory] < q.min[resource.Memory] || p.partOf(q, before) < 1 || p.partOf(q, left) < 1 && !staysAhead {
 			return false
 		}
 	}

@@ -49,3 +49,12 @@ func TestGuarantees(t *testing.T) {
 		assert.Positive(t, min(total.AMKills, total.DeadlockKills, total.OwedSpells, total.QueueWaits, total.SeveralNodes), "every rule must have been put to use")
 	}
 }
+
+// These seeds each found a fault that few others reach. They keep their meaning for as long
+// as the generator draws its numbers the same way.
+func TestSeedsThatOnceFailed(t *testing.T) {
+	for _, seed := range []uint64{13403, 14608, 15169, 17952} {
+		_, err := Run(seed)
+		assert.NoError(t, err)
+	}
+}
