@@ -24,6 +24,7 @@ type account struct {
 	// Owned by queue. min, max and the shares are set on queues only.
 	min, max, share, steadyShare resource.Vector
 	capped                       bool
+	portion                      float64
 	// active counts the active applications in or below the account.
 	active int
 	// weight is an active application's weight, and on a leaf their sum.

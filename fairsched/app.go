@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/internal/numbered"
@@ -24,6 +25,7 @@ type app struct {
 	user     string
 	priority int32
 	label    string
+	lifetime time.Duration
 	queue    *queue
 	// amRows is the AM's ask, and empty if the AM is unmanaged.
 	amRows []Ask
@@ -85,7 +87,7 @@ func (as *appSet) Live(id AppID) (*app, error) {
 
 func newApp(spec AppSpec) *app {
 	a := &app{
-		id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, singleAttempt: spec.SingleAttempt, blacklist: map[string]bool{},
+		id: spec.ID, user: spec.User, priority: spec.Priority, label: spec.Label, lifetime: spec.Lifetime, singleAttempt: spec.SingleAttempt, blacklist: map[string]bool{},
 	}
 	a.failures.timer.belongTo(a)
 	return a

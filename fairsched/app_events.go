@@ -1,9 +1,11 @@
 package fairsched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 )
 
@@ -13,7 +15,7 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 	if s.apps.byID[spec.ID] != nil {
 		return "", fmt.Errorf("%s has already been submitted", spec.ID)
 	}
-	name, err := s.queues.config.Place(mapping.Request{User: spec.User, Groups: spec.Groups, Queue: spec.Queue}, s.queues.Describe)
+	name, err := s.queues.config.Place(mapping.Request{User: spec.User, Groups: spec.Groups, Queue: spec.Queue, Name: spec.Name}, &s.queues)
 	if err != nil {
 		return "", err
 	}
@@ -25,6 +27,15 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 	if submit, _ := s.QueueAccess(leaf.Name, spec.User, spec.Groups); !submit {
 		return "", fmt.Errorf("%w: user %s cannot submit applications to queue %s", ErrDenied, spec.User, leaf.Name)
 	}
+	submission := policy.Submission{User: spec.User, Groups: spec.Groups, Tags: spec.Tags, Lifetime: spec.Lifetime}
+	if !spec.NoPriority {
+		submission.Priority = &spec.Priority
+	}
+	terms, err := s.admission.Terms(path, submission, false)
+	if err != nil {
+		return "", err
+	}
+	spec.Priority, spec.Lifetime, spec.Label = terms.Priority, terms.Lifetime, cmp.Or(spec.Label, leaf.DefaultLabel)
 	if err := checkLabel(leaf, spec.Label); err != nil {
 		return "", err
 	}

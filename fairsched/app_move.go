@@ -1,6 +1,10 @@
 package fairsched
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/fairisle/fairisle/fairsched/policy"
+)
 
 // Move takes an application, with its containers, asks and reservations, to an
 // existing leaf, and returns that queue's full name.
@@ -9,7 +13,7 @@ func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	from, to := app.queue, s.queues.byName[fullName(queueName)]
+	from, to := app.queue, s.queues.Find(queueName)
 	if to == nil || to.IsParent {
 		return "", fmt.Errorf("target queue %s is not found or is not a leaf queue", queueName)
 	}
@@ -45,6 +49,9 @@ func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
 // checkMove holds the application against the limits of the queues that it is
 // not already in.
 func (as *appSet) checkMove(app *app, to *queue) error {
+	if _, err := as.admission.Terms(to.path(), policy.Submission{User: app.user}, true); err != nil {
+		return err
+	}
 	for _, a := range app.accounts {
 		if a == app.home || a.Containers+a.PendingContainers > 0 {
 			if err := checkLabel(to.Queue, a.part.label); err != nil {
@@ -54,13 +61,13 @@ func (as *appSet) checkMove(app *app, to *queue) error {
 	}
 	for q := to; app.running && !q.contains(app.queue); q = q.parent {
 		if q.running >= q.MaxApps {
-			return fmt.Errorf("queue %s already runs %d applications, and its maxRunningApps is %d", q.Name, q.running, q.MaxApps)
+			return fmt.Errorf("queue %s already runs %d applications, and its %s is %d", q.Name, q.running, q.Names.MaxApps, q.MaxApps)
 		}
 		for _, a := range app.accounts {
 			target := q.accounts[a.part.number]
 			if i := firstExcess(a.Used(), target.room()); i >= 0 {
-				return fmt.Errorf("it uses %s, and queue %s already has %s of its maxResources", as.settings.Types.FormatAmount(i, a.Used()[i]),
-					q.Name, as.settings.Types.FormatPart(i, promised(target)[i], target.max[i]))
+				return fmt.Errorf("it uses %s, and queue %s already has %s of its %s", as.settings.Types.FormatAmount(i, a.Used()[i]),
+					q.Name, as.settings.Types.FormatPart(i, promised(target)[i], target.max[i]), q.Names.Max)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package fairsched
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -17,6 +18,8 @@ func (s *Scheduler) Recover(spec AppSpec, gang *GangState) (string, error) {
 	if s.apps.byID[spec.ID] != nil {
 		return "", fmt.Errorf("%s has already been submitted", spec.ID)
 	}
+	path := s.queues.RecoveryPath(s.queues.Resolve(spec.Queue))
+	spec.Label = cmp.Or(spec.Label, path[len(path)-1].DefaultLabel)
 	app := newApp(spec)
 	app.amRows = amRowsOf(spec)
 	for i := range app.amRows {
@@ -30,7 +33,7 @@ func (s *Scheduler) Recover(spec AppSpec, gang *GangState) (string, error) {
 			app.gang.restore(gang)
 		}
 	}
-	s.apps.add(s.queues.RecoveryPath(spec.Queue), app)
+	s.apps.add(path, app)
 	return app.queue.Name, nil
 }
 

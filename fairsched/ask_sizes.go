@@ -36,8 +36,8 @@ func (c *Settings) checkRows(path []*policy.Queue, appLabel string, rows []Ask) 
 
 func checkLabel(leaf *policy.Queue, label string) error {
 	if !leaf.MayUse(label) {
-		return fmt.Errorf("%w: queue %s may not use the node label %q; its accessibleNodeLabels are %q",
-			ErrInvalidAsk, leaf.Name, label, leaf.Labels)
+		return fmt.Errorf("%w: queue %s may not use the node label %q; its %s are %q",
+			ErrInvalidAsk, leaf.Name, label, leaf.Names.Labels, leaf.Labels)
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ const nodesSettleIn = 10 * time.Second
 func (s *Scheduler) MaxAllocation(queueName string) resource.Vector {
 	var settings *policy.Queue
 	if queueName != "" {
-		settings = s.queues.Nearest(queueName).Queue
+		settings = s.queues.Nearest(s.queues.Resolve(queueName)).Queue
 	}
 	limit := s.settings.maxContainer(settings)
 	if len(s.nodes.byID) > 0 && s.uptime >= nodesSettleIn {

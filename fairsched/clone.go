@@ -121,6 +121,7 @@ func (c *cloner) scheduler(s *Scheduler) {
 	s.timers.heap = c.heap
 	c.timer(&s.ticker, &s.engine)
 	s.queues.root, s.queues.byName, s.queues.postponed = c.queues.of(s.queues.root), cloneMap(s.queues.byName, c.queues.of), slices.Clone(s.queues.postponed)
+	s.queues.byShortName = cloneMap(s.queues.byShortName, slices.Clone)
 	s.partitions, s.nodes.byID = c.partitions.slice(s.partitions), cloneMap(s.nodes.byID, c.nodes.of)
 	s.apps.byID, s.admission.overLimit, s.admission.runningBy = cloneMap(s.apps.byID, c.apps.of), c.apps.slice(s.admission.overLimit), maps.Clone(s.admission.runningBy)
 	s.nodes.unhealthy, s.planner.deadlocked = maps.Clone(s.nodes.unhealthy), c.apps.slice(s.planner.deadlocked)
@@ -146,7 +147,7 @@ func (c *cloner) scheduler(s *Scheduler) {
 
 func (c *cloner) queue(q *queue) {
 	q.parent, q.children, q.accounts = c.queues.of(q.parent), c.queues.slice(q.children), c.accounts.slice(q.accounts)
-	q.childNames = slices.Clone(q.childNames)
+	q.childNames, q.appsBy = slices.Clone(q.childNames), maps.Clone(q.appsBy)
 	c.timer(&q.expiry, q)
 }
 

@@ -45,8 +45,15 @@ type AppSpec struct {
 	// Queue is the queue asked for. The placement rules have the last word.
 	Queue string
 	// Among the applications of one queue, a higher Priority is served first.
-	Priority int32
-	// Label is the partition of the asks that name none.
+	// With NoPriority the leaf's default applies.
+	Priority   int32
+	NoPriority bool
+	// Name and Tags may bear on the queue and the priority. Lifetime is what the application
+	// asks for, if it does; AppView has what the queue allows. The owner enforces that.
+	Name     string
+	Tags     []string
+	Lifetime time.Duration
+	// Label is the partition of the asks that name none. If it is empty, the leaf's default applies.
 	Label string
 	// AM holds the rows of the AM's ask, one of them at Anywhere. It is
 	// empty for an unmanaged AM.

@@ -14,7 +14,7 @@ func (a *account) mayBarClaims() bool {
 	}
 	return a.delaysClaim || a.gatherer != nil && !a.gatherer.size.FitsIn(a.max) ||
 		a.capped && (!onceVictimsAreGone(a).FitsIn(a.max) || !largestWait.FitsIn(a.max.Beyond(usedOrClaimed(a)))) ||
-		a.amClaims > 0 && !a.queue.IsParent && !a.AM.Plus(a.claimedAM).Plus(largestWait).FitsIn(a.amLimit(a.obtainable()))
+		a.amClaims > 0 && !a.queue.IsParent && !a.AM.Plus(a.claimedAM).Plus(largestWait).FitsIn(a.amLimit())
 }
 
 // scheduleAMLimitChecks marks the leaves whose AM limit may bar a claim.

@@ -166,7 +166,7 @@ func (k *ask) roomUnderLimits() resource.Vector {
 		room = room.Min(q.max.Beyond(usedOrClaimed(q)))
 	}
 	if k.kind == AMAsk && k.barringAMLimit() != nil {
-		room = room.Min(leaf.amLimit(leaf.obtainable()).Beyond(k.otherAMs(leaf)))
+		room = room.Min(leaf.amLimit().Beyond(k.otherAMs(leaf)))
 	}
 	return room
 }

@@ -29,6 +29,8 @@ type partition struct {
 
 	// Owned by queue.
 	limitsStale, sharesStale bool
+	// lends is set for a non-exclusive label.
+	lends bool
 
 	// Owned by ask. wanting are the accounts of applications with something pending.
 	wanting chain.List[*account]

@@ -10,7 +10,7 @@ func (k *ask) passesAMLimit() bool {
 	if leaf, p := k.account.parent, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 {
 		leaf.barredAMs.add(k.shape.slot)
 		p.amBarred.Push(&leaf.inAMBarred, leaf)
-		if others := k.otherAMs(leaf); !leaf.withinAMShare(k.size, others) && k.size.FitsIn(leaf.amLimit(p.capacity).Beyond(others)) {
+		if others := k.otherAMs(leaf); !leaf.withinAMShare(k.size, others) && k.size.FitsIn(leaf.highestAMLimit().Beyond(others)) {
 			p.amShort.Push(&leaf.inAMShort, leaf)
 		}
 		leaf.touch()

@@ -10,7 +10,6 @@ import (
 // rank is an account's place among its siblings; lower goes first. It is worked
 // out when the account changes, so that comparisons are cheap and consistent.
 type rank struct {
-	priority int32
 	policy.Rank
 	// serial is an application's age. Queues go by name, unless they are empty.
 	serial uint64
@@ -18,8 +17,8 @@ type rank struct {
 
 func ranksBefore(a, b *account) bool {
 	switch x, y := &a.rank, &b.rank; {
-	case x.priority != y.priority:
-		return x.priority > y.priority
+	case x.Priority != y.Priority:
+		return x.Priority > y.Priority
 	case x.Class != y.Class:
 		return x.Class < y.Class
 	case x.Load[0] != y.Load[0]:
@@ -111,9 +110,9 @@ func (pl *placer) wantedBy(a *account) (shapes shapeSet) {
 }
 
 func (a *account) currentRank() rank {
-	r, weight := rank{}, a.queue.Weight
+	r, load := rank{}, policy.Load{Pending: &a.Pending, Min: &a.min, Scale: &a.part.scale, Weight: a.queue.Weight, Queue: a.queue.Queue, Portion: a.portion}
 	if a.app != nil {
-		r.priority, r.serial, weight = a.app.priority, a.app.serial, float64(a.weight)
+		r.serial, load.Priority, load.Weight, load.Queue = a.app.serial, a.app.priority, float64(a.weight), nil
 	} else if a.empty {
 		// By name, a queue with a stream of short jobs would win every tie. One whose
 		// AM already waits for a task goes before one that would start another AM.
@@ -121,12 +120,12 @@ func (a *account) currentRank() rank {
 	}
 	// A stalled AM does no work. Counting it would put its first task behind every
 	// newer application's AM.
-	used := a.Used().Minus(a.stalled)
+	load.Used = a.Used().Minus(a.stalled)
 	if a.app != nil {
 		// Space that comes free in a leaf is no gain to it if it only replaces a claim.
-		used = used.Plus(a.claimed)
+		load.Used = load.Used.Plus(a.claimed)
 	}
-	r.Rank = a.parent.queue.Rules.Rank(policy.Load{Used: used, Pending: &a.Pending, Min: &a.min, Scale: &a.part.scale, Weight: weight})
+	r.Rank = a.parent.queue.Rules.Rank(load)
 	return r
 }
 

@@ -2,7 +2,10 @@ package fairsched
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/policy"
 )
 
 // admission applies the limits on how many applications may run at once.
@@ -29,9 +32,31 @@ func (ad *admission) CountApp(app *app, sign int) {
 		q.activeApps += sign * oneIf(active)
 		q.pendingApps += sign * oneIf(!active)
 	}
+	if app.queue.appsBy[app.user] += sign; app.queue.appsBy[app.user] == 0 {
+		delete(app.queue.appsBy, app.user)
+	}
 	if ad.runningBy[app.user] += sign * oneIf(app.running); ad.runningBy[app.user] == 0 {
 		delete(ad.runningBy, app.user)
 	}
+}
+
+// Terms asks the policy whether the leaf at the path's end takes an application, which has
+// only moved if it is in the cluster already.
+func (ad *admission) Terms(path []*policy.Queue, s policy.Submission, moved bool) (policy.Terms, error) {
+	settings, root := path[len(path)-1], ad.queues.root
+	if settings.Stopped {
+		return policy.Terms{}, fmt.Errorf("queue %s is STOPPED, and takes no new applications", settings.Name)
+	}
+	s.ClusterApps, s.Portion = root.activeApps+root.pendingApps-oneIf(moved), -1
+	if leaf := ad.queues.byName[settings.Name]; leaf != nil {
+		s.Apps, s.UserApps = leaf.activeApps+leaf.pendingApps, leaf.appsBy[s.User]
+		for _, a := range leaf.accounts {
+			if !a.part.capacity.IsZero() {
+				s.Portion = max(s.Portion, a.portion)
+			}
+		}
+	}
+	return settings.Rules.Admit(s)
 }
 
 // fullQueue returns the lowest queue above the application that runs as many

@@ -1,8 +1,6 @@
 package fairsched
 
 import (
-	"math"
-
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -17,42 +15,39 @@ import (
 // partition may be larger than that part of it.
 const loneAMShare = 0.5
 
-// amLimit returns how much the AMs of a leaf may use.
-func (a *account) amLimit(available resource.Vector) resource.Vector {
-	return a.amPartOf(a.queue.Rules.AMBase(a.share, a.max, available))
+// amLimit returns how much the AMs of a leaf may use now.
+func (a *account) amLimit() resource.Vector { return a.queue.Rules.AMLimit(a.amBasis()) }
+
+// highestAMLimit is what that could rise to as other queues free space.
+func (a *account) highestAMLimit() resource.Vector {
+	b := a.amBasis()
+	b.Free, b.Reach = b.Capacity, a.limit()
+	return a.queue.Rules.AMLimit(b)
+}
+
+func (a *account) amBasis() policy.AMBasis {
+	p := a.part
+	return policy.AMBasis{Label: p.label, Share: a.share, Min: a.min, Max: a.max, Capacity: p.capacity, Free: p.free, Reach: a.reach()}
+}
+
+// reach is what the leaf has and could still get, by free space and by the maximums.
+func (a *account) reach() resource.Vector {
+	room := a.part.free
+	for q := a; q != nil; q = q.parent {
+		if q.capped {
+			room = room.Min(q.max.Beyond(q.Used()))
+		}
+	}
+	return room.Plus(a.Used()).Min(a.max)
 }
 
 func (a *account) amPartOf(whole resource.Vector) resource.Vector {
-	return amPartOf(a.queue.Queue, whole)
-}
-
-func amPartOf(leaf *policy.Queue, whole resource.Vector) resource.Vector {
-	if leaf.MaxAMShare < 0 {
-		return resource.All(resource.Unbounded)
-	}
-	for i := range whole {
-		// The small step down keeps 0.1 × 30 from being rounded up to 4.
-		whole[i] = int64(math.Ceil(float64(whole[i]) * leaf.MaxAMShare * (1 - 1e-12)))
-	}
-	return whole
-}
-
-// obtainable is what stands in for a missing share. Hadoop takes what is free, but
-// on a full cluster that is nothing, and no AM would ever start; so the leaf may
-// count on the same part of each resource as its share is of the memory.
-func (a *account) obtainable() resource.Vector {
-	p := a.part
-	part := min(float64(a.share[resource.Memory])/float64(max(p.capacity[resource.Memory], 1)), 1)
-	amount := p.free
-	for i := range amount {
-		amount[i] = max(amount[i], int64(math.Ceil(float64(p.capacity[i])*part)))
-	}
-	return amount
+	return policy.AMPart(a.queue.MaxAMShare, whole)
 }
 
 // withinAMShare is Hadoop's rule for one more AM in the leaf, beside the others.
 func (a *account) withinAMShare(size, others resource.Vector) bool {
-	return size.FitsIn(a.amLimit(a.obtainable()).Beyond(others))
+	return a.queue.FirstAMStarts && others.IsZero() || size.FitsIn(a.amLimit().Beyond(others))
 }
 
 // firstAMLimit returns how much all AMs under q may use once the leaf's first has

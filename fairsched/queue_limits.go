@@ -1,6 +1,7 @@
 package fairsched
 
 import (
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -8,19 +9,9 @@ import (
 // present size.
 func (qt *queueTree) RefreshLimits(p *partition) {
 	p.limitsStale, p.sharesStale = false, true
-	unbounded := resource.All(resource.Unbounded)
-	for q := range qt.root.subtree() {
-		a := q.accounts[p.number]
-		a.min, a.max = q.Rules.Limits(p.label, p.capacity)
-		if !q.IsParent && !q.MayUse(p.label) {
-			a.min, a.max = resource.Vector{}, resource.Vector{}
-		}
-		a.capped = a.max != unbounded
-		qt.changes.noteQueue(q)
-		if a.PendingContainers > 0 {
-			a.touch()
-		}
-	}
+	root := qt.root.party()
+	qt.config.Bound(policy.Partition{Label: p.label, Capacity: p.capacity, Lends: p.lends}, &root)
+	qt.applyBounds(p.root, &root)
 	p.root.steadyShare = p.capacity
 	qt.divide(p.root, true)
 	if p.scaleIsFarOff() {
@@ -30,3 +21,30 @@ func (qt *queueTree) RefreshLimits(p *partition) {
 }
 
 func (p *partition) noteNewCapacity() { p.limitsStale = true }
+
+func (q *queue) party() policy.Party {
+	party := policy.Party{Queue: q.Queue, Dynamic: !q.declared, BusySince: q.busySince, Children: make([]policy.Party, len(q.children))}
+	for i, child := range q.children {
+		party.Children[i] = child.party()
+	}
+	return party
+}
+
+func (qt *queueTree) applyBounds(a *account, party *policy.Party) {
+	q, p := a.queue, a.part
+	a.min, a.max, a.portion = party.Min, party.Max, party.Portion
+	if !q.IsParent && !q.MayUse(p.label) {
+		a.min, a.max = resource.Vector{}, resource.Vector{}
+		if p.lends {
+			a.max = party.Max
+		}
+	}
+	a.capped = a.max != resource.All(resource.Unbounded)
+	qt.changes.noteQueue(q)
+	if a.PendingContainers > 0 {
+		a.touch()
+	}
+	for i, child := range q.children {
+		qt.applyBounds(child.accounts[p.number], &party.Children[i])
+	}
+}

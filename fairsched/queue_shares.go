@@ -75,7 +75,10 @@ func (qt *queueTree) divide(a *account, steady bool) {
 	}
 	claimants := make([]policy.Party, len(parties))
 	for i, child := range parties {
-		claimants[i] = policy.Party{Queue: child.queue.Queue, Min: child.min, Max: child.max}
+		claimants[i] = policy.Party{Queue: child.queue.Queue, Min: child.min, Max: child.max, Portion: child.portion}
+		if !child.queue.IsParent && !child.queue.MayUse(a.part.label) {
+			claimants[i].Max = resource.Vector{}
+		}
 	}
 	a.queue.Rules.Divide(*a.shareOfKind(steady), len(qt.settings.Types), claimants)
 	for i, child := range parties {

@@ -5,11 +5,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/policy"
-	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 )
 
 // queueTree holds the queues, and works out their limits and shares.
@@ -18,13 +16,12 @@ type queueTree struct {
 	config policy.Config
 	root   *queue
 	byName map[string]*queue
+	// byShortName has the full names of the queues with each last part. Its slices are never overwritten.
+	byShortName map[string][]string
 	// postponed names the queues that a reload could not yet turn from leaf to
 	// parent or back.
 	postponed []string
 }
-
-// emptyQueueLife is how long an undeclared queue outlives its last application.
-const emptyQueueLife = 10 * time.Second
 
 type queue struct {
 	// Queue holds the settings. A reload replaces the pointer.
@@ -40,7 +37,11 @@ type queue struct {
 	// These count the applications in and below the queue. residents includes
 	// finished ones whose containers are still stopping.
 	residents, running, pendingApps, activeApps int
-	expiry                                      timer
+	// appsBy counts the unfinished applications of each user in a leaf.
+	appsBy map[string]int
+	// busySince is zero, or the serial number at which a leaf got its first resident.
+	busySince uint64
+	expiry    timer
 
 	// Owned by engine.
 	inChangeLog chain.Link[*queue]
@@ -73,7 +74,7 @@ func (q *queue) contains(other *queue) bool {
 }
 
 func (qt *queueTree) Add(parent *queue, settings *policy.Queue) *queue {
-	q := &queue{Queue: settings, parent: parent}
+	q := &queue{Queue: settings, parent: parent, appsBy: map[string]int{}}
 	q.expiry.belongTo(q)
 	if parent == nil {
 		qt.root = q
@@ -81,6 +82,7 @@ func (qt *queueTree) Add(parent *queue, settings *policy.Queue) *queue {
 		parent.children, parent.childNames = append(parent.children, q), append(parent.childNames, q.Name)
 	}
 	qt.byName[q.Name] = q
+	qt.byShortName[shortName(q.Name)] = append(slices.Clip(qt.WithShortName(shortName(q.Name))), q.Name)
 	for _, p := range qt.partitions {
 		q.openAccount(p)
 		p.limitsStale = true
@@ -92,6 +94,7 @@ func (qt *queueTree) Add(parent *queue, settings *policy.Queue) *queue {
 func (qt *queueTree) removeQueue(q *queue) {
 	for below := range q.subtree() {
 		delete(qt.byName, below.Name)
+		qt.forgetShortName(below.Name)
 		qt.timers.stop(&below.expiry)
 		qt.changes.forgetQueue(below)
 		for _, a := range below.accounts {
@@ -118,38 +121,20 @@ func (qt *queueTree) CountResident(leaf *queue, change int) {
 	for q := range leaf.lineage() {
 		q.residents += change
 	}
+	if busy := leaf.residents > 0; busy != (leaf.busySince > 0) {
+		leaf.busySince = qt.serial * uint64(oneIf(busy))
+		for _, p := range qt.partitions {
+			p.limitsStale = p.limitsStale || leaf.BoundFollowsUse
+		}
+	}
 	switch {
 	case leaf.residents > 0:
 		qt.timers.stop(&leaf.expiry)
 	case len(qt.postponed) > 0:
 		qt.timers.set(&leaf.expiry, qt.now)
-	case !leaf.declared:
-		qt.timers.set(&leaf.expiry, qt.now.Add(emptyQueueLife))
+	case !leaf.declared && leaf.EmptyLife != policy.Never:
+		qt.timers.set(&leaf.expiry, qt.now.Add(leaf.EmptyLife))
 	}
-}
-
-func fullName(name string) string {
-	if name == "root" || strings.HasPrefix(name, "root.") {
-		return name
-	}
-	return "root." + name
-}
-
-// Nearest returns the named queue, or its nearest ancestor that exists.
-func (qt *queueTree) Nearest(name string) *queue {
-	name = fullName(name)
-	for qt.byName[name] == nil {
-		name = name[:strings.LastIndexByte(name, '.')]
-	}
-	return qt.byName[name]
-}
-
-func (qt *queueTree) Describe(name string) mapping.QueueState {
-	q := qt.byName[name]
-	if q == nil {
-		return mapping.QueueState{}
-	}
-	return mapping.QueueState{Exists: true, Static: q.declared, Parent: q.IsParent}
 }
 
 // A submitter chooses the names of undeclared queues, so they are bounded.
@@ -206,7 +191,7 @@ func (qt *queueTree) MakePath(path []*policy.Queue) (q *queue) {
 // administer a queue may also submit to it. A queue that does not exist is
 // judged by its nearest ancestor that does.
 func (s *Scheduler) QueueAccess(name, user string, groups []string) (submit, administer bool) {
-	for q := range s.queues.Nearest(name).lineage() {
+	for q := range s.queues.Nearest(s.queues.Resolve(name)).lineage() {
 		administer = administer || q.Administer.Allows(user, groups)
 		submit = submit || administer || q.Submit.Allows(user, groups)
 	}

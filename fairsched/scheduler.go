@@ -22,7 +22,7 @@ func New(settings Settings, config policy.Config, now time.Time) (*Scheduler, er
 	}
 	s := &Scheduler{engine: engine{
 		settings: settings, started: now, now: now,
-		queues:    queueTree{byName: map[string]*queue{}},
+		queues:    queueTree{byName: map[string]*queue{}, byShortName: map[string][]string{}},
 		admission: admission{runningBy: map[string]int{}},
 		nodes:     nodeSet{byID: map[string]*node{}, unhealthy: map[string]NodeSpec{}},
 		apps:      appSet{byID: map[AppID]*app{}},

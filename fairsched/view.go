@@ -30,7 +30,7 @@ func (s *Scheduler) App(id AppID) (AppView, bool) {
 	if err != nil {
 		return AppView{}, false
 	}
-	view := AppView{Queue: app.queue.Name, Priority: app.priority, OverAppLimit: app.overAppLimit}
+	view := AppView{Queue: app.queue.Name, Priority: app.priority, Label: app.label, Lifetime: app.lifetime, OverAppLimit: app.overAppLimit}
 	for _, a := range app.accounts {
 		view.add(&a.Usage, +1)
 		view.Share = view.Share.Plus(fairShare(a))
@@ -187,3 +187,6 @@ func (r *reservation) view() ReservationView {
 	}
 	return view
 }
+
+// usageOf returns the account's totals as clients see them.
+func (in *inspector) usageOf(a *account) Usage { return a.Usage }

@@ -81,7 +81,7 @@ func (c *copier) copyAccount(a *account) {
 		copied.IsApp, copied.App, copied.Finished = true, app.id, app.finished
 		copied.Blacklist = slices.Collect(maps.Keys(app.blacklist))
 	} else if a.amClaims > 0 {
-		copied.AMLimitMB = a.amLimit(a.part.capacity)[resource.Memory]
+		copied.AMLimitMB = a.highestAMLimit()[resource.Memory]
 	}
 	c.accounts[a] = len(c.Accounts)
 	for container := range a.containers.All() {

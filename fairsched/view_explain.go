@@ -57,7 +57,7 @@ func (s *Scheduler) Explain(id AppID) []Explanation {
 
 // ExplainQueue sums up Explain for a queue, named with or without "root.".
 func (s *Scheduler) ExplainQueue(name string) (*QueueExplanation, bool) {
-	q := s.queues.byName[fullName(name)]
+	q := s.queues.Find(name)
 	if q == nil {
 		return nil, false
 	}

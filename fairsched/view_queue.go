@@ -1,6 +1,8 @@
 package fairsched
 
 import (
+	"slices"
+
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -22,6 +24,18 @@ type QueueView struct {
 	// rest. Both include the queues below.
 	PendingApps, ActiveApps int
 	Children                []*QueueView
+	// Partitions has the same figures for each label, with the unlabelled nodes first.
+	Partitions []PartitionView
+}
+
+// PartitionView is the state of a queue among the nodes with one label.
+type PartitionView struct {
+	Usage
+	Label string
+	// Capacity is the partition's, and Max is clipped to it.
+	Capacity, Min, Max, AMLimit resource.Vector
+	// Portion is the part of the partition that the policy guarantees, if it works that way.
+	Portion float64
 }
 
 // Queues returns the whole tree.
@@ -30,9 +44,9 @@ func (s *Scheduler) Queues() *QueueView {
 	return view
 }
 
-// Queue returns a queue, named with or without "root.", and all below it.
+// Queue returns a queue, named as a client may, and all below it.
 func (s *Scheduler) Queue(name string) (*QueueView, bool) {
-	q := s.queues.byName[fullName(name)]
+	q := s.queues.Find(name)
 	if q == nil {
 		return nil, false
 	}
@@ -63,7 +77,8 @@ type QueueState struct {
 	amBases []amBase
 }
 
-type amBase struct{ share, max, capacity resource.Vector }
+// amBase has what AMBasis needs beside the PartitionView and the free space.
+type amBase struct{ share, max resource.Vector }
 
 // ReadQueue overwrites the state with that of the queue with this full name, and reports
 // whether there is one. It reuses the state's memory.
@@ -77,7 +92,7 @@ func (s *Scheduler) ReadQueue(name string, state *QueueState) bool {
 
 func (in *inspector) readQueue(q *queue, state *QueueState) {
 	*state = QueueState{Children: q.childNames, amBases: state.amBases[:0], own: QueueView{
-		Settings: q.Queue, Parent: q.IsParent, Dynamic: !q.declared,
+		Partitions: state.own.Partitions[:0], Settings: q.Queue, Parent: q.IsParent, Dynamic: !q.declared,
 		MaxContainer: in.settings.knownTypes(in.settings.maxContainer(q.Queue)),
 		PendingApps:  q.pendingApps, ActiveApps: q.activeApps,
 	}}
@@ -85,15 +100,16 @@ func (in *inspector) readQueue(q *queue, state *QueueState) {
 	var capacity resource.Vector
 	for _, a := range q.accounts {
 		capacity = capacity.Plus(a.part.capacity)
-		view.add(&a.Usage, +1)
-		view.Max, state.limit = view.Max.Plus(a.limit()), state.limit.Plus(a.max).Min(resource.All(resource.Unbounded))
+		part := PartitionView{Usage: in.usageOf(a), Label: a.part.label, Capacity: a.part.capacity, Min: a.min, Max: a.limit(), Portion: a.portion}
+		view.add(&part.Usage, +1)
+		view.Min, view.Max = view.Min.Plus(a.min), view.Max.Plus(part.Max)
 		view.Share, view.SteadyShare = view.Share.Plus(a.share), view.SteadyShare.Plus(a.steadyShare)
+		view.Partitions, state.limit = append(view.Partitions, part), state.limit.Plus(a.max).Min(resource.All(resource.Unbounded))
 		if !q.IsParent {
-			state.amBases = append(state.amBases, amBase{a.share, a.max, a.part.capacity})
+			state.amBases = append(state.amBases, amBase{a.share, a.max})
 		}
 	}
-	least, _ := q.Rules.Limits("", capacity)
-	view.Min = in.settings.knownTypes(least)
+	view.Min = in.settings.knownTypes(q.Rules.TotalMin(view.Min, capacity))
 }
 
 // AppendFree appends the free space of each partition, for QueueState.View.
@@ -108,9 +124,14 @@ func (s *Scheduler) AppendFree(free []resource.Vector) []resource.Vector {
 // scheduler.
 func (q *QueueState) View(children []*QueueView, free []resource.Vector) *QueueView {
 	view := q.own
-	view.Children = children
+	view.Children, view.Partitions = children, slices.Clone(view.Partitions)
 	for i, base := range q.amBases[:min(len(q.amBases), len(free))] {
-		view.AMLimit = view.AMLimit.Plus(amPartOf(view.Settings, view.Settings.Rules.AMBase(base.share, base.max, free[i])).Min(base.capacity))
+		p := &view.Partitions[i]
+		p.AMLimit = view.Settings.Rules.AMLimit(policy.AMBasis{
+			Label: p.Label, Share: base.share, Min: p.Min, Max: base.max,
+			Capacity: p.Capacity, Free: free[i], Reach: p.Used().Plus(free[i]).Min(p.Max), Reported: true,
+		}).Min(p.Capacity)
+		view.AMLimit = view.AMLimit.Plus(p.AMLimit)
 	}
 	if !view.Parent {
 		view.Demand = view.Used().Plus(view.Pending)

@@ -22,6 +22,9 @@ type AppView struct {
 	Usage
 	Queue    string
 	Priority int32
+	Label    string
+	// Lifetime is zero if there is no limit.
+	Lifetime time.Duration
 	Share    resource.Vector
 	// OverAppLimit is true while maxRunningApps keeps the application waiting.
 	OverAppLimit bool

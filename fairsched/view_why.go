@@ -162,7 +162,7 @@ func (d *diagnosis) checkAMLimit() bool {
 	default:
 		return false
 	}
-	limit, used := leaf.amLimit(leaf.obtainable()), k.otherAMs(leaf)
+	limit, used := leaf.amLimit(), k.otherAMs(leaf)
 	i := firstExcess(k.size, limit.Beyond(used))
 	d.Code, d.Queue, d.Detail.MaxAMShare = ReasonAMShare, leaf.queue.Name, leaf.queue.MaxAMShare
 	d.measure(i, used[i], limit[i])

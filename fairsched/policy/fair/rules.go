@@ -2,9 +2,11 @@ package fair
 
 import (
 	"fmt"
+	"math"
+	"time"
 
 	"github.com/fairisle/fairisle/fairsched/policy"
-	"github.com/fairisle/fairisle/fairsched/policy/fair/internal/split"
+	"github.com/fairisle/fairisle/fairsched/policy/internal/split"
 	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -16,8 +18,8 @@ func Of(q *policy.Queue) *Queue { return q.Rules.(*Queue) }
 func (c *Config) RootQueue() *policy.Queue { return c.Root.Settings() }
 
 // Place applies the queuePlacementPolicy.
-func (c *Config) Place(request mapping.Request, lookup func(string) mapping.QueueState) (string, error) {
-	return c.Placement.Place(request, lookup)
+func (c *Config) Place(request mapping.Request, queues policy.Tree) (string, error) {
+	return c.Placement.Place(request, queues.Describe)
 }
 
 // Dynamic implements policy.Config.
@@ -34,10 +36,21 @@ func (c *Config) Recovery(root *policy.Queue, name string) *policy.Queue {
 	return leaf.Settings()
 }
 
+// Bound gives each queue its own limits, whatever the others have.
+func (c *Config) Bound(p policy.Partition, q *policy.Party) {
+	q.Min, q.Max = Of(q.Queue).limits(p.Label, p.Capacity)
+	for i := range q.Children {
+		c.Bound(p, &q.Children[i])
+	}
+}
+
+// emptyQueueLife is how long an undeclared queue outlives its last application.
+const emptyQueueLife = 10 * time.Second
+
 // Settings returns the queue as the scheduler sees it.
 func (q *Queue) Settings() *policy.Queue {
 	endless := resource.All(resource.Unbounded)
-	_, ceiling := q.Limits("", endless)
+	_, ceiling := q.limits("", endless)
 	maxContainer := q.MaxContainer.Amount
 	if q.MaxContainer.Relative {
 		maxContainer = endless
@@ -48,7 +61,8 @@ func (q *Queue) Settings() *policy.Queue {
 		InOrder: q.Policy == FIFO, AllResources: q.Policy == DRF,
 		ShareThreshold: q.FairShareThreshold, ShareTimeout: q.FairShareTimeout, MinimumTimeout: q.MinShareTimeout, Preemptable: q.Preemptable,
 		Submit: q.Submit, Administer: q.Administer, Labels: q.Labels,
-		Rules: q,
+		AppShares: true, EmptyLife: emptyQueueLife, Rules: q,
+		Names: &policy.Names{MaxApps: "maxRunningApps", Max: "maxResources", Labels: "accessibleNodeLabels"},
 	}
 }
 
@@ -77,8 +91,20 @@ func (q *Queue) KeepKindOf(before *policy.Queue) *policy.Queue {
 	return interim.Settings()
 }
 
-// Limits are minResources and maxResources, of which the first wins.
-func (q *Queue) Limits(label string, capacity resource.Vector) (least, most resource.Vector) {
+// Admit takes every application as it comes.
+func (q *Queue) Admit(s policy.Submission) (policy.Terms, error) {
+	terms := policy.Terms{Lifetime: s.Lifetime}
+	if s.Priority != nil {
+		terms.Priority = *s.Priority
+	}
+	return terms, nil
+}
+
+// TotalMin counts a minimum once, although it holds in each partition.
+func (q *Queue) TotalMin(_, capacity resource.Vector) resource.Vector { return q.Min.In(capacity) }
+
+// limits are minResources and maxResources, of which the first wins.
+func (q *Queue) limits(label string, capacity resource.Vector) (least, most resource.Vector) {
 	least = q.Min.In(capacity)
 	most = q.Max.In(capacity).Max(least)
 	if label != "" {
@@ -107,15 +133,21 @@ func (q *Queue) Divide(share resource.Vector, types int, children []policy.Party
 	}
 }
 
-// AMBase is the fair share. Of a resource in which the leaf has no share, as with vcores
-// under the fair policy, what is available stands in [FSLeafQueue].
-func (q *Queue) AMBase(share, most, available resource.Vector) resource.Vector {
-	for i := range share {
-		if share[i] == 0 {
-			share[i] = min(available[i], most[i])
+// AMLimit is maxAMShare of the fair share. Of a resource in which the leaf has no share, as with
+// vcores under the fair policy, Hadoop takes what is free [FSLeafQueue]. But on a full cluster
+// that is nothing, and no AM would ever start; so the leaf may count on the same part of each
+// resource as its share is of the memory.
+func (q *Queue) AMLimit(b policy.AMBasis) resource.Vector {
+	part := min(float64(b.Share[resource.Memory])/float64(max(b.Capacity[resource.Memory], 1)), 1)
+	for i, available := range b.Free {
+		if !b.Reported {
+			available = max(available, int64(math.Ceil(float64(b.Capacity[i])*part)))
+		}
+		if b.Share[i] == 0 {
+			b.Share[i] = min(available, b.Max[i])
 		}
 	}
-	return share
+	return policy.AMPart(q.MaxAMShare, b.Share)
 }
 
 // The classes of a rank, first served first.
@@ -127,7 +159,7 @@ const (
 
 // Rank serves those below their minimum first, and then by usage over weight.
 func (q *Queue) Rank(child policy.Load) policy.Rank {
-	r, used, weight := policy.Rank{Class: weighted}, &child.Used, child.Weight
+	r, used, weight := policy.Rank{Priority: child.Priority, Class: weighted}, &child.Used, child.Weight
 	if q.Policy == FIFO {
 		return r
 	}

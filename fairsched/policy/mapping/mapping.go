@@ -15,6 +15,8 @@ type Request struct {
 	Groups []string
 	// Queue is the queue that was asked for. Empty means "default".
 	Queue string
+	// Name is the application's.
+	Name string
 }
 
 // QueueState describes a queue as it is now.
@@ -23,6 +25,8 @@ type QueueState struct {
 	// Static is true for root and the queues that the allocation file declares.
 	Static bool
 	Parent bool
+	// Children counts the queues directly below it.
+	Children int
 }
 
 // RuleSet is a list of rules, of which the first to name a queue wins. The zero
