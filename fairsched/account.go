@@ -8,15 +8,20 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// account is the standing of one queue or application in one partition.
+// account is the standing of one queue, user or application in one partition.
 type account struct {
 	tally
-	part   *partition
-	parent *account
+	part *partition
+	// parent is a queue's parent, or the leaf of an application or a user. above is the same,
+	// except that it is an application's user, if its leaf limits users.
+	parent, above *account
 	// queue is the account's own queue, or for an application its leaf.
 	queue *queue
-	// app is nil on a queue's account.
+	// app is nil except on an application's account.
 	app *app
+	// user is set on a user's account, and users on a leaf's that has some.
+	user  *userState
+	users *leafUsers
 	// apps are those of a leaf.
 	apps   chain.List[*account]
 	inLeaf chain.Link[*account]
@@ -46,8 +51,8 @@ type account struct {
 	// barredAMs are the shapes of AMs that a leaf's AM limit has turned away.
 	barredAMs shapeSet
 	// noWait is set once an application could not make a wait reservation,
-	// until it is worth another try.
-	noWait                           bool
+	// by pass, until it is worth another try.
+	noWait                           [passes]bool
 	inChanged, inAMBarred, inAMShort chain.Link[*account]
 
 	// Owned by ledger. claimList has the claims in a leaf.
@@ -84,14 +89,20 @@ func newQueueAccount(q *queue, p *partition) *account {
 	if q.parent != nil {
 		a.parent = q.parent.accounts[p.number]
 	}
+	if a.above = a.parent; q.Users != nil {
+		a.users = newLeafUsers()
+	}
 	return a
 }
 
 // attach puts an application's account, with all it holds, under a leaf.
 func (a *account) attach(leaf *queue) {
 	a.queue, a.parent = leaf, leaf.accounts[a.part.number]
+	if a.above = a.parent; a.parent.users != nil {
+		a.above = a.parent.joinUser(a.app.user)
+	}
 	a.parent.apps.Push(&a.inLeaf, a)
-	for above := a.parent; above != nil; above = above.parent {
+	for above := a.above; above != nil; above = above.above {
 		above.add(&a.tally, +1)
 	}
 	a.touch()
@@ -100,10 +111,13 @@ func (a *account) attach(leaf *queue) {
 // detach undoes attach.
 func (a *account) detach() {
 	a.setWeight(false, 0)
-	for above := a.parent; above != nil; above = above.parent {
+	for above := a.above; above != nil; above = above.above {
 		above.add(&a.tally, -1)
 	}
 	a.close()
+	if u := a.above; u.user != nil {
+		u.leaveUser()
+	}
 }
 
 // close takes the account out of every list and ordering that it is in.
@@ -115,10 +129,30 @@ func (a *account) close() {
 
 // below reports whether the account is the other or lies under it.
 func (a *account) below(other *account) bool {
-	for ; a != nil; a = a.parent {
+	for ; a != nil; a = a.above {
 		if a == other {
 			return true
 		}
 	}
 	return false
+}
+
+// joinUser returns the user's account in the leaf, for one more application.
+func (a *account) joinUser(name string) *account {
+	u := a.users.byName[name]
+	if u == nil {
+		u = &account{part: a.part, queue: a.queue, parent: a, above: a, user: &userState{name: name}}
+		u.startOrder()
+		a.users.byName[name] = u
+	}
+	u.user.apps++
+	return u
+}
+
+// leaveUser closes a user's account with its last application.
+func (a *account) leaveUser() {
+	if a.user.apps--; a.user.apps == 0 {
+		delete(a.parent.users.byName, a.user.name)
+		a.close()
+	}
 }

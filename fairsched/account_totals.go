@@ -26,6 +26,12 @@ type tally struct {
 	stalled, endsWithAM resource.Vector
 	// ganged sums placeholders and the containers of gangs.
 	ganged resource.Vector
+	// borrowed is the part of Allocated, and loanPending that of Pending, that unlabelled asks
+	// have or want of a non-exclusive label. The two counts are of the same containers.
+	borrowed, loanPending           resource.Vector
+	borrowedCount, loanPendingCount int
+	// ams counts the containers that make up AM.
+	ams int
 	// claims counts claims of all kinds, waits those that preempt nothing,
 	// queueWaits those of them that are on no node, and amClaims those for AMs.
 	claims, waits, queueWaits, amClaims int
@@ -54,6 +60,11 @@ func (t *tally) add(other *tally, sign int) {
 	shift(&t.stalled, &other.stalled, sign)
 	shift(&t.endsWithAM, &other.endsWithAM, sign)
 	shift(&t.ganged, &other.ganged, sign)
+	shift(&t.borrowed, &other.borrowed, sign)
+	shift(&t.loanPending, &other.loanPending, sign)
+	t.borrowedCount += sign * other.borrowedCount
+	t.loanPendingCount += sign * other.loanPendingCount
+	t.ams += sign * other.ams
 	t.claims += sign * other.claims
 	t.waits += sign * other.waits
 	t.queueWaits += sign * other.queueWaits
@@ -112,11 +123,16 @@ func (u *Usage) Used() resource.Vector { return u.Allocated.Plus(u.Placeholders)
 // postContainer adds a container, as it now is, to its accounts, or takes it out.
 func postContainer(c *container, sign int) {
 	warnedOrStopping := c.preempting || c.state == stopping
-	for a := c.account; a != nil; a = a.parent {
+	for a := c.account; a != nil; a = a.above {
 		shift(&a.Allocated, c.size, sign)
 		a.Containers += sign
 		if c.am {
 			shift(&a.AM, c.size, sign)
+			a.ams += sign
+		}
+		if c.borrowed {
+			shift(&a.borrowed, c.size, sign)
+			a.borrowedCount += sign
 		}
 		if c.preempting {
 			shift(&a.Preempting, c.size, sign)
@@ -133,17 +149,21 @@ func postContainer(c *container, sign int) {
 	}
 }
 
-// postDemand adds pending units, which together have this amount.
-func postDemand(a *account, amount *resource.Vector, units int) {
-	for ; a != nil; a = a.parent {
+// postDemand adds pending units of the ask, which together have this amount.
+func postDemand(k *ask, amount *resource.Vector, units int) {
+	for a := k.account; a != nil; a = a.above {
 		shift(&a.Pending, amount, +1)
 		a.PendingContainers += units
+		if k.loanFor != nil {
+			shift(&a.loanPending, amount, +1)
+			a.loanPendingCount += units
+		}
 	}
 }
 
 // postReservation adds what a reservation last posted, or takes it out.
 func postReservation(r *reservation, sign int) {
-	for a := r.posted.owner; a != nil; a = a.parent {
+	for a := r.posted.owner; a != nil; a = a.above {
 		shift(&a.Reserved, &r.posted.reserved, sign)
 		a.Reservations += sign
 		if r.kind == Placeholder {
@@ -156,7 +176,7 @@ func postReservation(r *reservation, sign int) {
 func postClaim(c *claim, sign int) {
 	k, r := c.ask, c.reservation
 	forAM := sign * oneIf(k.kind == AMAsk)
-	for a := k.account; a != nil; a = a.parent {
+	for a := k.account; a != nil; a = a.above {
 		a.claims, a.amClaims = a.claims+sign, a.amClaims+forAM
 		if r.kind == Preemption {
 			shift(&a.claimed, &k.size, sign)
@@ -170,7 +190,7 @@ func postClaim(c *claim, sign int) {
 
 // postGanged adds space that a gang has, or with a negative amount takes it out.
 func postGanged(a *account, amount resource.Vector) {
-	for ; a != nil; a = a.parent {
+	for ; a != nil; a = a.above {
 		shift(&a.ganged, &amount, +1)
 	}
 }
@@ -181,8 +201,20 @@ func postAM(a *account, stalled, endsWithAM resource.Vector) {
 		return
 	}
 	stalled, endsWithAM = stalled.Minus(a.stalled), endsWithAM.Minus(a.endsWithAM)
-	for at := a; at != nil; at = at.parent {
+	for at := a; at != nil; at = at.above {
 		at.stalled, at.endsWithAM = at.stalled.Plus(stalled), at.endsWithAM.Plus(endsWithAM)
 	}
 	a.touch()
+}
+
+// shownUsage returns the account's totals as clients see them. An ask that may borrow is pending only
+// in its own partition.
+func (t *tally) shownUsage(c *Settings) Usage {
+	u := t.Usage
+	u.Pending, u.PendingContainers = u.Pending.Minus(t.loanPending), u.PendingContainers-t.loanPendingCount
+	if c.MemoryOnly {
+		u.Allocated, u.Pending = c.shownFor(u.Allocated, u.Containers), c.shownFor(u.Pending, u.PendingContainers)
+		u.Reserved, u.AM = c.shownFor(u.Reserved, u.Reservations), c.shownFor(u.AM, t.ams)
+	}
+	return u
 }

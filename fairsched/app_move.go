@@ -53,7 +53,7 @@ func (as *appSet) checkMove(app *app, to *queue) error {
 		return err
 	}
 	for _, a := range app.accounts {
-		if a == app.home || a.Containers+a.PendingContainers > 0 {
+		if a == app.home || a.hasOwnBusiness() {
 			if err := checkLabel(to.Queue, a.part.label); err != nil {
 				return err
 			}

@@ -18,7 +18,11 @@ type ask struct {
 	size    resource.Vector
 	shape   *shape
 	pending int
-	locality
+	*locality
+	// loans stand for an unlabelled ask in the partitions that lend. Each has the ask as its
+	// loanFor, and shares its locality and its count.
+	loans   []*ask
+	loanFor *ask
 	// gated is set while the ask must wait for its gang to be complete.
 	gated bool
 
@@ -64,28 +68,40 @@ func (a *app) unspentAsks() []*ask {
 	return a.asks[a.spentAsks:]
 }
 
-func (a *app) findAsk(kind AskKind, key AskKey) (int, bool) {
+func (a *app) findAsk(kind AskKind, key AskKey, lender int) (int, bool) {
 	return slices.BinarySearchFunc(a.asks, key, func(k *ask, key AskKey) int {
-		return cmp.Or(cmp.Compare(k.kind, kind), cmp.Compare(k.key.Priority, key.Priority), cmp.Compare(k.key.RequestID, key.RequestID))
+		return cmp.Or(cmp.Compare(k.kind, kind), cmp.Compare(k.key.Priority, key.Priority), cmp.Compare(k.key.RequestID, key.RequestID),
+			cmp.Compare(k.lender(), lender))
 	})
 }
 
 // Add adds an ask with nothing pending.
 func (ks *askSet) Add(a *account, kind AskKind, key AskKey, size resource.Vector) *ask {
-	k := &ask{kind: kind, key: key, account: a, size: size}
-	k.shape = a.part.shapes.acquire(shapeKey{size, kind == AMAsk})
+	k := &ask{kind: kind, key: key, account: a, size: size, locality: &locality{}}
+	ks.enter(k)
+	for _, p := range ks.partitions {
+		if p.lends {
+			ks.addLoan(k, p)
+		}
+	}
+	return k
+}
+
+func (ks *askSet) enter(k *ask) {
+	a := k.account
+	k.shape = a.part.shapes.acquire(shapeKey{k.size, k.kind == AMAsk, k.pass()})
 	if k.shape.asks == 1 {
 		a.part.unbarSlot(k.shape.slot)
 	}
 	k.gated = a.app.gang.gates(k)
 	k.delay.timer.belongTo(k)
-	i, _ := a.app.findAsk(kind, key)
+	i, _ := a.app.findAsk(k.kind, k.key, k.lender())
 	a.app.asks, a.app.spentAsks = slices.Insert(a.app.asks, i, k), 0
-	return k
 }
 
 // Remove cancels an ask, with its claims and its uncollected containers.
 func (ks *askSet) Remove(k *ask) {
+	ks.endLoans(k)
 	ks.containers.TakeBackFrom(k, k.uncollected)
 	ks.SetPending(k, 0)
 	ks.placer.Forget(k)
@@ -93,7 +109,7 @@ func (ks *askSet) Remove(k *ask) {
 		k.grows.forgetGrowth()
 	}
 	app := k.account.app
-	i, _ := app.findAsk(k.kind, k.key)
+	i, _ := app.findAsk(k.kind, k.key, k.lender())
 	app.asks, app.spentAsks = slices.Delete(app.asks, i, i+1), 0
 }
 
@@ -114,6 +130,9 @@ func (ks *askSet) SetPending(k *ask, pending int) {
 		ks.gangs.NoteDemand(k)
 	}
 	ks.ChangeDemand(k, pending, k.gated)
+	for _, loan := range k.loans {
+		ks.SetPending(loan, pending)
+	}
 }
 
 // ChangeDemand is the one place where an ask's wanted units change, so it is
@@ -140,7 +159,7 @@ func (ks *askSet) ChangeDemand(k *ask, pending int, gated bool) {
 			a.restartClocks(ks.now)
 		}
 	}
-	postDemand(k.account, &amount, units)
+	postDemand(k, &amount, units)
 	a := k.account
 	a.touch()
 	if a.PendingContainers == 0 {
@@ -171,7 +190,7 @@ func (a *account) countShape(sh *shape, change int) {
 // Clear forgets all that the application's attempt has asked for.
 func (ks *askSet) Clear(app *app) {
 	for len(app.asks) > 0 {
-		ks.Remove(app.asks[len(app.asks)-1])
+		ks.Remove(app.asks[len(app.asks)-1].origin())
 	}
 	clear(app.blacklist)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // UpdateAsks applies the rows of one allocate call: all of them, or on an error
@@ -73,12 +75,12 @@ func (ks *askSet) ApplyRows(app *app, kind AskKind, rows []Ask) *ask {
 // it a new ask that keeps only the preferences.
 func (ks *askSet) askFor(app *app, kind AskKind, key AskKey, total *Ask) *ask {
 	var old *ask
-	if i, found := app.findAsk(kind, key); found {
+	if i, found := app.findAsk(kind, key, 0); found {
 		old = app.asks[i]
 	}
 	if total == nil || total.Count == 0 {
 		if old == nil {
-			old = ks.Add(app.home, kind, key, ks.settings.MinAllocation)
+			old = ks.Add(app.home, kind, key, ks.settings.normalise(resource.Vector{}, ks.settings.MinAllocation))
 		}
 		return old
 	}
@@ -89,10 +91,10 @@ func (ks *askSet) askFor(app *app, kind AskKind, key AskKey, total *Ask) *ask {
 	var preferences locality
 	if old != nil {
 		ks.Remove(old)
-		preferences = old.locality
+		preferences = *old.locality
 	}
 	k := ks.Add(a, kind, key, total.Size)
-	k.locality = preferences
+	*k.locality = preferences
 	return k
 }
 

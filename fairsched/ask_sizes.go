@@ -78,7 +78,25 @@ func (c *Settings) normalise(asked, limit resource.Vector) (size resource.Vector
 		step := max(c.Increment[i], 1)
 		size[i] = min((max(min(asked[i], limit[i]), c.MinAllocation[i])+step-1)/step*step, limit[i])
 	}
+	return c.counted(size)
+}
+
+// counted returns a container's size as it counts against nodes and limits, and shown undoes that.
+func (c *Settings) counted(size resource.Vector) resource.Vector {
+	if c.MemoryOnly {
+		return resource.Of(size[resource.Memory], 0)
+	}
 	return size
+}
+
+func (c *Settings) shown(size resource.Vector) resource.Vector { return c.shownFor(size, 1) }
+
+// shownFor is shown for the sum of so many containers.
+func (c *Settings) shownFor(sum resource.Vector, containers int) resource.Vector {
+	if c.MemoryOnly {
+		sum[resource.VCores] = int64(containers)
+	}
+	return sum
 }
 
 func (c *Settings) maxContainer(q *policy.Queue) resource.Vector {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/internal/chain"
 	"github.com/fairisle/fairisle/fairsched/internal/ordered"
+	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // Clone returns a scheduler that shares no changeable state with this one, and
@@ -34,12 +35,14 @@ type cloner struct {
 	queues       kind[queue]
 	partitions   kind[partition]
 	accounts     kind[account]
+	users        kind[userState]
 	nodes        kind[node]
 	classes      kind[nodeClass]
 	shapes       kind[shape]
 	apps         kind[app]
 	asks         kind[ask]
 	rows         kind[localityRow]
+	localities   kind[locality]
 	containers   kind[container]
 	reservations kind[reservation]
 	claims       kind[claim]
@@ -53,11 +56,13 @@ func newCloner() *cloner {
 	c.queues.init(c, c.queue)
 	c.partitions.init(c, c.partition)
 	c.accounts.init(c, c.account)
+	c.users.init(c, func(*userState) {})
 	c.nodes.init(c, c.node)
 	c.classes.init(c, c.class)
 	c.shapes.init(c, c.shape)
 	c.apps.init(c, c.app)
 	c.asks.init(c, c.ask)
+	c.localities.init(c, c.locality)
 	c.rows.init(c, func(*localityRow) {})
 	c.containers.init(c, c.container)
 	c.reservations.init(c, c.reservation)
@@ -153,6 +158,12 @@ func (c *cloner) queue(q *queue) {
 
 func (c *cloner) partition(p *partition) {
 	p.root, p.round.line = c.accounts.of(p.root), c.accounts.slice(p.round.line)
+	if marked := p.round.markedIn; marked != nil {
+		p.round.markedIn = map[*account]resource.Vector{}
+		for leaf, amount := range marked {
+			p.round.markedIn[c.accounts.of(leaf)] = amount
+		}
+	}
 	p.nodes, p.sites, p.nodeSizes = c.nodes.slice(p.nodes), cloneMap(p.sites, c.nodes.slice), maps.Clone(p.nodeSizes)
 	p.index.classes, p.index.unused = cloneMap(p.index.classes, c.classes.of), nil
 	p.index.tree.Detach(func(original *nodeClass) (*nodeClass, *ordered.Entry[*nodeClass, offer]) {
@@ -167,6 +178,7 @@ func (c *cloner) partition(p *partition) {
 	c.asks.list(&p.parked, func(k *ask) *chain.Link[*ask] { return &k.inParked })
 	c.accounts.list(&p.wanting, func(a *account) *chain.Link[*account] { return &a.inWanting })
 	c.accounts.list(&p.amBarred, func(a *account) *chain.Link[*account] { return &a.inAMBarred })
+	c.accounts.list(&p.userAMBarred, func(a *account) *chain.Link[*account] { return &a.inAMBarred })
 	c.accounts.list(&p.amShort, func(a *account) *chain.Link[*account] { return &a.inAMShort })
 	c.accounts.list(&p.limitChecks, func(a *account) *chain.Link[*account] { return &a.inLimitChecks })
 	c.reservations.list(&p.spare, func(r *reservation) *chain.Link[*reservation] { return &r.inSpare })
@@ -181,6 +193,14 @@ func (c *cloner) partition(p *partition) {
 func (c *cloner) account(a *account) {
 	a.part, a.queue, a.app = c.partitions.of(a.part), c.queues.of(a.queue), c.apps.of(a.app)
 	a.parent, a.senior, a.gatherer = c.accounts.of(a.parent), c.accounts.of(a.senior), c.reservations.of(a.gatherer)
+	if a.above = c.accounts.of(a.above); a.users != nil {
+		a.users = new(*a.users)
+		a.users.byName = cloneMap(a.users.byName, c.accounts.of)
+		a.users.limited.Detach(func(original *account) (*account, *ordered.Entry[*account, struct{}]) {
+			return c.accounts.of(original), &c.users.of(original.user).inLimited
+		})
+	}
+	a.user = c.users.of(a.user)
 	a.wantedShapes = slices.Clone(a.wantedShapes)
 	for i := range a.wantedShapes {
 		a.wantedShapes[i].shape = c.shapes.of(a.wantedShapes[i].shape)
@@ -227,9 +247,13 @@ func (c *cloner) app(a *app) {
 
 func (c *cloner) ask(k *ask) {
 	k.account, k.shape, k.group, k.grows = c.accounts.of(k.account), c.shapes.of(k.shape), c.groups.of(k.group), c.containers.of(k.grows)
-	k.rows, k.hosts, k.racks = cloneMap(k.rows, c.rows.of), c.rows.slice(k.hosts), c.rows.slice(k.racks)
+	k.locality, k.loans, k.loanFor = c.localities.of(k.locality), c.asks.slice(k.loans), c.asks.of(k.loanFor)
 	c.claims.list(&k.claims, func(c *claim) *chain.Link[*claim] { return &c.inAsk })
 	c.timer(&k.delay.timer, k)
+}
+
+func (c *cloner) locality(l *locality) {
+	l.rows, l.hosts, l.racks = cloneMap(l.rows, c.rows.of), c.rows.slice(l.hosts), c.rows.slice(l.racks)
 }
 
 func (c *cloner) container(twin *container) {

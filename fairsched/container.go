@@ -41,6 +41,8 @@ type container struct {
 
 	state      containerState
 	am, ganged bool
+	// borrowed is set if an unlabelled ask has it on a labelled node.
+	borrowed bool
 	// preempting is set from its warning until it is reprieved or freed.
 	preempting bool
 
@@ -116,20 +118,20 @@ func (cs *containerSet) Grant(k *ask, n *node) {
 	}
 }
 
-func (cs *containerSet) New(k *ask, n *node) {
-	app := k.account.app
+func (cs *containerSet) New(served *ask, n *node) {
+	k, app := served.origin(), served.account.app
 	app.lastContainer++
 	c := cs.spareContainer()
 	*c = container{
 		id:   ContainerID{Attempt: AttemptID{App: app.id, Number: app.attempt}, ID: cs.settings.Epoch<<yarnid.EpochShift | app.lastContainer},
 		node: n, size: k.shape.shared, grantedAt: cs.uptime, ask: k, spent: k.spend(n),
-		am: k.kind == AMAsk,
+		am: k.kind == AMAsk, borrowed: served != k,
 	}
 	if c.am {
 		cs.planner.NoteAMStart(k.account)
 	}
 	cs.failures.NoteTrial(n)
-	cs.enter(c, k.account)
+	cs.enter(c, served.account)
 	app.uncollected.Push(&c.inApp, c)
 	k.uncollected++
 	if k.waits == 0 && k.claims.Len() == k.pending {
@@ -140,8 +142,8 @@ func (cs *containerSet) New(k *ask, n *node) {
 		// The row that let a claim use its node may have just run out.
 		cs.ledger.DropUnusableClaims(k)
 	}
-	if c.spent.host {
-		k.delay.restart(cs.now)
+	if c.spent.host || c.spent.rack && cs.settings.RackResetsLocality {
+		served.delay.restart(cs.now)
 	}
 	cs.decide(Granted, c, nil)
 }
@@ -275,7 +277,10 @@ func (cs *containerSet) LeaveGang(a *account) {
 // MoveToPartition charges the container to its application in its node's new partition.
 func (cs *containerSet) MoveToPartition(c *container) {
 	cs.cancelGrowth(c)
-	cs.change(c, func() { cs.chargeTo(c, cs.apps.AccountOf(c.account.app, c.node.part)) })
+	cs.change(c, func() {
+		c.borrowed = c.node.part.lends && (c.borrowed || c.account.part.label == "")
+		cs.chargeTo(c, cs.apps.AccountOf(c.account.app, c.node.part))
+	})
 }
 
 func (a *app) restartContainerIDs() { a.lastContainer = 0 }

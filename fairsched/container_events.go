@@ -18,7 +18,7 @@ func (s *Scheduler) AppendCollected(grants []Grant, id AppID) []Grant {
 	grants = slices.Grow(grants, app.uncollected.Len())
 	for c := range app.uncollected.All() {
 		k := c.ask
-		grants = append(grants, Grant{ID: c.id, Node: c.node.ID, Size: *c.size, Key: k.key, Label: c.node.Label, AM: c.am})
+		grants = append(grants, Grant{ID: c.id, Node: c.node.ID, Size: s.settings.shown(*c.size), Key: k.key, Label: k.account.part.label, AM: c.am})
 		c.inApp.Leave()
 		c.state, c.ask = collected, nil
 		k.uncollected--
@@ -70,7 +70,8 @@ func (s *Scheduler) Adopt(g Grant, startedAt time.Time) error {
 	if err := s.nodes.CheckCapacity(g.Node, g.Size); err != nil {
 		return err
 	}
-	c := &container{id: g.ID, node: n, size: new(s.settings.knownTypes(g.Size)), grantedAt: earlier(startedAt, s.now).Sub(s.started), state: started, am: g.AM}
+	c := &container{id: g.ID, node: n, size: new(s.settings.counted(s.settings.knownTypes(g.Size))), grantedAt: earlier(startedAt, s.now).Sub(s.started), state: started, am: g.AM}
+	c.borrowed = n.part.lends && g.Label == ""
 	s.containers.enter(c, s.apps.AccountOf(app, n.part))
 	s.nodes.MakeRoomOn(n)
 	return nil

@@ -59,6 +59,7 @@ func (e *engine) act() bool {
 		e.gangs.PlaceNext(beforeOrdinaryAsks) ||
 		slices.ContainsFunc(e.partitions, e.placer.PlaceNext) ||
 		e.gangs.PlaceNext(afterOrdinaryAsks) ||
+		slices.ContainsFunc(e.partitions, e.placer.LendNext) ||
 		slices.ContainsFunc(e.partitions, e.planner.PlanNext) ||
 		e.planner.BreakDeadlock()
 }
@@ -121,7 +122,7 @@ func (e *engine) nextSerial() uint64 {
 
 func (e *engine) decide(kind DecisionKind, c *container, cause *KillCause) {
 	e.decisions = append(e.decisions, Decision{
-		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: *c.size, AM: c.am, Cause: cause,
+		Kind: kind, App: c.id.Attempt.App, Container: c.id, Node: c.node.ID, Size: e.settings.shown(*c.size), AM: c.am, Cause: cause,
 	})
 }
 

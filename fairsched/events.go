@@ -91,10 +91,11 @@ type Ask struct {
 
 // Grant is a container handed to its application.
 type Grant struct {
-	ID    ContainerID
-	Node  string
-	Size  resource.Vector
-	Key   AskKey
+	ID   ContainerID
+	Node string
+	Size resource.Vector
+	Key  AskKey
+	// Label is the one that was asked for, which on a non-exclusive label's node may be none.
 	Label string
 	AM    bool
 }

@@ -111,7 +111,7 @@ func (gs *gangSet) TimeOut(g *gang) {
 		g.extended = true
 		gs.timers.set(&g.timer, g.killsDoneBy())
 		gs.noteChange(g)
-	case !g.tooLarge && (g.crowdedQueue() != nil || gs.FitsButForOtherGangs(g)):
+	case !g.tooLarge && (g.waitsForUserLimit() || g.crowdedQueue() != nil || gs.FitsButForOtherGangs(g)):
 		g.behindSince = gs.now
 		gs.giveUpSpace(g)
 	case g.hard:

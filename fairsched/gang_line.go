@@ -64,7 +64,7 @@ func (g *gang) crowdedQueue() *account {
 // joinLine makes the gang the head of the line under the queue where it waits for other
 // gangs, unless that has one.
 func (gs *gangSet) joinLine(l gangLine, g *gang) {
-	if !g.incomplete() || g.tooLarge || gs.BarredFromStarting(g) {
+	if !g.incomplete() || g.tooLarge || g.waitsForUserLimit() || gs.BarredFromStarting(g) {
 		return
 	}
 	q := g.crowdedQueue()

@@ -94,7 +94,9 @@ func (gs *gangSet) SwapNext() bool {
 		return false
 	}
 	for _, k := range g.app.asks {
-		gs.swap(g, k)
+		if k.loanFor == nil {
+			gs.swap(g, k)
+		}
 	}
 	g.inSwapping.Leave()
 	return true

@@ -42,7 +42,7 @@ func (gs *gangSet) reviewSize(g *gang) bool {
 // be packed, but never rules out a gang that can.
 func (g *gang) couldFit() bool {
 	a := g.app.home
-	if !g.need().FitsIn(a.part.capacity) || a.barringQueue(g.need(), func(*account) resource.Vector { return resource.Vector{} }) != nil {
+	if !g.need().FitsIn(a.part.capacity) || !g.withinUserCeiling(resource.Vector{}) || a.barringQueue(g.need(), func(*account) resource.Vector { return resource.Vector{} }) != nil {
 		return false
 	}
 	var am resource.Vector
@@ -81,4 +81,24 @@ func (p *partition) mostOf(size, other resource.Vector) int64 {
 		}
 	}
 	return max(total-leastLost, 0)
+}
+
+// withinUserCeiling reports whether the user could hold the gang beside this much. As ever, the last
+// container may cross the limit.
+func (g *gang) withinUserCeiling(beside resource.Vector) bool {
+	u := g.app.home.above
+	if u.user == nil {
+		return true
+	}
+	rest := g.need().Beyond(g.groups[len(g.groups)-1].size)
+	return u.loadOf(rest.Plus(beside)) < u.loadOf(u.userCeiling()) || beside.IsZero() && g.placed()+g.unplaced()-oneIf(g.am != nil) <= 1
+}
+
+// waitsForUserLimit reports whether a gang that has yet to begin must wait for its user's other work.
+func (g *gang) waitsForUserLimit() bool {
+	a := g.app.home
+	if a.above.user == nil || g.placed()+g.claims() > 0 || a.above.hasNoTask() {
+		return false
+	}
+	return a.atUserLimit() || !g.withinUserCeiling(a.above.heldByUser().Beyond(promised(a)))
 }

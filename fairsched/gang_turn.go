@@ -52,6 +52,8 @@ func (gs *gangSet) advanceGang(g *gang, turn gangTurn, line gangLine) bool {
 		return true
 	case g.tooLarge:
 		return false
+	case g.waitsForUserLimit():
+		return gs.giveUpSpace(g)
 	case gs.BarredFromStarting(g):
 		k := g.am.ask
 		return gs.giveUpSpace(g) || k.claims.Len() == 0 && gs.waits.MayWait(k.account, k.size) && gs.waits.Reserve(k)
@@ -95,7 +97,7 @@ func (gs *gangSet) BarredFromStarting(g *gang) bool {
 	if !g.app.running || g.am == nil {
 		return !g.app.running
 	}
-	return g.am.ask.barringAMLimit() != nil || g.placed() == 0 && g.am.ask.amsWaitFor() != nil
+	return g.am.ask.barringAMLimit() != nil || g.am.ask.overUserAMLimit() || g.placed() == 0 && g.am.ask.amsWaitFor() != nil
 }
 
 // goesFirst reports whether the gang has a right to space that ordinary asks

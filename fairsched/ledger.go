@@ -187,7 +187,7 @@ func (ld *ledger) AddClaim(r *reservation, k *ask, why right) {
 // asks, if its own part of a limit bars its ask from the ordinary way.
 func (c *claim) awaitFreeSpace() {
 	k := c.ask
-	if !c.inShape.Linked() && (c.reservation.forAMLimit || k.account.barringQueue(k.size, promised) != nil) {
+	if !c.inShape.Linked() && (c.reservation.forAMLimit || k.account.atUserLimit() || k.account.barringQueue(k.size, promised) != nil) {
 		k.shape.claims.Push(&c.inShape, c)
 		k.account.part.gained = true
 	}
@@ -278,6 +278,9 @@ func (k *ask) waitClaim(on *node) *claim {
 }
 
 func (ld *ledger) DropUnusableClaims(k *ask) {
+	for _, loan := range k.loans {
+		ld.DropUnusableClaims(loan)
+	}
 	for c := range k.claims.All() {
 		if n := c.reservation.node; n != nil && !k.mayUse(n) {
 			ld.DropClaim(c)

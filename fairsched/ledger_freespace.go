@@ -33,10 +33,10 @@ func (ld *ledger) serveOneOf(sh *shape) bool {
 			own, limit = resource.Vector{}, ld.placer.CurrentReach(k)
 		}
 		others := func(q *account) resource.Vector { return usedOrClaimed(q).Minus(own) }
-		if !c.reservation.allWarned() || k.account.barringQueue(k.size, others) != nil || !c.withinLimits() {
+		if !c.reservation.allWarned() || k.account.barringQueue(k.size, others) != nil || !c.withinLimits() || c.needsItsVictims() {
 			continue
 		}
-		keepClaim := c.reservation.kind == Preemption && ld.isOwedMore(k)
+		keepClaim := c.reservation.kind == Preemption && c.ground != owedInLeaf && ld.isOwedMore(k)
 		if c.reservation.kind == Preemption && !keepClaim && ld.leafIsOwedMore(k) {
 			continue
 		}
@@ -71,7 +71,7 @@ const mostSuccessors = 64
 // HandOn is for a claim whose ask has just been served from free space. To a preemption
 // reservation it adds a claim for another application of the leaf, if that is still owed.
 func (ld *ledger) HandOn(c *claim) {
-	if c.reservation.kind != Preemption || c.ask.group != nil {
+	if c.reservation.kind != Preemption || c.ask.group != nil || c.ground == owedInLeaf {
 		return
 	}
 	r, size, leaf, left := c.reservation, c.ask.size, c.ask.account.parent, mostSuccessors
@@ -81,7 +81,7 @@ func (ld *ledger) HandOn(c *claim) {
 			return
 		}
 		for _, k := range a.app.unspentAsks() {
-			if a == c.ask.account || k.account != a || k.grows != nil || !k.ordinary() || !a.app.running || k.preemptionClaims() >= k.pending ||
+			if a == c.ask.account || k.account != a || k.grows != nil || k.loanFor != nil || k.barredByLabel() || a.atUserLimit() || !k.ordinary() || !a.app.running || k.preemptionClaims() >= k.pending ||
 				k.kind == AMAsk && !k.mayPreemptForAM() || !k.size.FitsIn(size.Plus(r.surplus()).Plus(r.node.free())) || !k.mayUse(r.node) {
 				continue
 			}
@@ -89,7 +89,7 @@ func (ld *ledger) HandOn(c *claim) {
 				if waiting := k.waitClaim(r.node); waiting != nil {
 					ld.DropClaim(waiting)
 				}
-				ld.AddClaim(r, k, right{why.ground, min(why.depth, c.depth)})
+				ld.AddClaim(r, k, right{ground: why.ground, depth: min(why.depth, c.depth)})
 				return
 			}
 		}

@@ -54,6 +54,9 @@ func (ld *ledger) CheckClaimLimits(a *account) {
 // withinLimits reports whether the claim could be served once its space is there.
 func (c *claim) withinLimits() bool {
 	k, leaf := c.ask, c.ask.account.parent
+	if k.kind == AMAsk && k.overUserAMLimit() || k.isBeingPreemptedFor() || k.barredByLabel() {
+		return false
+	}
 	switch c.reservation.kind {
 	case QueueWait:
 		return k.couldGatherUnderLimits()

@@ -202,6 +202,7 @@ func (ld *ledger) TendPreemption(r *reservation) {
 // SpareVictims reprieves each warned victim that the rest can do without, the dearest
 // first. withFree lets the node's free space stand in for them.
 func (ld *ledger) SpareVictims(r *reservation, withFree bool) {
+	withFree = withFree && !slices.ContainsFunc(r.claims, (*claim).needsItsVictims)
 	ld.Balance(r)
 	for i := len(r.victims) - 1; i >= 0 && !r.ended; i-- {
 		v, spare := r.victims[i], r.surplus().Plus(r.node.free().Times(oneIf(withFree)))
@@ -210,6 +211,12 @@ func (ld *ledger) SpareVictims(r *reservation, withFree bool) {
 			ld.Balance(r)
 		}
 	}
+}
+
+// needsItsVictims reports whether free space would take the claim's user past the limit.
+func (c *claim) needsItsVictims() bool {
+	u := c.ask.account.above
+	return c.swaps && u.userLoad(u.heldByUser().Minus(c.ask.size)) >= u.parent.users.limitLoad
 }
 
 // laterSurplus is what the victims that were warned after this one give beyond the claims

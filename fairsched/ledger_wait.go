@@ -96,7 +96,7 @@ func (wl *waitLedger) UnderWaitLimit(a *account) bool {
 func (wl *waitLedger) Reserve(k *ask) bool {
 	var r *reservation
 	switch full := k.account.barringQueue(k.size, promised); {
-	case k.kind == AMAsk && k.amsWaitFor() != nil:
+	case k.kind == AMAsk && (k.amsWaitFor() != nil || k.overUserAMLimit()):
 	case k.kind == AMAsk && k.barringAMLimit() != nil:
 		r = wl.reserveUnder(k, k.barringAMLimit(), true)
 	case full != nil:
@@ -208,7 +208,7 @@ func (wl *waitLedger) vacate(r *reservation) {
 // Retry lets the applications that are owed space try to reserve again.
 func (wl *waitLedger) Retry(p *partition) {
 	for a := range p.wanting.All() {
-		if (a.noWait || p.servesOutOfTurn()) && wl.MayWait(a, resource.Vector{}) {
+		if (a.noWait != [passes]bool{} || p.servesOutOfTurn()) && wl.MayWait(a, resource.Vector{}) {
 			a.allowWait()
 			a.touch()
 		}

@@ -106,7 +106,7 @@ func (wl *waitLedger) AdvanceQueueWait(p *partition) bool {
 // goes on gathering on a node. It reports whether anyone else is affected.
 func (wl *waitLedger) tendQueueWait(r *reservation) bool {
 	k := r.claims[0].ask
-	if !k.couldGatherUnderLimits() {
+	if !r.claims[0].withinLimits() {
 		wl.ledger.End(r)
 		return true
 	}

@@ -43,11 +43,16 @@ type partition struct {
 	parked chain.List[*ask]
 	// amBarred are the leaves that have turned an AM away.
 	amBarred chain.List[*account]
-	// amShort are those of them for which more free space could be enough.
+	// userAMBarred are the users whose own AM limit has, and usersToReadmit is set when one has risen.
+	userAMBarred   chain.List[*account]
+	usersToReadmit bool
+	// amShort are those leaves for which more free space could be enough.
 	amShort chain.List[*account]
 	// exhausted is set when a search found nothing to place, until something
 	// changes.
-	exhausted bool
+	exhausted [passes]bool
+	// limitsMoved is set when a search has changed who counts for a user limit.
+	limitsMoved bool
 	// gains counts the times that a node has gained space.
 	gains uint64
 

@@ -10,21 +10,30 @@ type placer struct{ *engine }
 
 // PlaceNext gives one container, or one wait reservation, to the first
 // application in policy order that can use it.
-func (pl *placer) PlaceNext(p *partition) bool {
-	if p.exhausted {
+func (pl *placer) PlaceNext(p *partition) bool { return pl.search(p, ownPass) }
+
+// LendNext is PlaceNext for the unlabelled asks that may borrow the partition's idle room.
+func (pl *placer) LendNext(p *partition) bool {
+	return p.root.loanPendingCount > 0 && pl.search(p, loanPass)
+}
+
+func (pl *placer) search(p *partition, pass pass) bool {
+	if p.exhausted[pass] {
 		return false
 	}
-	everything := shapeSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
-	if pl.placeBelow(p.root, everything) {
+	if pl.placeBelow(p.root, p.shapes.ofPass[pass], pass) {
 		return true
 	}
-	p.exhausted = true
-	return false
+	// An AM that is turned away can raise the limit of other users, who are then worth a search.
+	p.exhausted[pass] = !p.limitsMoved
+	moved := p.limitsMoved
+	p.limitsMoved = false
+	return moved
 }
 
 // placeBelow searches a queue for an application that wants one of the allowed
 // shapes.
-func (pl *placer) placeBelow(q *account, allowed shapeSet) bool {
+func (pl *placer) placeBelow(q *account, allowed shapeSet, pass pass) bool {
 	table := &q.part.shapes
 	if q.capped {
 		allowed = allowed.minus(q.ready.Summary().minus(table.fitting(q.ready.Summary(), q.room())))
@@ -38,19 +47,22 @@ func (pl *placer) placeBelow(q *account, allowed shapeSet) bool {
 		}
 		return false
 	}
+	if q.users != nil {
+		return pl.placeInLeaf(q, worthVisiting, pass)
+	}
 	return q.ready.Search(ordered.Ascending, worthVisiting, func(child *account) bool {
 		if child.app == nil {
-			return pl.placeBelow(child, allowed)
+			return pl.placeBelow(child, allowed, pass)
 		}
-		return pl.placeFor(child)
+		return pl.placeFor(child, pass)
 	})
 }
 
 // placeFor serves the application's first ask that can be placed or reserved
 // for. One that can be neither does not hold up those after it.
-func (pl *placer) placeFor(a *account) bool {
+func (pl *placer) placeFor(a *account, pass pass) bool {
 	for _, k := range a.app.unspentAsks() {
-		if k.account != a || !k.ordinary() {
+		if k.account != a || !k.ordinary() || k.pass() != pass || k.isBeingPreemptedFor() || k.barredByLabel() {
 			continue
 		}
 		if a.barringQueue(k.size, promised) == nil && k.passesAMLimit() {
@@ -59,12 +71,12 @@ func (pl *placer) placeFor(a *account) bool {
 				return true
 			}
 		}
-		if !a.noWait && pl.waits.WantsWait(k) && pl.waits.MayWait(a, k.size) && pl.waits.Reserve(k) {
+		if !a.noWait[pass] && pl.waits.WantsWait(k) && pl.waits.MayWait(a, k.size) && pl.waits.Reserve(k) {
 			return true
 		}
 	}
-	if !a.noWait {
-		a.noWait = true
+	if !a.noWait[pass] {
+		a.noWait[pass] = true
 		a.touch()
 	}
 	return false
@@ -93,7 +105,7 @@ func (pl *placer) findRoom(k *ask) *node {
 // WakeFor wakes whatever could use the space that a node has gained.
 func (pl *placer) WakeFor(n *node) {
 	p, free := n.part, n.class.offer[toPlace]
-	p.exhausted, p.gains = false, p.gains+1
+	p.exhausted, p.gains = [passes]bool{}, p.gains+1
 	p.offerToClaims()
 	p.shapes.reopen(free)
 	for k := range p.parked.All() {
@@ -123,14 +135,18 @@ func (k *ask) park() {
 
 func (k *ask) unpark() {
 	k.inParked.Leave()
-	k.account.noWait = false
+	k.account.allowWait()
 	k.account.touch()
+	for _, loan := range k.loans {
+		loan.unpark()
+	}
 }
 
 // NoteRoom wakes what a fall in an account's usage or claims may have unblocked.
 func (pl *placer) NoteRoom(a *account, am bool) {
-	a.noWait = false
+	a.allowWait()
 	if am {
+		a.above.readmitAMs()
 		a.part.readmitAMs()
 	}
 	pl.gangs.Wake()
@@ -144,5 +160,5 @@ func (pl *placer) Forget(k *ask) {
 }
 
 // allowWait lets the application try for a wait reservation again, and forbidWait stops it.
-func (a *account) allowWait()  { a.noWait = false }
-func (a *account) forbidWait() { a.noWait = true }
+func (a *account) allowWait()  { a.noWait = [passes]bool{} }
+func (a *account) forbidWait() { a.noWait = [passes]bool{true, true} }

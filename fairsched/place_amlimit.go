@@ -1,13 +1,18 @@
 package fairsched
 
+import (
+	"github.com/fairisle/fairisle/fairsched/internal/chain"
+)
+
 // passesAMLimit checks an AM against the limits on AMs, and bars its shape from
 // its leaf if it fails.
 func (k *ask) passesAMLimit() bool {
 	if k.kind != AMAsk || k.barringAMLimit() == nil && k.amsWaitFor() == nil {
-		return true
+		return k.kind != AMAsk || k.passesUserAMLimit()
 	}
 	// A shared slot cannot be barred without barring its other shapes.
 	if leaf, p := k.account.parent, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 {
+		p.limitsMoved = p.limitsMoved || leaf.users != nil && leaf.barredAMs.empty()
 		leaf.barredAMs.add(k.shape.slot)
 		p.amBarred.Push(&leaf.inAMBarred, leaf)
 		if others := k.otherAMs(leaf); !leaf.withinAMShare(k.size, others) && k.size.FitsIn(leaf.highestAMLimit().Beyond(others)) {
@@ -18,7 +23,31 @@ func (k *ask) passesAMLimit() bool {
 	return false
 }
 
-// readmitAMs lets the leaf's waiting AMs try again.
+func (k *ask) passesUserAMLimit() bool {
+	if !k.overUserAMLimit() {
+		return true
+	}
+	if u, p := k.account.above, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 && !u.barredAMs.has(k.shape.slot) {
+		users := u.parent.users
+		users.amsBarred, users.amLimit, p.limitsMoved = true, u.queue.Users.AMLimit(&users.amBasis, 1), true
+		u.barredAMs.add(k.shape.slot)
+		p.userAMBarred.Push(&u.inAMBarred, u)
+		u.touch()
+	}
+	return false
+}
+
+// readmitUsersAMs is for the users of the leaves whose limit for them has risen.
+func (p *partition) readmitUsersAMs() {
+	p.usersToReadmit = false
+	for u := range p.userAMBarred.All() {
+		if !u.parent.users.amsBarred {
+			u.readmitAMs()
+		}
+	}
+}
+
+// readmitAMs lets the leaf's or the user's waiting AMs try again.
 func (a *account) readmitAMs() {
 	if a.inAMBarred.Linked() {
 		a.inAMBarred.Leave()
@@ -38,9 +67,19 @@ func (p *partition) readmitAMs() {
 
 // unbarSlot forgets what was barred under a slot that has gained a new shape.
 func (p *partition) unbarSlot(slot int) {
-	for leaf := range p.amBarred.All() {
-		if leaf.barredAMs.has(slot) {
-			leaf.readmitAMs()
+	for _, list := range [...]*chain.List[*account]{&p.amBarred, &p.userAMBarred} {
+		for a := range list.All() {
+			if a.barredAMs.has(slot) {
+				a.readmitAMs()
+			}
 		}
+	}
+}
+
+// readmitAllAMs is for when the limits themselves have changed.
+func (p *partition) readmitAllAMs() {
+	p.readmitAMs()
+	for u := range p.userAMBarred.All() {
+		u.readmitAMs()
 	}
 }

@@ -30,17 +30,32 @@ type delayStage struct {
 }
 
 func (pl *placer) StageOf(k *ask) delayStage {
-	c, nodes := &pl.settings, float64(len(k.account.part.nodes))
-	stage := delayStage{until: k.delay.since}
-	lasts := func(r reach, delay time.Duration, threshold float64) bool {
-		stage = delayStage{r, stage.until.Add(delay), stage.offers + threshold*nodes}
+	c, stage := &pl.settings, delayStage{until: k.delay.since}
+	forHost, forRack := c.offersToDecline(k)
+	lasts := func(r reach, delay time.Duration, offers float64) bool {
+		stage = delayStage{r, stage.until.Add(delay), stage.offers + offers}
 		return pl.now.Before(stage.until) || k.delay.missed < stage.offers
 	}
-	if len(k.hosts) > 0 && lasts(onHost, c.NodeLocalityDelay, c.NodeLocalityThreshold) ||
-		len(k.racks) > 0 && lasts(inRack, c.RackLocalityDelay, c.RackLocalityThreshold) {
+	if len(k.hosts) > 0 && lasts(onHost, c.NodeLocalityDelay, forHost) ||
+		len(k.racks) > 0 && lasts(inRack, c.RackLocalityDelay, forRack) {
 		return stage
 	}
 	return delayStage{reach: offRack}
+}
+
+// offersToDecline returns how many offers each of the ask's two stages lasts.
+func (c *Settings) offersToDecline(k *ask) (forHost, forRack float64) {
+	nodes, counts := float64(len(k.account.part.nodes)), c.LocalityOffers
+	if counts == nil {
+		return c.NodeLocalityThreshold * nodes, c.RackLocalityThreshold * nodes
+	}
+	total := float64(counts.Node + counts.MoreForRack)
+	if counts.MoreForRack < 0 {
+		total = float64(k.pending) * min(float64(len(k.rows))/max(nodes, 1), 1)
+	}
+	total = max(min(total, nodes), 0)
+	forHost = min(float64(max(counts.Node, 0)*oneIf(len(k.hosts) > 0)), total)
+	return forHost, total - forHost
 }
 
 // CurrentReach returns how far the ask may go now.
@@ -65,7 +80,7 @@ func (pl *placer) WidensAt(k *ask, stage delayStage) time.Time {
 }
 
 func (pl *placer) countsOffers() bool {
-	return pl.settings.NodeLocalityThreshold > 0 || pl.settings.RackLocalityThreshold > 0
+	return pl.settings.LocalityOffers != nil || pl.settings.NodeLocalityThreshold > 0 || pl.settings.RackLocalityThreshold > 0
 }
 
 // decline notes that the ask's turn has come and that it has taken no node with room. It

@@ -39,19 +39,28 @@ func (pl *placer) RefreshOrder(a *account) {
 	for child := a.changed.First(); child != nil; child = a.changed.First() {
 		pl.RefreshOrder(child)
 	}
-	if a.app != nil {
+	switch {
+	case a.app != nil:
 		pl.apps.ReviewAM(a.app)
 		pl.queues.Reweigh(a)
-	} else {
+	case a.user != nil:
+		a.reviewUser()
+	default:
 		pl.reviewQueue(a)
 	}
 	a.dirty = false
 	a.inChanged.Leave()
 	pl.changes.noteAccount(a)
-	if a.parent == nil {
-		return
+	if a.above != nil {
+		pl.file(a)
+	} else if a.part.usersToReadmit {
+		a.part.readmitUsersAMs()
 	}
-	siblings, shapes := &a.parent.ready, pl.placeable(a)
+}
+
+// file puts the account in its place among its siblings, or takes it out if it has nothing to place.
+func (pl *placer) file(a *account) {
+	siblings, shapes := &a.above.ready, pl.placeable(a)
 	if shapes.empty() {
 		siblings.Remove(&a.entry)
 	} else if rank := a.currentRank(); rank != a.rank || !siblings.Update(&a.entry, shapes) {
@@ -65,6 +74,9 @@ func (pl *placer) RefreshOrder(a *account) {
 func (pl *placer) reviewQueue(q *account) {
 	q.scheduleLedgerChecks()
 	q.cacheSenior()
+	if q.users != nil {
+		pl.reviewUserLimit(q)
+	}
 	empty := q.PendingContainers > 0 && q.Allocated[resource.Memory]+q.Placeholders[resource.Memory] == q.stalled[resource.Memory]
 	if empty && !q.empty {
 		q.emptySince = pl.uptime
@@ -77,6 +89,9 @@ func (pl *placer) reviewQueue(q *account) {
 func (pl *placer) placeable(a *account) shapeSet {
 	if a.app != nil {
 		return pl.wantedBy(a)
+	}
+	if a.user != nil {
+		return a.placeableForUser()
 	}
 	shapes := a.ready.Summary().minus(a.barredAMs)
 	if a.capped {
@@ -99,8 +114,8 @@ func (pl *placer) wantedBy(a *account) (shapes shapeSet) {
 			unknown -= oneIf(!shapes.has(k.shape.slot) && k.claims.Len() == 0)
 			shapes.add(k.shape.slot)
 		}
-		if !a.noWait && pl.waits.WantsWait(k) {
-			shapes.add(waitSlot)
+		if !a.noWait[k.pass()] && pl.waits.WantsWait(k) {
+			shapes.add(waitSlot(k.pass()))
 		}
 		if unknown == 0 {
 			break
@@ -110,6 +125,9 @@ func (pl *placer) wantedBy(a *account) (shapes shapeSet) {
 }
 
 func (a *account) currentRank() rank {
+	if a.user != nil {
+		return a.ready.First().rank
+	}
 	r, load := rank{}, policy.Load{Pending: &a.Pending, Min: &a.min, Scale: &a.part.scale, Weight: a.queue.Weight, Queue: a.queue.Queue, Portion: a.portion}
 	if a.app != nil {
 		r.serial, load.Priority, load.Weight, load.Queue = a.app.serial, a.app.priority, float64(a.weight), nil
@@ -161,11 +179,11 @@ func (p *partition) scaleIsFarOff() bool {
 
 // touch marks the account and those above it for refreshOrder.
 func (a *account) touch() {
-	a.part.exhausted = false
-	for ; a != nil && !a.dirty; a = a.parent {
+	a.part.exhausted = [passes]bool{}
+	for ; a != nil && !a.dirty; a = a.above {
 		a.dirty = true
-		if a.parent != nil {
-			a.parent.changed.Push(&a.inChanged, a)
+		if a.above != nil {
+			a.above.changed.Push(&a.inChanged, a)
 		}
 	}
 }
@@ -174,12 +192,15 @@ func (a *account) startOrder() { a.ready.Less, a.ready.Merge = ranksBefore, (*sh
 
 // leaveOrder is for an account that closes, or moves to another leaf.
 func (a *account) leaveOrder() {
-	a.parent.ready.Remove(&a.entry)
+	a.above.ready.Remove(&a.entry)
 	a.dirty = false
 	a.inChanged.Leave()
 	a.inAMBarred.Leave()
 	a.inAMShort.Leave()
-	if a.app != nil {
-		a.parent.touch()
+	if a.user != nil {
+		a.forgetUser()
+	}
+	if a.app != nil || a.user != nil {
+		a.above.touch()
 	}
 }

@@ -15,12 +15,22 @@ import (
 // over any number of blocked applications without looking at them, and one bit
 // wakes them all.
 
+const shapeSlots = 256
+
+// pass is one of the two searches for an ask to serve. A partition's own asks come before loans.
+type pass uint8
+
 const (
-	shapeSlots = 256
-	// waitSlot is no shape's. It marks an application that would like a wait
-	// reservation, and so must be visited although nothing of its fits.
-	waitSlot = 0
+	ownPass pass = iota
+	loanPass
+	passes
 )
+
+// waitSlot is no shape's. It marks an application that would like a wait reservation in the
+// pass, and so must be visited although nothing of its fits.
+func waitSlot(p pass) int { return int(p) }
+
+const firstShapeSlot = int(passes)
 
 // shapeSet is a set of slots.
 type shapeSet [shapeSlots / 64]uint64
@@ -36,6 +46,14 @@ func (m *shapeSet) merge(other *shapeSet) {
 
 func (m shapeSet) minus(other shapeSet) shapeSet {
 	return shapeSet{m[0] &^ other[0], m[1] &^ other[1], m[2] &^ other[2], m[3] &^ other[3]}
+}
+
+func (m shapeSet) within(other shapeSet) shapeSet { return m.minus(m.minus(other)) }
+
+func (m *shapeSet) set(slot int, in bool) {
+	if m.remove(slot); in {
+		m.add(slot)
+	}
 }
 
 func (m shapeSet) slots() iter.Seq[int] {
@@ -55,6 +73,7 @@ func (m shapeSet) slots() iter.Seq[int] {
 type shapeKey struct {
 	size resource.Vector
 	am   bool
+	pass pass
 }
 
 type shape struct {
@@ -72,7 +91,7 @@ type shape struct {
 
 func (sh *shape) full() bool { return sh.inFull.Linked() }
 
-// shapeTable holds a partition's shapes. Past 255 they share slots, which costs
+// shapeTable holds a partition's shapes. Past 254 they share slots, which costs
 // some fruitless visits but changes no decision.
 type shapeTable struct {
 	byKey map[shapeKey]*shape
@@ -80,6 +99,9 @@ type shapeTable struct {
 	// closed has the slots all of whose shapes are full.
 	closed shapeSet
 	full   chain.List[*shape]
+	// ofPass has the slots with a shape of each pass, and ams those with only shapes of AMs.
+	ofPass [passes]shapeSet
+	ams    shapeSet
 	// largest is the most of each resource that any shape has had.
 	largest resource.Vector
 }
@@ -87,7 +109,7 @@ type shapeTable struct {
 func (t *shapeTable) acquire(key shapeKey) *shape {
 	sh := t.byKey[key]
 	if sh == nil {
-		sh = &shape{shapeKey: key, shared: new(key.size), slot: waitSlot + 1}
+		sh = &shape{shapeKey: key, shared: new(key.size), slot: firstShapeSlot}
 		for slot := sh.slot; slot < shapeSlots && len(t.slots[sh.slot]) > 0; slot++ {
 			if len(t.slots[slot]) < len(t.slots[sh.slot]) {
 				sh.slot = slot
@@ -95,6 +117,7 @@ func (t *shapeTable) acquire(key shapeKey) *shape {
 		}
 		t.byKey[key] = sh
 		t.slots[sh.slot] = append(t.slots[sh.slot], sh)
+		t.classify(sh.slot)
 		t.closed.remove(sh.slot)
 		t.largest = t.largest.Max(key.size)
 	}
@@ -107,7 +130,16 @@ func (t *shapeTable) release(sh *shape) {
 		sh.inFull.Leave()
 		delete(t.byKey, sh.shapeKey)
 		t.slots[sh.slot] = without(t.slots[sh.slot], sh)
+		t.classify(sh.slot)
 	}
+}
+
+func (t *shapeTable) classify(slot int) {
+	for p := range passes {
+		t.ofPass[p].add(waitSlot(p))
+		t.ofPass[p].set(slot, slices.ContainsFunc(t.slots[slot], func(sh *shape) bool { return sh.pass == p }))
+	}
+	t.ams.set(slot, !slices.ContainsFunc(t.slots[slot], func(sh *shape) bool { return !sh.am }))
 }
 
 func (t *shapeTable) markFull(sh *shape) {
@@ -133,7 +165,7 @@ func (t *shapeTable) fitting(set shapeSet, space resource.Vector) shapeSet {
 		return set
 	}
 	for slot := range set.slots() {
-		if slot != waitSlot && !slices.ContainsFunc(t.slots[slot], func(sh *shape) bool { return sh.size.FitsIn(space) }) {
+		if slot >= firstShapeSlot && !slices.ContainsFunc(t.slots[slot], func(sh *shape) bool { return sh.size.FitsIn(space) }) {
 			set.remove(slot)
 		}
 	}

@@ -48,7 +48,7 @@ func (q *search) priceOf(c *container, bound cost) (cost, bool) {
 		return cost{}, false
 	}
 	st := q.giverOf(c.account)
-	if !st.gives || !c.am {
+	if st.cost.owned = c.node.part.lends && !c.borrowed; !st.gives || !c.am {
 		st.cost.work = q.planner.lostWork(c)
 		return st.cost, st.gives
 	}

@@ -3,6 +3,7 @@ package fairsched
 import (
 	"time"
 
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -14,16 +15,21 @@ type KillCause struct {
 	For      AppID
 	ForQueue string
 	// Claimant is the application or the leaf that Ground names. For MinShareOwed, the leaf
-	// Holds less than its Min instead.
+	// Holds less than its Min instead. For UserLimitOwed the victim's user Holds more than a limit of Min,
+	// and for EqualUseOwed its application Holds more than the claimant's Min.
 	Claimant   Standing
 	Holds, Min resource.Vector
+	// Settings are those of the claimant's leaf.
+	Settings *policy.Queue
 	// Need is the container that room is made for.
 	Need resource.Vector
 
 	// Owner is the victim's application, and OwnerLeaf its queue, named by OwnerQueue.
 	Owner, OwnerLeaf Standing
 	OwnerQueue       string
-	AM               bool
+	// OwnerHolds and OwnerMin are also the leaf's.
+	OwnerHolds, OwnerMin resource.Vector
+	AM, Borrowed         bool
 	// Age is for how long the victim had run when it was warned. For Deadlock it is the
 	// deadlock timeout.
 	Age time.Duration
@@ -44,6 +50,10 @@ const (
 	AppShareOwed KillGround = iota
 	LeafShareOwed
 	MinShareOwed
+	// These three are for another application of the victim's own leaf.
+	UserLimitOwed
+	PriorityOwed
+	EqualUseOwed
 	Deadlock
 	NodeShrank
 )
@@ -72,7 +82,8 @@ func (pn *planner) causeOf(v *victim) *KillCause {
 	}
 	claimant, leaf, owner := c.ask.account, c.ask.account.parent, v.container.account
 	cause := &KillCause{
-		For: claimant.app.id, ForQueue: claimant.queue.Name, Need: c.ask.size,
+		For: claimant.app.id, ForQueue: claimant.queue.Name, Need: pn.settings.shown(c.ask.size), Settings: claimant.queue.Queue, Borrowed: v.container.borrowed,
+		OwnerMin: owner.parent.min, OwnerHolds: owner.parent.Used(),
 		Owner: standingOf(owner, owner.Used()), OwnerLeaf: standingOf(owner.parent, owner.parent.Used()), OwnerQueue: owner.queue.Name,
 		AM: v.container.am, Age: v.dueAt.Add(-pn.settings.GracePeriod).Sub(pn.started.Add(v.container.grantedAt)), Compared: v.compared,
 	}
@@ -82,6 +93,12 @@ func (pn *planner) causeOf(v *victim) *KillCause {
 	switch {
 	case c.ground == owedDeadlock:
 		cause.Ground, cause.Age = Deadlock, pn.settings.DeadlockTimeout
+	case c.ground == owedInLeaf && owner.above != claimant.above && owner.above.userLoad(owner.above.Used()) > leaf.users.limitLoad:
+		cause.Ground, cause.Holds, cause.Min = UserLimitOwed, owner.above.Used(), owner.above.userLimit()
+	case c.ground == owedInLeaf && leaf.queue.InOrder:
+		cause.Ground = PriorityOwed
+	case c.ground == owedInLeaf:
+		cause.Ground, cause.Holds, cause.Min = EqualUseOwed, owner.Used(), claimant.Used()
 	case c.ground == owedMinShare || c.depth == toMinimum:
 		cause.Ground, cause.Holds, cause.Min = MinShareOwed, leaf.usedAfterKills(), leaf.min
 	case c.ground == owedLeafShare:

@@ -89,7 +89,7 @@ func (pn *planner) BreakDeadlock() bool {
 		app := pn.deadlocked[0]
 		pn.deadlocked = pn.deadlocked[1:]
 		for _, k := range app.asks {
-			if d := (draft{planner: pn, right: right{owedDeadlock, anyShare}}); app.stall.deadlocked && k.ordinary() && k.preemptionClaims() == 0 && d.add(k) {
+			if d := (draft{planner: pn, right: right{ground: owedDeadlock, depth: anyShare}}); app.stall.deadlocked && k.ordinary() && k.preemptionClaims() == 0 && d.add(k) {
 				d.commit()
 				pn.deadlocked = nil
 				return true

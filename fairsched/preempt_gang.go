@@ -3,7 +3,7 @@ package fairsched
 // planForGang preempts for every unplaced member, or for none.
 func (pn *planner) planForGang(g *gang) bool {
 	d := draft{planner: pn, right: pn.Rights().gangEntitlement(g)}
-	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || pn.now.Before(g.restUntil) || pn.gangs.BarredFromStarting(g) {
+	if d.ground == notOwed || g.preemptionClaims() > 0 || g.unplaced() == 0 || g.tooLarge || g.waitsForUserLimit() || pn.now.Before(g.restUntil) || pn.gangs.BarredFromStarting(g) {
 		return false
 	}
 	if gatherer := pn.gangs.gatherer; g.comesAfter(pn.apps.byID[g.ahead]) || gatherer != nil && g.comesAfter(gatherer.app) {

@@ -30,12 +30,18 @@ type taker struct {
 	part float64
 	// forAM is set if it claims for its AM.
 	forAM bool
+	// inLeaf and swaps are from its right. gain is the size of its ask until that is claimed.
+	inLeaf, swaps bool
+	size, gain    resource.Vector
 }
 
 // takerFor counts what is claimed as had.
-func takerFor(k *ask, depth depth, claimed resource.Vector) taker {
+func takerFor(k *ask, why right, claimed resource.Vector) taker {
 	a := k.account
-	return taker{a, depth, partOfShare(a.parent, a.leafUsable().Plus(claimed)), k.kind == AMAsk}
+	return taker{
+		account: a, depth: why.depth, part: partOfShare(a.parent, a.leafUsable().Plus(claimed)), forAM: k.kind == AMAsk,
+		inLeaf: why.ground == owedInLeaf, swaps: why.swaps, size: k.size,
+	}
 }
 
 // mayTakeFrom reports whether the ask may preempt a container of the owner's on
@@ -49,6 +55,8 @@ func (pn *planner) mayTakeFrom(owner *account, am bool, k *ask, ground owed) boo
 		if !owner.app.stall.deadlocked {
 			return false
 		}
+	case ground == owedInLeaf:
+		return neighbour && !am && owner.ganged.IsZero()
 	case ground == owedByNeighbours && !neighbour:
 		return false
 	case neighbour && k.group != nil && !owner.ganged.IsZero() && owner.app.priority == k.account.app.priority:
@@ -117,6 +125,8 @@ func leavesEnough(owner *account, t taker, leftWith func(*account) (left, larges
 	switch {
 	case t.depth == anyShare:
 		return true
+	case t.inLeaf:
+		return leavesEnoughInLeaf(owner, t, leftWith)
 	case (owner.parent == t.parent || t.forAM && t.app.stall.evicted) && leavesStalled(owner, leftWith):
 		// Between neighbours that would only change who waits. And one idle AM more, in
 		// place of a task, is the way back into a deadlock.
@@ -131,11 +141,19 @@ func leavesEnough(owner *account, t taker, leftWith func(*account) (left, larges
 		switch short := excess(a, left) < 0; {
 		case a.app == nil && (short || !a.queue.IsParent) && a.belowMinimum(left):
 			return false
+		case a.app == nil && a.withinDeadZone(left.Plus(largest)):
+			return false
 		case short && (t.depth == toShare || t.depth == pastShare && !staysAhead(a, left, largest, t)):
 			return false
 		}
 	}
 	return true
+}
+
+// withinDeadZone reports whether a leaf that has this much is so little above its minimum that it
+// gives nothing.
+func (a *account) withinDeadZone(amount resource.Vector) bool {
+	return a.queue.DeadZone > 0 && !a.queue.IsParent && a.loadOf(amount) <= (1+a.queue.DeadZone)*a.loadOf(a.min)
 }
 
 // leavesStalled reports whether an application that has a share would keep only its AM.

@@ -56,6 +56,11 @@ type round struct {
 	wasted int
 	// cursor is where in the partition's nodes the next search goes on.
 	cursor int
+	// marked sums the victims that have been chosen since markedFrom, and markedIn those that were
+	// for another application of their leaf.
+	marked     resource.Vector
+	markedIn   map[*account]resource.Vector
+	markedFrom time.Time
 }
 
 // begin starts a round, unless the last one was cut short: then those who have
@@ -71,7 +76,7 @@ func (r *round) begin(starved []*account) {
 func (pn *planner) PlanNext(p *partition) bool {
 	r := &p.round
 	for len(r.line) > 0 && pn.budget > 0 && r.wasted < wastedPerTick {
-		if p.utilisation() <= pn.settings.UtilizationThreshold {
+		if p.utilisation() <= pn.settings.UtilizationThreshold || pn.roundIsUsedUp(p) {
 			r.line = nil
 			break
 		}
@@ -100,13 +105,14 @@ func (pn *planner) planFor(a *account) bool {
 		return pn.planForGang(g)
 	}
 	for _, k := range a.app.asks {
-		if k.account != a || !k.ordinary() || k.grows != nil || k.preemptionClaims() >= k.pending {
+		if k.account != a || !k.ordinary() || k.grows != nil || k.loanFor != nil || k.barredByLabel() || k.preemptionClaims() >= k.pending {
 			continue
 		}
-		d := draft{planner: pn, right: pn.Rights().entitlement(k, nil)}
-		if d.ground != notOwed && d.add(k) {
-			d.commit()
-			return true
+		for _, why := range [...]right{pn.Rights().entitlement(k, nil), pn.RightInLeaf(a)} {
+			if d := (draft{planner: pn, right: why}); d.ground != notOwed && d.add(k) {
+				d.commit()
+				return true
+			}
 		}
 	}
 	return false
@@ -142,7 +148,7 @@ func (d *draft) add(k *ask) bool {
 		return false
 	}
 	best := d.cheapest(k)
-	if best.part == nil || len(best.victims) == 0 && d.takesGatheredRoom(k) {
+	if best.part == nil || len(best.victims) == 0 && (d.takesGatheredRoom(k) || d.ground == owedInLeaf && best.part.base == nil) {
 		return false
 	}
 	part := best.part
@@ -176,7 +182,7 @@ func (d *draft) cheapest(k *ask) (best option) {
 	for depth := first; depth <= d.depth; depth++ {
 		for _, severalNodes := range [...]bool{false, true} {
 			q := d.planner.newSearch(d, k, depth, severalNodes)
-			if severalNodes && q.scope == nil || !severalNodes && depth == toMinimum {
+			if severalNodes && (q.scope == nil || d.swaps) || !severalNodes && depth == toMinimum {
 				continue
 			}
 			if found := q.run(); found.part != nil && (best.part == nil || found.cost.ams < best.cost.ams) {
@@ -232,7 +238,7 @@ func (d *draft) discard() {
 func (d *draft) commit() {
 	d.discard()
 	for _, part := range d.parts {
-		d.planner.carryOut(part, right{d.ground, part.depth})
+		d.planner.carryOut(part, right{ground: d.ground, depth: part.depth, swaps: d.swaps})
 	}
 }
 
@@ -248,6 +254,7 @@ func (pn *planner) carryOut(part *draftPart, why right) {
 		pn.ledger.AddClaim(r, k, why)
 	}
 	for _, v := range part.victims {
+		pn.countMarked(v, why)
 		if v.container != nil {
 			pn.ledger.Bind(r, v.container, part.compared)
 		} else {

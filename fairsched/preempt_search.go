@@ -44,7 +44,11 @@ func (pn *planner) newSearch(d *draft, k *ask, depth depth, severalNodes bool) *
 		givers: map[*account]giver{}, furthest: map[*account]*account{}, visited: map[*node]bool{},
 	}
 	leaf := k.account.parent
-	q.taker = takerFor(k, depth, leaf.claimed)
+	q.taker = takerFor(k, right{ground: d.ground, depth: depth, swaps: d.swaps}, leaf.claimed)
+	q.taker.gain = k.size
+	if d.swaps {
+		q.scope, q.deficit = k.account.above, k.size
+	}
 	for a := leaf; a != nil; a = a.parent {
 		over := deficit(a, k)
 		if q.scope == nil && !over.IsZero() {

@@ -71,7 +71,7 @@ func (pn *planner) claimOn(v *victim) *claim {
 		if !pn.mayTakeFrom(owner, v.container.am, c.ask, c.ground) {
 			continue
 		}
-		taker := takerFor(c.ask, c.depth, resource.Vector{})
+		taker := takerFor(c.ask, c.right, resource.Vector{})
 		if !r.allWarned() || leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
 			return c
 		}

@@ -24,12 +24,16 @@ const (
 	owedByNeighbours
 	// owedDeadlock is a first task that only the end of another AM can give.
 	owedDeadlock
+	// owedInLeaf is what policy.InLeaf lets an application take from others of its leaf.
+	owedInLeaf
 )
 
 // right is why an ask may preempt, and how deep it may cut.
 type right struct {
 	ground owed
 	depth  depth
+	// swaps is set for a user at the limit, whose own victims must make up all of the claim.
+	swaps bool
 }
 
 // entitlements says who may preempt at one time.
@@ -92,12 +96,13 @@ func (pn *planner) FindStarved(p *partition) {
 		excess float64
 	}
 	var starved []claimant
+	rights, givers := pn.Rights(), leafGivers{}
 	for a := range p.wanting.All() {
 		if !a.app.running {
 			continue
 		}
 		leaf, leafHas := a.parent, a.leafUsable()
-		if !belowThreshold(a, a.usable()) {
+		if a.queue.AppShares && !belowThreshold(a, a.usable()) {
 			a.fairAt = pn.now
 		}
 		if !belowThreshold(leaf, leafHas) {
@@ -106,7 +111,7 @@ func (pn *planner) FindStarved(p *partition) {
 		if !leaf.belowMinimum(leafHas) {
 			leaf.minAt = pn.now
 		}
-		if a.PendingContainers > a.claims-a.waits && (pn.Rights().starvedOfFairShare(a) || pn.Rights().leafIsStarved(leaf)) {
+		if a.PendingContainers-a.loanPendingCount > a.claims-a.waits && (rights.starvedOfFairShare(a) || rights.leafIsStarved(leaf) || rights.mayTakeInLeaf(a) && givers.suit(a)) {
 			// In a FIFO leaf seniority alone decides.
 			judged := a
 			if leaf.queue.InOrder {
@@ -131,7 +136,7 @@ func (e entitlements) hasRunOut(since time.Time, timeout time.Duration) bool {
 
 // starvedOfFairShare is for an application or a leaf.
 func (e entitlements) starvedOfFairShare(a *account) bool {
-	return e.hasRunOut(a.fairAt, a.queue.ShareTimeout)
+	return (a.app == nil || a.queue.AppShares) && e.hasRunOut(a.fairAt, a.queue.ShareTimeout)
 }
 
 func (e entitlements) starvedOfMinShare(leaf *account) bool {
@@ -152,6 +157,12 @@ func (e entitlements) entitlement(k *ask, own *claim) right {
 	a, leaf := k.account, k.account.parent
 	if own != nil && own.ground == owedDeadlock && a.app.stall.deadlocked {
 		return own.right
+	}
+	switch {
+	case own != nil && own.ground == owedInLeaf && e.mayTakeInLeaf(a):
+		return own.right
+	case own != nil && own.ground == owedInLeaf, own == nil && a.atUserLimit():
+		return right{}
 	}
 	has, leafHas := a.notStopping().Plus(a.claimed), leaf.notStopping().Plus(leaf.claimed)
 	if own == nil {
@@ -236,7 +247,7 @@ func (e entitlements) starvationDeadlines(a *account) (fair, minimum time.Time) 
 		return fair, minimum
 	}
 	leaf, timeout := a.parent, a.queue.ShareTimeout
-	if timeout != policy.Never && belowThreshold(a, a.usable()) {
+	if timeout != policy.Never && a.queue.AppShares && belowThreshold(a, a.usable()) {
 		fair = a.fairAt.Add(timeout)
 	}
 	if timeout != policy.Never && belowThreshold(leaf, a.leafUsable()) {

@@ -15,6 +15,8 @@ type cost struct {
 	unconfirmed bool
 	// jobs counts the applications that would fail, having no other attempt.
 	jobs, ams int
+	// owned is set, where there are loans, if it takes anything else.
+	owned bool
 	// foreign is set if it takes from another branch of the tree although the
 	// claimant's own branch has its share.
 	foreign bool
@@ -28,7 +30,7 @@ type cost struct {
 func worstCost() cost { return cost{unconfirmed: true, jobs: math.MaxInt} }
 
 func (c cost) plus(d cost) cost {
-	return cost{c.unconfirmed || d.unconfirmed, c.jobs + d.jobs, c.ams + d.ams, c.foreign || d.foreign, max(c.gap, d.gap), c.work + d.work}
+	return cost{c.unconfirmed || d.unconfirmed, c.jobs + d.jobs, c.ams + d.ams, c.owned || d.owned, c.foreign || d.foreign, max(c.gap, d.gap), c.work + d.work}
 }
 
 func (c cost) compare(d cost) int {
@@ -39,6 +41,8 @@ func (c cost) compare(d cost) int {
 		return cmp.Compare(c.jobs, d.jobs)
 	case c.ams != d.ams:
 		return cmp.Compare(c.ams, d.ams)
+	case c.owned != d.owned:
+		return oneIf(c.owned) - oneIf(d.owned)
 	case c.foreign != d.foreign:
 		return oneIf(c.foreign) - oneIf(d.foreign)
 	case c.gap != d.gap:
@@ -111,7 +115,7 @@ func (c *candidate) setDrafted(drafted bool) {
 	if drafted {
 		sign, c.loss = +1, c.lossToOwner()
 	}
-	for a := c.owner; a != nil; a = a.parent {
+	for a := c.owner; a != nil; a = a.above {
 		shift(&a.draftLoss, &c.loss, sign)
 		shift(&a.draftRoom, &c.size, sign)
 	}

@@ -103,5 +103,17 @@ func (k *ask) amsWaitFor() *reservation {
 
 func (k *ask) mayPreemptForAM() bool {
 	leaf := k.account.parent
-	return leaf.withinAMShare(k.size, k.otherAMs(leaf)) && k.amsWaitFor() == nil
+	return leaf.withinAMShare(k.size, k.otherAMs(leaf)) && k.amsWaitFor() == nil && !k.overUserAMLimit()
+}
+
+// userAMLimit is for a user's account.
+func (a *account) userAMLimit() resource.Vector {
+	return a.queue.Users.AMLimit(&a.parent.users.amBasis, a.user.weight)
+}
+
+// overUserAMLimit reports whether the AM would take its user past that limit. A user's only AM
+// does not.
+func (k *ask) overUserAMLimit() bool {
+	u := k.account.above
+	return u.user != nil && !k.otherAMs(u).IsZero() && !k.size.FitsIn(u.userAMLimit().Beyond(k.otherAMs(u)))
 }

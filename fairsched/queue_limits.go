@@ -12,6 +12,7 @@ func (qt *queueTree) RefreshLimits(p *partition) {
 	root := qt.root.party()
 	qt.config.Bound(policy.Partition{Label: p.label, Capacity: p.capacity, Lends: p.lends}, &root)
 	qt.applyBounds(p.root, &root)
+	p.readmitAllAMs()
 	p.root.steadyShare = p.capacity
 	qt.divide(p.root, true)
 	if p.scaleIsFarOff() {
@@ -41,10 +42,12 @@ func (qt *queueTree) applyBounds(a *account, party *policy.Party) {
 	}
 	a.capped = a.max != resource.All(resource.Unbounded)
 	qt.changes.noteQueue(q)
-	if a.PendingContainers > 0 {
+	if a.PendingContainers > 0 || a.users != nil {
 		a.touch()
 	}
 	for i, child := range q.children {
 		qt.applyBounds(child.accounts[p.number], &party.Children[i])
 	}
 }
+
+func (p *partition) setLends(lends bool) { p.lends, p.limitsStale = lends, true }

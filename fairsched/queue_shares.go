@@ -15,12 +15,19 @@ const weightUnit = 1 << 10
 // leaf's share. As in Hadoop, that does not depend on its wanting anything,
 // except in partitions other than its own.
 func (qt *queueTree) Reweigh(a *account) {
-	active := a.app.running && (a == a.app.home || a.Containers+a.PendingContainers+a.Reservations > 0)
+	active := a.app.running && (a == a.app.home || a.hasOwnBusiness())
 	weight := int64(weightUnit * oneIf(active))
 	if active && qt.settings.SizeBasedWeight {
 		weight = int64(weightUnit * math.Log2(1+float64(a.Used()[resource.Memory]+a.Pending[resource.Memory])))
 	}
 	a.setWeight(active, weight)
+}
+
+// hasOwnBusiness reports whether the application has or wants more in the partition than loans,
+// which earn no share.
+func (a *account) hasOwnBusiness() bool {
+	loans := a.borrowedCount + a.loanPendingCount
+	return a.Containers+a.PendingContainers > loans || loans == 0 && a.Reservations > 0
 }
 
 func (a *account) setWeight(active bool, weight int64) {

@@ -35,7 +35,7 @@ func TestARefusedSubmissionNamesItsCauseAndLeavesNoQueue(t *testing.T) {
 func TestAnUndeclaredQueueGoesSoonAfterItsLastApplication(t *testing.T) {
 	r := NewRig(t, `<queue name="kept"/>`)
 	r.RemoveApp(r.NewApp("team.alice"))
-	r.Pass(emptyQueueLife - time.Second)
+	r.Pass(r.queues.root.EmptyLife - time.Second)
 	assert.Equal(t, []string{"root", "root.kept", "root.team", "root.team.alice"}, r.queueNames())
 	r.Pass(time.Second)
 	assert.Equal(t, []string{"root", "root.kept"}, r.queueNames())

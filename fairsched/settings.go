@@ -17,6 +17,9 @@ type Settings struct {
 	// MaxAllocation is refused.
 	MinAllocation, Increment, MaxAllocation resource.Vector
 
+	// MemoryOnly gives every container one vcore, which limits nothing.
+	MemoryOnly bool
+
 	// Epoch goes into the top bits of every container id.
 	Epoch int64
 
@@ -32,6 +35,12 @@ type Settings struct {
 	// as many offers as its threshold's part of the nodes.
 	NodeLocalityDelay, RackLocalityDelay         time.Duration
 	NodeLocalityThreshold, RackLocalityThreshold float64
+	// LocalityOffers, if set, stands in for the thresholds. RackResetsLocality has an ask wait
+	// again after a container on one of its racks, as it does after one on one of its hosts.
+	LocalityOffers     *LocalityOffers
+	RackResetsLocality bool
+	// AMsBorrow lets unlabelled AMs run on the nodes of a non-exclusive label, as tasks may.
+	AMsBorrow bool
 	// Pack always fills the fullest node that fits.
 	Pack bool
 	// SizeBasedWeight weighs an application by the logarithm of its demand.
@@ -53,6 +62,10 @@ type Settings struct {
 	// GracePeriod runs from a victim's warning to the order to kill it, and
 	// KillTimeout from that order to the reservation's deadline.
 	GracePeriod, KillTimeout time.Duration
+	// If PreemptionPerRound is positive, new plans stop for the rest of a PreemptionRound once their
+	// victims come to that part of the partition.
+	PreemptionPerRound float64
+	PreemptionRound    time.Duration
 	// PreemptAMs lets AMs be victims. PreemptAMsIn overrides it
 	// by the full name of a leaf queue.
 	PreemptAMs   bool
@@ -64,6 +77,14 @@ type Settings struct {
 	// FailureWindow is how soon after its grant a container must fail for that to
 	// count against its node. Zero means that none does.
 	FailureWindow time.Duration
+}
+
+// LocalityOffers counts the offers that an ask declines, each count being the number of nodes at most.
+type LocalityOffers struct {
+	// Node is how many come before its racks will do, and MoreForRack how many more before any
+	// node will. If that is negative, any node will do after as many offers as the ask has pending
+	// units, times the part of the nodes that it names.
+	Node, MoreForRack int
 }
 
 // DefaultSettings returns Hadoop's defaults, and ours where it has none.

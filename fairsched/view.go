@@ -17,8 +17,8 @@ type inspector struct{ *engine }
 func (s *Scheduler) Cluster() ClusterView {
 	view := ClusterView{Nodes: len(s.nodes.byID)}
 	for _, p := range s.partitions {
-		view.add(&p.root.Usage, +1)
-		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(p.free)
+		view.add(new(p.root.shownUsage(&s.settings)), +1)
+		view.Capacity, view.Free = view.Capacity.Plus(p.capacity), view.Free.Plus(s.inspector.shownFree(p.free, p.root.Containers))
 		view.FailingNodes += p.failures.failing.Len()
 	}
 	return view
@@ -32,7 +32,7 @@ func (s *Scheduler) App(id AppID) (AppView, bool) {
 	}
 	view := AppView{Queue: app.queue.Name, Priority: app.priority, Label: app.label, Lifetime: app.lifetime, OverAppLimit: app.overAppLimit}
 	for _, a := range app.accounts {
-		view.add(&a.Usage, +1)
+		view.add(new(a.shownUsage(&s.settings)), +1)
 		view.Share = view.Share.Plus(fairShare(a))
 	}
 	return view, true
@@ -45,7 +45,8 @@ func (s *Scheduler) Node(id string) (NodeView, bool) {
 		return NodeView{}, false
 	}
 	view := NodeView{
-		NodeSpec: n.NodeSpec, Running: n.running, Held: n.held, Free: n.free(), Containers: n.containers.Len(),
+		NodeSpec: n.NodeSpec, Running: s.settings.shownFor(n.running, n.containers.Len()), Held: n.held,
+		Free: s.inspector.shownFree(n.free(), n.containers.Len()), Containers: n.containers.Len(),
 		Draining: n.draining, Overcommitted: n.shrunk, Failing: n.failures.inFailing.Linked(),
 	}
 	if view.Failing && n.failures.phase == resting {
@@ -55,36 +56,6 @@ func (s *Scheduler) Node(id string) (NodeView, bool) {
 		view.Reserved = view.Reserved.Plus(r.posted.reserved)
 	}
 	return view, true
-}
-
-// Headroom returns how much more the application can expect in its own
-// partition: what is free off its blacklist, under every maximum above it, and
-// within its leaf's fair share; and its own placeholders.
-func (s *Scheduler) Headroom(id AppID) resource.Vector {
-	app, err := s.apps.Known(id)
-	if err != nil {
-		return resource.Vector{}
-	}
-	p, leaf := app.home.part, app.home.parent
-	room := p.free.Minus(p.withheld)
-	for name := range app.blacklist {
-		for _, n := range p.sites[name] {
-			if !n.countedWithheld && (name == n.Rack || !app.blacklist[n.Rack]) {
-				room = room.Minus(n.countedFree)
-			}
-		}
-	}
-	for q := leaf; q != nil; q = q.parent {
-		if q.capped {
-			room = room.Min(q.max.Beyond(promised(q).Minus(app.home.waiting)))
-		}
-	}
-	unused := leaf.share.Beyond(leaf.Used())
-	if leaf.queue.AllResources {
-		room = room.Min(unused)
-	}
-	room[resource.Memory] = min(room[resource.Memory], unused[resource.Memory])
-	return room.Plus(app.home.Placeholders)
 }
 
 // Warned returns the application's containers that are to be killed unless they
@@ -106,10 +77,10 @@ func (s *Scheduler) Asks(id AppID) (rows []Ask) {
 		return nil
 	}
 	for _, k := range app.asks {
-		if k.pending == 0 || k.kind != AMAsk && k.kind != TaskAsk {
+		if k.pending == 0 || k.loanFor != nil || k.kind != AMAsk && k.kind != TaskAsk {
 			continue
 		}
-		row := Ask{Key: k.key, Location: Anywhere, Size: k.size, Count: k.pending, Strict: k.strict, Label: k.account.part.label}
+		row := Ask{Key: k.key, Location: Anywhere, Size: s.settings.shown(k.size), Count: k.pending, Strict: k.strict, Label: k.account.part.label}
 		rows = append(rows, row)
 		for _, preferred := range slices.Concat(k.racks, k.hosts) {
 			row.Location, row.Count, row.Strict = preferred.name, preferred.count, preferred.strict
@@ -125,7 +96,7 @@ func (s *Scheduler) AskRows(id AppID) (rows int) {
 	if app := s.apps.byID[id]; app != nil {
 		rows = len(app.blacklist)
 		for _, k := range app.asks {
-			rows += 1 + len(k.rows)
+			rows += (1 + len(k.rows)) * oneIf(k.loanFor == nil)
 		}
 	}
 	return rows
@@ -188,5 +159,8 @@ func (r *reservation) view() ReservationView {
 	return view
 }
 
-// usageOf returns the account's totals as clients see them.
-func (in *inspector) usageOf(a *account) Usage { return a.Usage }
+// shownFree is the free space beside so many containers. Where vcores limit nothing, it may have
+// fewer than none.
+func (in *inspector) shownFree(free resource.Vector, containers int) resource.Vector {
+	return free.Minus(in.settings.shownFor(resource.Vector{}, containers))
+}

@@ -82,6 +82,7 @@ func (c *copier) copyAccount(a *account) {
 		copied.Blacklist = slices.Collect(maps.Keys(app.blacklist))
 	} else if a.amClaims > 0 {
 		copied.AMLimitMB = a.highestAMLimit()[resource.Memory]
+		copied.FirstAMStarts = a.queue.FirstAMStarts
 	}
 	c.accounts[a] = len(c.Accounts)
 	for container := range a.containers.All() {

@@ -102,7 +102,7 @@ func (in *inspector) explain(w finding) Explanation {
 		if a.app != nil {
 			h.App, h.User = a.app.id, a.app.user
 		}
-		if w.Code == ReasonAMShare {
+		if w.Code == ReasonAMShare || w.Code == ReasonUserAMLimit {
 			h.Used = a.AM
 		}
 		e.Holders = append(e.Holders, h)
@@ -132,6 +132,12 @@ func (in *inspector) holders(w finding) (found []*account) {
 	case ReasonAMShare:
 		amount = func(a *account) resource.Vector { return a.AM }
 		found = withAny(in.queues.byName[w.Queue].accounts[part.number].apps.Items(), amount)
+	case ReasonUserLimit, ReasonUserAMLimit:
+		if w.Code == ReasonUserAMLimit {
+			amount = func(a *account) resource.Vector { return a.AM }
+		}
+		found = withAny(in.queues.byName[w.Queue].accounts[part.number].apps.Items(), amount)
+		found = slices.DeleteFunc(found, func(a *account) bool { return a.app.user != w.app.user })
 	case ReasonQueueMax:
 		found = withAny(in.queues.byName[w.Queue].accounts[part.number].apps.Items(), amount)
 	case ReasonAncestorMax:

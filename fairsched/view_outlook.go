@@ -2,6 +2,8 @@ package fairsched
 
 import (
 	"time"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // Outlook says when preemption will start for an ask, or why it will not.
@@ -12,6 +14,8 @@ type Outlook struct {
 	In time.Duration
 	// App and Leaf are how the application and its queue stand.
 	App, Leaf Standing
+	// Holds is what the leaf has beside AMs that wait for a task.
+	Holds resource.Vector
 	// Threshold is the leaf's for its share, or for ClusterNotBusy the partition's for its
 	// Utilisation.
 	Threshold, Utilisation float64
@@ -32,6 +36,7 @@ const (
 	DeadlockCannotEnd
 	PreemptionOff
 	NoneForGrowth
+	NoneForLoan
 	NoMinimumTimeout
 	NoShareTimeout
 	NotStarved
@@ -41,6 +46,7 @@ const (
 	StartsLater
 	GangNeedsMore
 	StartsNow
+	StartsInLeaf
 )
 
 // outlook puts the planner's own questions in the planner's order.
@@ -50,7 +56,7 @@ func (in *inspector) outlook(k *ask) Outlook {
 	switch at := in.planner.Rights().starvesAt(a); {
 	case k.preemptionClaims() > 0:
 		return in.underWay(k)
-	case a.app.stall.deadlocked && in.planner.Finds(k, right{owedDeadlock, anyShare}):
+	case a.app.stall.deadlocked && in.planner.Finds(k, right{ground: owedDeadlock, depth: anyShare}):
 		return Outlook{Kind: DeadlockWillEnd}
 	case a.app.stall.deadlocked:
 		return Outlook{Kind: DeadlockCannotEnd}
@@ -58,6 +64,10 @@ func (in *inspector) outlook(k *ask) Outlook {
 		return Outlook{Kind: PreemptionOff}
 	case k.grows != nil:
 		return Outlook{Kind: NoneForGrowth}
+	case k.loanFor != nil:
+		return Outlook{Kind: NoneForLoan}
+	case in.findsInLeaf(k):
+		return Outlook{Kind: StartsInLeaf}
 	case fair.IsZero() && minimum.IsZero():
 		return in.notStarved(a)
 	case a.part.utilisation() <= in.settings.UtilizationThreshold:
@@ -66,6 +76,11 @@ func (in *inspector) outlook(k *ask) Outlook {
 		return in.tryOut(k, at, at.Equal(fair))
 	}
 	return in.tryOut(k, in.now, !fair.IsZero())
+}
+
+func (in *inspector) findsInLeaf(k *ask) bool {
+	why := in.planner.RightInLeaf(k.account)
+	return why.ground != notOwed && k.group == nil && in.planner.Finds(k, why)
 }
 
 func (in *inspector) underWay(k *ask) Outlook {
@@ -82,7 +97,7 @@ func (in *inspector) underWay(k *ask) Outlook {
 }
 
 func (in *inspector) notStarved(a *account) Outlook {
-	o := Outlook{Kind: NotStarved, App: standingOf(a, a.usable()), Threshold: a.queue.ShareThreshold}
+	o := Outlook{Kind: NotStarved, App: standingOf(a, a.usable()), Holds: a.leafUsable(), Threshold: a.queue.ShareThreshold}
 	if a.parent.belowMinimum(a.leafUsable()) {
 		o.Kind = NoMinimumTimeout
 	} else if belowThreshold(a, a.usable()) {

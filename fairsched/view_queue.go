@@ -100,7 +100,7 @@ func (in *inspector) readQueue(q *queue, state *QueueState) {
 	var capacity resource.Vector
 	for _, a := range q.accounts {
 		capacity = capacity.Plus(a.part.capacity)
-		part := PartitionView{Usage: in.usageOf(a), Label: a.part.label, Capacity: a.part.capacity, Min: a.min, Max: a.limit(), Portion: a.portion}
+		part := PartitionView{Usage: a.shownUsage(&in.settings), Label: a.part.label, Capacity: a.part.capacity, Min: a.min, Max: a.limit(), Portion: a.portion}
 		view.add(&part.Usage, +1)
 		view.Min, view.Max = view.Min.Plus(a.min), view.Max.Plus(part.Max)
 		view.Share, view.SteadyShare = view.Share.Plus(a.share), view.SteadyShare.Plus(a.steadyShare)

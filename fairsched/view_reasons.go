@@ -3,6 +3,7 @@ package fairsched
 import (
 	"time"
 
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -16,6 +17,8 @@ const (
 	ReasonQueueMax       ReasonCode = "queue-max"
 	ReasonAncestorMax    ReasonCode = "ancestor-max"
 	ReasonAMShare        ReasonCode = "am-share"
+	ReasonUserLimit      ReasonCode = "user-limit"
+	ReasonUserAMLimit    ReasonCode = "user-am-limit"
 	ReasonNoNodes        ReasonCode = "no-nodes"
 	ReasonNodesUnhealthy ReasonCode = "nodes-unhealthy"
 	ReasonNodesDraining  ReasonCode = "nodes-draining"
@@ -58,6 +61,13 @@ type Detail struct {
 	// Ask, Label, Leaf and User describe what waits.
 	Ask               AskKind
 	Label, Leaf, User string
+	// Settings are the leaf's.
+	Settings *policy.Queue
+	// ActiveUsers share the leaf. AtCeiling is set if the user limit would be no higher with fewer.
+	ActiveUsers int
+	AtCeiling   bool
+	// Min is the leaf's minimum.
+	Min resource.Vector
 	// Share is the leaf's, and Capacity its partition's.
 	Share, Capacity resource.Vector
 
@@ -120,6 +130,8 @@ const (
 	GangIsReady GangObstacle = iota
 	// GangAwaitsAMLimit means that the Reason is that of its AM.
 	GangAwaitsAMLimit
+	// GangAwaitsUserLimit means that its user has too much else, as the Reason says.
+	GangAwaitsUserLimit
 	// GangAwaitsNodes means that it cannot fit, and the Reason is that of its next member.
 	GangAwaitsNodes
 	// GangIsTooLarge means that it would not fit even if nothing else ran.

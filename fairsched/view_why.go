@@ -1,6 +1,8 @@
 package fairsched
 
 import (
+	"math"
+
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -40,7 +42,8 @@ func (in *inspector) findings(app *app, limit int) (found []finding) {
 		if len(found) >= limit {
 			return found
 		}
-		if k.ordinary() {
+		if k.ordinary() && k.loanFor == nil {
+			k = k.bestProspect()
 			found = append(found, finding{in.askReason(k), app, k})
 		}
 	}
@@ -51,7 +54,7 @@ func (in *inspector) findings(app *app, limit int) (found []finding) {
 }
 
 func (in *inspector) appLimitReason(app *app) Reason {
-	r := Reason{AM: true, Resource: "applications", Detail: Detail{User: app.user}}
+	r := Reason{AM: true, Resource: "applications", Detail: Detail{User: app.user, Settings: app.queue.Queue}}
 	if q := app.fullQueue(); q != nil {
 		r.Code, r.Queue, r.Used, r.Limit = ReasonQueueAppLimit, q.Name, int64(q.running), int64(q.MaxApps)
 	} else {
@@ -72,10 +75,10 @@ type diagnosis struct {
 func (in *inspector) diagnose(k *ask) *diagnosis {
 	a := k.account
 	d := &diagnosis{inspector: in, k: k, absent: in.absentNodes(k)}
-	d.Need, d.AM = k.size, k.kind == AMAsk
+	d.Need, d.AM = in.settings.shown(k.size), k.kind == AMAsk
 	d.Detail = Detail{
 		Ask: k.kind, Label: a.part.label, Leaf: a.queue.Name, User: a.app.user, Share: a.parent.share, Capacity: a.part.capacity,
-		Absent: d.absent.AbsentNodes,
+		Settings: a.queue.Queue, Min: a.parent.min, Absent: d.absent.AbsentNodes,
 	}
 	return d
 }
@@ -106,7 +109,7 @@ func (d *diagnosis) checkClaims() bool {
 func (d *diagnosis) checkCluster() bool {
 	k, p := d.k, d.k.account.part
 	switch leaf := k.account.queue; {
-	case !leaf.MayUse(p.label):
+	case !leaf.MayUse(p.label) && k.loanFor == nil:
 		d.Code, d.Queue = ReasonLabel, leaf.Name
 	case d.absent.decisive():
 		d.Code = d.absent.code()
@@ -131,6 +134,10 @@ func (d *diagnosis) checkLimits() bool {
 	if k.kind == AMAsk && k.group == nil && d.checkAMLimit() {
 		return true
 	}
+	if k.loanFor == nil && k.waits == 0 && a.atUserLimit() && a.barringQueue(k.size, promised) == nil {
+		d.measureUser(a.above.userLimit())
+		return true
+	}
 	others := func(q *account) resource.Vector { return promised(q).Minus(k.size.Times(min(k.waits, 1))) }
 	q := a.barringQueue(k.size, others)
 	if q == nil {
@@ -147,6 +154,31 @@ func (d *diagnosis) checkLimits() bool {
 	return true
 }
 
+// measureUser names the user limit, in the resource by which the user is judged.
+func (d *diagnosis) measureUser(limit resource.Vector) {
+	u, leaf := d.k.account.above, d.k.account.parent
+	held, users, i := u.heldByUser(), leaf.users, resource.Memory
+	if leaf.queue.AllResources {
+		i = held.Dominant(&leaf.part.scale)
+		limit[i] = int64(math.Ceil(leaf.loadOf(limit) * float64(leaf.part.scale[i]) * (1 - 1e-12)))
+	}
+	d.Code, d.Queue, d.Detail.ActiveUsers = ReasonUserLimit, leaf.queue.Name, users.basis.Active
+	d.Detail.AtCeiling = leaf.loadOf(limit) >= leaf.loadOf(u.userCeiling())
+	d.measure(i, held[i], limit[i])
+}
+
+// bestProspect returns the ask, or its twin if only a loan could serve it.
+func (k *ask) bestProspect() *ask {
+	if !k.account.part.couldHold(k.size) {
+		for _, loan := range k.loans {
+			if loan.account.part.couldHold(k.size) {
+				return loan
+			}
+		}
+	}
+	return k
+}
+
 func (d *diagnosis) checkAMLimit() bool {
 	k, leaf := d.k, d.k.account.parent
 	switch q, other := k.barringAMLimit(), k.amsWaitFor(); {
@@ -154,6 +186,12 @@ func (d *diagnosis) checkAMLimit() bool {
 		if q != leaf && !k.otherAMs(q).IsZero() {
 			d.Detail.FirstAMUnder = q.queue.Name
 		}
+	case k.overUserAMLimit():
+		u := k.account.above
+		i := firstExcess(k.size, u.userAMLimit().Beyond(k.otherAMs(u)))
+		d.Code, d.Queue, d.Detail.ActiveUsers = ReasonUserAMLimit, leaf.queue.Name, leaf.users.amBasis.Active
+		d.measure(i, k.otherAMs(u)[i], u.userAMLimit()[i])
+		return true
 	case other != nil:
 		d.Code, d.Queue, d.Detail.KeptFor = ReasonReserved, other.under.queue.Name, other.claims[0].ask.account.app.id
 		return true

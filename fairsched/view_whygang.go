@@ -1,5 +1,9 @@
 package fairsched
 
+import (
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
 func (in *inspector) GangFinding(g *gang) finding {
 	state := &GangWait{}
 	var next *ask
@@ -21,6 +25,15 @@ func (in *inspector) GangFinding(g *gang) finding {
 			d.measureGang(g)
 			state.Obstacle, w.Reason = GangIsTooLarge, d.Reason
 		}
+	case next != nil && g.waitsForUserLimit():
+		d, u := in.diagnose(next), g.app.home.above
+		if u.atUserLimit() {
+			d.measureUser(u.userLimit())
+		} else {
+			d.measureUser(u.userCeiling())
+		}
+		d.Need, state.Obstacle = g.need(), GangAwaitsUserLimit
+		w.Reason = d.Reason
 	case g.am != nil && in.gangs.BarredFromStarting(g):
 		d := in.diagnose(g.am.ask)
 		d.checkAMLimit()
@@ -51,6 +64,10 @@ func (d *diagnosis) measureGang(g *gang) {
 				d.Queue, grows = q.queue.Name, q.queue.MaxIsRelative
 			}
 		}
+	}
+	if d.Resource == "" && !g.withinUserCeiling(resource.Vector{}) {
+		d.measureUser(a.above.userCeiling())
+		d.Code, grows = ReasonGangTooLarge, false
 	}
 	if !d.absent.capacity.IsZero() && d.Need.FitsIn(a.part.capacity.Plus(d.absent.capacity)) && grows {
 		d.Code = d.absent.code()

@@ -171,7 +171,7 @@ func (a *auditor) checkUsable(r *Reservation) {
 			// It is gathering again the room that it left to others.
 		case barred != nil:
 			a.report(Prompt, "reservation %d is for %s, which the maximum of %s bars", r.ID, app.name(), barred.name())
-		case k.AM && r.Kind == Wait && a.totals[app.Parent].AM.IsZero():
+		case k.AM && (r.Kind == Wait || a.Accounts[app.Parent].FirstAMStarts) && a.totals[app.Parent].AM.IsZero():
 			// A queue's first AM may wait beyond the queue's own limit.
 		case k.AM && a.totals[app.Parent].AM[resource.Memory]+k.Size[resource.Memory] > a.Accounts[app.Parent].AMLimitMB:
 			a.report(Prompt, "reservation %d is for an AM that the AM limit of queue %s bars", r.ID, app.Queue)

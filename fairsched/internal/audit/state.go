@@ -109,7 +109,9 @@ type Account struct {
 	// Max is a queue's maximum, and AMLimitMB what a leaf's AMs may use.
 	Max       resource.Vector
 	AMLimitMB int64
-	Blacklist []string
+	// FirstAMStarts exempts the leaf's only AM from that.
+	FirstAMStarts bool
+	Blacklist     []string
 	// Finished is true for an application that has ended.
 	Finished bool
 	Totals   Totals

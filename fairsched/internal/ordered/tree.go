@@ -17,6 +17,12 @@ type Entry[T, S any] struct {
 	linked       bool
 }
 
+// Linked reports whether the entry is in a tree.
+func (e *Entry[T, S]) Linked() bool { return e.linked }
+
+// Summary returns the entry's own.
+func (e *Entry[T, S]) Summary() *S { return &e.own }
+
 // Tree holds items of type T with summaries of type S. An item's sort key must
 // not change while it is in the tree.
 type Tree[T any, S comparable] struct {
@@ -79,11 +85,11 @@ func (t *Tree[T, S]) Remove(e *Entry[T, S]) {
 			t.lift(e.child[1])
 		}
 	}
-	heir := e.child[0]
-	if heir == nil {
-		heir = e.child[1]
+	successor := e.child[0]
+	if successor == nil {
+		successor = e.child[1]
 	}
-	t.replace(e, heir)
+	t.replace(e, successor)
 	t.summariseUpFrom(e.parent)
 	*e = Entry[T, S]{}
 }
@@ -113,6 +119,27 @@ func (t *Tree[T, S]) summariseUpFrom(e *Entry[T, S]) {
 // it ends the search.
 func (t *Tree[T, S]) Search(d Direction, match func(*S) bool, visit func(T) bool) bool {
 	return search(t.root, d, match, visit)
+}
+
+// SearchAfter is an ascending Search of the items that follow an entry of the tree.
+func (t *Tree[T, S]) SearchAfter(e *Entry[T, S], match func(*S) bool, visit func(T) bool) bool {
+	if search(e.child[1], Ascending, match, visit) {
+		return true
+	}
+	for ; e.parent != nil; e = e.parent {
+		if p := e.parent; p.child[0] == e && (match(&p.own) && visit(p.Item) || search(p.child[1], Ascending, match, visit)) {
+			return true
+		}
+	}
+	return false
+}
+
+// First returns the first item, or the zero value if there is none.
+func (t *Tree[T, S]) First() (item T) {
+	for e := t.root; e != nil; e = e.child[0] {
+		item = e.Item
+	}
+	return item
 }
 
 func search[T, S any](e *Entry[T, S], d Direction, match func(*S) bool, visit func(T) bool) bool {
@@ -159,18 +186,18 @@ func (t *Tree[T, S]) lift(e *Entry[T, S]) {
 	t.summarise(above)
 }
 
-// replace hangs heir, which may be nil, where e hangs.
-func (t *Tree[T, S]) replace(e, heir *Entry[T, S]) {
+// replace hangs successor, which may be nil, where e hangs.
+func (t *Tree[T, S]) replace(e, successor *Entry[T, S]) {
 	switch {
 	case e.parent == nil:
-		t.root = heir
+		t.root = successor
 	case e.parent.child[0] == e:
-		e.parent.child[0] = heir
+		e.parent.child[0] = successor
 	default:
-		e.parent.child[1] = heir
+		e.parent.child[1] = successor
 	}
-	if heir != nil {
-		heir.parent = e.parent
+	if successor != nil {
+		successor.parent = e.parent
 	}
 }
 

@@ -41,7 +41,7 @@ func TestTheSeedsFindKnownFaults(t *testing.T) {
 			{"preempt_deadlock.go", "if timeout < 0 ||", "if true ||"},
 		}, []Guarantee{Finishes, NoOvertake}},
 		"victims under a maximum must share a node": {[]edit{
-			{"preempt_plan.go", "severalNodes && q.scope == nil ||", "severalNodes ||"},
+			{"preempt_plan.go", "severalNodes && (q.scope == nil || d.swaps) ||", "severalNodes ||"},
 		}, []Guarantee{OwedIsGiven}},
 		"no room is gathered under a maximum": {[]edit{
 			{"ledger_wait.go", "r = wl.reserveUnder(k, full, false)", ""},

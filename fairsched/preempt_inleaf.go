@@ -1,0 +1,69 @@
+package fairsched
+
+import (
+	"math"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// Under policy.InLeaf an application may take from others of its leaf on three grounds: their user is
+// above the user limit, their priority is lower, or they have more. No claim takes its own user past
+// the limit, and none leaves a victim with a ground to take the container back.
+
+// mayTakeInLeaf reports whether the application's leaf allows that now, and it has waited long enough.
+func (e entitlements) mayTakeInLeaf(a *account) bool {
+	leaf, rules := a.parent, a.queue.InLeaf
+	return rules != nil && e.hasRunOut(a.fairAt, rules.Timeout) && leaf.loadOf(leaf.Used()) >= rules.Threshold*leaf.loadOf(leaf.min)
+}
+
+// leafGivers caches, for one tick, what the applications of each leaf have to give. It spares a search
+// for each application that merely waits its turn.
+type leafGivers map[*account]leafExtremes
+
+type leafExtremes struct {
+	lowestPriority  int32
+	mostLoad        float64
+	someUserIsAbove bool
+}
+
+func (l leafGivers) suit(a *account) bool {
+	leaf := a.parent
+	x, known := l[leaf]
+	if !known {
+		x.lowestPriority = math.MaxInt32
+		for other := range leaf.apps.All() {
+			if u := other.above; other.Containers > other.ams {
+				x.lowestPriority, x.mostLoad = min(x.lowestPriority, other.app.priority), max(x.mostLoad, leaf.loadOf(other.usedAfterKills()))
+				x.someUserIsAbove = x.someUserIsAbove || u.userLoad(u.usedAfterKills().Beyond(u.borrowed)) > leaf.users.limitLoad
+			}
+		}
+		l[leaf] = x
+	}
+	if leaf.queue.InOrder {
+		return x.lowestPriority < a.app.priority || x.someUserIsAbove && !a.atUserLimit()
+	}
+	return x.mostLoad > leaf.loadOf(a.usedAfterKills().Plus(a.claimed)) || x.someUserIsAbove && !a.atUserLimit()
+}
+
+// leavesEnoughInLeaf is leavesEnough for such a claim.
+func leavesEnoughInLeaf(owner *account, t taker, leftWith func(*account) (left, largest resource.Vector)) bool {
+	leaf, mine, theirs := t.parent, t.above, owner.above
+	rules, limit := leaf.queue.InLeaf, leaf.users.limitLoad
+	if rules == nil {
+		return false
+	}
+	left, _ := leftWith(owner)
+	userLeft, _ := leftWith(theirs)
+	sameUser, staysAtLimit := mine == theirs, theirs.userLoad(userLeft.Beyond(theirs.borrowed)) >= limit
+	// A user's first task may cross the limit, as it may in free space.
+	after := usedOrClaimed(mine).Beyond(mine.borrowed).Plus(t.gain)
+	switch {
+	case !sameUser && (t.swaps || mine.userLoad(after) > limit && !after.Beyond(t.size).FitsIn(mine.AM)):
+		return false
+	case !sameUser && staysAtLimit:
+		return !rules.PriorityFirst || !leaf.queue.InOrder || owner.app.priority <= t.app.priority
+	case leaf.queue.InOrder:
+		return owner.app.priority < t.app.priority && (sameUser || rules.PriorityFirst)
+	}
+	return !left.FitsIn(owner.AM) && leaf.loadOf(left) >= leaf.loadOf(t.notStopping().Plus(t.claimed).Plus(t.gain))
+}

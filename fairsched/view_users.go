@@ -1,0 +1,47 @@
+package fairsched
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fairisle/fairisle/fairsched/resource"
+)
+
+// UserView is the state of one user in a leaf, among the nodes with one label.
+type UserView struct {
+	Usage
+	Name, Label string
+	Weight      float64
+	// Limit and AMLimit have the weight in them.
+	Limit, AMLimit resource.Vector
+	// Active is set while the user waits for something, and so counts for the others' limit.
+	Active bool
+	// As in QueueView, these are the same in every partition.
+	PendingApps, ActiveApps int
+}
+
+// Users returns the users of a leaf that limits them, by name and then by partition. It walks the
+// leaf's applications.
+func (s *Scheduler) Users(queueName string) (views []UserView) {
+	q := s.queues.Find(queueName)
+	if q == nil || q.Users == nil {
+		return nil
+	}
+	active := map[string]int{}
+	for _, leaf := range q.accounts {
+		for a := range leaf.apps.All() {
+			active[a.app.user] += oneIf(a == a.app.home && a.app.running && a.app.served)
+		}
+	}
+	for _, leaf := range q.accounts {
+		for name, u := range leaf.users.byName {
+			views = append(views, UserView{
+				Usage: u.shownUsage(&s.settings), Name: name, Label: leaf.part.label, Weight: u.user.weight,
+				Limit: u.userLimit(), AMLimit: u.userAMLimit().Min(leaf.amLimit()), Active: u.user.activity != wantsNothing,
+				PendingApps: q.appsBy[name] - active[name], ActiveApps: active[name],
+			})
+		}
+	}
+	slices.SortStableFunc(views, func(a, b UserView) int { return cmp.Compare(a.Name, b.Name) })
+	return views
+}
