@@ -45,10 +45,6 @@ func (p *publisher) noteCall(a *app, call *AllocateCall, granted int) {
 	if len(call.Asks)+granted > 0 && a.askBound <= fewAsks {
 		parts |= appAsks
 	}
-	if len(call.Asks) > 0 && a.gang {
-		// The diagnostics tell of asks that do not match the gang.
-		parts |= appWaiting
-	}
 	p.noteParts(a, parts)
 	p.caller = a
 }
