@@ -54,7 +54,8 @@ func (au *Auditor) Audit() []string {
 		auditCopy, violations = au.c.sched.Snapshot().Audit, append(violations, au.faults...)
 		t.copied = au.c.opts.Now()
 	})
-	t.violations = append(violations, auditCopy()...)
+	violations = append(violations, auditCopy()...)
+	t.violations = violations
 
 	t.results.Run, t.results.Violations = t.results.Run+1, len(t.violations)
 	if len(t.violations) > 0 {
