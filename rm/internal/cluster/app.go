@@ -72,7 +72,7 @@ type app struct {
 type live struct {
 	published *view.Live
 	// containers are those that the application takes to be alive.
-	containers containerSet
+	containers appContainers
 	lastSpec   *model.ContainerSpec
 	// unused expires the containers that are never started.
 	unused timers.Timer
@@ -94,6 +94,12 @@ type live struct {
 	recovered map[yarnid.Container]struct{}
 	// interrupted is true from a recovery until an AM registers or a new attempt starts.
 	interrupted bool
+}
+
+func newLive() *live {
+	l := &live{}
+	l.published = &view.Live{Containers: &l.containers}
+	return l
 }
 
 func (a *app) current() *attempt { return a.attempts[len(a.attempts)-1] }

@@ -11,7 +11,6 @@ import (
 	"github.com/fairisle/fairisle/fairsched/gangtag"
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // checkSubmission does the checks that need no state, outside the lock.
@@ -56,7 +55,7 @@ func (s *Settings) newApp(user string, sub *model.Submission) *app {
 		prunedSize:     sub.PrunedBytes,
 		state:          model.AppNew,
 		finalStatus:    model.StatusUndefined,
-		live:           &live{published: &view.Live{}},
+		live:           newLive(),
 	}
 	if sub.MaxAttempts > 0 {
 		a.maxAttempts = min(sub.MaxAttempts, s.MaxAttempts)

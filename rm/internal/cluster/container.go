@@ -11,7 +11,6 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/model"
-	"github.com/fairisle/fairisle/rm/internal/view"
 )
 
 // containerLifecycle follows a container from its handing over until its node forgets it,
@@ -37,8 +36,6 @@ type container struct {
 	// growing is the direction of the last resize that was asked for.
 	growing bool
 	version int32
-	// row is its place among its application's published containers.
-	row int32
 }
 
 // Completion tells an AM how a container ended.
@@ -61,10 +58,6 @@ func (ct *container) report() model.Container {
 	}
 }
 
-func (ct *container) record() view.Container {
-	return view.Container{ID: ct.id, Spec: ct.ContainerSpec, Node: ct.node.published, Version: ct.version, State: ct.state, AM: ct.am}
-}
-
 func (l containerLifecycle) issue(ct *container) model.Issued {
 	return model.Issued{ID: ct.id, Node: ct.node.ID, NodeHTTP: ct.node.HTTPAddress, ContainerSpec: ct.ContainerSpec, AM: ct.am, Version: ct.version, At: l.c.now}
 }
@@ -77,9 +70,8 @@ func (l containerLifecycle) track(a *app, grant *fairsched.Grant, created time.T
 	}
 	ct := a.spares.take()
 	*ct = container{id: grant.ID, state: model.ContainerAcquired, app: a, node: l.c.nodes.byID[grant.Node], ContainerSpec: a.lastSpec, am: grant.AM}
-	a.containers.add(ct)
+	a.containers.change(func() { a.containers.add(ct) })
 	ct.node.containers.add(ct)
-	ct.row = a.published.Containers.Add(ct.record())
 	l.c.publisher.noteParts(a, appFigures)
 	l.awaitStart(a)
 	a.meter.Add(l.c.now, ct.Size)
@@ -94,7 +86,6 @@ func (l containerLifecycle) track(a *app, grant *fairsched.Grant, created time.T
 // started records that an acquired container is on its node.
 func (l containerLifecycle) started(ct *container) {
 	l.c.setContainerState(ct, model.ContainerRunning)
-	ct.app.published.Containers.Set(ct.row, ct.record())
 	ct.node.started++
 	l.c.link(ct.app, ct.node)
 	l.c.sched.Started(ct.id)
@@ -105,8 +96,7 @@ func (l containerLifecycle) detachFromApp(ct *container, exit int32, diagnostics
 	l.c.history.AddEnding(&model.Ending{Container: ct.report(), Ended: l.c.now, Exit: exit, Diagnostics: diagnostics})
 	a := ct.app
 	ct.app = nil
-	a.containers.remove(ct)
-	a.published.Containers.Remove(ct.row)
+	a.containers.change(func() { a.containers.remove(ct) })
 	l.c.publisher.noteParts(a, appFigures)
 	a.meter.Add(l.c.now, resource.Vector{}.Minus(ct.Size))
 	a.counts.Released()
@@ -220,10 +210,9 @@ func (l containerLifecycle) exited(ct *container, exit int32, diagnostics string
 func (l containerLifecycle) resized(ct *container, size resource.Vector) {
 	a := ct.app
 	a.meter.Add(l.c.now, size.Minus(ct.Size))
-	ct.ContainerSpec = new(*ct.ContainerSpec)
-	ct.Size = size
-	ct.version++
-	a.published.Containers.Set(ct.row, ct.record())
+	spec := *ct.ContainerSpec
+	spec.Size = size
+	a.containers.change(func() { ct.ContainerSpec, ct.version = &spec, ct.version+1 })
 	l.c.publisher.noteParts(a, appFigures)
 	if !slices.Contains(a.resized, ct) {
 		a.resized = append(a.resized, ct)

@@ -11,7 +11,7 @@ import (
 
 // publisher keeps the readers' copy up to date. A command, the scheduler and the counts
 // each mark what they change, and the publisher copies that as the command ends.
-// Only the containers are published where they change, in container.go.
+// Only the containers are not copied; see appContainers.
 type publisher struct {
 	c         *Cluster
 	published *view.Published

@@ -156,7 +156,7 @@ func (r *recovery) adopt(n *node, survivors []RecoveredContainer) {
 			continue
 		}
 		ct := r.c.containers.track(a, &grant, s.Created)
-		ct.version = s.Version
+		a.containers.change(func() { ct.version = s.Version })
 		a.meter.Backdate(ct.Size, ct.Created, r.c.now)
 		r.c.containers.started(ct)
 		if ct.am {

@@ -38,6 +38,10 @@ func (c *Cluster) setAttemptState(a *app, to model.AttemptState) {
 }
 
 func (c *Cluster) setContainerState(ct *container, to model.ContainerState) {
+	if a := ct.app; a != nil {
+		a.containers.mu.Lock()
+		defer a.containers.mu.Unlock()
+	}
 	if err := ct.state.MoveTo(to); err != nil {
 		c.auditor.check(ct.id, err)
 	}

@@ -2,14 +2,13 @@ package view
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
-// Container is the published record of a live container. It is kept small: a large
-// cluster has hundreds of thousands.
+// Container is a copy of a live container, kept small because an application may have
+// very many.
 type Container struct {
 	ID      yarnid.Container
 	Spec    *model.ContainerSpec
@@ -26,64 +25,11 @@ func (ct *Container) report() model.Container {
 	}
 }
 
-// Containers holds the live containers of an application. The writer remembers each one's
-// row, so a change needs no look-up. Rows do not move, so a search can let the writer in.
-type Containers struct {
-	mu   sync.Mutex
-	rows []Container
-	// vacant is the writer's alone.
-	vacant []int32
-}
-
-// searchStride is the most rows that a search reads while it keeps the writer out.
-const searchStride = 1024
-
-// Add returns the container's row.
-func (t *Containers) Add(ct Container) (row int32) {
-	if last := len(t.vacant) - 1; last >= 0 {
-		row, t.vacant = t.vacant[last], t.vacant[:last]
-		t.Set(row, ct)
-		return row
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.rows = append(t.rows, ct)
-	return int32(len(t.rows) - 1)
-}
-
-// Set replaces the record in a row.
-func (t *Containers) Set(row int32, ct Container) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.rows[row] = ct
-}
-
-// Remove empties a row.
-func (t *Containers) Remove(row int32) {
-	t.Set(row, Container{})
-	t.vacant = append(t.vacant, row)
-}
-
-// search may miss the containers that come or go meanwhile.
-func (t *Containers) search(match func(*Container) bool) (found []Container) {
-	for start, more := 0, true; more; start += searchStride {
-		t.mu.Lock()
-		for i := start; i < min(start+searchStride, len(t.rows)); i++ {
-			if ct := &t.rows[i]; ct.Spec != nil && match(ct) {
-				found = append(found, *ct)
-			}
-		}
-		more = start+searchStride < len(t.rows)
-		t.mu.Unlock()
-	}
-	return found
-}
-
-func (a *App) containers(match func(*Container) bool) []Container {
-	if a.Live == nil {
-		return nil
-	}
-	return a.Live.Containers.search(match)
+// Containers are the live containers of an application. They are read without the writer's lock.
+type Containers interface {
+	Get(id yarnid.Container) (Container, bool)
+	// List returns, in no order, those on a node, or all if node is nil.
+	List(node *Node) []Container
 }
 
 func reportsByID(containers []Container) []model.Container {
@@ -101,11 +47,12 @@ func (r *Reader) Container(user string, id yarnid.Container) (model.Container, e
 	if err != nil {
 		return model.Container{}, err
 	}
-	found := a.containers(func(ct *Container) bool { return ct.ID == id })
-	if len(found) == 0 {
-		return model.Container{}, model.NoContainer(id)
+	if a.Live != nil {
+		if ct, found := a.Live.Containers.Get(id); found {
+			return ct.report(), nil
+		}
 	}
-	return found[0].report(), nil
+	return model.Container{}, model.NoContainer(id)
 }
 
 // Containers lists, by id, the live containers of an attempt, which include those
@@ -119,7 +66,10 @@ func (r *Reader) Containers(user string, id yarnid.Attempt) ([]model.Container, 
 	if err != nil {
 		return nil, err
 	}
-	return reportsByID(a.containers(func(*Container) bool { return !at.State.Ended() })), nil
+	if a.Live == nil || at.State.Ended() {
+		return []model.Container{}, nil
+	}
+	return reportsByID(a.Live.Containers.List(nil)), nil
 }
 
 // NodeContainers lists, by id, the live containers on a node that the user may view.
@@ -127,7 +77,10 @@ func (r *Reader) NodeContainers(user, id string) []model.Container {
 	who, node := r.viewer(user), r.from.Published.Nodes.get(id)
 	var found []Container
 	for _, a := range r.from.Published.Apps.all() {
-		if here := a.containers(func(ct *Container) bool { return ct.Node == node }); len(here) > 0 && who.mayView(a) {
+		if a.Live == nil || node == nil {
+			continue
+		}
+		if here := a.Live.Containers.List(node); len(here) > 0 && who.mayView(a) {
 			found = append(found, here...)
 		}
 	}
