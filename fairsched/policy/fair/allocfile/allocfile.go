@@ -58,11 +58,11 @@ func Parse(data []byte, options Options) Result {
 	default:
 		p.readFile(root)
 	}
-	slices.SortStableFunc(p.findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
-	if p.failed() {
-		return Result{Findings: p.findings}
+	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	if p.Failed() {
+		return Result{Findings: p.Findings}
 	}
-	return Result{Config: p.config, Findings: p.findings}
+	return Result{Config: p.config, Findings: p.Findings}
 }
 
 type parser struct {
@@ -106,7 +106,7 @@ func (p *parser) readFile(file *xmldoc.Element) {
 	p.buildRoot(p.root)
 	p.readPlacement(p.defaults[tagPlacement])
 	// After an error some values are missing, and advice on the rest would mislead.
-	if !p.failed() {
+	if !p.Failed() {
 		p.advise(p.root)
 	}
 }

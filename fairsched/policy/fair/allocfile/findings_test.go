@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fairisle/fairisle/fairsched/policy/finding"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -125,7 +126,7 @@ func TestWarningsOfWhatCanNeverRun(t *testing.T) {
 }
 
 func TestFindingsAreBoundedAndNeverHideAnError(t *testing.T) {
-	result := parse(strings.Repeat("<x/>", 2*maxFindings)+"<queue/>", Options{})
-	assert.Len(t, result.Findings, maxFindings+2)
+	result := parse(strings.Repeat("<x/>", 2*finding.MaxListed)+"<queue/>", Options{})
+	assert.Len(t, result.Findings, finding.MaxListed+2)
 	assert.ErrorContains(t, result.Err("f"), "has no name")
 }

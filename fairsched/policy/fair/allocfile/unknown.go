@@ -30,7 +30,7 @@ func (p *parser) unknownAtTopLevel(e *xmldoc.Element) {
 
 // unknown warns of an element that means nothing inside the given one.
 func (p *parser) unknown(e *xmldoc.Element, inside string, known []string) {
-	if p.saturated() {
+	if p.Saturated() {
 		return
 	}
 	tag := currentTag(e.Name)
@@ -55,7 +55,7 @@ func (p *parser) unknown(e *xmldoc.Element, inside string, known []string) {
 func (p *parser) checkAttributes(e *xmldoc.Element, known ...string) {
 	for _, name := range slices.Sorted(maps.Keys(e.Attrs)) {
 		switch {
-		case p.saturated() || slices.Contains(known, name) || strings.HasPrefix(name, "xml"):
+		case p.Saturated() || slices.Contains(known, name) || strings.HasPrefix(name, "xml"):
 		case slices.Contains(queueTags, name) && currentTag(e.Name) == tagQueue:
 			p.warn(e.Line, "the attribute %s of <%s> is ignored; did you mean the element <%s>?", name, e.Name, name)
 		default:
