@@ -1,5 +1,6 @@
 // Package explain puts the scheduler's facts into words: why an application waits, what
-// would help, and why a container was preempted.
+// would help, and why a container was preempted. The sentences that name a setting are in one
+// file for each queue policy.
 package explain
 
 import (
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -83,12 +86,29 @@ func (w Words) explanation(e *fairsched.Explanation) Explanation {
 	}
 	return Explanation{
 		Reason: Reason{e.Reason, w.message(&e.Reason)}, Holders: e.Holders,
-		Preemption: w.outlook(&e.Outlook, cause.Detail.Leaf), PreemptionAt: e.Outlook.At, Remedy: w.remedy(cause) + aside,
+		Preemption: w.outlook(&e.Outlook, &cause.Detail), PreemptionAt: e.Outlook.At, Remedy: w.remedy(cause) + aside,
 	}
 }
 
-func (w Words) standing(s fairsched.Standing) string {
-	return fmt.Sprintf("holds %s against a fair share of %s", w.types.FormatAmount(s.Resource, s.Has), w.types.FormatAmount(s.Resource, s.Share))
+// policyWords has the sentences that differ between queue policies. Each method returns nothing
+// for what all policies say alike.
+type policyWords interface {
+	message(r *fairsched.Reason) string
+	remedy(r *fairsched.Reason) string
+	outlook(o *fairsched.Outlook, d *fairsched.Detail) string
+	// cause and choice are for a container that is preempted for a claim.
+	cause(c *fairsched.KillCause) string
+	choice(c *fairsched.KillCause) string
+}
+
+// under returns the words of a queue's policy. Some facts about a gang are of no queue.
+func (w Words) under(leaf *policy.Queue) policyWords {
+	if leaf != nil {
+		if q, is := capacity.Of(leaf); is {
+			return capacityWords{w, q}
+		}
+	}
+	return fairWords{w}
 }
 
 // counted writes "1 node" or "2 nodes".

@@ -16,7 +16,7 @@ func (w Words) gangMessage(r *fairsched.Reason) string {
 		return "the gang cannot fit, and holds nothing: " + w.tooLarge(r) + absentAside(r.Detail.Absent)
 	case fairsched.GangIsReady:
 		obstacle = "it is about to start"
-	case fairsched.GangAwaitsAMLimit:
+	case fairsched.GangAwaitsAMLimit, fairsched.GangAwaitsUserLimit:
 		obstacle = w.askMessage(r)
 	case fairsched.GangAwaitsOlder:
 		obstacle = fmt.Sprintf("the gang of %s is older, and there is no room for both", g.Other)
@@ -34,6 +34,8 @@ func (w Words) tooLarge(r *fairsched.Reason) string {
 	switch {
 	case r.Resource == "":
 		return "its members do not fit on the nodes, even if those are empty"
+	case r.Detail.AtCeiling:
+		return fmt.Sprintf("it needs %s, and user %s may have %s in queue %s", w.needed(r), r.Detail.User, w.amount(r, r.Limit), r.Queue)
 	case r.Queue == "":
 		return fmt.Sprintf("it needs %s, and the cluster has %s", w.needed(r), w.amount(r, r.Limit))
 	}

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 )
@@ -40,34 +39,18 @@ func (w Words) Cause(c *fairsched.KillCause) Cause {
 			c.For, c.ForQueue, c.Age)
 		cause.Choice = "In a deadlock, ApplicationMasters that have another attempt go first, and of those the ones that have run least."
 	default:
-		cause.Message = fmt.Sprintf("Preempted for %s in queue %s, %s. %s.", c.For, c.ForQueue, w.claimant(c), w.owner(c))
+		cause.Message = fmt.Sprintf("Preempted for %s in queue %s, %s", c.For, c.ForQueue, w.under(c.Settings).cause(c))
 		cause.Choice = w.choice(c)
 	}
 	return cause
 }
 
-func (w Words) claimant(c *fairsched.KillCause) string {
-	switch c.Ground {
-	case fairsched.MinShareOwed:
-		return fmt.Sprintf("whose queue holds <%s> against a minimum share of <%s>", w.types.Format(c.Holds), w.types.Format(c.Min))
-	case fairsched.LeafShareOwed:
-		return "whose queue " + w.standing(c.Claimant)
-	}
-	return "which " + w.standing(c.Claimant)
-}
-
-func (w Words) owner(c *fairsched.KillCause) string {
-	if c.OwnerQueue == c.ForQueue {
-		return "This application " + w.standing(c.Owner)
-	}
-	return "Queue " + c.OwnerQueue + " " + w.standing(c.OwnerLeaf)
-}
-
 func (w Words) choice(c *fairsched.KillCause) string {
-	text := fmt.Sprintf("Taking it was the cheapest way to make room for %s on the %s compared. "+
-		"ApplicationMasters are spared, then a queue's application furthest above its share gives first, then the least work is lost. "+
-		"It had run for %s when it was warned, and its application %s.",
-		w.types.Format(c.Need), counted(c.Compared, "node"), c.Age.Round(time.Second), w.standing(c.Owner))
+	text := fmt.Sprintf("Taking it was the cheapest way to make room for %s on the %s compared. %s",
+		w.types.Format(c.Need), counted(c.Compared, "node"), w.under(c.Settings).choice(c))
+	if c.Borrowed {
+		text += " It had borrowed a labelled node, and such containers go first."
+	}
 	if c.AM {
 		text += " It is an ApplicationMaster, so there was no way without one."
 	}

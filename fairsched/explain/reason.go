@@ -18,10 +18,6 @@ func (w Words) message(r *fairsched.Reason) string {
 func (w Words) askMessage(r *fairsched.Reason) string {
 	d, size := &r.Detail, w.types.Format(r.Need)
 	switch r.Code {
-	case fairsched.ReasonQueueAppLimit:
-		return fmt.Sprintf("queue %s is at its maxRunningApps: %d of %d applications", r.Queue, r.Used, r.Limit)
-	case fairsched.ReasonUserAppLimit:
-		return fmt.Sprintf("user %s is at their maxRunningApps: %d of %d applications", d.User, r.Used, r.Limit)
 	case fairsched.ReasonPreempting:
 		part := ""
 		if d.Claimed < d.Pending {
@@ -48,8 +44,6 @@ func (w Words) askMessage(r *fairsched.Reason) string {
 			message += "; room that comes free there is kept for " + d.KeptFor.String()
 		}
 		return message
-	case fairsched.ReasonAMShare:
-		return w.amShareMessage(r)
 	case fairsched.ReasonReserved:
 		return w.reservedMessage(r)
 	case fairsched.ReasonLocalityDelay:
@@ -65,7 +59,7 @@ func (w Words) askMessage(r *fairsched.Reason) string {
 	case fairsched.ReasonGangMismatch:
 		return w.mismatchMessage(r)
 	}
-	return ""
+	return w.under(d.Settings).message(r)
 }
 
 func labelMessage(r *fairsched.Reason) string {
@@ -77,18 +71,6 @@ func labelMessage(r *fairsched.Reason) string {
 	default:
 		return fmt.Sprintf("no node has the label %q", label)
 	}
-}
-
-func (w Words) amShareMessage(r *fairsched.Reason) string {
-	d := &r.Detail
-	message := fmt.Sprintf("queue %s is at its AM limit (maxAMShare %g of its fair share): %s", r.Queue, d.MaxAMShare, w.measured(r))
-	switch {
-	case d.FirstAMUnder != "":
-		message += fmt.Sprintf("; as the queue's first it starts once the ApplicationMasters under %s take less than that part of it", d.FirstAMUnder)
-	case d.FirstAMAwaitsRoom:
-		message += "; as the queue's first it starts when a node has room, but nothing is preempted for it"
-	}
-	return message
 }
 
 func (w Words) reservedMessage(r *fairsched.Reason) string {
