@@ -52,6 +52,9 @@ type Config struct {
 	// Templates are by the full name of a parent, whose last parts may be "*".
 	Templates map[string]Templates
 
+	// Removed holds the full names of the queues that refreshes have dropped. One may still have applications.
+	Removed map[string]bool
+
 	Preemption Preemption
 	// QueueExpiry is how long an empty queue of flexible auto-creation stays. It may be policy.Never.
 	QueueExpiry time.Duration

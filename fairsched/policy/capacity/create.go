@@ -143,7 +143,9 @@ func (c *Config) Undeclared(parent *Queue, fullName string, isParent bool) *Queu
 			q.Configure(label)
 		}
 		q.apply(nil)
+		q.removed = c.Removed[fullName]
 	}
+	q.Stopped = q.Stopped || q.removed || parent.Stopped
 	q.nominalPortion = 1
 	return q
 }
@@ -174,16 +176,28 @@ func (c *Config) Recovery(root *policy.Queue, fullName string) *policy.Queue {
 	plain := *of(root)
 	plain.AutoCreation = Off
 	q := c.Undeclared(&plain, fullName, false)
-	q.Parent = of(root)
+	q.Parent, q.Stopped = of(root), false
 	return q.Settings()
 }
 
 // CheckChild refuses a child of a kind that the queue does not create.
 func (q *Queue) CheckChild(child *policy.Queue) error {
-	return q.checkChild(child.IsParent)
+	return q.checkChild(of(child))
 }
 
-func (q *Queue) checkChild(isParent bool) error {
+func (q *Queue) checkChild(child *Queue) error {
+	if err := q.checkKind(child.IsParent); err != nil {
+		return err
+	}
+	for _, label := range child.Labels {
+		if !q.MayUse(label) {
+			return fmt.Errorf("its accessible-node-labels would have %s, which %s lacks", label, q.Name)
+		}
+	}
+	return nil
+}
+
+func (q *Queue) checkKind(isParent bool) error {
 	switch {
 	case !q.IsParent:
 		return fmt.Errorf("%s is a leaf queue", q.Name)

@@ -96,7 +96,7 @@ func (f finder) checkCreation(fullName string, isParent bool, creators []AutoCre
 }
 
 func (f finder) checkStep(parent, child *Queue, creators []AutoCreation) error {
-	switch err := parent.checkChild(child.IsParent); {
+	switch err := parent.checkChild(child); {
 	case err != nil:
 		return err
 	case len(creators) == 0:

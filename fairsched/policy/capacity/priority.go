@@ -42,18 +42,18 @@ func (q *Queue) CheckPriority(user string, groups []string, priority int32) erro
 }
 
 func (q *Queue) priorityOf(s *policy.Submission) (int32, error) {
-	var priority int32
-	var err error
-	if s.Priority != nil {
-		priority, err = *s.Priority, q.CheckPriority(s.User, s.Groups, *s.Priority)
-	} else if priority = q.defaultPriorityOf(s.User, s.Groups); len(s.Groups) > 0 {
-		// A move comes without groups, and must not be refused for lack of them.
-		err = q.CheckPriority(s.User, s.Groups, min(priority, q.config.MaxPriority))
-	}
 	if mapped, ok := q.workflowPriority(s.Tags); ok {
-		priority = mapped
+		return mapped, q.CheckPriority(s.User, s.Groups, min(mapped, q.config.MaxPriority))
 	}
-	return priority, err
+	if s.Priority != nil {
+		return *s.Priority, q.CheckPriority(s.User, s.Groups, *s.Priority)
+	}
+	priority := q.defaultPriorityOf(s.User, s.Groups)
+	if len(s.Groups) == 0 {
+		// A move comes without groups, and must not be refused for lack of them.
+		return priority, nil
+	}
+	return priority, q.CheckPriority(s.User, s.Groups, min(priority, q.config.MaxPriority))
 }
 
 func (q *Queue) defaultPriorityOf(user string, groups []string) int32 {
@@ -69,7 +69,7 @@ func (q *Queue) workflowPriority(tags []string) (int32, bool) {
 	workflows := &q.config.Workflows
 	for _, tag := range tags {
 		id, ok := strings.CutPrefix(strings.TrimSpace(tag), workflows.TagPrefix)
-		for at := q; ok && at != nil; at = at.Parent {
+		for at := q; ok && at.Parent != nil; at = at.Parent {
 			if priority, found := workflows.Priorities[Workflow{strings.ToLower(id), at.Name}]; found {
 				return priority, true
 			}

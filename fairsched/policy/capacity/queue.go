@@ -93,6 +93,8 @@ type Queue struct {
 	AllowZeroCapacitySum bool
 
 	config *Config
+	// removed is set on a queue that stays only until its applications have ended.
+	removed bool
 	// namesLifetime is set if the queue or an ancestor has a default-application-lifetime.
 	namesLifetime bool
 	// nominalPortion stands in for the queue's largest portion while the nodes give it none.
@@ -170,7 +172,9 @@ func (q *Queue) Settings() *policy.Queue {
 	if c.NodeLabels {
 		s.DefaultLabel = q.DefaultLabel
 	}
-	if q.Creation == DynamicFlexible && q.AutoRemoval {
+	if q.removed {
+		s.EmptyLife = 0
+	} else if q.Creation == DynamicFlexible && q.AutoRemoval {
 		s.EmptyLife = c.QueueExpiry
 	}
 	if !q.IsParent {

@@ -1,11 +1,14 @@
 package capacity
 
 import (
+	"math"
+
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
-// userRules are the user limits of a leaf [UsersManager], worked out for each type by itself.
+// userRules are the user limits of a leaf [UsersManager]. Like the scheduler, they compare
+// amounts by memory or by their dominant share, not type by type.
 type userRules struct{ leaf *Queue }
 
 // Weight is user-settings.USER.weight.
@@ -18,39 +21,37 @@ func (u userRules) Weight(user string) float64 {
 
 // Limit is an equal part of what the active users hold, or minimum-user-limit-percent of the
 // queue if that is more.
-func (u userRules) Limit(b *policy.UserBasis) (limit resource.Vector) {
+func (u userRules) Limit(b *policy.UserBasis) resource.Vector {
 	c := u.leaf.config
+	current := b.Min.Max(c.MinAllocation)
+	if c.size(&b.Used, &b.Capacity) >= c.size(&current, &b.Capacity) {
+		current = b.Used.Plus(c.MinAllocation)
+	}
+	var limit resource.Vector
 	for i := range c.Types {
-		step := c.step(i)
-		current := max(b.Min[i], step)
-		if b.Used[i] >= current {
-			current = b.Used[i] + step
-		}
-		share := float64(current) * float64(u.leaf.UserLimitPercent) / 100
+		share := float64(current[i]) * float64(u.leaf.UserLimitPercent) / 100
 		if b.ActiveWeight > 0 {
-			share = max(share, float64(b.ActiveUsed[i]+step)/b.ActiveWeight)
+			share = max(share, float64(b.ActiveUsed[i]+c.MinAllocation[i])/b.ActiveWeight)
 		}
-		limit[i] = min(max(c.roundUp(i, share), step), u.ceiling(b, i))
+		limit[i] = max(c.roundUp(i, share), c.MinAllocation[i])
+	}
+	if ceiling := u.Ceiling(b); c.size(&ceiling, &b.Capacity) <= c.size(&limit, &b.Capacity) {
+		return ceiling
 	}
 	return limit
 }
 
 // Ceiling is user-limit-factor times the guarantee.
-func (u userRules) Ceiling(b *policy.UserBasis) (ceiling resource.Vector) {
-	for i := range u.leaf.config.Types {
-		ceiling[i] = u.ceiling(b, i)
-	}
-	return ceiling
-}
-
-func (u userRules) ceiling(b *policy.UserBasis, i int) int64 {
+func (u userRules) Ceiling(b *policy.UserBasis) resource.Vector {
 	c, factor := u.leaf.config, u.leaf.UserLimitFactor
-	step := c.step(i)
-	if factor == -1 || b.Min[i] == 0 {
-		return max(b.Max[i], step)
+	if factor == -1 || b.Min[resource.Memory] == 0 {
+		return b.Max.Max(c.MinAllocation)
 	}
-	whole := int64(min(float64(max(b.Min[i], step))*float64(factor), resource.Unbounded))
-	return max(c.roundUp(i, float64(whole)), step)
+	ceiling := b.Min.Max(c.MinAllocation)
+	for i := range c.Types {
+		ceiling[i] = c.roundUp(i, math.Floor(float64(ceiling[i])*float64(max(factor, 0))))
+	}
+	return ceiling.Max(c.MinAllocation)
 }
 
 // AMLimit is the user's part of the leaf's fraction of its guarantee.

@@ -1,13 +1,14 @@
 package conffile
 
 import (
-	"strconv"
+	"cmp"
+	"math"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/fairisle/fairisle/fairsched/policy/capacity"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/conf/restypes"
 )
 
 const maxWeight = 10000
@@ -118,19 +119,26 @@ func (v *value) eachType(list string, read func(i int, text string)) {
 // amount reads a number with an optional unit, into the unit of its type.
 func (v *value) amount(i int, text string) int64 {
 	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	unit := text[len(digits):]
-	x, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if err != nil || !(x >= 0 && x < resource.Unbounded) {
-		v.fail("%.100q is not an amount such as 4096 or 4Gi", text)
+	own := v.parser.Types[i].Unit
+	x, ok := parseNumber(strings.TrimSpace(digits))
+	from := unitSize(cmp.Or(text[len(digits):], own))
+	if !ok || x < 0 || from == 0 {
+		v.fail("%.100q is not an amount such as 4096 or 4Gi; the units are k, M, G, T, P, Ki, Mi, Gi, Ti and Pi", text)
 		return 0
 	}
-	n := int64(x)
-	if unit != "" {
-		if n, err = restypes.Convert(n, unit, v.parser.Types[i].Unit); err != nil {
-			v.fail("%v", err)
-		}
+	return int64(min(math.Floor(x)*from/unitSize(own), resource.MaxAmount))
+}
+
+// unitSize counts in the smallest of Hadoop's units, so that every size is whole. It returns
+// zero for what is no unit.
+func unitSize(unit string) float64 {
+	if i := slices.Index([]string{"Ki", "Mi", "Gi", "Ti", "Pi"}, unit); i >= 0 {
+		return math.Ldexp(1e12, 10*(i+1))
 	}
-	return min(n, resource.MaxAmount)
+	if i := slices.Index([]string{"p", "n", "u", "m", "", "k", "M", "G", "T", "P"}, unit); i >= 0 {
+		return math.Pow10(3 * i)
+	}
+	return 0
 }
 
 func maxAllocation(v *value) func(*queue) {

@@ -83,6 +83,9 @@ func (d draft) add(queue string) error {
 		return errors.New("it exists already")
 	}
 	d.setSiblings(queue, append(siblings, lastPart(queue)))
+	if len(siblings) == 0 {
+		d.forgetOrdering(parentOf(queue))
+	}
 	return nil
 }
 
@@ -98,8 +101,10 @@ func (d draft) remove(queue string) error {
 	d.setSiblings(queue, siblings)
 	maps.DeleteFunc(d, func(key, _ string) bool { return strings.HasPrefix(key, prefix+queue+".") })
 	if len(siblings) == 0 {
-		// The parent becomes a leaf, which its ordering would not suit.
-		delete(d, prefix+parentOf(queue)+".ordering-policy")
+		d.forgetOrdering(parentOf(queue))
 	}
 	return nil
 }
+
+// forgetOrdering is for a queue that turns from a leaf into a parent or back, as no ordering suits both.
+func (d draft) forgetOrdering(queue string) { delete(d, prefix+queue+".ordering-policy") }

@@ -68,8 +68,8 @@ func (p *parser) readWorkflows() {
 			v.fail("%.200q is not of the form ID:QUEUE:PRIORITY", item)
 			continue
 		}
-		if o := p.outline[fields[1]]; o == nil && !strings.HasPrefix(fields[1], "root.") {
-			v.warn("%.200q matches nothing, because it does not give the queue's full name", item)
+		if !strings.HasPrefix(fields[1], "root.") {
+			v.warn("%.200q matches nothing, because it does not give the full name of a queue below root", item)
 		}
 		priorities[capacity.Workflow{ID: strings.ToLower(fields[0]), Queue: fields[1]}] = v.priorityIn(fields[2])
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/policy/finding"
+	"github.com/fairisle/fairisle/internal/conf/javanum"
 )
 
 // value reads one property as Hadoop's Configuration does, and reports what it cannot read.
@@ -88,13 +89,10 @@ func (v *value) double(otherwise float64) float64 {
 	return x
 }
 
-// parseNumber allows Java's suffixes, as in 0.5f.
+// parseNumber refuses what is not finite in 32 bits.
 func parseNumber(text string) (float64, bool) {
-	if n := len(text); n > 1 && strings.ContainsRune("fFdD", rune(text[n-1])) {
-		text = text[:n-1]
-	}
-	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil && math.Abs(x) <= math.MaxFloat32 && !strings.Contains(text, "_")
+	x, ok := javanum.Float(text)
+	return x, ok && math.Abs(x) <= math.MaxFloat32
 }
 
 // duration reads a count of units, and takes a negative one for none.
