@@ -190,7 +190,7 @@ func (q *Queue) Settings() *policy.Queue {
 // is a part of the cluster instead.
 func (q *Queue) ceiling() (ceiling resource.Vector, relative bool) {
 	for label := range q.Capacities {
-		if label != "" && !(q.config.NodeLabels && q.MayUse(label)) {
+		if label != "" && (!q.config.NodeLabels || !q.MayUse(label)) {
 			continue
 		}
 		for i, amount := range q.maximum(label).Amounts {
