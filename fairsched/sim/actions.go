@@ -261,6 +261,11 @@ func (w *world) relabelNode() {
 	n.Label = oneOf(w, "", label)
 	w.note("node %s: label %q", n.ID, n.Label)
 	w.sched.SetNodeLabel(n.ID, n.Label)
+	if w.mayLend && w.oneIn(2) {
+		w.lends = !w.oneIn(4)
+		w.note("the label lends: %t", w.lends)
+		w.sched.SetExclusive(label, !w.lends)
+	}
 }
 
 func (w *world) blacklist() {

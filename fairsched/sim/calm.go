@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -146,13 +145,17 @@ func (w *world) demandAnEmptyLedger() {
 	if cluster := w.sched.Cluster(); cluster.Usage != (fairsched.Usage{}) || cluster.Free != cluster.Capacity || len(w.sched.Reservations()) > 0 {
 		w.fail("with every application gone, the cluster shows %+v", cluster)
 	}
-	w.config = fair.Defaults()
+	w.config = w.openConfig()
 	w.sched.Reload(w.config)
 	want := 0
 	for _, n := range w.nodes {
 		n.Label = ""
 		w.sched.SetNodeLabel(n.ID, "")
-		want += int(min(n.Capacity[resource.Memory]/gigabyte, n.Capacity[resource.VCores]))
+		if room := n.Capacity[resource.Memory] / gigabyte; w.settings.MemoryOnly {
+			want += int(room)
+		} else {
+			want += int(min(room, n.Capacity[resource.VCores]))
+		}
 	}
 	last := &app{id: fairsched.AppID{Cluster: 2}, queue: "root.last"}
 	w.apps = append(w.apps, last)

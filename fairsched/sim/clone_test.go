@@ -12,6 +12,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -19,6 +20,7 @@ import (
 // meddled plays a seed, calling meddle before and after the step of every few
 // events, and requires the decisions of an undisturbed run.
 func meddled(t *testing.T, seed uint64, every int, meddle func(w *world, stepped bool)) {
+	seed += CapacitySeeds * (seed % 2)
 	history, all := newHistory(seed, 300), actions()
 	w := newWorld(seed, false)
 	for i, e := range history {
@@ -37,7 +39,7 @@ func meddled(t *testing.T, seed uint64, every int, meddle func(w *world, stepped
 }
 
 func TestACloneSharesNothingAndDecidesAlike(t *testing.T) {
-	for seed := range *seeds / 3 {
+	for seed := range *seeds / 2 {
 		meddled(t, seed, 11, func(w *world, _ bool) {
 			twin := w.sched.Clone()
 			theirs := reachable(w.sched)
@@ -54,7 +56,7 @@ func TestACloneSharesNothingAndDecidesAlike(t *testing.T) {
 // leads to, each with the name of a field that points at it.
 func reachable(s *fairsched.Scheduler) map[uintptr]string {
 	constant := map[reflect.Type]bool{
-		reflect.TypeFor[*fair.Config](): true, reflect.TypeFor[*policy.Queue](): true, reflect.TypeFor[time.Time](): true,
+		reflect.TypeFor[*fair.Config](): true, reflect.TypeFor[*capacity.Config](): true, reflect.TypeFor[*policy.Queue](): true, reflect.TypeFor[time.Time](): true,
 		reflect.TypeFor[fairsched.Settings](): true, reflect.TypeFor[*fairsched.KillCause](): true, reflect.TypeFor[*fairsched.GangFailure](): true,
 		reflect.TypeFor[resource.Vector](): true, reflect.TypeFor[*resource.Vector](): true,
 	}
@@ -95,7 +97,7 @@ func reachable(s *fairsched.Scheduler) map[uintptr]string {
 
 func TestAskingChangesNothing(t *testing.T) {
 	var holders, outlooks, losses int
-	for seed := range *seeds / 3 {
+	for seed := range *seeds / 2 {
 		meddled(t, seed, 13, func(w *world, stepped bool) {
 			if !stepped {
 				return

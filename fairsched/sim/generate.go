@@ -33,7 +33,10 @@ func (w *world) randomSettings() fairsched.Settings {
 	return s
 }
 
-func (w *world) randomConfig() *fair.Config {
+func (w *world) randomConfig() policy.Config {
+	if w.site != nil {
+		return w.randomCapacityConfig()
+	}
 	c := fair.Defaults()
 	c.DefaultPolicy = oneOf(w, fair.Fair, fair.DRF)
 	c.DefaultUserMaxApps = oneOf(w, 2, policy.UnlimitedApps, policy.UnlimitedApps)
@@ -85,7 +88,9 @@ func (w *world) vary(q *fair.Queue) {
 }
 
 func (w *world) randomCapacity() resource.Vector {
-	return resource.Vector{oneOf[int64](w, 2, 4, 6, 8, 8, 8) * gigabyte, oneOf[int64](w, 3, 8, 8, 8), oneOf[int64](w, 0, 0, 2)}
+	size := resource.Vector{oneOf[int64](w, 2, 4, 6, 8, 8, 8) * gigabyte, oneOf[int64](w, 3, 8, 8, 8), oneOf[int64](w, 0, 0, 2)}
+	clear(size[len(w.settings.Types):])
+	return size
 }
 
 func (w *world) randomSize() resource.Vector {
@@ -93,6 +98,7 @@ func (w *world) randomSize() resource.Vector {
 	if !w.plain && w.oneIn(8) {
 		size[2] = 1
 	}
+	clear(size[len(w.settings.Types):])
 	return size
 }
 

@@ -107,6 +107,9 @@ func (w *world) checkRoom(c *container) {
 			onNode = onNode.Plus(other.size)
 		}
 	}
+	if w.settings.MemoryOnly {
+		onNode[resource.VCores] = 0
+	}
 	if !onNode.FitsIn(c.node.Capacity) {
 		w.fail("%s overcommits node %s", c.id, c.node.ID)
 	}
@@ -115,8 +118,8 @@ func (w *world) checkRoom(c *container) {
 			partition = partition.Plus(n.Capacity)
 		}
 	}
-	for q := range w.config.Root.All() {
-		inQueue := func(c *container) bool { return strings.HasPrefix(c.app.queue+".", q.Name+".") }
+	for name, limit := range w.maximums(c.node.Label, partition) {
+		inQueue := func(c *container) bool { return strings.HasPrefix(c.app.queue+".", name+".") }
 		if !inQueue(c) {
 			continue
 		}
@@ -126,8 +129,8 @@ func (w *world) checkRoom(c *container) {
 				used += other.size[resource.Memory]
 			}
 		}
-		if limit := q.Max.In(partition).Max(q.Min.In(partition)); used > limit[resource.Memory] {
-			w.fail("%s takes queue %s to %d MB, past its maximum of %d MB", c.id, q.Name, used, limit[resource.Memory])
+		if used > limit[resource.Memory] {
+			w.fail("%s takes queue %s to %d MB, past its maximum of %d MB", c.id, name, used, limit[resource.Memory])
 		}
 	}
 }

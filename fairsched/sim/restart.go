@@ -20,6 +20,9 @@ func (w *world) restart() {
 		return
 	}
 	w.sched.SetPaused(true)
+	if w.lends {
+		w.sched.SetExclusive(label, false)
+	}
 	w.containers = slices.DeleteFunc(w.containers, func(c *container) bool { return !c.started || w.app(c.app.id) == nil })
 	for _, a := range w.apps {
 		w.recoverApp(a, old)
@@ -31,7 +34,7 @@ func (w *world) restart() {
 	}
 	for _, c := range w.containers {
 		c.warnedAt = time.Time{}
-		w.must(w.sched.Adopt(fairsched.Grant{ID: c.id, Node: c.node.ID, Size: c.size, AM: c.am}, w.start))
+		w.must(w.sched.Adopt(fairsched.Grant{ID: c.id, Node: c.node.ID, Size: c.size, Label: c.label, AM: c.am}, w.start))
 		if c.stopping {
 			w.sched.Release(c.id)
 		}

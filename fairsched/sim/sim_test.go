@@ -20,6 +20,11 @@ var (
 )
 
 func TestSimulation(t *testing.T) {
+	t.Run("fair", func(t *testing.T) { simulate(t, "fair", 0) })
+	t.Run("capacity", func(t *testing.T) { simulate(t, "capacity", CapacitySeeds) })
+}
+
+func simulate(t *testing.T, name string, base uint64) {
 	var (
 		next    atomic.Uint64
 		workers sync.WaitGroup
@@ -29,9 +34,9 @@ func TestSimulation(t *testing.T) {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < *seeds && !t.Failed(); i = next.Add(1) - 1 {
-				result, err := Run(*firstSeed+i, *events)
+				result, err := Run(base+*firstSeed+i, *events)
 				if err != nil {
-					t.Errorf("%v\nreplay with: go test ./fairsched/sim -run Simulation -first-seed %d -seeds 1 -events %d", err, *firstSeed+i, *events)
+					t.Errorf("%v\nreplay with: go test ./fairsched/sim -run Simulation/%s -first-seed %d -seeds 1 -events %d", err, name, *firstSeed+i, *events)
 				}
 				mu.Lock()
 				total.Events, total.Steps = total.Events+result.Events, total.Steps+result.Steps

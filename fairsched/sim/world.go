@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/internal/capacitytest"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -17,9 +18,12 @@ import (
 type world struct {
 	sched    *fairsched.Scheduler
 	settings fairsched.Settings
-	config   *fair.Config
-	source   *rand.PCG
-	random   *rand.Rand
+	config   policy.Config
+	// site is nil under the fair policy. mayLend allows the label to be non-exclusive, as it is while lends is set.
+	site           capacitytest.File
+	mayLend, lends bool
+	source         *rand.PCG
+	random         *rand.Rand
 
 	start, now time.Time
 	nodes      []*node
@@ -64,6 +68,8 @@ type container struct {
 	size resource.Vector
 	key  fairsched.AskKey
 	am   bool
+	// label is the one that was asked for.
+	label string
 
 	collected, started, stopping bool
 	warnedAt                     time.Time
@@ -79,7 +85,12 @@ func newWorld(seed uint64, logging bool) *world {
 	}
 	w.now, w.random = w.start, rand.New(w.source)
 	w.plain = w.oneIn(2)
-	w.settings, w.config = w.randomSettings(), w.randomConfig()
+	w.settings, w.mayLend = w.randomSettings(), seed >= CapacitySeeds
+	if w.mayLend && !w.oneIn(5) {
+		w.site = w.randomCapacitySite()
+	}
+	w.settings.AMsBorrow = w.mayLend && w.oneIn(4)
+	w.config = w.randomConfig()
 	w.maxApps = oneOf(w, 2, 3, 3, 4, 6)
 	s := &w.settings
 	w.note("preemption %t above %g with grace %s, of AMs %t; reservable %g; pack %t; by size %t; step %d; locality delay %s",
@@ -198,7 +209,7 @@ func (w *world) collect(a *app) {
 			w.fail("%s was handed over twice, or not as it was granted", g.ID)
 			return
 		}
-		c.collected, c.key = true, g.Key
+		c.collected, c.key, c.label = true, g.Key, g.Label
 		if i := a.want(g.Key); !g.AM {
 			if i < 0 || a.wants[i].Count == 0 {
 				w.fail("%s was handed over although nothing was asked for", g.ID)

@@ -70,7 +70,7 @@ func (w *world) allExceedTheirShares() bool {
 // beside a stream whose maxAMShare lets it keep more AMs than that would leave room for.
 func (w *world) othersMayHaveMoreAMs() bool {
 	p := w.picture()
-	return slices.ContainsFunc(w.live, func(j *job) bool { return j.endless && j.path[0].MaxAMShare != 0.5 }) &&
+	return w.bounds == nil && slices.ContainsFunc(w.live, func(j *job) bool { return j.endless && j.path[0].MaxAMShare != 0.5 }) &&
 		slices.ContainsFunc(w.live, func(j *job) bool { return j.awaited() && !j.hasAM && !p.fitsAMShareAlone(j) })
 }
 

@@ -52,7 +52,7 @@ func TestTheSeedsFindKnownFaults(t *testing.T) {
 			if !*putFaultsBack {
 				return
 			}
-			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet", "off", "-run", "Guarantees", ".", "-seeds", "20000", "-story=false").CombinedOutput()
+			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet", "off", "-run", "Guarantees/fair", ".", "-seeds", "20000", "-story=false").CombinedOutput()
 			found := regexp.MustCompile(`seed \d+ breaks "([^"]+)".*`).FindSubmatch(out)
 			require.NotNil(t, found, "%s", out)
 			require.Contains(t, fault.broken, Guarantee(found[1]), "%s", found[0])

@@ -22,7 +22,7 @@ func (w *world) demandNoIdleSpace(p *picture) {
 
 func (p *picture) withinLimits(j *job, size resource.Vector) bool {
 	leaf := p.queues[j.queue]
-	firstAM := leaf.ams.IsZero()
+	firstAM := leaf.ams.IsZero() && p.bounds == nil
 	for q := leaf; q != nil; q = q.parent {
 		if !size.FitsIn(q.max.Beyond(q.used.Plus(q.claimed).Plus(q.reserved))) {
 			return false
@@ -41,7 +41,7 @@ func (p *picture) withinLimits(j *job, size resource.Vector) bool {
 func (p *picture) isDelayed(j *job, n fairsched.NodeSpec) bool {
 	if j.hasAM {
 		host := j.stages[j.stage].host
-		return p.settings.NodeLocalityThreshold > 0 && host != "" && host != n.Host
+		return (p.settings.NodeLocalityThreshold > 0 || p.bounds != nil) && host != "" && host != n.Host
 	}
 	return p.amsWait(j) || slices.ContainsFunc(p.ledger, func(r fairsched.ReservationView) bool { return r.Kind == fairsched.Wait && r.Node == n.ID })
 }

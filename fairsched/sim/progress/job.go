@@ -1,13 +1,14 @@
 package progress
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/gangtag"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -16,7 +17,7 @@ type job struct {
 	*jobSpec
 	id fairsched.AttemptID
 	// path is its leaf, and each queue above that.
-	path []*fair.Queue
+	path []*policy.Queue
 	// hasAM is set from the AM's grant, and asking from its first ask.
 	hasAM, asking bool
 	// evicted is set once its AM has been killed to end a deadlock.
@@ -51,9 +52,9 @@ func (j *job) awaited() bool { return !j.endless && !j.served }
 func (w *world) submit(spec *jobSpec) {
 	w.submitted++
 	j := &job{jobSpec: spec, id: fairsched.AttemptID{App: fairsched.AppID{Cluster: 1, Seq: w.submitted}}, path: w.pathTo(spec.queue), unfinished: spec.stages[0].tasks}
-	app := fairsched.AppSpec{ID: j.id.App, User: "u", Queue: spec.queue}
+	app := fairsched.AppSpec{ID: j.id.App, User: cmp.Or(spec.user, "u"), Priority: spec.priority, Queue: spec.queue}
 	if !spec.am.IsZero() {
-		app.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: spec.am}}
+		app.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: spec.am, Label: w.label}}
 	}
 	if first := spec.stages[0]; spec.gang {
 		app.Gang = &gangtag.Gang{Timeout: gangtag.DefaultTimeout, Groups: []gangtag.Group{{Name: "w", Count: first.tasks, Size: first.size}}}
@@ -132,6 +133,7 @@ func (w *world) obey(d *fairsched.Decision) {
 func (w *world) collect(j *job) {
 	for _, g := range w.sched.Collect(j.id.App) {
 		c := &container{Grant: g, job: j}
+		w.demandUserCeiling(c)
 		w.containers = append(w.containers, c)
 		w.sched.Started(g.ID)
 		w.notePayment(c)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/policy"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -29,7 +28,8 @@ type debt struct {
 func (w *world) margin() time.Duration { return 2*w.settings.UpdateInterval + stopTakes }
 
 func (w *world) noteDebts(p *picture) {
-	if !w.settings.Preemption {
+	// A bound on each round makes a queue wait for the others' turns.
+	if !w.settings.Preemption || w.bounds != nil && w.settings.PreemptionPerRound < 1 {
 		return
 	}
 	timeouts := map[string]time.Duration{}
@@ -61,9 +61,11 @@ func (w *world) noteDebts(p *picture) {
 		leaf := p.queues[name]
 		has, works := leaf.used[resource.Memory], leaf.used.Minus(leaf.stalled)[resource.Memory]
 		if has != d.had || works > d.worked {
-			longest := leaf.settings.FairShareTimeout
-			if leaf.settings.MinShareTimeout != policy.Never {
-				longest = max(longest, leaf.settings.MinShareTimeout)
+			var longest time.Duration
+			for _, timeout := range []time.Duration{leaf.settings.ShareTimeout, leaf.settings.MinimumTimeout} {
+				if timeout != policy.Never {
+					longest = max(longest, timeout)
+				}
 			}
 			d.had, d.payBy = has, w.now+longest+w.settings.GracePeriod+w.margin()
 		}
@@ -135,10 +137,10 @@ func (p *picture) isOwed(j *job) (timeout time.Duration, owed bool) {
 	switch {
 	case p.partOf(leaf, has.Plus(size)) > 1 || !p.isFull():
 		return 0, false
-	case working[resource.Memory] < leaf.min[resource.Memory]:
-		timeout = leaf.settings.MinShareTimeout
-	case p.partOf(leaf, working) < leaf.settings.FairShareThreshold:
-		timeout = leaf.settings.FairShareTimeout
+	case p.belowMinimum(leaf, working):
+		timeout = leaf.settings.MinimumTimeout
+	case p.partOf(leaf, working) < leaf.settings.ShareThreshold && leaf.settings.ShareTimeout != policy.Never:
+		timeout = leaf.settings.ShareTimeout
 	default:
 		return 0, false
 	}
@@ -177,7 +179,7 @@ func (p *picture) isFull() bool {
 func (p *picture) partOf(q *queue, amount resource.Vector) float64 {
 	by, highest := resource.Memory, 0.0
 	for i, total := range p.capacity() {
-		if part := float64(amount[i]) / float64(max(total, 1)); q.parent != nil && q.parent.settings.Policy == fair.DRF && part > highest {
+		if part := float64(amount[i]) / float64(max(total, 1)); q.parent != nil && q.parent.settings.AllResources && part > highest {
 			by, highest = i, part
 		}
 	}
@@ -238,7 +240,10 @@ func (p *picture) mayTake(c *container, leaf *queue, size resource.Vector, lost 
 		before := q.used.Minus(q.leaving).Minus(lost[q])
 		left := before.Minus(c.Size)
 		staysAhead := p.partOf(q, before) > 1 && (claimantHas == 0 || !left.FitsIn(q.ams) && p.partOf(q, left.Beyond(q.stalled)) > claimantHas)
-		if left[resource.Memory] < q.min[resource.Memory] || p.partOf(q, before) < 1 || p.partOf(q, left) < 1 && !staysAhead {
+		if q == owner && q.settings.DeadZone > 0 && p.load(q, before) <= (1+q.settings.DeadZone)*p.load(q, q.min) {
+			return false
+		}
+		if p.belowMinimum(q, left) || p.partOf(q, before) < 1 || p.partOf(q, left) < 1 && !staysAhead {
 			return false
 		}
 	}

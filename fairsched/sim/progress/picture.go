@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -23,7 +23,7 @@ type picture struct {
 }
 
 type queue struct {
-	settings        *fair.Queue
+	settings        *policy.Queue
 	parent          *queue
 	share, min, max resource.Vector
 	// used includes placeholders. leaving is the part of it that is warned, stopping or
@@ -31,6 +31,7 @@ type queue struct {
 	used, leaving, ams, stalled resource.Vector
 	// claimed is what preemptions will bring, and reserved what other reservations will.
 	claimed, reserved resource.Vector
+	users             map[string]*user
 }
 
 func (w *world) picture() *picture {
@@ -53,6 +54,7 @@ func (w *world) picture() *picture {
 	for _, c := range w.containers {
 		p.free[c.Node], p.running = p.free[c.Node].Minus(c.Size), p.running.Plus(c.Size)
 		leaving := c.stopping || c.warned || dying[c.job]
+		p.userOf(c.job).add(c.Size, c.AM)
 		for q := p.queues[c.job.queue]; q != nil; q = q.parent {
 			q.used = q.used.Plus(c.Size)
 			addIf(leaving, &q.leaving, c.Size)
@@ -70,8 +72,11 @@ func addIf(condition bool, total *resource.Vector, amount resource.Vector) {
 }
 
 func (p *picture) addQueue(view *fairsched.QueueView, parent *queue) {
-	settings := fair.Of(view.Settings)
-	q := &queue{settings: settings, parent: parent, share: view.Share, min: settings.Min.In(p.capacity()), max: p.maxOf(settings)}
+	q := &queue{settings: view.Settings, parent: parent, share: view.Share, users: map[string]*user{}}
+	if q.min, q.max = p.limitsOf(view.Settings); p.bounds != nil {
+		// Guarantees change as dynamic queues come and go.
+		q.min = view.Min
+	}
 	p.queues[view.Settings.Name] = q
 	for _, child := range view.Children {
 		p.addQueue(child, q)
@@ -87,6 +92,7 @@ func (p *picture) addReservation(r *fairsched.ReservationView) {
 		if r.Kind == fairsched.Placeholder {
 			p.tasks[j]++
 		}
+		p.userOf(j).claim(size, !j.hasAM)
 		for q := p.queues[j.queue]; q != nil; q = q.parent {
 			addIf(r.Kind == fairsched.Placeholder, &q.used, size)
 			addIf(r.Kind == fairsched.Preemption, &q.claimed, size)
@@ -121,12 +127,15 @@ func (p *picture) mayAsk(j *job) bool {
 		return false
 	}
 	view, _ := p.sched.App(j.id.App)
-	return !view.OverAppLimit
+	return !view.OverAppLimit && p.withinUserLimits(j)
 }
 
 // withinAMShare reports whether one more AM is within maxAMShare of the leaf's share, with
 // vcores counted in proportion where they are not shared.
 func (p *picture) withinAMShare(leaf *queue, am resource.Vector) bool {
+	if p.bounds != nil {
+		return p.withinAMPercent(leaf, am)
+	}
 	share, whole := leaf.share, p.capacity()
 	if share[resource.VCores] == 0 {
 		share[resource.VCores] = whole[resource.VCores] * min(share[resource.Memory], whole[resource.Memory]) / whole[resource.Memory]

@@ -54,7 +54,7 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string {
-	return fmt.Sprintf("seed %d breaks %q: %s", f.Seed, f.Broken, f.Cause)
+	return fmt.Sprintf("seed %d breaks %q: %s", f.Seed%CapacitySeeds, f.Broken, f.Cause)
 }
 
 // Run plays the site of a seed. The error is a *Failure.
@@ -71,10 +71,10 @@ func Run(seed uint64) (Result, error) {
 // storyLines is how much of the end of a failed run is told.
 const storyLines = 80
 
-// Story leaves out the jobs that the failure does not need, and tells what is left.
-func (f *Failure) Story() string {
+// Story tells what happened. With shrink it first leaves out the jobs that the failure does not need.
+func (f *Failure) Story(shrink bool) string {
 	s := f.site
-	for i := len(s.jobs) - 1; i >= 0; i-- {
+	for i := len(s.jobs) - 1; shrink && i >= 0; i-- {
 		fewer := s
 		fewer.jobs = slices.Delete(slices.Clone(s.jobs), i, i+1)
 		if failure := play(fewer, false).failure; failure != nil && failure.Broken == f.Broken {

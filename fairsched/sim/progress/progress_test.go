@@ -15,11 +15,17 @@ import (
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "the first seed to play")
 	seeds     = flag.Uint64("seeds", 150, "how many seeds to play")
-	story     = flag.Bool("story", true, "shrink a seed that fails, and tell what happened")
+	story     = flag.Bool("story", true, "tell what happened in a seed that fails")
+	shrink    = flag.Bool("shrink", true, "leave out of the story the jobs that it does not need, which can take minutes")
 	keepGoing = flag.Bool("keep-going", false, "list every seed that fails, without its story")
 )
 
 func TestGuarantees(t *testing.T) {
+	t.Run("fair", func(t *testing.T) { guarantees(t, "fair", 0) })
+	t.Run("capacity", func(t *testing.T) { guarantees(t, "capacity", CapacitySeeds) })
+}
+
+func guarantees(t *testing.T, name string, base uint64) {
 	// A run's heap is tiny, and the collector would otherwise take a third of the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(2000))
 	var (
@@ -31,11 +37,11 @@ func TestGuarantees(t *testing.T) {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < *seeds && (*keepGoing || !t.Failed()); i = next.Add(1) - 1 {
-				result, err := Run(*firstSeed + i)
+				result, err := Run(base + *firstSeed + i)
 				if failure, failed := errors.AsType[*Failure](err); failed && (*keepGoing || !*story) {
 					t.Error(err)
 				} else if failed {
-					t.Errorf("%v\nreplay with: go test ./fairsched/sim/progress -run Guarantees -first-seed %d -seeds 1\n%s", err, failure.Seed, failure.Story())
+					t.Errorf("%v\nreplay with: go test ./fairsched/sim/progress -run Guarantees/%s -first-seed %d -seeds 1\n%s", err, name, *firstSeed+i, failure.Story(*shrink))
 				}
 				mu.Lock()
 				total.Add(result)

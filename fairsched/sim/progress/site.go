@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -36,8 +37,11 @@ type site struct {
 	settings    fairsched.Settings
 	nodes       []fairsched.NodeSpec
 	allocations string
-	config      *fair.Config
-	jobs        []jobSpec
+	config      policy.Config
+	// bounds is set under the capacity policy. With a label, every node has that non-exclusive one.
+	bounds map[string]policy.Party
+	label  string
+	jobs   []jobSpec
 }
 
 // dice makes a seed's choices.
@@ -57,6 +61,10 @@ func newSite(seed uint64) site {
 	if d.oneIn(4) {
 		s.varySettings(d)
 	}
+	if seed >= CapacitySeeds {
+		s.addCapacityJobs(d, s.addCapacityQueues(d))
+		return s
+	}
 	var leaves []string
 	// Chance alone seldom has a large task wait for small ones under a parent's maximum.
 	rivals := seed%10 == 0 && len(s.nodes) > 2
@@ -75,7 +83,7 @@ func newSite(seed uint64) site {
 			oneOf(d, "", "<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold>")
 	}
 	parsed := allocfile.Parse([]byte("<allocations>"+s.allocations+"</allocations>"), allocfile.Options{Types: s.settings.Types})
-	if s.config = parsed.Config; s.config == nil {
+	if s.config = parsed.Config; parsed.Config == nil {
 		panic(parsed.Err(s.allocations))
 	}
 	if rivals {
@@ -167,26 +175,8 @@ func (s *site) capacity() (total resource.Vector) {
 	return total
 }
 
-// pathTo returns the settings of the leaf and of each queue above it.
-func (s *site) pathTo(leaf string) (path []*fair.Queue) {
-	for q := range s.config.Root.All() {
-		if contains(q.Name, leaf) {
-			path = append(path, q)
-		}
-	}
-	if last := path[len(path)-1]; last.Name != leaf {
-		path = append(path, s.config.Undeclared(last, leaf, false))
-	}
-	slices.Reverse(path)
-	return path
-}
-
 func contains(queue, other string) bool {
 	return strings.HasPrefix(other, queue) && (len(other) == len(queue) || other[len(queue)] == '.')
-}
-
-func (s *site) maxOf(q *fair.Queue) resource.Vector {
-	return q.Max.In(s.capacity()).Max(q.Min.In(s.capacity()))
 }
 
 func (s site) String() string {
@@ -200,11 +190,38 @@ func (s site) String() string {
 		lines = append(lines, fmt.Sprintf("node %s: %s", n.ID, show(n.Capacity)))
 	}
 	for _, j := range s.jobs {
-		line := fmt.Sprintf("job at %s in %s: AM <%s> asks after %s, gang %t, endless %t", j.submit, j.queue, show(j.am), j.startUp, j.gang, j.endless)
+		line := fmt.Sprintf("job at %s of %s in %s: AM <%s> asks after %s, gang %t, endless %t", j.submit, j.user, j.queue, show(j.am), j.startUp, j.gang, j.endless)
 		for _, st := range j.stages {
 			line += fmt.Sprintf("; %d x <%s> for %s %s", st.tasks, show(st.size), st.lasts, st.host)
 		}
 		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// pathTo returns the settings of the leaf and of each queue above it.
+func (s *site) pathTo(leaf string) []*policy.Queue {
+	path := []*policy.Queue{s.config.RootQueue()}
+	for q := path[0]; q.Name != leaf; path = append(path, q) {
+		children := q.Rules.Declared()
+		if i := slices.IndexFunc(children, func(child *policy.Queue) bool { return contains(child.Name, leaf) }); i >= 0 {
+			q = children[i]
+		} else {
+			q = s.config.Dynamic(q, leaf, false)
+		}
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// limitsOf works out the fair policy's limits itself. Under the capacity policy they are those of
+// the declared tree, in which a dynamic queue has no guarantee.
+func (s *site) limitsOf(settings *policy.Queue) (least, most resource.Vector) {
+	if q, isFair := settings.Rules.(*fair.Queue); isFair {
+		return q.Min.In(s.capacity()), q.Max.In(s.capacity()).Max(q.Min.In(s.capacity()))
+	}
+	if bounds, declared := s.bounds[settings.Name]; declared {
+		return bounds.Min, bounds.Max
+	}
+	return least, resource.All(resource.Unbounded)
 }

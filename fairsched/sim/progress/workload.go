@@ -13,12 +13,13 @@ import (
 const never = 10000 * time.Hour
 
 type jobSpec struct {
-	queue  string
-	submit time.Duration
+	user, queue string
+	submit      time.Duration
 	// am is zero for an unmanaged AM. startUp is from its start to its first ask.
-	am      resource.Vector
-	startUp time.Duration
-	stages  []stage
+	am       resource.Vector
+	startUp  time.Duration
+	stages   []stage
+	priority int32
 	// gang makes the first stage a soft gang.
 	gang bool
 	// An endless job is submitted again whenever it ends.
@@ -137,7 +138,7 @@ func (s *site) couldRunAlone(j *jobSpec) bool {
 			whole = whole.Times(st.tasks)
 		}
 		for _, q := range path {
-			if !whole.Plus(j.am).FitsIn(s.maxOf(q)) || path[0].MaxAMShare == 0.5 && !j.am.Times(2).FitsIn(s.maxOf(q)) {
+			if _, most := s.limitsOf(q); !whole.Plus(j.am).FitsIn(most) || s.bounds == nil && path[0].MaxAMShare == 0.5 && !j.am.Times(2).FitsIn(most) {
 				return false
 			}
 		}

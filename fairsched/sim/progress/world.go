@@ -56,6 +56,7 @@ func newWorld(s site, logging bool) *world {
 	var err error
 	w.sched, err = fairsched.New(s.settings, s.config, w.start)
 	w.must(err)
+	w.sched.SetExclusive(s.label, false)
 	for _, n := range s.nodes {
 		w.must(w.sched.AddNode(n))
 	}
