@@ -30,6 +30,7 @@ func configure(conf *siteconf.Conf, log hclog.Logger) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
+	log.Info("the queue policy is "+string(s.Choice.Policy)+"'s", "because", s.Choice.Why())
 	for _, warning := range append(settings.Warnings(conf), security.Warnings(conf)...) {
 		log.Warn(warning)
 	}

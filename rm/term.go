@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/internal/auth/webport"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -81,9 +82,7 @@ func (ts *terms) beginTerm(ctx context.Context, st store.Store) error {
 	t.tasks.Go(func() { t.issuer.Run(running) })
 	t.tasks.Go(func() { trackerrpc.CorrectRacks(running, t.cluster, ts.topology) })
 	t.tasks.Go(func() { t.secure.run(running) })
-	if s.PollInterval > 0 {
-		t.tasks.Go(func() { ts.site.Watch(running, t.cluster, s.PollInterval) })
-	}
+	t.tasks.Go(func() { ts.site.Watch(running, t.cluster, s.PollInterval) })
 	ts.term.Store(t)
 	return nil
 }
@@ -100,6 +99,7 @@ func (ts *terms) restore(running context.Context, stop context.CancelFunc, st st
 		return nil, err
 	}
 	current := s.Cluster
+	current.Scheduler = schedconf.WithQueues(current.Scheduler, initial.Queues)
 	current.Scheduler.MaxAllocation, current.Policy = initial.MaxAllocation, initial.Policy
 	// The cluster needs the renewer in order to recover, and the launcher only once a node
 	// has registered. Both need the cluster in turn.

@@ -96,7 +96,6 @@ func (j *Job) submission(id yarnid.App) *yarnpb.ApplicationSubmissionContext {
 		ApplicationName: &j.Name,
 		ApplicationType: new("FAIRISLE"),
 		Queue:           &j.Queue,
-		Priority:        yarnconv.PriorityPB(0),
 		UnmanagedAm:     new(true),
 		MaxAppAttempts:  new(int32(1)),
 		AmContainerSpec: &yarnpb.ContainerLaunchContext{},

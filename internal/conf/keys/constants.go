@@ -153,6 +153,10 @@ const (
 
 // The section "scheduling".
 const (
+	SchedulerClass                 Text         = "yarn.resourcemanager.scheduler.class"
+	SchedulerMonitor               Bool         = "yarn.resourcemanager.scheduler.monitor.enable"
+	TagPlacement                   Bool         = "yarn.resourcemanager.application-tag-based-placement.enable"
+	TagPlacementUsers              List         = "yarn.resourcemanager.application-tag-based-placement.username.whitelist"
 	AllocationFile                 Text         = "yarn.scheduler.fair.allocation.file"
 	AllocationPollInterval         Millis       = "fairisle.allocation.poll-interval"
 	UserAsDefaultQueue             Bool         = "yarn.scheduler.fair.user-as-default-queue"
@@ -448,6 +452,5 @@ const (
 
 // The section "warned".
 const (
-	SchedulerClass  Text    = "yarn.resourcemanager.scheduler.class"
 	LogRollInterval Seconds = "yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds"
 )

@@ -4,6 +4,23 @@ func schedulerSections() []Section {
 	return []Section{
 		{ID: "scheduling", Settings: []Setting{
 			{
+				Const: "SchedulerClass", Key: Text("yarn.resourcemanager.scheduler.class"),
+				ShownDefault: "CapacityScheduler if DIR has a `capacity-scheduler.xml`, else FairScheduler",
+				Description:  "The full name of Hadoop's [CapacityScheduler](capacity-scheduler.md) or FairScheduler. Any other class stops start-up. The `yarn.scheduler.fair` keys apply only to FairScheduler.",
+			},
+			{
+				Const: "SchedulerMonitor", Key: Bool("yarn.resourcemanager.scheduler.monitor.enable"), Default: "false",
+				Description: "Turns on CapacityScheduler's [monitor policies](capacity-scheduler.md), of which the default one is preemption.",
+			},
+			{
+				Const: "TagPlacement", Key: Bool("yarn.resourcemanager.application-tag-based-placement.enable"), Default: "false",
+				Description: "Places an application with the tag `userid=NAME` as if NAME had submitted it, provided that its submitter is listed in the next key and may submit to that queue.",
+			},
+			{
+				Const: "TagPlacementUsers", Key: List("yarn.resourcemanager.application-tag-based-placement.username.whitelist"),
+				Description: "The users whose `userid=` tags count, such as `hive`.",
+			},
+			{
 				Const: "AllocationFile", Key: Text("yarn.scheduler.fair.allocation.file"), Default: "fair-scheduler.xml",
 				Description: "The [allocation file](allocation-file.md), as a path or as a `file:` or `hdfs:` URI. A relative path is in DIR.",
 			},

@@ -82,10 +82,6 @@ func unsupportedSections() []Section {
 		}},
 		{ID: "warned", Settings: []Setting{
 			{
-				Const: "SchedulerClass", Key: Text("yarn.resourcemanager.scheduler.class"), Support: Unsupported,
-				Description: "Only FairScheduler is supported. Leaving this unset gets the warning too, because Hadoop then runs CapacityScheduler.",
-			},
-			{
 				Key:     Text("yarn.node-labels.fs-store.root-dir"),
 				Support: Unsupported, WarnedBy: ResourceManager,
 				Description: "Labels are kept with the rest of the state. Those in Hadoop's store must be added again.",
@@ -141,11 +137,6 @@ func unsupportedSections() []Section {
 				Description: "Nothing is published to the timeline service.",
 			},
 			{
-				Key:     Bool("yarn.resourcemanager.scheduler.monitor.enable"),
-				Support: Unsupported, WarnedBy: ResourceManager, Harmless: "false",
-				Description: "Scheduling monitors are not run. For preemption, set `yarn.scheduler.fair.preemption`.",
-			},
-			{
 				Key:     List("yarn.resourcemanager.application-master-service.processors"),
 				Support: Unsupported, WarnedBy: ResourceManager,
 				Description: "The ResourceManager cannot load Java classes.",
@@ -154,11 +145,6 @@ func unsupportedSections() []Section {
 				Key:     Bool("yarn.resourcemanager.submission-preprocessor.enabled"),
 				Support: Unsupported, WarnedBy: ResourceManager, Harmless: "false",
 				Description: "Submissions are not rewritten.",
-			},
-			{
-				Key:     Bool("yarn.resourcemanager.application-tag-based-placement.enable"),
-				Support: Unsupported, WarnedBy: ResourceManager, Harmless: "false",
-				Description: "A `userid=` tag does not change an application's queue.",
 			},
 			{
 				Key:     Bool("yarn.resourcemanager.proxy-user-privileges.enabled"),

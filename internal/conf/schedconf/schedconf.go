@@ -3,6 +3,7 @@
 package schedconf
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/fairisle/fairisle/fairsched"
@@ -11,33 +12,42 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 )
 
-// Read returns the error in the resource types, if any. Others are left in r.
+// Read returns the errors in the resource types and the choice of policy, if any. Others
+// are left in r. WithQueues completes the settings.
 func Read(r *siteconf.Reader) (fairsched.Settings, error) {
 	s := fairsched.DefaultSettings()
-	sizes, err := restypes.Load(r.Conf)
+	sizes, sizesErr := restypes.Load(r.Conf)
 	s.Types, s.MinAllocation, s.Increment, s.MaxAllocation = sizes.Types, sizes.Minimum, sizes.Increment, sizes.Maximum
 
+	s.HeartbeatInterval = r.PositiveDuration(keys.HeartbeatInterval)
+	s.SkipNodeMultiplier = r.Float(keys.SkipNodeMultiplier)
+	s.Pack = r.Bool(keys.Pack)
+	s.WaitTimeout = r.PositiveDuration(keys.ReservationWaitTimeout)
+	s.KillTimeout = r.PositiveDuration(keys.KillTimeout)
+	s.DeadlockTimeout = r.Duration(keys.DeadlockTimeout)
+	s.FailureWindow = max(r.Duration(keys.FailureWindow), 0)
+
+	choice, choiceErr := Choose(r.Conf)
+	if choice.Policy == Fair {
+		readFair(r, &s)
+	}
+	return s, errors.Join(sizesErr, choiceErr)
+}
+
+// readFair reads the keys that only FairScheduler acts on.
+func readFair(r *siteconf.Reader, s *fairsched.Settings) {
 	if interval := r.Duration(keys.UpdateInterval); interval > 0 {
 		s.UpdateInterval = interval
 	}
-	s.HeartbeatInterval = r.PositiveDuration(keys.HeartbeatInterval)
-	s.SkipNodeMultiplier = r.Float(keys.SkipNodeMultiplier)
-	readLocality(r, &s)
-	s.Pack = r.Bool(keys.Pack)
+	readLocality(r, s)
 	s.SizeBasedWeight = r.Bool(keys.SizeBasedWeight)
-
 	s.ReservableNodes = r.Float(keys.ReservableNodes)
 	s.ReservationThreshold = r.Float(keys.ReservationThreshold)
-	s.WaitTimeout = r.PositiveDuration(keys.ReservationWaitTimeout)
 
 	s.Preemption = r.Bool(keys.Preemption)
 	s.UtilizationThreshold = r.Float(keys.PreemptionUtilizationThreshold)
 	s.GracePeriod = max(r.Duration(keys.WaitTimeBeforeKill), 0)
-	s.KillTimeout = r.PositiveDuration(keys.KillTimeout)
 	s.PreemptAMs, s.PreemptAMsIn = r.Bool(keys.AMPreemption), amPreemptionByQueue(r)
-	s.DeadlockTimeout = r.Duration(keys.DeadlockTimeout)
-	s.FailureWindow = max(r.Duration(keys.FailureWindow), 0)
-	return s, err
 }
 
 // readLocality takes the delays under continuous scheduling, and otherwise the

@@ -21,7 +21,24 @@ import (
 type Conf struct {
 	dir      string
 	props    map[string]property
-	warnings []string
+	final    map[string]bool
+	warnings []Remark
+	// hidesSecrets leaves the variables that name a secret unbound.
+	hidesSecrets bool
+}
+
+// Remark is something odd or wrong at a place in a file. Line may be zero.
+type Remark struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (r Remark) Error() string {
+	if r.Line == 0 {
+		return r.File + ": " + r.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Message)
 }
 
 type property struct {
@@ -37,7 +54,7 @@ func FromMap(props map[string]string) *Conf {
 
 // With returns a copy of c in which the given properties are set.
 func (c *Conf) With(props map[string]string) *Conf {
-	next := &Conf{dir: c.dir, warnings: c.warnings, props: make(map[string]property, len(c.props)+len(props))}
+	next := &Conf{dir: c.dir, final: c.final, warnings: c.warnings, hidesSecrets: c.hidesSecrets, props: make(map[string]property, len(c.props)+len(props))}
 	maps.Copy(next.props, c.props)
 	for _, key := range slices.Sorted(maps.Keys(props)) {
 		next.props[keys.CurrentName(key)] = property{value: props[key]}
@@ -50,7 +67,15 @@ func (c *Conf) With(props map[string]string) *Conf {
 func (c *Conf) Dir() string { return c.dir }
 
 // Warnings lists what was odd in the files, each as "FILE:LINE: message".
-func (c *Conf) Warnings() []string { return slices.Clone(c.warnings) }
+func (c *Conf) Warnings() (warnings []string) {
+	for _, remark := range c.warnings {
+		warnings = append(warnings, remark.Error())
+	}
+	return warnings
+}
+
+// Remarks are the Warnings with their places apart.
+func (c *Conf) Remarks() []Remark { return slices.Clone(c.warnings) }
 
 // Unsupported warns of each setting that asks a daemon for something which it lacks.
 func (c *Conf) Unsupported(daemon keys.Daemons) (warnings []string) {

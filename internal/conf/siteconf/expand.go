@@ -41,6 +41,9 @@ func (c *Conf) expand(value string) (string, bool) {
 }
 
 func (c *Conf) resolve(name string) (string, bool) {
+	if c.hidesSecrets && secretName.MatchString(variableName(name)) {
+		return "", false
+	}
 	if spec, isEnv := strings.CutPrefix(name, "env."); isEnv {
 		if value, bound := fromEnvironment(spec); bound {
 			return value, true
@@ -49,6 +52,14 @@ func (c *Conf) resolve(name string) (string, bool) {
 		return value, true
 	}
 	return c.raw(keys.Text(name))
+}
+
+// variableName leaves out the fallback of an environment variable.
+func variableName(name string) string {
+	if strings.HasPrefix(name, "env.") {
+		name, _, _ = strings.Cut(name, "-")
+	}
+	return strings.TrimSuffix(name, ":")
 }
 
 // fromEnvironment reads NAME, NAME-fallback (used if unset) or NAME:-fallback

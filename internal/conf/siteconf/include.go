@@ -19,7 +19,7 @@ const maxIncludes = 100
 // include reads an <xi:include>, or its <xi:fallback> if the file is missing.
 func (l *loader) include(e *xmldoc.Element) error {
 	fail := func(format string, args ...any) error {
-		return fmt.Errorf("%s:%d: %s", l.file(), e.Line, fmt.Sprintf(format, args...))
+		return Remark{l.file(), e.Line, fmt.Sprintf(format, args...)}
 	}
 	href := e.Attrs["href"]
 	if href == "" {

@@ -38,7 +38,7 @@ func Load(dir string) (*Conf, error) {
 	}
 	conf, err := readFiles(dir, siteFiles...)
 	if err == nil && !slices.ContainsFunc(siteFiles, func(name string) bool { return present(filepath.Join(dir, name)) }) {
-		conf.warnings = append(conf.warnings, dir+": it holds no yarn-site.xml or other site file, so Hadoop's defaults apply; is it the right directory?")
+		conf.warnings = append(conf.warnings, Remark{File: dir, Message: "it holds no yarn-site.xml or other site file, so Hadoop's defaults apply; is it the right directory?"})
 	}
 	return conf, err
 }
@@ -76,7 +76,7 @@ func (c *Conf) LoadFile(name string) (*Conf, error) {
 }
 
 func readFiles(dir string, names ...string) (*Conf, error) {
-	l := loader{conf: &Conf{dir: dir, props: map[string]property{}}, final: map[string]bool{}}
+	l := loader{conf: &Conf{dir: dir, props: map[string]property{}, final: map[string]bool{}}}
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if !present(path) {
@@ -87,13 +87,14 @@ func readFiles(dir string, names ...string) (*Conf, error) {
 			return nil, err
 		}
 	}
-	l.checkValues()
+	l.checkValues(l.conf.Keys(""))
 	return l.conf, nil
 }
 
 type loader struct {
-	conf  *Conf
-	final map[string]bool
+	conf *Conf
+	// sent is set for a file that is not on this machine.
+	sent bool
 	// reading is the site file and the chain of includes being read.
 	reading  []string
 	includes int
@@ -109,11 +110,15 @@ func (l *loader) readFile(path string) error {
 	if err != nil {
 		return err
 	}
+	return l.read(path, data)
+}
+
+func (l *loader) read(path string, data []byte) error {
 	l.reading = append(l.reading, path)
 	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
 	root, failure := xmldoc.Parse(data)
 	if failure != nil {
-		return fmt.Errorf("%s:%d: %s", path, failure.Line, failure.Message)
+		return Remark{path, failure.Line, failure.Message}
 	}
 	return l.walk(root)
 }
@@ -126,6 +131,9 @@ func (l *loader) walk(elements ...*xmldoc.Element) error {
 		case "property":
 			err = l.readProperty(e)
 		case "include":
+			if l.sent {
+				return Remark{l.file(), e.Line, "a file that is sent to the ResourceManager cannot include another; put the properties in one file"}
+			}
 			err = l.include(e)
 		case "configuration":
 			err = l.walk(e.Children...)
@@ -176,7 +184,7 @@ func (l *loader) readProperty(e *xmldoc.Element) error {
 		if hasValue {
 			l.set(key, property{value: value, file: l.file(), line: e.Line})
 		}
-		l.final[key] = l.final[key] || final == "true"
+		l.conf.final[key] = l.conf.final[key] || final == "true"
 	}
 	return nil
 }
@@ -197,7 +205,7 @@ func (l *loader) set(key string, p property) {
 	old, wasSet := l.conf.props[key]
 	changes := strings.TrimSpace(old.value) != strings.TrimSpace(p.value)
 	switch {
-	case l.final[key]:
+	case l.conf.final[key]:
 		if changes {
 			l.warn(p.line, "%s was declared final earlier, so this value is ignored", key)
 		}
@@ -209,19 +217,20 @@ func (l *loader) set(key string, p property) {
 }
 
 // checkValues warns of values that are read as something else than they say.
-func (l *loader) checkValues() {
+func (l *loader) checkValues(names []string) {
 	c := l.conf
-	for _, name := range c.Keys("") {
+	for _, name := range names {
 		key := keys.Text(name)
 		fallback, _ := keys.Default(key)
-		value, ends := c.expand(c.props[name].value)
+		p := c.props[name]
+		value, ends := c.expand(p.value)
 		value = strings.TrimSpace(value)
 		switch {
 		case !ends:
-			c.warnings = append(c.warnings, c.Errorf(key, "its variables refer to each other without end, and stay as written").Error())
+			c.warnings = append(c.warnings, Remark{p.file, p.line, name + ": its variables refer to each other without end, and stay as written"})
 		case isBool(fallback) && value != "" && !isBool(value):
 			c.warnings = append(c.warnings,
-				c.Errorf(key, "%s is neither true nor false, so the default, %s, applies", xmldoc.Quote(value), fallback).Error())
+				Remark{p.file, p.line, fmt.Sprintf("%s: %s is neither true nor false, so the default, %s, applies", name, xmldoc.Quote(value), fallback)})
 		}
 	}
 }
@@ -229,5 +238,5 @@ func (l *loader) checkValues() {
 func (l *loader) file() string { return l.reading[len(l.reading)-1] }
 
 func (l *loader) warn(line int, format string, args ...any) {
-	l.conf.warnings = append(l.conf.warnings, fmt.Sprintf("%s:%d: %s", l.file(), line, fmt.Sprintf(format, args...)))
+	l.conf.warnings = append(l.conf.warnings, Remark{l.file(), line, fmt.Sprintf(format, args...)})
 }

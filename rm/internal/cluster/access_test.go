@@ -49,7 +49,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 				rig.Err(r.Attempt(user, app.Attempt)), rig.Err(r.Containers(user, app.Attempt)), rig.Err(r.Container(user, app.AM.ID)))
 			check(may.administer, r.ResizeNode(user, node.ID(), rig.GB(8), -1), r.AddLabels(user, nil))
 			check(may.modify, r.Signal(user, cluster.Signal{Container: app.AM.ID}), rig.Err(r.SetPriority(user, app.ID, 1)),
-				r.SetExpiry(user, app.ID, r.Now().Add(time.Hour)), rig.Err(r.WithdrawGang(user, app.ID, "w", 1)))
+				rig.Err(r.SetExpiry(user, app.ID, r.Now().Add(time.Hour))), rig.Err(r.WithdrawGang(user, app.ID, "w", 1)))
 			check(may.administer, r.Move(user, app.ID, "b"))
 			check(may.modify, r.FailAttempt(user, app.Attempt), r.Kill(user, app.ID, ""))
 		})

@@ -3,27 +3,27 @@ package cluster
 import (
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // Reload replaces the queues.
-func (svc *AdminService) Reload(queues *fair.Config) {
+func (svc *AdminService) Reload(queues policy.Config) {
 	svc.c.lock()
 	defer svc.c.unlock()
 	svc.reload(queues)
 }
 
-func (svc *AdminService) reload(queues *fair.Config) {
+func (svc *AdminService) reload(queues policy.Config) {
 	svc.c.allocations = queues
 	svc.c.publisher.noteStatus()
-	if postponed := svc.c.sched.Reload(queues); len(postponed) > 0 {
+	if postponed := svc.c.sched.Reload(svc.c.placement.over(queues)); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
 }
 
 // Reconfigure replaces the queues and the largest container, both or neither.
-func (svc *AdminService) Reconfigure(queues *fair.Config, maxAllocation resource.Vector) error {
+func (svc *AdminService) Reconfigure(queues policy.Config, maxAllocation resource.Vector) error {
 	svc.c.lock()
 	defer svc.c.unlock()
 	if err := svc.c.sched.SetMaxAllocation(maxAllocation); err != nil {

@@ -71,8 +71,12 @@ func (svc *ClientService) Move(user string, id yarnid.App, queue string) error {
 // SetPriority returns the priority in force, which the site may have capped. As
 // in Hadoop, a call that comes after the application's end does nothing.
 func (svc *ClientService) SetPriority(user string, id yarnid.App, priority int32) (int32, error) {
-	err := svc.change(svc.c.access.User(user), id, func(a *app) error {
+	who := svc.c.access.User(user)
+	err := svc.change(who, id, func(a *app) error {
 		priority = svc.c.policy.MaxPriority.Limit(priority)
+		if err := svc.c.checkPriority(who, a, priority); err != nil {
+			return err
+		}
 		if err := svc.c.sched.SetPriority(id, priority); err != nil {
 			return err
 		}
@@ -98,19 +102,20 @@ func (svc *ClientService) WithdrawGang(user string, id yarnid.App, group string,
 }
 
 // SetExpiry sets the time at which the application is killed, unless it has
-// ended already.
-func (svc *ClientService) SetExpiry(user string, id yarnid.App, at time.Time) error {
+// ended already. It returns the time in force, which the queue may have brought forward.
+func (svc *ClientService) SetExpiry(user string, id yarnid.App, at time.Time) (time.Time, error) {
 	err := svc.change(svc.c.access.User(user), id, func(a *app) error {
 		if at.Before(svc.c.now) {
 			return fmt.Errorf("the expiry time %s is before the current time, %s", model.FormatExpiry(at), model.FormatExpiry(svc.c.now))
 		}
+		at = svc.c.cutExpiry(a, at)
 		svc.c.limitLifetime(a, at)
 		return nil
 	})
 	if errors.Is(err, errEnded) {
-		return nil
+		return at, nil
 	}
-	return err
+	return at, err
 }
 
 // FailAttempt fails an attempt at a user's request, which counts as a failure.

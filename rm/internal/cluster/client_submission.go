@@ -16,7 +16,10 @@ import (
 // checkSubmission does the checks that need no state, outside the lock.
 func (s *Settings) checkSubmission(user string, sub *model.Submission) (*app, fairsched.AppSpec, error) {
 	a := s.newApp(user, sub)
-	spec := fairsched.AppSpec{ID: a.id, User: user, Queue: sub.Queue, Priority: sub.Priority, Label: a.label, SingleAttempt: a.maxAttempts == 1}
+	spec := fairsched.AppSpec{
+		ID: a.id, User: user, Queue: sub.Queue, Name: a.name, Tags: a.tags, Label: a.label, SingleAttempt: a.maxAttempts == 1,
+		Priority: sub.Priority, NoPriority: !sub.PriorityGiven && sub.Priority == 0, Lifetime: sub.Lifetime,
+	}
 	switch {
 	case a.id.Cluster <= 0 || a.id.Seq <= 0:
 		return nil, spec, errors.New("the submission has no application id: ask for a new application first")

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/yarnid"
+	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
@@ -25,7 +25,8 @@ func (svc *ClientService) Submit(user string, sub *model.Submission) error {
 	a, spec, err := svc.c.opts.checkSubmission(user, sub)
 	if err == nil {
 		spec.Groups = svc.c.opts.Groups(user)
-		err = svc.admitWithTokens(a, func() error { return svc.admit(a, spec, sub.Lifetime) })
+		tagged := svc.c.opts.taggedUser(a)
+		err = svc.admitWithTokens(a, func() error { return svc.admit(a, spec, tagged) })
 	}
 	if err != nil {
 		svc.c.opts.Log.Warn("refused application", "app", sub.ID, "user", user, "cause", err)
@@ -35,8 +36,8 @@ func (svc *ClientService) Submit(user string, sub *model.Submission) error {
 
 // admit places the application, stores it, and only then lets it be seen and
 // start, so that a failure to store it leaves nothing to undo but its place.
-func (svc *ClientService) admit(a *app, spec fairsched.AppSpec, lifetime time.Duration) error {
-	a, t, err := svc.place(a, spec, lifetime)
+func (svc *ClientService) admit(a *app, spec fairsched.AppSpec, tagged *access.User) error {
+	a, t, err := svc.place(a, spec, tagged)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (svc *ClientService) admit(a *app, spec fairsched.AppSpec, lifetime time.Du
 
 // place returns the application that has the id, which may be an earlier one,
 // and the ticket to wait for.
-func (svc *ClientService) place(a *app, spec fairsched.AppSpec, lifetime time.Duration) (_ *app, _ ticket, err error) {
+func (svc *ClientService) place(a *app, spec fairsched.AppSpec, tagged *access.User) (_ *app, _ ticket, err error) {
 	svc.c.lock()
 	defer svc.c.unlock()
 	if earlier := cmp.Or(svc.c.apps.byID[a.id], svc.c.apps.saving[a.id]); earlier != nil {
@@ -83,13 +84,14 @@ func (svc *ClientService) place(a *app, spec fairsched.AppSpec, lifetime time.Du
 		return nil, 0, err
 	}
 	spec.Priority = svc.c.policy.MaxPriority.Limit(spec.Priority)
-	if a.queue, err = svc.c.sched.Submit(spec); err != nil {
+	if a.queue, err = svc.c.placement.submit(spec, tagged); err != nil {
 		return nil, 0, err
 	}
-	a.priority, a.started = spec.Priority, svc.c.now
-	if lifetime > 0 {
-		a.expires = svc.c.now.Add(lifetime)
+	if err := svc.c.takeTerms(a); err != nil {
+		svc.c.sched.RemoveApp(a.id)
+		return nil, 0, err
 	}
+	a.started = svc.c.now
 	svc.c.apps.saving[a.id] = a
 	svc.c.userBytes.charge(a, storedBytes{submissions: a.size})
 	svc.c.journal.saveApp(a)

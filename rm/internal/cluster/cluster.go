@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
@@ -37,7 +37,8 @@ type Cluster struct {
 	sched  *fairsched.Scheduler
 	policy Policy
 	// allocations is what the scheduler was last given.
-	allocations *fair.Config
+	allocations policy.Config
+	placement   *tagPlacement
 	// now is the time of the command in progress.
 	now       time.Time
 	alarm     time.Time
@@ -66,7 +67,8 @@ type Cluster struct {
 func New(opts Options) (*Cluster, error) {
 	now, recovered := opts.Now(), opts.Recovered
 	opts.Scheduler.Epoch, opts.Recovered = recovered.Epoch, nil
-	sched, err := fairsched.New(opts.Scheduler, opts.Queues, now)
+	placement := &tagPlacement{}
+	sched, err := fairsched.New(opts.Scheduler, placement.over(opts.Queues), now)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func New(opts Options) (*Cluster, error) {
 		info: model.Info{
 			Started: now, Store: opts.Store.String(), ClusterID: opts.ClusterID,
 			Types: opts.Scheduler.Types, MinAllocation: opts.Scheduler.MinAllocation, MaxAllocation: opts.Scheduler.MaxAllocation,
-			Operator: opts.Policy.Operator, LargestSubmission: opts.MaxSubmission, WebURL: opts.WebURL, ProxyURL: opts.ProxyURL,
+			MemoryOnly: opts.Scheduler.MemoryOnly, Operator: opts.Policy.Operator, LargestSubmission: opts.MaxSubmission, WebURL: opts.WebURL, ProxyURL: opts.ProxyURL,
 		},
 		rearm:       make(chan struct{}, 1),
 		access:      access.New(opts.ACLs, opts.Groups, opts.Policy.Operator, opts.Policy.Admins),
@@ -94,6 +96,7 @@ func New(opts Options) (*Cluster, error) {
 		hosts:     opts.Hosts,
 		labels:    nodelabels.New(opts.Labels, recovered.Labels.Known, recovered.Labels.Assigned),
 	}
+	c.placement, placement.c = placement, c
 	c.services = services{ClientService{c}, AMService{c: c}, TrackerService{c: c}, AdminService{c}}
 	c.journal = Journal{c: c, wake: make(chan struct{}, 1), batch: 1, marked: newMarks(), held: newHeldBack()}
 	c.recovery = recovery{c: c, awaited: map[string]struct{}{}, draining: map[string]store.Node{}, ams: map[string][]yarnid.Attempt{}}

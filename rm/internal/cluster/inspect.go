@@ -6,7 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -118,7 +118,7 @@ func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
 	}
 }
 
-func (i *inspector) Forecast(queues *fair.Config) *fairsched.Forecast {
+func (i *inspector) Forecast(queues policy.Config) *fairsched.Forecast {
 	return i.cloneScheduler().Forecast(queues)
 }
 

@@ -8,7 +8,7 @@ import (
 // record is what the store keeps of an application.
 func (a *app) record() store.App {
 	r := store.App{
-		ID: a.id, User: a.user, Submission: a.submission, Queue: a.queue, Priority: a.priority,
+		ID: a.id, User: a.user, Submission: a.submission, Queue: a.queue, Priority: a.priority, Label: a.label,
 		Started: a.started, Launched: a.launched, Finished: a.finished, Expires: a.expires, Diagnostics: a.diagnostics, Unread: a.unread,
 	}
 	if a.state.Ended() {

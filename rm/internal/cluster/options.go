@@ -7,7 +7,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/acl"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/proto/yarnpb"
@@ -44,6 +44,8 @@ type Settings struct {
 	Labels, NodesReportLabels bool
 	// AMLabel is for an AM that names none. It comes before its application's.
 	AMLabel string
+	// TagPlacers may have their applications placed by a userid= tag.
+	TagPlacers []string
 	// PushGrowth tells nodes of grown containers without waiting for the AM to.
 	PushGrowth bool
 
@@ -76,7 +78,7 @@ type Policy struct {
 // Options connect a Cluster to the world.
 type Options struct {
 	Settings
-	Queues *fair.Config
+	Queues policy.Config
 	Hosts  hostrules.Rules
 	// Store receives every change, and Recovered is what it held.
 	Store     store.Store

@@ -206,7 +206,7 @@ func TestCommandsAndHistoryOutliveARestart(t *testing.T) {
 	r.Pass(time.Second)
 	require.NoError(t, r.Move(rig.Owner, changed.ID, "b"))
 	require.NoError(t, rig.Err(r.SetPriority(rig.Owner, changed.ID, 7)))
-	require.NoError(t, r.SetExpiry(rig.Owner, changed.ID, r.Now().Add(time.Minute)))
+	require.NoError(t, rig.Err(r.SetExpiry(rig.Owner, changed.ID, r.Now().Add(time.Minute))))
 	require.NoError(t, r.Kill("bob", killed.ID, ""))
 	before := []model.App{killed.View(), done.View()}
 

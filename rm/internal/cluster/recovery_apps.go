@@ -109,7 +109,7 @@ func (r *recovery) recoverRunning(stored *store.Recovered) *app {
 	r.c.cleanup.resumeTokens(a)
 	// Otherwise it would outrank, until its end, all that are submitted under a lower cap.
 	a.priority = r.c.policy.MaxPriority.Limit(a.priority)
-	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Priority: a.priority, Label: a.label, SingleAttempt: a.maxAttempts == 1}
+	spec := fairsched.AppSpec{ID: a.id, User: a.user, Queue: stored.Queue, Name: a.name, Tags: a.tags, Priority: a.priority, Label: a.label, SingleAttempt: a.maxAttempts == 1}
 	var gangErr error
 	if spec.Gang, gangErr = gangtag.Parse(a.tags, r.c.info.Types); gangErr != nil {
 		r.c.note(hclog.Warn, "a recovered application goes on without its gang", "app", a.id, "cause", gangErr)
@@ -117,6 +117,9 @@ func (r *recovery) recoverRunning(stored *store.Recovered) *app {
 	a.gang = a.gang || spec.Gang != nil
 	spec.AM, a.amLabel = r.c.opts.amAsks(sub)
 	queue, err := r.c.sched.Recover(spec, (*fairsched.GangState)(stored.Gang))
+	if terms, known := r.c.sched.App(a.id); known {
+		a.takeLabel(terms.Label)
+	}
 	r.c.enterQueue(a, cmp.Or(queue, stored.Queue))
 	a.state = model.AppAccepted
 	a.recount()

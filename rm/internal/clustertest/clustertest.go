@@ -18,7 +18,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
-	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/proto/yarn"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
@@ -36,8 +36,10 @@ type Options struct {
 	// Site holds properties, and Queues the inside of <allocations>.
 	Site   map[string]string
 	Queues string
-	Hosts  hostrules.Rules
-	Groups map[string][]string
+	// Capacity, if set, chooses CapacityScheduler's policy and stands for its file. See CapacityKeys.
+	Capacity map[string]string
+	Hosts    hostrules.Rules
+	Groups   map[string][]string
 	// Renewer and ClientTokens are what Kerberos would turn on.
 	Renewer      model.Renewer
 	ClientTokens bool
@@ -97,8 +99,10 @@ func (r *Rig) RestartAfter(absence time.Duration, options Options) {
 }
 
 func (r *Rig) begin(options Options) {
-	site, err := settings.Read(siteconf.FromMap(options.Site))
+	site, err := settings.Read(options.Conf())
 	require.NoError(r.t, err)
+	queues := options.Config(r.t)
+	site.Cluster.Scheduler = schedconf.WithQueues(site.Cluster.Scheduler, queues)
 	site.Cluster.Policy.Operator, r.unaudited = "yarn", options.Unaudited
 	site.Cluster.ClientTokens = options.ClientTokens
 	log := hclog.NewNullLogger()
@@ -113,7 +117,7 @@ func (r *Rig) begin(options Options) {
 	}
 	r.Cluster, err = cluster.New(cluster.Options{
 		Settings:       site.Cluster,
-		Queues:         Queues(r.t, options.Queues),
+		Queues:         queues,
 		Hosts:          options.Hosts,
 		Store:          r.Store,
 		Recovered:      recovered,

@@ -19,6 +19,8 @@ type Info struct {
 	Types     resource.Types
 	// MinAllocation and MaxAllocation are the container sizes configured at the start.
 	MinAllocation, MaxAllocation resource.Vector
+	// MemoryOnly is set if vcores limit nothing, as under DefaultResourceCalculator.
+	MemoryOnly bool
 	// Operator is the user as whom the ResourceManager has logged in.
 	Operator string
 	// LargestSubmission is in bytes.

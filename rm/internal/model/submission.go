@@ -13,7 +13,9 @@ import (
 type Submission struct {
 	ID                yarnid.App
 	Name, Type, Queue string
-	Priority          int32
+	// PriorityGiven is false if the queue's default is to apply.
+	Priority      int32
+	PriorityGiven bool
 	// Tags are sorted and distinct.
 	Tags  []string
 	Label string

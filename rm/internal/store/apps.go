@@ -25,6 +25,8 @@ type App struct {
 	Submission *yarnpb.ApplicationSubmissionContext
 	Queue      string
 	Priority   int32
+	// Label, if it is not empty, replaces the submission's too. It is read back as part of that.
+	Label string
 
 	Started, Launched, Finished, Expires time.Time
 	// Outcome is FINISHED, FAILED or KILLED, or empty while it runs.
@@ -92,6 +94,9 @@ func (a *App) encode() ([]byte, error) {
 	}
 	data.ApplicationSubmissionContext.Queue = &a.Queue
 	data.ApplicationSubmissionContext.Priority = yarnconv.PriorityPB(a.Priority)
+	if a.Label != "" {
+		data.ApplicationSubmissionContext.NodeLabelExpression = &a.Label
+	}
 	if !a.Expires.IsZero() {
 		data.ApplicationTimeouts = []*yarnpb.ApplicationTimeoutMap{
 			{ApplicationTimeoutType: new(yarnpb.ApplicationTimeoutType_APP_TIMEOUT_LIFETIME), Timeout: new(model.Millis(a.Expires))},

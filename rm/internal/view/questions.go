@@ -3,7 +3,7 @@ package view
 import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -25,5 +25,5 @@ type Questions interface {
 	ExplainContainer(who access.User, id yarnid.Container) (model.ContainerStatus, bool)
 	// Forecast says what a reload would do, and changes nothing. The caller sees to it
 	// that the user is an administrator.
-	Forecast(queues *fair.Config) *fairsched.Forecast
+	Forecast(queues policy.Config) *fairsched.Forecast
 }

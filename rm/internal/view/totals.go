@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/fairisle/fairisle/fairsched"
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/accounting"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -39,7 +39,7 @@ type Status struct {
 	NodesIn       map[model.NodeState]int
 	MaxPriority   int32
 	MaxAllocation resource.Vector
-	Allocations   *fair.Config
+	Allocations   policy.Config
 }
 
 // Update keeps readers out while the writer makes its changes.
@@ -82,8 +82,8 @@ func (r *Reader) MaxAllocation() resource.Vector {
 	return r.from.Published.Totals.status().MaxAllocation
 }
 
-// Allocations returns the allocation file in force, which must not be changed.
-func (r *Reader) Allocations() *fair.Config { return r.from.Published.Totals.status().Allocations }
+// Allocations returns the configuration of the queues in force, which must not be changed.
+func (r *Reader) Allocations() policy.Config { return r.from.Published.Totals.status().Allocations }
 
 // Metrics returns the state of the whole cluster.
 func (r *Reader) Metrics() model.Metrics {

@@ -3,7 +3,7 @@ package reload
 import (
 	"errors"
 
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -14,7 +14,7 @@ import (
 // Initial is all that a refresh can change in a cluster. A new one starts with it,
 // so that its recovered applications are judged by today's values.
 type Initial struct {
-	Queues        *fair.Config
+	Queues        policy.Config
 	MaxAllocation resource.Vector
 	Hosts         hostrules.Rules
 	Policy        cluster.Policy
@@ -35,10 +35,10 @@ func (s *Site) Initial() (*Initial, error) {
 			return err
 		} else if err != nil {
 			// A bad edit must not keep a standby from taking over.
-			s.log.Error("a setting or the allocation file is refused, so the last good one stays in force", "cause", err)
+			s.log.Error("a setting or the file of queues is refused, so the last good one stays in force", "cause", err)
 		}
 		s.started = true
-		initial.Queues, initial.MaxAllocation = s.queues.config, s.maxAllocation
+		initial.Queues, initial.MaxAllocation = s.queuesInForce(), s.maxAllocation
 		initial.Policy = cluster.Policy{Admins: settings.Admins(conf), Operator: s.operator, MaxPriority: s.maxPriority}
 		return nil
 	})
@@ -50,10 +50,7 @@ func (s *Site) loadAll(conf *siteconf.Conf) error {
 	if sizeErr == nil {
 		s.maxAllocation = maxAllocation
 	}
-	queuesErr := s.loadQueues(func(*fair.Config) error { return nil })
-	if queuesErr == nil && s.queues.source.URI == "" {
-		s.warnOfNoFile()
-	}
+	queuesErr := s.loadInitialQueues(conf)
 	var servicesErr error
 	if s.Services.Enabled() {
 		servicesErr = s.Services.Refresh()

@@ -28,7 +28,7 @@ import (
 
 // Site is the configuration in force. It is safe for concurrent use.
 type Site struct {
-	// onPoll hears of each change to the allocation file that polling applies or
+	// onPoll hears of each change to the policy's file that polling applies or
 	// refuses.
 	onPoll func(file string, err error)
 	// operator is the daemon's own user.
@@ -41,6 +41,7 @@ type Site struct {
 	// conf is as it was at start-up. Each refresh reads the files afresh, and
 	// takes from them only what it is about.
 	conf          *siteconf.Conf
+	policy        schedconf.Policy
 	types         resource.Types
 	minAllocation resource.Vector
 	log           hclog.Logger
@@ -51,7 +52,9 @@ type Site struct {
 
 	// refreshing keeps an older reading from being applied after a newer one.
 	refreshing sync.Mutex
-	queues     queueFile
+	// Only the one of these that belongs to the policy is used.
+	allocations allocationFile
+	capacity    capacityFile
 	// These are the last good values, which a new term keeps if the files have gone bad.
 	maxAllocation resource.Vector
 	maxPriority   schedconf.MaxPriority
@@ -70,7 +73,11 @@ func Load(conf *siteconf.Conf, types resource.Types, login *security.Login, onPo
 	if err != nil {
 		return nil, err
 	}
-	s.minAllocation = sizes.Minimum
+	choice, err := schedconf.Choose(conf)
+	if err != nil {
+		return nil, err
+	}
+	s.policy, s.minAllocation = choice.Policy, sizes.Minimum
 	s.Services, err = servicepolicy.Load(conf, s.Groups)
 	return s, errors.Join(err, s.loadGroups(conf))
 }

@@ -31,6 +31,7 @@ type Settings struct {
 	// Proxy is the host:port of a separate web proxy, if the site has one.
 	Proxy string
 
+	Choice  schedconf.Choice
 	Cluster cluster.Settings
 	Tokens  tokens.Settings
 	Nodes   trackerrpc.Settings
@@ -78,6 +79,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		PollInterval:  max(r.Duration(keys.AllocationPollInterval), 0),
 	}
 	s.Cluster.Scheduler = scheduler
+	s.Choice, _ = schedconf.Choose(conf) // Its error is among those of the scheduler.
 	if !conf.IsSet(keys.StateDir) {
 		s.Unplaced = &statedir.Cluster{ConfDir: conf.Dir(), Address: r.Address(keys.RMAddress), ID: s.Cluster.ClusterID, Default: s.StateDir}
 	}
@@ -142,6 +144,9 @@ func (r reader) cluster() cluster.Settings {
 	}
 	if s.Labels {
 		s.AMLabel = r.Get(keys.AMDefaultLabel)
+	}
+	if r.Bool(keys.TagPlacement) {
+		s.TagPlacers = r.List(keys.TagPlacementUsers)
 	}
 	if s.ClientWait < 0 {
 		s.ClientWait = math.MaxInt64 // Hadoop's "for ever".

@@ -104,7 +104,7 @@ func TestWarnings(t *testing.T) {
 	assert.Contains(t, warnings(nil), "CapacityScheduler")
 
 	unsupported := props{
-		rm + "scheduler.class": "FifoScheduler", rm + "recovery.enabled": "false", rm + "store.class": "x",
+		rm + "scheduler.monitor.enable": "true", rm + "recovery.enabled": "false", rm + "store.class": "x",
 		"yarn.node-labels.configuration-type": "delegated-centralized", "fairisle.audit.intervall": "1m",
 	}
 	for key := range unsupported {

@@ -4,25 +4,17 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/internal/auth/security"
+	"github.com/fairisle/fairisle/internal/conf/allocsource"
 	"github.com/fairisle/fairisle/internal/conf/keys"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
-)
-
-const (
-	fairScheduler = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 )
 
 // Warnings names what the site asks for and will not get.
 func Warnings(conf *siteconf.Conf) []string {
-	var warnings []string
+	warnings := policyWarnings(conf)
 	warn := func(key keys.Key, format string, args ...any) {
 		warnings = append(warnings, conf.Errorf(key, format, args...).Error())
-	}
-	if class := conf.Get(keys.SchedulerClass); !conf.IsSet(keys.SchedulerClass) || class != fairScheduler {
-		if !conf.IsSet(keys.SchedulerClass) {
-			class = "CapacityScheduler, which Hadoop runs where this is unset,"
-		}
-		warn(keys.SchedulerClass, "%s is not supported: queues and limits come from the fair scheduler's allocation file, and capacity-scheduler.xml is not read", class)
 	}
 	if value := conf.Get(keys.WorkPreservingRecovery); value != "" && !strings.EqualFold(value, "true") {
 		warn(keys.WorkPreservingRecovery, "not supported: a restart always leaves containers running")
@@ -52,4 +44,39 @@ func Warnings(conf *siteconf.Conf) []string {
 		}
 	}
 	return warnings
+}
+
+// policyWarnings are about files and keys that belong to the policy which does not run.
+func policyWarnings(conf *siteconf.Conf) (warnings []string) {
+	warn := func(key keys.Key, format string, args ...any) {
+		warnings = append(warnings, conf.Errorf(key, format, args...).Error())
+	}
+	choice, _ := schedconf.Choose(conf) // Read reports the error.
+	if choice.Policy == schedconf.Capacity {
+		if file := AllocationFileInDoubt(conf); file != "" {
+			warn(keys.SchedulerClass, "it is not set and there is a capacity-scheduler.xml, so THE QUEUES, LIMITS AND ACLS OF %s ARE NOT USED; to use them, set it to %s",
+				file, schedconf.Fair.Class())
+		}
+		if conf.Bool(keys.Preemption) && !conf.Bool(keys.SchedulerMonitor) {
+			warn(keys.Preemption, "it has no effect under CapacityScheduler; for preemption, set %s", keys.SchedulerMonitor)
+		}
+		return warnings
+	}
+	if !choice.Named {
+		warn(keys.SchedulerClass, "it is not set and there is no capacity-scheduler.xml, so FairScheduler's policy runs, where Hadoop would run CapacityScheduler; name the one that you want")
+	}
+	if conf.Bool(keys.SchedulerMonitor) {
+		warn(keys.SchedulerMonitor, "it has no effect under FairScheduler; for preemption, set %s", keys.Preemption)
+	}
+	return warnings
+}
+
+// AllocationFileInDoubt returns the allocation file of a site that names no scheduler and has the
+// files of both, or else "".
+func AllocationFileInDoubt(conf *siteconf.Conf) string {
+	if choice, _ := schedconf.Choose(conf); choice.Named || choice.Policy != schedconf.Capacity {
+		return ""
+	}
+	source, _ := allocsource.Find(conf) // Read reports the error.
+	return source.URI
 }

@@ -82,9 +82,17 @@ func (s *service) register(_ context.Context, caller *rpc.Caller, req *yarnpb.Re
 		ContainersFromPreviousAttempts: kept,
 		Queue:                          &amRegistration.Queue,
 		NmTokensFromPreviousAttempts:   s.nodeTokens(attempt, amRegistration.User, amRegistration.TokenNodes),
-		SchedulerResourceTypes:         []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU},
+		SchedulerResourceTypes:         s.scheduledTypes(),
 		ResourceTypes:                  yarnconv.ResourceTypesPB(s.types),
 	}, err
+}
+
+// scheduledTypes tells MapReduce whether to count vcores when it works out its headroom.
+func (s *service) scheduledTypes() []yarnpb.SchedulerResourceTypes {
+	if s.view.Info().MemoryOnly {
+		return []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY}
+	}
+	return []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU}
 }
 
 func (s *service) nodeTokens(attempt yarnid.Attempt, user string, nodes []string) []*yarnpb.NMToken {

@@ -110,8 +110,12 @@ func (s *service) setTimeouts(_ context.Context, caller *rpc.Caller, req *yarnpb
 		return nil, errors.New("give one timeout: LIFETIME is the only kind")
 	}
 	at, err := model.ParseExpiry(timeouts[0].GetExpireTime())
-	if err == nil {
-		err = s.clients.SetExpiry(caller.User, yarnconv.App(req.GetApplicationId()), at)
+	if err != nil {
+		return nil, records.Exception(err)
+	}
+	inForce, err := s.clients.SetExpiry(caller.User, yarnconv.App(req.GetApplicationId()), at)
+	if !inForce.Equal(at) {
+		timeouts[0].ExpireTime = new(model.FormatExpiry(inForce))
 	}
 	return &yarnpb.UpdateApplicationTimeoutsResponse{ApplicationTimeouts: timeouts}, records.Exception(err)
 }

@@ -32,6 +32,7 @@ func Submission(types resource.Types, ctx *yarnpb.ApplicationSubmissionContext) 
 		Type:             string(kind[:min(len(kind), maxTypeLength)]),
 		Queue:            cmp.Or(ctx.GetQueue(), "default"),
 		Priority:         ctx.GetPriority().GetPriority(),
+		PriorityGiven:    ctx.GetPriority() != nil,
 		Tags:             slices.Compact(slices.Sorted(slices.Values(ctx.GetApplicationTags()))),
 		Label:            strings.TrimSpace(ctx.GetNodeLabelExpression()),
 		LabelGiven:       ctx != nil && ctx.NodeLabelExpression != nil,

@@ -149,7 +149,8 @@ func (a *changesAPI) setTimeout(r *http.Request) (reply, error) {
 		if err != nil {
 			return err
 		}
-		return a.clients.SetExpiry(user, app.ID, at)
+		_, err = a.clients.SetExpiry(user, app.ID, at)
+		return err
 	})
 }
 

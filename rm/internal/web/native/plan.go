@@ -47,7 +47,10 @@ func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	current := p.view.Allocations()
+	current, isFair := p.view.Allocations().(*fair.Config)
+	if !isFair {
+		return nil, refusal.Unsupported.Errorf("plan reads only allocation files")
+	}
 	parsed := source.Parse(data, current)
 	plan := &restapi.Plan{Loads: parsed.Config != nil, Settings: []restapi.Difference{}, Findings: convert(parsed.Findings, func(f allocfile.Finding) restapi.Finding {
 		return restapi.Finding{Line: f.Line, Severity: f.Severity.String(), Message: f.Message}

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fairisle/fairisle/internal/auth/webport/webporttest"
-	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/rm/internal/clustertest"
 	"github.com/fairisle/fairisle/rm/internal/web"
@@ -32,7 +31,7 @@ type Site struct {
 // New returns a site without nodes.
 func New(t testing.TB, options clustertest.Options) *Site {
 	rig := clustertest.New(t, options)
-	handler, err := web.New(rig.Cluster, siteconf.FromMap(options.Site), webporttest.Trusting(), nil, nil, hclog.NewNullLogger())
+	handler, err := web.New(rig.Cluster, options.Conf(), webporttest.Trusting(), nil, nil, hclog.NewNullLogger())
 	require.NoError(t, err)
 	return &Site{Rig: rig, Handler: handler, t: t}
 }
