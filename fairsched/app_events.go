@@ -31,7 +31,7 @@ func (s *Scheduler) Submit(spec AppSpec) (string, error) {
 	if !spec.NoPriority {
 		submission.Priority = &spec.Priority
 	}
-	terms, err := s.admission.Terms(path, submission, false)
+	terms, err := s.admission.Terms(path, submission)
 	if err != nil {
 		return "", err
 	}

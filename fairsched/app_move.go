@@ -49,7 +49,7 @@ func (s *Scheduler) Move(id AppID, queueName string) (string, error) {
 // checkMove holds the application against the limits of the queues that it is
 // not already in.
 func (as *appSet) checkMove(app *app, to *queue) error {
-	if _, err := as.admission.Terms(to.path(), policy.Submission{User: app.user}, true); err != nil {
+	if _, err := as.admission.Terms(to.path(), policy.Submission{User: app.user, Moved: true}); err != nil {
 		return err
 	}
 	for _, a := range app.accounts {

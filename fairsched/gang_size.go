@@ -42,7 +42,7 @@ func (gs *gangSet) reviewSize(g *gang) bool {
 // be packed, but never rules out a gang that can.
 func (g *gang) couldFit() bool {
 	a := g.app.home
-	if !g.need().FitsIn(a.part.capacity) || !g.withinUserCeiling(resource.Vector{}) || a.barringQueue(g.need(), func(*account) resource.Vector { return resource.Vector{} }) != nil {
+	if !g.need().FitsIn(a.part.capacity) || !g.withinUserCeiling() || a.barringQueue(g.need(), func(*account) resource.Vector { return resource.Vector{} }) != nil {
 		return false
 	}
 	var am resource.Vector
@@ -83,22 +83,23 @@ func (p *partition) mostOf(size, other resource.Vector) int64 {
 	return max(total-leastLost, 0)
 }
 
-// withinUserCeiling reports whether the user could hold the gang beside this much. As ever, the last
-// container may cross the limit.
-func (g *gang) withinUserCeiling(beside resource.Vector) bool {
+// withinUserCeiling reports whether the user may hold the gang at all. As ever, the last container
+// may cross the limit, and a first task always starts.
+func (g *gang) withinUserCeiling() bool {
 	u := g.app.home.above
-	if u.user == nil {
+	if u.user == nil || g.placed()+g.unplaced()-oneIf(g.am != nil) <= 1 {
 		return true
 	}
-	rest := g.need().Beyond(g.groups[len(g.groups)-1].size)
-	return u.loadOf(rest.Plus(beside)) < u.loadOf(u.userCeiling()) || beside.IsZero() && g.placed()+g.unplaced()-oneIf(g.am != nil) <= 1
+	return u.loadOf(g.need().Beyond(g.groups[len(g.groups)-1].size)) < u.loadOf(u.userCeiling())
 }
 
 // waitsForUserLimit reports whether a gang that has yet to begin must wait for its user's other work.
+// It counts as one container, since that work could otherwise keep it out for ever. A gang does not
+// make its user active, so only the ceiling binds unless other users are.
 func (g *gang) waitsForUserLimit() bool {
-	a := g.app.home
-	if a.above.user == nil || g.placed()+g.claims() > 0 || a.above.hasNoTask() {
+	u := g.app.home.above
+	if u.user == nil || g.placed()+g.claims() > 0 || u.Used().FitsIn(u.AM.Plus(u.borrowed)) || !u.atUserLimit() {
 		return false
 	}
-	return a.atUserLimit() || !g.withinUserCeiling(a.above.heldByUser().Beyond(promised(a)))
+	return u.parent.users.basis.Active > oneIf(u.user.activity > wantsBarredAMs) || u.loadOf(u.heldByUser()) >= u.loadOf(u.userCeiling())
 }

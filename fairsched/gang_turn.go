@@ -97,7 +97,7 @@ func (gs *gangSet) BarredFromStarting(g *gang) bool {
 	if !g.app.running || g.am == nil {
 		return !g.app.running
 	}
-	return g.am.ask.barringAMLimit() != nil || g.am.ask.overUserAMLimit() || g.placed() == 0 && g.am.ask.amsWaitFor() != nil
+	return g.am.ask.barringAMLimit() != nil || g.placed() == 0 && g.am.ask.amsWaitFor() != nil
 }
 
 // goesFirst reports whether the gang has a right to space that ordinary asks

@@ -54,7 +54,7 @@ func (ld *ledger) CheckClaimLimits(a *account) {
 // withinLimits reports whether the claim could be served once its space is there.
 func (c *claim) withinLimits() bool {
 	k, leaf := c.ask, c.ask.account.parent
-	if k.kind == AMAsk && k.overUserAMLimit() || k.isBeingPreemptedFor() || k.barredByLabel() {
+	if k.isBeingPreemptedFor() || k.barredByLabel() {
 		return false
 	}
 	switch c.reservation.kind {
@@ -73,6 +73,10 @@ func (a *account) scheduleLedgerChecks() {
 	if a.claims > 0 && a.mayBarClaims() {
 		a.part.limitChecks.Push(&a.inLimitChecks, a)
 	}
+	a.reviewGatherer()
+}
+
+func (a *account) reviewGatherer() {
 	if r := a.gatherer; r != nil && r.kind == QueueWait {
 		r.markDue()
 	}

@@ -96,7 +96,7 @@ func (wl *waitLedger) UnderWaitLimit(a *account) bool {
 func (wl *waitLedger) Reserve(k *ask) bool {
 	var r *reservation
 	switch full := k.account.barringQueue(k.size, promised); {
-	case k.kind == AMAsk && (k.amsWaitFor() != nil || k.overUserAMLimit()):
+	case k.kind == AMAsk && k.amsWaitFor() != nil:
 	case k.kind == AMAsk && k.barringAMLimit() != nil:
 		r = wl.reserveUnder(k, k.barringAMLimit(), true)
 	case full != nil:
@@ -143,6 +143,9 @@ func (wl *waitLedger) letAMsBack(r *reservation) {
 	p := r.partition()
 	p.gained = true
 	p.readmitAMs()
+	if r.under != nil {
+		r.under.readmitAMs()
+	}
 	for k := range p.parked.All() {
 		if k.kind == AMAsk {
 			k.unpark()

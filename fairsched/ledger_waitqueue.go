@@ -74,6 +74,9 @@ func (wl *waitLedger) overtakenUnder(k *ask, q *account, forAMLimit bool) bool {
 	}
 	for _, leaf := range leavesOf(q.queue, q.part) {
 		for a := range leaf.apps.All() {
+			if q.user != nil && a.above != q {
+				continue
+			}
 			if !forAMLimit {
 				for c := range a.containers.All() {
 					count(c)
@@ -85,6 +88,9 @@ func (wl *waitLedger) overtakenUnder(k *ask, q *account, forAMLimit bool) bool {
 	}
 	if !forAMLimit {
 		return k.size.FitsIn(q.max.Beyond(older))
+	}
+	if q.user != nil {
+		return q.withinUserAMLimit(k.size, older)
 	}
 	return k.account.parent.amBar(k.size, func(at *account) resource.Vector { return older.Times(oneIf(at == q)) }) == nil
 }
@@ -165,7 +171,10 @@ func (k *ask) roomUnderLimits() resource.Vector {
 	for q := leaf; q != nil; q = q.parent {
 		room = room.Min(q.max.Beyond(usedOrClaimed(q)))
 	}
-	if k.kind == AMAsk && k.barringAMLimit() != nil {
+	if u := k.account.above; k.kind == AMAsk && k.overUserAMLimit() {
+		room = room.Min(u.userAMLimit().Beyond(k.otherAMs(u)))
+	}
+	if k.kind == AMAsk && k.barringQueueAMLimit() != nil {
 		room = room.Min(leaf.amLimit().Beyond(k.otherAMs(leaf)))
 	}
 	return room

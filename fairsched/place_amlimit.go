@@ -7,7 +7,7 @@ import (
 // passesAMLimit checks an AM against the limits on AMs, and bars its shape from
 // its leaf if it fails.
 func (k *ask) passesAMLimit() bool {
-	if k.kind != AMAsk || k.barringAMLimit() == nil && k.amsWaitFor() == nil {
+	if k.kind != AMAsk || k.barringQueueAMLimit() == nil && k.queuesAMsWaitFor() == nil {
 		return k.kind != AMAsk || k.passesUserAMLimit()
 	}
 	// A shared slot cannot be barred without barring its other shapes.
@@ -24,7 +24,7 @@ func (k *ask) passesAMLimit() bool {
 }
 
 func (k *ask) passesUserAMLimit() bool {
-	if !k.overUserAMLimit() {
+	if !k.overUserAMLimit() && k.usersAMsWaitFor() == nil {
 		return true
 	}
 	if u, p := k.account.above, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 && !u.barredAMs.has(k.shape.slot) {

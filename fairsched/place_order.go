@@ -45,6 +45,7 @@ func (pl *placer) RefreshOrder(a *account) {
 		pl.queues.Reweigh(a)
 	case a.user != nil:
 		a.reviewUser()
+		a.reviewGatherer()
 	default:
 		pl.reviewQueue(a)
 	}

@@ -40,14 +40,13 @@ func (ad *admission) CountApp(app *app, sign int) {
 	}
 }
 
-// Terms asks the policy whether the leaf at the path's end takes an application, which has
-// only moved if it is in the cluster already.
-func (ad *admission) Terms(path []*policy.Queue, s policy.Submission, moved bool) (policy.Terms, error) {
+// Terms asks the policy whether the leaf at the path's end takes an application.
+func (ad *admission) Terms(path []*policy.Queue, s policy.Submission) (policy.Terms, error) {
 	settings, root := path[len(path)-1], ad.queues.root
 	if settings.Stopped {
 		return policy.Terms{}, fmt.Errorf("queue %s is STOPPED, and takes no new applications", settings.Name)
 	}
-	s.ClusterApps, s.Portion = root.activeApps+root.pendingApps-oneIf(moved), -1
+	s.ClusterApps, s.Portion = root.activeApps+root.pendingApps-oneIf(s.Moved), -1
 	if leaf := ad.queues.byName[settings.Name]; leaf != nil {
 		s.Apps, s.UserApps = leaf.activeApps+leaf.pendingApps, leaf.appsBy[s.User]
 		for _, a := range leaf.accounts {

@@ -1,6 +1,8 @@
 package fairsched
 
 import (
+	"cmp"
+
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -80,11 +82,27 @@ func (k *ask) otherAMs(q *account) resource.Vector {
 	return q.AM.Plus(q.claimedAM).Minus(k.account.claimedAM)
 }
 
-// barringAMLimit returns the queue whose limit turns the AM's ask away, or nil.
-func (k *ask) barringAMLimit() *account { return k.account.parent.amBar(k.size, k.otherAMs) }
+// barringAMLimit returns the user or else the queue whose limit turns the AM's ask away, or nil.
+func (k *ask) barringAMLimit() *account {
+	if k.overUserAMLimit() {
+		return k.account.above
+	}
+	return k.barringQueueAMLimit()
+}
+
+func (k *ask) barringQueueAMLimit() *account { return k.account.parent.amBar(k.size, k.otherAMs) }
 
 // amsWaitFor returns the reservation for whose sake the AM may not start, or nil.
-func (k *ask) amsWaitFor() *reservation {
+func (k *ask) amsWaitFor() *reservation { return cmp.Or(k.usersAMsWaitFor(), k.queuesAMsWaitFor()) }
+
+func (k *ask) usersAMsWaitFor() *reservation {
+	if u := k.account.above; u.user != nil && u.gatherer != nil && u.gatherer.claims[0].ask != k {
+		return u.gatherer
+	}
+	return nil
+}
+
+func (k *ask) queuesAMsWaitFor() *reservation {
 	leaf := k.account.parent
 	for q := leaf; q != nil; q = q.parent {
 		r := q.gatherer
@@ -115,5 +133,9 @@ func (a *account) userAMLimit() resource.Vector {
 // does not.
 func (k *ask) overUserAMLimit() bool {
 	u := k.account.above
-	return u.user != nil && !k.otherAMs(u).IsZero() && !k.size.FitsIn(u.userAMLimit().Beyond(k.otherAMs(u)))
+	return u.user != nil && !u.withinUserAMLimit(k.size, k.otherAMs(u))
+}
+
+func (a *account) withinUserAMLimit(size, others resource.Vector) bool {
+	return others.IsZero() || size.FitsIn(a.userAMLimit().Beyond(others))
 }

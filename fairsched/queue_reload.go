@@ -56,7 +56,9 @@ func (qt *queueTree) declare(q *queue, settings *policy.Queue) {
 }
 
 func (qt *queueTree) undeclare(q *queue) {
-	if q.residents == 0 {
+	// A dynamic queue that never expires outlasts a reload too, as long as its parent could still make it.
+	stays := !q.declared && q.EmptyLife == policy.Never && q.parent.Rules.CheckChild(q.Queue) == nil
+	if q.residents == 0 && !stays {
 		qt.removeQueue(q)
 		return
 	}

@@ -117,9 +117,13 @@ func (c *copier) copyContainer(from *container, account int) {
 }
 
 func (c *copier) copyReservation(r *reservation) {
+	under := r.under
+	if under != nil && under.user != nil {
+		under = under.parent
+	}
 	copied := audit.Reservation{
 		ID: r.id, Kind: string(r.kind), Size: r.size.Plus(r.elsewhere), Held: r.held, TopUp: r.topUp, Served: r.served, Deadline: r.dueAt(),
-		Under: indexIn(c.accounts, r.under), Yielding: r.yielding, HasYielded: r.hasYielded,
+		Under: indexIn(c.accounts, under), Yielding: r.yielding, HasYielded: r.hasYielded, ForUser: under != r.under,
 	}
 	if r.node != nil {
 		copied.Node = r.node.ID

@@ -181,7 +181,7 @@ func (k *ask) bestProspect() *ask {
 
 func (d *diagnosis) checkAMLimit() bool {
 	k, leaf := d.k, d.k.account.parent
-	switch q, other := k.barringAMLimit(), k.amsWaitFor(); {
+	switch q, other := k.barringQueueAMLimit(), k.amsWaitFor(); {
 	case q != nil:
 		if q != leaf && !k.otherAMs(q).IsZero() {
 			d.Detail.FirstAMUnder = q.queue.Name

@@ -1,9 +1,5 @@
 package fairsched
 
-import (
-	"github.com/fairisle/fairisle/fairsched/resource"
-)
-
 func (in *inspector) GangFinding(g *gang) finding {
 	state := &GangWait{}
 	var next *ask
@@ -26,14 +22,9 @@ func (in *inspector) GangFinding(g *gang) finding {
 			state.Obstacle, w.Reason = GangIsTooLarge, d.Reason
 		}
 	case next != nil && g.waitsForUserLimit():
-		d, u := in.diagnose(next), g.app.home.above
-		if u.atUserLimit() {
-			d.measureUser(u.userLimit())
-		} else {
-			d.measureUser(u.userCeiling())
-		}
-		d.Need, state.Obstacle = g.need(), GangAwaitsUserLimit
-		w.Reason = d.Reason
+		d := in.diagnose(next)
+		d.measureUser(g.app.home.above.userLimit())
+		state.Obstacle, w.Reason = GangAwaitsUserLimit, d.Reason
 	case g.am != nil && in.gangs.BarredFromStarting(g):
 		d := in.diagnose(g.am.ask)
 		d.checkAMLimit()
@@ -65,7 +56,7 @@ func (d *diagnosis) measureGang(g *gang) {
 			}
 		}
 	}
-	if d.Resource == "" && !g.withinUserCeiling(resource.Vector{}) {
+	if d.Resource == "" && !g.withinUserCeiling() {
 		d.measureUser(a.above.userCeiling())
 		d.Code, grows = ReasonGangTooLarge, false
 	}

@@ -44,6 +44,8 @@ type Submission struct {
 	// These count the unfinished applications of the leaf, of the user in it, and of the
 	// cluster, without this one.
 	Apps, UserApps, ClusterApps int
+	// Moved is set for an application that comes from another queue. Only User and the counts are then set.
+	Moved bool
 	// Portion is the leaf's largest in any partition. It is negative if the leaf is yet to be
 	// made, or the cluster has no nodes.
 	Portion float64

@@ -74,6 +74,8 @@ func (a *auditor) countWait(r *Reservation, k *Ask, owner *Totals) {
 	switch other := a.gatherers[r.Under]; {
 	case r.Under < 0 || !a.below(k.Account, r.Under):
 		a.report(Owned, "reservation %d gathers room under a queue that its claim is not in", r.ID)
+	case r.ForUser:
+		return
 	case other != 0:
 		a.report(Owned, "reservations %d and %d both gather room under %s", other, r.ID, a.Accounts[r.Under].name())
 	}

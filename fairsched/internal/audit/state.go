@@ -80,7 +80,9 @@ type Reservation struct {
 	// Armed is true if a timer will act by the deadline.
 	Armed bool
 	// Under is the index of the queue under whose limits it gathers room, or -1.
-	Under int
+	// ForUser is set if that is under the AM limit of its user in that queue.
+	Under   int
+	ForUser bool
 	// Yielding is true for one that leaves its room to others for now, and HasYielded
 	// from then on.
 	Yielding, HasYielded bool

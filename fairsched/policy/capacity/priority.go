@@ -49,8 +49,7 @@ func (q *Queue) priorityOf(s *policy.Submission) (int32, error) {
 		return *s.Priority, q.CheckPriority(s.User, s.Groups, *s.Priority)
 	}
 	priority := q.defaultPriorityOf(s.User, s.Groups)
-	if len(s.Groups) == 0 {
-		// A move comes without groups, and must not be refused for lack of them.
+	if s.Moved {
 		return priority, nil
 	}
 	return priority, q.CheckPriority(s.User, s.Groups, min(priority, q.config.MaxPriority))

@@ -23,15 +23,17 @@ func (u userRules) Weight(user string) float64 {
 // queue if that is more.
 func (u userRules) Limit(b *policy.UserBasis) resource.Vector {
 	c := u.leaf.config
+	// The limit must stay a step above usage, even in a type that has no minimum allocation.
+	step := c.MinAllocation.Max(b.Used.Min(resource.All(1)))
 	current := b.Min.Max(c.MinAllocation)
 	if c.size(&b.Used, &b.Capacity) >= c.size(&current, &b.Capacity) {
-		current = b.Used.Plus(c.MinAllocation)
+		current = b.Used.Plus(step)
 	}
 	var limit resource.Vector
 	for i := range c.Types {
 		share := float64(current[i]) * float64(u.leaf.UserLimitPercent) / 100
 		if b.ActiveWeight > 0 {
-			share = max(share, float64(b.ActiveUsed[i]+c.MinAllocation[i])/b.ActiveWeight)
+			share = max(share, float64(b.ActiveUsed[i]+step[i])/b.ActiveWeight)
 		}
 		limit[i] = max(c.roundUp(i, share), c.MinAllocation[i])
 	}

@@ -72,7 +72,7 @@ func (p *picture) withinUserLimits(j *job) bool {
 	if alone && factor > 0 {
 		floor = p.load(leaf, leaf.min) * factor
 	} else if alone {
-		floor = 1
+		floor = p.load(leaf, leaf.max.Min(p.capacity()))
 	}
 	if u.hasTask && p.load(leaf, u.held) >= floor*weight*0.999 {
 		return false
