@@ -28,6 +28,8 @@ type partitionWaits struct {
 	unreserved chain.List[*ask]
 	// cursor is where in the partition's nodes the next comparison goes on.
 	cursor int
+	// endedAt is when the last of these reservations ended.
+	endedAt time.Time
 }
 
 // freeDoublings is how often an ask's reservations get twice as long merely for
@@ -52,7 +54,8 @@ func (k *ask) leaveUnreserved() { k.inUnreserved.Leave() }
 // smaller asks if it is large, and whatever its size, reservations and gangs, which are
 // served out of turn.
 func (wl *waitLedger) WantsWait(k *ask) bool {
-	if k.claims.Len() >= k.wanted() {
+	// A loan keeps space from the label's own asks only if it is the one way to run.
+	if k.claims.Len() >= k.wanted() || k.loanFor != nil && k.loanFor.account.part.couldHold(k.size) {
 		return false
 	}
 	large := func(i int) bool {
@@ -62,7 +65,13 @@ func (wl *waitLedger) WantsWait(k *ask) bool {
 	// not shared under the fair policy, but run out all the same.
 	manyVcores := large(resource.VCores) && (k.account.queue.AllResources || k.size[resource.VCores] > 1)
 	return large(resource.Memory) || manyVcores || k.size.HasCustom() || k.inUnreserved.Linked() ||
-		k.account.part.servesOutOfTurn() && wl.hasWaitedAWhile(k)
+		(k.account.part.servesOutOfTurn() || wl.wasKeptBackByUser(k)) && wl.hasWaitedAWhile(k)
+}
+
+// wasKeptBackByUser is for the moment after a reservation has ended. A reservation counts against its
+// user's limit, so the user's other asks have their turn only then.
+func (wl *waitLedger) wasKeptBackByUser(k *ask) bool {
+	return k.account.above.user != nil && wl.now.Sub(k.account.part.waits.endedAt) < wl.settings.WaitTimeout/10
 }
 
 // hasWaitedAWhile reports whether the ask has had nothing for a tenth of the wait timeout.
@@ -77,6 +86,10 @@ func (p *partition) servesOutOfTurn() bool { return p.root.waits > 0 || !p.root.
 func (wl *waitLedger) MayWait(a *account, size resource.Vector) bool {
 	if !wl.UnderWaitLimit(a) {
 		return false
+	}
+	// Loans earn no share, but each application may gather for its first.
+	if a.loanPendingCount > 0 && a.borrowedCount+a.waits == 0 {
+		return true
 	}
 	leaf := a.parent
 	leafHas := promised(leaf).Minus(leaf.stalled)
@@ -190,6 +203,7 @@ func (wl *waitLedger) vacate(r *reservation) {
 		r.under.gatherer = nil
 	}
 	r.inDue.Leave()
+	r.partition().waits.endedAt = wl.now
 	if r.inWaits.Leave(); r.yielding || r.forAMLimit {
 		wl.letAMsBack(r)
 	}

@@ -108,6 +108,16 @@ func (a *account) atUserLimit() bool {
 	return u.user != nil && u.userLoad(u.heldByUser()) >= u.parent.users.limitLoad && !u.hasNoTask()
 }
 
+// leavesUserAtLimit is atUserLimit for a claim that would replace one of the ask's wait claims.
+func (k *ask) leavesUserAtLimit() bool {
+	u := k.account.above
+	if k.waits == 0 || u.user == nil {
+		return k.account.atUserLimit()
+	}
+	onlyThat := u.claims == 1 && u.Used().FitsIn(u.AM.Plus(u.borrowed))
+	return !onlyThat && u.userLoad(u.heldByUser().Minus(k.size)) >= u.parent.users.limitLoad
+}
+
 // reviewUser follows up a change in or below a user's account.
 func (a *account) reviewUser() {
 	u, users, table := a.user, a.parent.users, &a.part.shapes

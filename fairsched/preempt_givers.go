@@ -30,8 +30,9 @@ type taker struct {
 	part float64
 	// forAM is set if it claims for its AM.
 	forAM bool
-	// inLeaf and swaps are from its right. gain is the size of its ask until that is claimed.
+	// inLeaf, swaps and userLimit are from its right. gain is the size of its ask until that is claimed.
 	inLeaf, swaps bool
+	userLimit     float64
 	size, gain    resource.Vector
 }
 
@@ -40,7 +41,7 @@ func takerFor(k *ask, why right, claimed resource.Vector) taker {
 	a := k.account
 	return taker{
 		account: a, depth: why.depth, part: partOfShare(a.parent, a.leafUsable().Plus(claimed)), forAM: k.kind == AMAsk,
-		inLeaf: why.ground == owedInLeaf, swaps: why.swaps, size: k.size,
+		inLeaf: why.ground == owedInLeaf, swaps: why.swaps, userLimit: why.userLimit, size: k.size,
 	}
 }
 

@@ -48,7 +48,7 @@ func (l leafGivers) suit(a *account) bool {
 // leavesEnoughInLeaf is leavesEnough for such a claim.
 func leavesEnoughInLeaf(owner *account, t taker, leftWith func(*account) (left, largest resource.Vector)) bool {
 	leaf, mine, theirs := t.parent, t.above, owner.above
-	rules, limit := leaf.queue.InLeaf, leaf.users.limitLoad
+	rules, limit := leaf.queue.InLeaf, t.userLimit
 	if rules == nil {
 		return false
 	}

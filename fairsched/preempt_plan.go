@@ -108,7 +108,7 @@ func (pn *planner) planFor(a *account) bool {
 		if k.account != a || !k.ordinary() || k.grows != nil || k.loanFor != nil || k.barredByLabel() || k.preemptionClaims() >= k.pending {
 			continue
 		}
-		for _, why := range [...]right{pn.Rights().entitlement(k, nil), pn.RightInLeaf(a)} {
+		for _, why := range [...]right{pn.Rights().entitlement(k, nil), pn.RightInLeaf(k)} {
 			if d := (draft{planner: pn, right: why}); d.ground != notOwed && d.add(k) {
 				d.commit()
 				return true
@@ -238,7 +238,7 @@ func (d *draft) discard() {
 func (d *draft) commit() {
 	d.discard()
 	for _, part := range d.parts {
-		d.planner.carryOut(part, right{ground: d.ground, depth: part.depth, swaps: d.swaps})
+		d.planner.carryOut(part, d.at(part.depth))
 	}
 }
 

@@ -37,8 +37,9 @@ func (pn *planner) roundIsUsedUp(p *partition) bool {
 	return part > 0 && p.root.loadOf(pn.currentRound(p).marked) >= part*p.root.loadOf(p.capacity)
 }
 
-// RightInLeaf returns the application's right to preempt others of its leaf, if it has one.
-func (pn *planner) RightInLeaf(a *account) right {
+// RightInLeaf returns the ask's right to preempt others of its leaf, if it has one.
+func (pn *planner) RightInLeaf(k *ask) right {
+	a := k.account
 	if !pn.Rights().mayTakeInLeaf(a) {
 		return right{}
 	}
@@ -47,5 +48,5 @@ func (pn *planner) RightInLeaf(a *account) right {
 		leaf.loadOf(marked) >= leaf.queue.InLeaf.PerRound*leaf.loadOf(leaf.min) {
 		return right{}
 	}
-	return right{ground: owedInLeaf, swaps: a.atUserLimit()}
+	return right{ground: owedInLeaf, swaps: k.leavesUserAtLimit(), userLimit: leaf.users.limitLoad}
 }

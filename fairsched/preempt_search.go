@@ -44,7 +44,7 @@ func (pn *planner) newSearch(d *draft, k *ask, depth depth, severalNodes bool) *
 		givers: map[*account]giver{}, furthest: map[*account]*account{}, visited: map[*node]bool{},
 	}
 	leaf := k.account.parent
-	q.taker = takerFor(k, right{ground: d.ground, depth: depth, swaps: d.swaps}, leaf.claimed)
+	q.taker = takerFor(k, d.at(depth), leaf.claimed)
 	q.taker.gain = k.size
 	if d.swaps {
 		q.scope, q.deficit = k.account.above, k.size

@@ -34,6 +34,14 @@ type right struct {
 	depth  depth
 	// swaps is set for a user at the limit, whose own victims must make up all of the claim.
 	swaps bool
+	// userLimit is the load that an owedInLeaf plan went by. The claim itself moves the limit, which
+	// must not call it off.
+	userLimit float64
+}
+
+func (r right) at(depth depth) right {
+	r.depth = depth
+	return r
 }
 
 // entitlements says who may preempt at one time.
@@ -161,7 +169,7 @@ func (e entitlements) entitlement(k *ask, own *claim) right {
 	switch {
 	case own != nil && own.ground == owedInLeaf && e.mayTakeInLeaf(a):
 		return own.right
-	case own != nil && own.ground == owedInLeaf, own == nil && a.atUserLimit():
+	case own != nil && own.ground == owedInLeaf, own == nil && k.leavesUserAtLimit():
 		return right{}
 	}
 	has, leafHas := a.notStopping().Plus(a.claimed), leaf.notStopping().Plus(leaf.claimed)

@@ -79,7 +79,7 @@ func (in *inspector) outlook(k *ask) Outlook {
 }
 
 func (in *inspector) findsInLeaf(k *ask) bool {
-	why := in.planner.RightInLeaf(k.account)
+	why := in.planner.RightInLeaf(k)
 	return why.ground != notOwed && k.group == nil && in.planner.Finds(k, why)
 }
 

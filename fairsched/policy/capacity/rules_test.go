@@ -132,7 +132,7 @@ func TestAdmit(t *testing.T) {
 		"too high a priority":      {site: acls, submission: ann(new(int32(4))), refusal: "acl_application_max_priority of root.a"},
 		"a group's priority":       {site: acls, submission: ann(new(int32(99)), "ops"), terms: policy.Terms{Priority: 99}},
 		"a user in no entry":       {site: acls, submission: s{User: "bo", Groups: []string{"staff"}}, refusal: "user bo may not use priority 0"},
-		"a move":                   {site: acls, submission: s{User: "bo"}},
+		"a move":                   {site: acls, submission: s{User: "bo", Moved: true}},
 		"ACLs that are off":        {site: acls + "; yarn.acl.enable=false", submission: ann(new(int32(4))), terms: policy.Terms{Priority: 4}},
 		"a workflow": {site: "workflow-priority-mappings=Nightly:root.a:6; workflow-priority-mappings-override.enable=true",
 			submission: s{Tags: []string{"workflowid:nightly"}}, terms: policy.Terms{Priority: 6}},

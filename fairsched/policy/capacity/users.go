@@ -24,7 +24,7 @@ func (u userRules) Weight(user string) float64 {
 func (u userRules) Limit(b *policy.UserBasis) resource.Vector {
 	c := u.leaf.config
 	// The limit must stay a step above usage, even in a type that has no minimum allocation.
-	step := c.MinAllocation.Max(b.Used.Min(resource.All(1)))
+	step := c.MinAllocation.Max(b.Used.Max(b.ActiveUsed).Min(resource.All(1)))
 	current := b.Min.Max(c.MinAllocation)
 	if c.size(&b.Used, &b.Capacity) >= c.size(&current, &b.Capacity) {
 		current = b.Used.Plus(step)
