@@ -72,7 +72,7 @@ func (gs *gangSet) advanceGang(g *gang, turn gangTurn, line gangLine) bool {
 	case line.ahead(g) != nil:
 		g.ahead = line.ahead(g).app.id
 		return gs.giveUpSpace(g)
-	case turn == beforeOrdinaryAsks && !gs.goesFirst(g):
+	case turn == beforeOrdinaryAsks && (!gs.goesFirst(g) || g.followsOwnUser()):
 		return false
 	case gs.placeWhole(g):
 		return true
@@ -107,6 +107,17 @@ func (gs *gangSet) goesFirst(g *gang) bool {
 	a, leaf := g.app.home, g.app.home.parent
 	return !a.part.ordinaryAsksWait() || excess(leaf, leaf.usedAfterKills().Minus(a.Placeholders)) < 0 ||
 		gs.now.Sub(g.startedAt) >= g.timeout && !leaf.share.IsZero()
+}
+
+// followsOwnUser reports whether an older application of the gang's user waits. It must have its turn
+// first, or a stream of gangs would keep the user at the limit.
+func (g *gang) followsOwnUser() bool {
+	u := g.app.home.above
+	if u.user == nil || g.placed() > 0 {
+		return false
+	}
+	first := u.ready.First()
+	return first != nil && compareSeniority(first.app, g.app) < 0
 }
 
 func (p *partition) ordinaryAsksWait() bool { return !p.root.ready.Summary().empty() }

@@ -32,9 +32,10 @@ func (a *account) amBasis() policy.AMBasis {
 	return policy.AMBasis{Label: p.label, Share: a.share, Min: a.min, Max: a.max, Capacity: p.capacity, Free: p.free, Reach: a.reach()}
 }
 
-// reach is what the leaf has and could still get, by free space and by the maximums.
+// reach is what the leaf has and could still get, by what runs nothing and by the maximums.
+// Reserved space counts, or an AM's own reservation could take it past the limit.
 func (a *account) reach() resource.Vector {
-	room := a.part.free
+	room := a.part.capacity.Beyond(a.part.root.Used())
 	for q := a; q != nil; q = q.parent {
 		if q.capped {
 			room = room.Min(q.max.Beyond(q.Used()))

@@ -137,6 +137,10 @@ func (s *site) couldRunAlone(j *jobSpec) bool {
 		if j.gang {
 			whole = whole.Times(st.tasks)
 		}
+		if s.label != "" && s.demand == stream {
+			// A loan gets only what the label's own asks leave, and those are the AMs of the stream.
+			whole = whole.Plus(resource.Of(2*gigabyte, 1))
+		}
 		for _, q := range path {
 			if _, most := s.limitsOf(q); !whole.Plus(j.am).FitsIn(most) || s.bounds == nil && path[0].MaxAMShare == 0.5 && !j.am.Times(2).FitsIn(most) {
 				return false
