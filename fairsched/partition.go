@@ -51,8 +51,8 @@ type partition struct {
 	// exhausted is set when a search found nothing to place, until something
 	// changes.
 	exhausted [passes]bool
-	// limitsMoved is set when a search has changed who counts for a user limit.
-	limitsMoved bool
+	// metUsers is set once a search has come to a leaf that limits users.
+	metUsers bool
 	// gains counts the times that a node has gained space.
 	gains uint64
 

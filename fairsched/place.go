@@ -21,14 +21,16 @@ func (pl *placer) search(p *partition, pass pass) bool {
 	if p.exhausted[pass] {
 		return false
 	}
+	p.metUsers = false
 	if pl.placeBelow(p.root, p.shapes.ofPass[pass], pass) {
 		return true
 	}
-	// An AM that is turned away can raise the limit of other users, who are then worth a search.
-	p.exhausted[pass] = !p.limitsMoved
-	moved := p.limitsMoved
-	p.limitsMoved = false
-	return moved
+	p.exhausted[pass] = true
+	// A user who has nothing left that could be placed is no longer active, which can let others in.
+	if p.metUsers && p.root.dirty {
+		pl.settle()
+	}
+	return !p.exhausted[pass]
 }
 
 // placeBelow searches a queue for an application that wants one of the allowed

@@ -12,7 +12,6 @@ func (k *ask) passesAMLimit() bool {
 	}
 	// A shared slot cannot be barred without barring its other shapes.
 	if leaf, p := k.account.parent, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 {
-		p.limitsMoved = p.limitsMoved || leaf.users != nil && leaf.barredAMs.empty()
 		leaf.barredAMs.add(k.shape.slot)
 		p.amBarred.Push(&leaf.inAMBarred, leaf)
 		if others := k.otherAMs(leaf); !leaf.withinAMShare(k.size, others) && k.size.FitsIn(leaf.highestAMLimit().Beyond(others)) {
@@ -29,7 +28,7 @@ func (k *ask) passesUserAMLimit() bool {
 	}
 	if u, p := k.account.above, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 && !u.barredAMs.has(k.shape.slot) {
 		users := u.parent.users
-		users.amsBarred, users.amLimit, p.limitsMoved = true, u.queue.Users.AMLimit(&users.amBasis, 1), true
+		users.amsBarred, users.amLimit = true, u.queue.Users.AMLimit(&users.amBasis, 1)
 		u.barredAMs.add(k.shape.slot)
 		p.userAMBarred.Push(&u.inAMBarred, u)
 		u.touch()

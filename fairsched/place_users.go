@@ -186,6 +186,7 @@ func (pl *placer) reviewUserLimit(leaf *account) {
 // placeInLeaf is placeBelow for a leaf with users. It merges their applications back into
 // the one order of the leaf.
 func (pl *placer) placeInLeaf(leaf *account, worthVisiting func(*shapeSet) bool, pass pass) bool {
+	leaf.part.metUsers = true
 	// next has the next application of each user that has been reached, the first one last.
 	next := make([]*account, 0, 8)
 	line := func(a *account) bool {
