@@ -103,6 +103,7 @@ const (
 	DecommissionTimeout Seconds = "yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs"
 	NodeLabelsEnabled   Bool    = "yarn.node-labels.enabled"
 	NodeLabelsSource    Text    = "yarn.node-labels.configuration-type"
+	AMsBorrow           Bool    = "yarn.node-labels.am.allow-non-exclusive-allocation"
 	AMDefaultLabel      Text    = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
 )
 

@@ -213,11 +213,15 @@ func resourceManagerSections() []Section {
 			},
 			{
 				Const: "NodeLabelsEnabled", Key: Bool("yarn.node-labels.enabled"), Default: "false",
-				Description: "Turns node labels on. Each label is an exclusive partition, and a node has at most one.",
+				Description: "Turns node labels on. Each label is a partition, and a node has at most one.",
 			},
 			{
 				Const: "NodeLabelsSource", Key: Text("yarn.node-labels.configuration-type"), Default: "centralized",
 				Description: "With `distributed`, each node reports its own label, which must have been added to the cluster first. `delegated-centralized` is not supported, and gets a warning.",
+			},
+			{
+				Const: "AMsBorrow", Key: Bool("yarn.node-labels.am.allow-non-exclusive-allocation"), Default: "false",
+				Description: "Lets an ApplicationMaster that asks for no label run on the idle nodes of a non-exclusive label, as other containers may. It can be preempted there for the label's own work.",
 			},
 			{
 				Const: "AMDefaultLabel", Key: Text("yarn.resourcemanager.node-labels.am.default-node-label-expression"),

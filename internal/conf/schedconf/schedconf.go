@@ -22,6 +22,7 @@ func Read(r *siteconf.Reader) (fairsched.Settings, error) {
 	s.HeartbeatInterval = r.PositiveDuration(keys.HeartbeatInterval)
 	s.SkipNodeMultiplier = r.Float(keys.SkipNodeMultiplier)
 	s.Pack = r.Bool(keys.Pack)
+	s.AMsBorrow = r.Bool(keys.AMsBorrow)
 	s.WaitTimeout = r.PositiveDuration(keys.ReservationWaitTimeout)
 	s.KillTimeout = r.PositiveDuration(keys.KillTimeout)
 	s.DeadlockTimeout = r.Duration(keys.DeadlockTimeout)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/rm/internal/cluster/nodelabels"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -19,9 +20,11 @@ func (svc *AdminService) changeLabels(user string, command func() error) error {
 		return nodelabels.ErrDisabled
 	}
 	return svc.c.durably(ofKind(store.KindLabels), func() error {
+		lent := svc.c.labels.NonExclusive()
 		if err := command(); err != nil {
 			return err
 		}
+		svc.c.lendLabels(lent)
 		svc.c.journal.saveLabels()
 		svc.c.publisher.publishLabels()
 		// Sorted, so that the scheduler sees the same events on every run.
@@ -32,8 +35,16 @@ func (svc *AdminService) changeLabels(user string, command func() error) error {
 	})
 }
 
-// AddLabels makes labels known. Each is an exclusive partition.
-func (svc *AdminService) AddLabels(user string, labels []string) error {
+// lendLabels tells the scheduler which labels are non-exclusive, given those that were.
+func (c *Cluster) lendLabels(before []string) {
+	now := c.labels.NonExclusive()
+	for _, label := range slices.Concat(before, now) {
+		c.sched.SetExclusive(label, !slices.Contains(now, label))
+	}
+}
+
+// AddLabels makes labels known. Each is a partition.
+func (svc *AdminService) AddLabels(user string, labels []model.LabelSpec) error {
 	return svc.changeLabels(user, func() error { return svc.c.labels.Add(labels) })
 }
 

@@ -94,7 +94,7 @@ func New(opts Options) (*Cluster, error) {
 		userBytes: userBytes{limit: opts.UserBytes, byUser: map[string]storedBytes{}},
 		nodes:     newNodeTable(),
 		hosts:     opts.Hosts,
-		labels:    nodelabels.New(opts.Labels, recovered.Labels.Known, recovered.Labels.Assigned),
+		labels:    nodelabels.New(opts.Labels, recovered.Labels),
 	}
 	c.placement, placement.c = placement, c
 	c.services = services{ClientService{c}, AMService{c: c}, TrackerService{c: c}, AdminService{c}}
@@ -112,6 +112,7 @@ func New(opts Options) (*Cluster, error) {
 	c.lock()
 	defer c.unlock()
 	c.publisher.noteStatus()
+	c.lendLabels(nil)
 	c.publisher.publishLabels()
 	c.listExcludedHosts()
 	c.recovery.recover(recovered)

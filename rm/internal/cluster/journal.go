@@ -215,7 +215,7 @@ func (j *Journal) takeBatch() (ticket, marks, *store.Batch) {
 		b.Alive = j.aliveNoted
 	}
 	if m.labels {
-		b.Labels = &store.Labels{Known: j.c.labels.Names(), Assigned: j.c.labels.Assignments()}
+		b.Labels = j.c.labels.Record()
 	}
 	return number, m, b
 }

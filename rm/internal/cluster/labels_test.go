@@ -16,9 +16,9 @@ func TestAssignedLabels(t *testing.T) {
 	assign := func(node string, labels ...string) error {
 		return r.AssignLabels("yarn", map[string][]string{node: labels}, false)
 	}
-	assert.ErrorContains(t, r.AddLabels("yarn", []string{"gpu", "no spaces"}), "not a label")
+	assert.ErrorContains(t, r.AddLabels("yarn", rig.Exclusive("gpu", "no spaces")), "not a label")
 	assert.Empty(t, r.Labels())
-	require.NoError(t, r.AddLabels("yarn", []string{"gpu", "ssd"}))
+	require.NoError(t, r.AddLabels("yarn", rig.Exclusive("gpu", "ssd")))
 	assert.ErrorContains(t, assign("n1:1", "tpu"), `no node label "tpu"; it has [gpu, ssd]`)
 	assert.ErrorContains(t, assign("n1:1", "gpu", "ssd"), "one label")
 	assert.ErrorContains(t, r.AssignLabels("yarn", map[string][]string{"n2:0": {"gpu"}}, true), "no node n2")
@@ -26,7 +26,7 @@ func TestAssignedLabels(t *testing.T) {
 	require.NoError(t, assign("n2:1", "ssd"))
 	require.NoError(t, assign("n2:0", "gpu"))
 	r.AddNode("n2", 4)
-	assert.Equal(t, []model.Label{{Name: "gpu", Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {Name: "ssd"}}, r.Labels())
+	assert.Equal(t, []model.Label{{LabelSpec: rig.Exclusive("gpu")[0], Nodes: []string{"n2:0", "n2:1"}, ActiveNodes: 1, Capacity: rig.GB(4)}, {LabelSpec: rig.Exclusive("ssd")[0]}}, r.Labels())
 
 	app := r.Start()
 	assert.Equal(t, "n1:1", app.AM.Node)
@@ -52,7 +52,7 @@ func TestReportedLabels(t *testing.T) {
 		return node.Beat().Diagnostics
 	}
 	assert.Contains(t, report("gpu"), "not accepted")
-	require.NoError(t, r.AddLabels("yarn", []string{"gpu"}))
+	require.NoError(t, r.AddLabels("yarn", rig.Exclusive("gpu")))
 	assert.Empty(t, report("gpu"))
 	node.Beat()
 	assert.Equal(t, map[string]string{"n1:1": "gpu"}, r.NodeLabels())
@@ -62,14 +62,14 @@ func TestReportedLabels(t *testing.T) {
 }
 
 func TestLabelCommandsNeedLabelsToBeEnabled(t *testing.T) {
-	assert.ErrorContains(t, rig.New(t, rig.Options{}).AddLabels("yarn", []string{"gpu"}), "yarn.node-labels.enabled")
+	assert.ErrorContains(t, rig.New(t, rig.Options{}).AddLabels("yarn", rig.Exclusive("gpu")), "yarn.node-labels.enabled")
 }
 
 func TestAMsGoToTheSitesLabelUnlessTheyNameTheirOwn(t *testing.T) {
 	const key = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
 	r := rig.New(t, rig.Options{Site: site{"yarn.node-labels.enabled": "true", key: "core"}})
 	require.ErrorContains(t, r.Submit(rig.Owner, r.Submission()), key)
-	require.NoError(t, r.AddLabels("yarn", []string{"core", "spot"}))
+	require.NoError(t, r.AddLabels("yarn", rig.Exclusive("core", "spot")))
 	require.NoError(t, r.AssignLabels("yarn", map[string][]string{"core:0": {"core"}, "spot:0": {"spot"}}, false))
 	for _, host := range []string{"plain", "core", "spot"} {
 		r.AddNode(host, 16)

@@ -122,5 +122,5 @@ func (p *publisher) publishNodes() {
 }
 
 func (p *publisher) publishLabels() {
-	p.published.Labels.Store(&view.Labels{Names: p.c.labels.Names(), Assigned: p.c.labels.Assignments()})
+	p.published.Labels.Store(&view.Labels{Names: p.c.labels.Names(), NonExclusive: p.c.labels.NonExclusive(), Assigned: p.c.labels.Assignments()})
 }

@@ -197,7 +197,7 @@ func TestKeptContainerThatTurnsUpLateIsHandedOver(t *testing.T) {
 func TestCommandsAndHistoryOutliveARestart(t *testing.T) {
 	options := rig.Options{Queues: `<queue name="b"/>`, Site: site{"yarn.node-labels.enabled": "true", "yarn.cluster.max-application-priority": "10"}}
 	r, _ := oneNode(t, options)
-	require.NoError(t, r.AddLabels("yarn", []string{"gpu"}))
+	require.NoError(t, r.AddLabels("yarn", rig.Exclusive("gpu")))
 	require.NoError(t, r.AssignLabels("yarn", map[string][]string{"n9:0": {"gpu"}}, false))
 	changed, killed, done := r.Start(), r.Start(), r.Start(rig.Unmanaged, rig.Tagged("nightly"))
 	done.Run(1)

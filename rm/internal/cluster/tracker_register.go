@@ -31,6 +31,8 @@ type RecoveredContainer struct {
 	Key     fairsched.AskKey
 	Version int32
 	Created time.Time
+	// Label is the one in its token, which is empty if it borrows a non-exclusive label's room.
+	Label string
 }
 
 // RegisterNode returns an error if the node must shut down, and otherwise any

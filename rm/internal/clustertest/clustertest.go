@@ -232,7 +232,7 @@ func (n *Node) Register() error {
 	n.Registration.Report, n.responseID = n.takeReport(), 0
 	for _, id := range n.Registration.Running {
 		ct := cmp.Or(n.rig.granted[id].ContainerSpec, &model.ContainerSpec{})
-		n.Registration.Recovered = append(n.Registration.Recovered, cluster.RecoveredContainer{ID: id, Size: ct.Size, Key: ct.Key, Created: ct.Created})
+		n.Registration.Recovered = append(n.Registration.Recovered, cluster.RecoveredContainer{ID: id, Size: ct.Size, Key: ct.Key, Label: ct.Label, Created: ct.Created})
 	}
 	_, err := n.rig.RegisterNode(&n.Registration)
 	n.rig.audit()

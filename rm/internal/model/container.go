@@ -39,8 +39,10 @@ func (ct Container) LogURL() string {
 // ContainerSpec is shared by containers that were handed over together, and so must not
 // be changed.
 type ContainerSpec struct {
-	Size    resource.Vector
-	Key     fairsched.AskKey
+	Size resource.Vector
+	Key  fairsched.AskKey
+	// Label is the one that was asked for. A node hands it back after a restart, in which
+	// way a loan of a non-exclusive label's room stays a loan.
 	Label   string
 	Created time.Time
 

@@ -37,10 +37,17 @@ type Utilization struct {
 
 // Label is a partition of the cluster.
 type Label struct {
-	Name string
+	LabelSpec
 	// Nodes are ids, or host:0 where a whole host has the label.
 	Nodes []string
 	// ActiveNodes and Capacity count the nodes that take containers.
 	ActiveNodes int
 	Capacity    resource.Vector
+}
+
+// LabelSpec is a node label as an administrator adds it.
+type LabelSpec struct {
+	Name string
+	// Exclusive keeps the label's idle room from the resource requests that name no label.
+	Exclusive bool
 }

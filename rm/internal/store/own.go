@@ -33,6 +33,8 @@ type Node struct {
 // Labels is the record of the node labels.
 type Labels struct {
 	Known []string `json:"known"`
+	// NonExclusive are among Known. A record without the field has only exclusive labels.
+	NonExclusive []string `json:"nonExclusive,omitempty"`
 	// Assigned is keyed by node id, or by host:0.
 	Assigned map[string]string `json:"assigned"`
 }

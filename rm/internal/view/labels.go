@@ -9,36 +9,44 @@ import (
 
 // Labels is the published record of the cluster's labels.
 type Labels struct {
-	// Names are sorted.
-	Names []string
+	// Names are sorted, and NonExclusive are among them.
+	Names, NonExclusive []string
 	// Assigned is keyed by node id, or by host:0.
 	Assigned map[string]string
 }
 
 // NodeLabels maps node ids, and host:0 for whole hosts, to their labels.
 func (r *Reader) NodeLabels() map[string]string {
-	_, labelOf := r.labelsAndNodes(r.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy))
-	return labelOf
+	return r.from.Published.Labels.Load().byNode(r.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy))
 }
 
-func (r *Reader) labelsAndNodes(nodes []model.Node) (names []string, labelOf map[string]string) {
-	labels := r.from.Published.Labels.Load()
-	names, labelOf = labels.Names, maps.Clone(labels.Assigned)
+// LabelSpec returns a label as it was added. One that is not known counts as exclusive.
+func (r *Reader) LabelSpec(name string) model.LabelSpec {
+	return r.from.Published.Labels.Load().spec(name)
+}
+
+func (l Labels) spec(name string) model.LabelSpec {
+	return model.LabelSpec{Name: name, Exclusive: !slices.Contains(l.NonExclusive, name)}
+}
+
+func (l Labels) byNode(nodes []model.Node) map[string]string {
+	labelOf := maps.Clone(l.Assigned)
 	for i := range nodes {
 		labelOf[nodes[i].ID] = nodes[i].Label
 	}
 	maps.DeleteFunc(labelOf, func(_, label string) bool { return label == "" })
-	return names, labelOf
+	return labelOf
 }
 
 // Labels lists the cluster's labels by name.
 func (r *Reader) Labels() []model.Label {
 	nodes := r.Nodes(model.NodeRunning, model.NodeDecommissioning, model.NodeUnhealthy)
-	names, labelOf := r.labelsAndNodes(nodes)
+	published := r.from.Published.Labels.Load()
+	names, labelOf := published.Names, published.byNode(nodes)
 	labels := make([]model.Label, len(names))
 	byName := make(map[string]*model.Label, len(names))
 	for i, name := range names {
-		labels[i].Name, byName[name] = name, &labels[i]
+		labels[i].LabelSpec, byName[name] = published.spec(name), &labels[i]
 	}
 	for _, id := range slices.Sorted(maps.Keys(labelOf)) {
 		if label := byName[labelOf[id]]; label != nil {

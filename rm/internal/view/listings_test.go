@@ -37,7 +37,7 @@ func fullSite(t *testing.T) (*webtest.Site, *rig.App) {
 	})
 	s.User = queueAdmin
 	s.AddNode("n1", 4)
-	require.NoError(t, s.AddLabels("yarn", []string{"gpu"}))
+	require.NoError(t, s.AddLabels("yarn", rig.Exclusive("gpu")))
 	require.NoError(t, s.Kill(rig.Owner, s.Accept().ID, ""))
 	running := s.Start()
 	running.Run(3)

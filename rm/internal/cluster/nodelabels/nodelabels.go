@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fairisle/fairisle/rm/internal/model"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // ErrDisabled refuses whatever needs labels at a site that has not turned them on.
@@ -21,32 +22,50 @@ var validName = regexp.MustCompile(`^[0-9a-zA-Z][0-9a-zA-Z_-]{0,254}$`)
 // Table is not safe for concurrent use.
 type Table struct {
 	enabled bool
-	known   map[string]bool
+	known   map[string]model.LabelSpec
 	// assigned is keyed by node id, or by host:0 for all nodes of a host. An
 	// empty label exempts a node from its host's.
 	assigned map[string]string
 }
 
 // New returns a table with the stored labels, or an empty one unless labels are enabled.
-func New(enabled bool, known []string, assigned map[string]string) *Table {
-	t := &Table{enabled: enabled, known: map[string]bool{}, assigned: map[string]string{}}
+func New(enabled bool, stored store.Labels) *Table {
+	t := &Table{enabled: enabled, known: map[string]model.LabelSpec{}, assigned: map[string]string{}}
 	if enabled {
-		for _, label := range known {
-			t.known[label] = true
+		for _, name := range stored.Known {
+			t.known[name] = model.LabelSpec{Name: name, Exclusive: !slices.Contains(stored.NonExclusive, name)}
 		}
-		maps.Copy(t.assigned, assigned)
+		maps.Copy(t.assigned, stored.Assigned)
 	}
 	return t
+}
+
+// Record returns what New needs to make the table again.
+func (t *Table) Record() *store.Labels {
+	return &store.Labels{Known: t.Names(), NonExclusive: t.NonExclusive(), Assigned: t.Assignments()}
 }
 
 // WholeHost is the name under which all nodes of a host are given a label.
 func WholeHost(host string) string { return host + ":0" }
 
 // Has reports whether the label exists.
-func (t *Table) Has(label string) bool { return t.known[label] }
+func (t *Table) Has(label string) bool {
+	_, known := t.known[label]
+	return known
+}
 
 // Names lists the labels in order.
 func (t *Table) Names() []string { return slices.Sorted(maps.Keys(t.known)) }
+
+// NonExclusive lists, in order, the labels whose idle room is lent.
+func (t *Table) NonExclusive() (names []string) {
+	for _, name := range t.Names() {
+		if !t.known[name].Exclusive {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // Assignments returns a copy of what was assigned, by node id or whole host.
 func (t *Table) Assignments() map[string]string { return maps.Clone(t.assigned) }
@@ -62,7 +81,7 @@ func (t *Table) Of(id, host string) string {
 // Check judges the label expression of an application or a resource request.
 func (t *Table) Check(label string) error {
 	switch {
-	case label == "" || t.known[label]:
+	case label == "" || t.Has(label):
 		return nil
 	case !t.enabled:
 		return model.Refuse(model.ErrInvalidAsk, "Invalid resource request for the label %q: %v", label, ErrDisabled)
@@ -77,22 +96,25 @@ func (t *Table) Single(labels []string) (string, error) {
 		return "", nil
 	case len(labels) > 1:
 		return "", fmt.Errorf("a node can have one label, not [%s]", strings.Join(labels, ", "))
-	case !t.known[labels[0]]:
+	case !t.Has(labels[0]):
 		return "", fmt.Errorf("the cluster has no node label %q; it has [%s]", labels[0], strings.Join(t.Names(), ", "))
 	}
 	return labels[0], nil
 }
 
-// Add makes labels known.
-func (t *Table) Add(labels []string) error {
+// Add makes labels known. One that is known already must be given as it is [CommonNodeLabelsManager].
+func (t *Table) Add(labels []model.LabelSpec) error {
+	known := maps.Clone(t.known)
 	for _, label := range labels {
-		if !validName.MatchString(label) {
-			return fmt.Errorf("%q is not a label: use up to 255 letters, digits, - and _, beginning with a letter or digit", label)
+		if !validName.MatchString(label.Name) {
+			return fmt.Errorf("%q is not a label: use up to 255 letters, digits, - and _, beginning with a letter or digit", label.Name)
 		}
+		if before, exists := known[label.Name]; exists && before != label {
+			return fmt.Errorf("the exclusivity of a label cannot be modified, and %q has exclusive=%t; remove the label and add it again", label.Name, before.Exclusive)
+		}
+		known[label.Name] = label
 	}
-	for _, label := range labels {
-		t.known[label] = true
-	}
+	t.known = known
 	return nil
 }
 
@@ -106,7 +128,7 @@ func (t *Table) Remove(labels []string) error {
 	for _, label := range labels {
 		delete(t.known, label)
 	}
-	maps.DeleteFunc(t.assigned, func(_, label string) bool { return label != "" && !t.known[label] })
+	maps.DeleteFunc(t.assigned, func(_, label string) bool { return label != "" && !t.Has(label) })
 	return nil
 }
 

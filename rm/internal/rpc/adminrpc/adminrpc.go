@@ -137,12 +137,15 @@ func (a admin) resizeNodes(req *yarnpb.UpdateNodeResourceRequest) error {
 }
 
 func (a admin) addLabels(req *yarnpb.AddToClusterNodeLabelsRequest) error {
-	labels := req.GetDeprecatedNodeLabels()
+	var labels []model.LabelSpec
 	for _, label := range req.GetNodeLabels() {
-		if !label.GetIsExclusive() {
-			return fmt.Errorf("the label %q has exclusive=false, and only exclusive labels are supported", label.GetName())
+		labels = append(labels, model.LabelSpec{Name: label.GetName(), Exclusive: label.GetIsExclusive()})
+	}
+	// Hadoop's client repeats the names in the older list, which cannot say that one is non-exclusive.
+	if len(labels) == 0 {
+		for _, name := range req.GetDeprecatedNodeLabels() {
+			labels = append(labels, model.LabelSpec{Name: name, Exclusive: true})
 		}
-		labels = append(labels, label.GetName())
 	}
 	return a.Admin().AddLabels(a.user, labels)
 }

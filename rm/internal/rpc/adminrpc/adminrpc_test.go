@@ -146,12 +146,23 @@ func TestResizingNodes(t *testing.T) {
 func TestLabelCalls(t *testing.T) {
 	f, ctx := serve(t), t.Context()
 	add := func(exclusive bool) error {
-		return rig.Err(f.AddToClusterNodeLabels(ctx, &yarnpb.AddToClusterNodeLabelsRequest{NodeLabels: []*yarnpb.NodeLabel{{Name: new("gpu"), IsExclusive: &exclusive}}}))
+		return rig.Err(f.AddToClusterNodeLabels(ctx, &yarnpb.AddToClusterNodeLabelsRequest{
+			DeprecatedNodeLabels: []string{"gpu"}, NodeLabels: []*yarnpb.NodeLabel{{Name: new("gpu"), IsExclusive: &exclusive}},
+		}))
 	}
-	assert.ErrorContains(t, add(false), "only exclusive labels")
-	require.NoError(t, add(true))
+	require.NoError(t, add(false))
+	require.NoError(t, add(false))
+	assert.False(t, f.LabelSpec("gpu").Exclusive)
+	assert.ErrorContains(t, add(true), "cannot be modified")
 	rig.Must(f.ReplaceLabelsOnNodes(ctx, &yarnpb.ReplaceLabelsOnNodeRequest{NodeToLabels: []*yarnpb.NodeIdToLabels{{NodeId: yarnconv.NodePB("n1", 0), NodeLabels: []string{"gpu"}}}}))
 	assert.Equal(t, map[string]string{"n1:0": "gpu"}, f.NodeLabels())
 	rig.Must(f.RemoveFromClusterNodeLabels(ctx, &yarnpb.RemoveFromClusterNodeLabelsRequest{NodeLabels: []string{"gpu"}}))
 	assert.Empty(t, f.Labels())
+
+	rig.Must(f.AddToClusterNodeLabels(ctx, &yarnpb.AddToClusterNodeLabelsRequest{DeprecatedNodeLabels: []string{"old"}}))
+	rig.Must(f.AddToClusterNodeLabels(ctx, &yarnpb.AddToClusterNodeLabelsRequest{NodeLabels: []*yarnpb.NodeLabel{{Name: new("plain")}}}))
+	require.Len(t, f.Labels(), 2)
+	for _, label := range f.Labels() {
+		assert.True(t, label.Exclusive, label.Name)
+	}
 }

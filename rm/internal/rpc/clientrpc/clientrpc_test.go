@@ -154,7 +154,7 @@ func TestNodesAndLabels(t *testing.T) {
 	ctx := t.Context()
 	r.Start()
 	r.UnregisterNode(r.AddNode("n2", 4).ID())
-	require.NoError(t, r.AddLabels("yarn", []string{"gpu", "ssd"}))
+	require.NoError(t, r.AddLabels("yarn", rig.Exclusive("gpu", "ssd")))
 	require.NoError(t, r.AssignLabels("yarn", map[string][]string{"n1:1": {"gpu"}}, true))
 
 	metrics := rig.Must(client.GetClusterMetrics(ctx, &yarnpb.GetClusterMetricsRequest{})).GetClusterMetrics()

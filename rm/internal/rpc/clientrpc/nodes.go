@@ -55,7 +55,7 @@ func (s *service) labels(context.Context, *rpc.Caller, *yarnpb.GetClusterNodeLab
 	reply := &yarnpb.GetClusterNodeLabelsResponse{}
 	for _, label := range s.view.Labels() {
 		reply.DeprecatedNodeLabels = append(reply.DeprecatedNodeLabels, label.Name)
-		reply.NodeLabels = append(reply.NodeLabels, &yarnpb.NodeLabel{Name: &label.Name, IsExclusive: new(true)})
+		reply.NodeLabels = append(reply.NodeLabels, &yarnpb.NodeLabel{Name: &label.Name, IsExclusive: &label.Exclusive})
 	}
 	return reply, nil
 }

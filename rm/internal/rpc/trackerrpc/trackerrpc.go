@@ -149,7 +149,7 @@ func (s *service) readRegistration(ctx context.Context, req *yarnpb.RegisterNode
 
 func survivor(ct *yarnpb.NMContainerStatus, size resource.Vector) cluster.RecoveredContainer {
 	s := cluster.RecoveredContainer{
-		ID: yarnconv.Container(ct.GetContainerId()), Size: size, Version: ct.GetVersion(),
+		ID: yarnconv.Container(ct.GetContainerId()), Size: size, Version: ct.GetVersion(), Label: ct.GetNodeLabelExpression(),
 		Key: fairsched.AskKey{Priority: ct.GetPriority().GetPriority(), RequestID: ct.GetAllocationRequestId()},
 	}
 	if created := ct.GetCreationTime(); created > 0 {

@@ -62,6 +62,7 @@ func TestAReleasedStoreOpensWhole(t *testing.T) {
 		"127.0.1.2:33125": {DrainStarted: time.Date(2026, 12, 31, 1, 41, 33, 815050801, time.UTC), DrainTimeout: 876000 * time.Hour, ByHand: true},
 	}, state.Nodes)
 	assert.Equal(t, store.Labels{Known: []string{"gpu", "ssd"}, Assigned: map[string]string{"gpu1.example.org:0": "gpu"}}, state.Labels)
+	assert.Empty(t, state.Labels.NonExclusive, "that release had only exclusive labels")
 	require.NotNil(t, state.AMRMKeys)
 	assert.NotEmpty(t, state.AMRMKeys.Current.GetBytes())
 }
@@ -83,6 +84,10 @@ func TestNamesThatNoFixtureHoldsStayTheSame(t *testing.T) {
 	alive, err := (&store.Batch{Alive: time.Unix(0, 0).UTC()}).Encode(nil)
 	require.NoError(t, err)
 	assert.Equal(t, `alive/ {"version":1,"value":"1970-01-01T00:00:00Z"}`, alive[0].String()+" "+string(alive[0].Value))
+
+	labels, err := (&store.Batch{Labels: &store.Labels{Known: []string{"CORE", "gpu"}, NonExclusive: []string{"CORE"}}}).Encode(nil)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"version": 1, "value": {"known": ["CORE", "gpu"], "nonExclusive": ["CORE"], "assigned": null}}`, string(labels[0].Value))
 
 	dir := t.TempDir()
 	session(t, dir, write(records...))

@@ -2,7 +2,6 @@ package hadoop
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -30,9 +29,9 @@ const (
 	labelElement = "nodeLabelInfo"
 )
 
-func writeLabel(w *jersey.Writer, name string) {
-	w.Text("name", name)
-	w.Bool("exclusivity", true)
+func writeLabel(w *jersey.Writer, label model.LabelSpec) {
+	w.Text("name", label.Name)
+	w.Bool("exclusivity", label.Exclusive)
 }
 
 // writePartition gives a partition's whole size, despite the element's name.
@@ -44,7 +43,7 @@ func (a *labelsAPI) labels(*http.Request) (reply, error) {
 	labels := a.view.Labels()
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
 		jersey.List(w, labelElement, labels, func(l *model.Label) {
-			writeLabel(w, l.Name)
+			writeLabel(w, l.LabelSpec)
 			a.writePartition(w, l.Capacity)
 		})
 	})
@@ -53,13 +52,13 @@ func (a *labelsAPI) labels(*http.Request) (reply, error) {
 // partitions lists the labels after the partition of the nodes that have none.
 func (a *labelsAPI) partitions(*http.Request) (reply, error) {
 	labels, all := a.view.Labels(), a.view.Metrics()
-	rest := model.Label{Name: "<DEFAULT_PARTITION>", ActiveNodes: all.Nodes, Capacity: all.Capacity}
+	rest := model.Label{LabelSpec: model.LabelSpec{Name: "<DEFAULT_PARTITION>", Exclusive: true}, ActiveNodes: all.Nodes, Capacity: all.Capacity}
 	for _, l := range labels {
 		rest.ActiveNodes, rest.Capacity = max(rest.ActiveNodes-l.ActiveNodes, 0), rest.Capacity.Beyond(l.Capacity)
 	}
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
 		jersey.List(w, labelElement, append([]model.Label{rest}, labels...), func(l *model.Label) {
-			writeLabel(w, l.Name)
+			writeLabel(w, l.LabelSpec)
 			a.writePartition(w, l.Capacity)
 			w.Count("activeNMs", l.ActiveNodes)
 		})
@@ -73,7 +72,7 @@ func (a *labelsAPI) nodesToLabels(*http.Request) (reply, error) {
 			jersey.List(w, "entry", slices.Sorted(maps.Keys(labelOf)), func(node *string) {
 				w.Text("key", *node)
 				w.Element("value", func() {
-					w.Element(labelElement, func() { writeLabel(w, labelOf[*node]) })
+					w.Element(labelElement, func() { writeLabel(w, a.view.LabelSpec(labelOf[*node])) })
 				})
 			})
 		})
@@ -88,7 +87,7 @@ func (a *labelsAPI) labelsToNodes(r *http.Request) (reply, error) {
 	return document(jersey.Mapped, "labelsToNodesInfo", func(w *jersey.Writer) {
 		w.Element("labelsToNodes", func() {
 			jersey.List(w, "entry", labels, func(l *model.Label) {
-				w.Element("key", func() { writeLabel(w, l.Name) })
+				w.Element("key", func() { writeLabel(w, l.LabelSpec) })
 				w.Element("value", func() {
 					w.Texts("nodes", l.Nodes)
 					a.writePartition(w, l.Capacity)
@@ -111,7 +110,7 @@ func (a *labelsAPI) labelsOfNode(r *http.Request) (reply, error) {
 	}
 	return document(jersey.Mapped, labelsRoot, func(w *jersey.Writer) {
 		if label != "" {
-			w.Element(labelElement, func() { writeLabel(w, label) })
+			w.Element(labelElement, func() { writeLabel(w, a.view.LabelSpec(label)) })
 		}
 	})
 }
@@ -132,8 +131,9 @@ func nodeOrHost(text string) (string, error) {
 func (a *labelsAPI) addLabels(r *http.Request) (reply, error) {
 	body, err := jersey.Read[struct {
 		Labels []struct {
-			Name      string `xml:"name"`
-			Exclusive *bool  `xml:"exclusivity"`
+			Name string `xml:"name"`
+			// Unlike `yarn rmadmin`, Hadoop's route makes a label exclusive only if told to.
+			Exclusive bool `xml:"exclusivity"`
 		} `xml:"nodeLabelInfo"`
 	}](r, labelsRoot)
 	if err != nil {
@@ -143,14 +143,12 @@ func (a *labelsAPI) addLabels(r *http.Request) (reply, error) {
 		return reply{}, missing(labelElement)
 	}
 	var names []string
+	var labels []model.LabelSpec
 	for _, label := range body.Labels {
-		if label.Exclusive != nil && !*label.Exclusive {
-			return reply{}, fmt.Errorf("label %q is not exclusive, and Fairisle has only exclusive labels", label.Name)
-		}
-		names = append(names, label.Name)
+		names, labels = append(names, label.Name), append(labels, model.LabelSpec(label))
 	}
 	auditlog.Of(r).Target = strings.Join(names, ",")
-	return done(a.admin.AddLabels(caller.Name(r), names))
+	return done(a.admin.AddLabels(caller.Name(r), labels))
 }
 
 func (a *labelsAPI) removeLabels(r *http.Request) (reply, error) {
