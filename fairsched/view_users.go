@@ -2,6 +2,7 @@ package fairsched
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
@@ -34,7 +35,10 @@ func (s *Scheduler) Users(queueName string) (views []UserView) {
 		}
 	}
 	for _, leaf := range q.accounts {
-		for name, u := range leaf.users.byName {
+		// In order already, the large views need hardly be moved by the sort below.
+		views = slices.Grow(views, len(leaf.users.byName))
+		for _, name := range slices.Sorted(maps.Keys(leaf.users.byName)) {
+			u := leaf.users.byName[name]
 			views = append(views, UserView{
 				Usage: u.shownUsage(&s.settings), Name: name, Label: leaf.part.label, Weight: u.user.weight,
 				Limit: u.userLimit(), AMLimit: u.userAMLimit().Min(leaf.amLimit()), Active: u.user.activity != wantsNothing,

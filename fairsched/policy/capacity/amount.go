@@ -16,6 +16,9 @@ const (
 // String returns the name that Hadoop's REST API has for the form.
 func (f Form) String() string { return [...]string{"percentage", "weight", "absolute", "mixed"}[f] }
 
+// Suffix is what follows a number of this form inside brackets.
+func (f Form) Suffix() string { return [...]string{"%", "w", "", ""}[f] }
+
 // Amount is a capacity in one resource type. A percent runs from 0 to 100.
 type Amount struct {
 	Form  Form

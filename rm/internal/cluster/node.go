@@ -128,6 +128,7 @@ func (n *node) report(sched *fairsched.Scheduler) model.Node {
 	}
 	if s, ok := sched.Node(n.ID); ok {
 		v.Used, v.Free, v.Reserved, v.Containers = s.Running, s.Free, s.Reserved, s.Containers
+		v.Overcommitted = s.Overcommitted
 		if v.Failing = s.Failing; v.Failing {
 			v.HealthReport = strings.TrimSpace(failingReport(s.PassedOverUntil) + " " + v.HealthReport)
 		}

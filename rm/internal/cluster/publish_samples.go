@@ -15,7 +15,7 @@ const (
 )
 
 // sampler publishes, once a second, what any step of the scheduler may change without
-// saying so: the reasons for waiting, the pending asks and the sums of the ledger.
+// saying so: the reasons for waiting, the pending asks, the users of each leaf and the sums of the ledger.
 type sampler struct {
 	c *Cluster
 	// second is that in which the last round began.
@@ -23,6 +23,8 @@ type sampler struct {
 	// left are the applications that the round has yet to reach, no sooner than resume.
 	left   []*app
 	resume time.Time
+	// users is what the round has found in the leaves of the applications that it has reached.
+	users map[string][]fairsched.UserView
 }
 
 // next returns when an unfinished round goes on.
@@ -42,12 +44,28 @@ func (s *sampler) sampleDue() {
 		a := s.left[0]
 		if s.left[0], s.left = nil, s.left[1:]; !a.state.Ended() {
 			c.publisher.publishLive(a, appAsks|appWaiting)
+			s.sampleUsers(a.queue)
+		}
+		if len(s.left) == 0 {
+			s.publishUsers()
 		}
 		if now := c.opts.Now(); now.Sub(began) >= sampleTurn {
 			s.resume = now.Add(samplePause)
 			return
 		}
 	}
+}
+
+// sampleUsers reads each leaf once in a round. One without applications has no users.
+func (s *sampler) sampleUsers(leaf string) {
+	if _, done := s.users[leaf]; !done {
+		s.users[leaf] = s.c.sched.Users(leaf)
+	}
+}
+
+func (s *sampler) publishUsers() {
+	s.c.publisher.published.Users.Store(&s.users)
+	s.users = nil
 }
 
 func (s *sampler) beginRound() {
@@ -57,6 +75,9 @@ func (s *sampler) beginRound() {
 		if !a.state.Ended() {
 			s.left = append(s.left, a)
 		}
+	}
+	if s.users = map[string][]fairsched.UserView{}; len(s.left) == 0 {
+		s.publishUsers()
 	}
 	totals := map[fairsched.ReservationKind]model.ReservationTotals{}
 	for _, r := range c.sched.Reservations() {

@@ -108,7 +108,7 @@ type Filter struct {
 	States      []AppState
 	FinalStatus FinalStatus
 	Users       []string
-	// Queues match with or without "root.", and include the queues below.
+	// Queues are named as a client may name them, and include the queues below.
 	Queues []string
 	// Types and Tags match in any case.
 	Types, Tags []string

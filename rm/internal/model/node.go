@@ -16,6 +16,8 @@ type Node struct {
 	HealthUpdated               time.Time
 	// Failing is set while the scheduler passes the node over, or has it on trial.
 	Failing bool
+	// Overcommitted is set while more runs than fits. Negative free vcores do not say that where only memory counts.
+	Overcommitted bool
 
 	// Physical is the size of the machine, or the capacity that it registered if it did not say.
 	Capacity, Physical resource.Vector

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched"
@@ -25,13 +26,13 @@ func (r *Reader) App(user string, id yarnid.App) (model.App, error) {
 type reporter struct {
 	*Reader
 	who *viewer
-	// memory is the cluster's, and memoryShares are those of the queues met so far.
-	memory       int64
-	memoryShares map[string]int64
+	// cluster is its size, and queues are those met so far, or nil for one that is gone.
+	cluster resource.Vector
+	queues  map[string]*fairsched.QueueView
 }
 
 func (r *Reader) reporter(who *viewer) *reporter {
-	return &reporter{Reader: r, who: who, memory: r.from.Published.Totals.capacity()[resource.Memory], memoryShares: map[string]int64{}}
+	return &reporter{Reader: r, who: who, cluster: r.from.Published.Totals.capacity(), queues: map[string]*fairsched.QueueView{}}
 }
 
 func (r *reporter) fill(report *model.App, a *App) {
@@ -51,18 +52,29 @@ func (r *reporter) fill(report *model.App, a *App) {
 	if report.State == model.AppAccepted || report.Usage.PendingContainers > 0 {
 		report.WaitsFor = waiting.Reason
 	}
-	if used := report.Usage.Allocated[resource.Memory]; used > 0 {
-		report.ClusterPercent, report.QueuePercent = percent(used, r.memory), percent(used, r.memoryShare(report.Queue))
+	if report.Usage.Allocated[resource.Memory] > 0 {
+		report.ClusterPercent, report.QueuePercent = r.percents(report)
 	}
 }
 
-func (r *reporter) memoryShare(queue string) int64 {
-	if _, known := r.memoryShares[queue]; !known {
-		if q := r.from.Published.Totals.ownView(queue); q != nil {
-			r.memoryShares[queue] = q.Share[resource.Memory]
-		}
+// percents measures an application against the cluster, and against its queue's fair share or,
+// in the partition of its AM, its queue's guarantee [FiCaSchedulerApp].
+func (r *reporter) percents(app *model.App) (ofCluster, ofQueue float32) {
+	q, known := r.queues[app.Queue]
+	if !known {
+		q = r.from.Published.Totals.ownView(app.Queue)
+		r.queues[app.Queue] = q
 	}
-	return r.memoryShares[queue]
+	used := app.Usage.Allocated
+	ofCluster = percent(used[resource.Memory], r.cluster[resource.Memory])
+	switch {
+	case q == nil:
+		return ofCluster, 0
+	case !model.HasGuarantee(q):
+		return ofCluster, percent(used[resource.Memory], q.Share[resource.Memory])
+	}
+	p := partitionOf(q, cmp.Or(app.AMLabel, app.Label, q.Settings.DefaultLabel))
+	return percentBySize(q, used, r.cluster, r.cluster), percentBySize(q, used, p.Min, p.Capacity)
 }
 
 func percent(part, whole int64) float32 {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -46,6 +47,12 @@ func (r *Reader) matching(who *viewer, f *model.Filter) []*App {
 		mustView = who
 	case !r.from.ListViewableOnly && f.Viewer != "":
 		mustView = r.viewer(f.Viewer)
+	}
+	f.Queues = slices.Clone(f.Queues)
+	for i, name := range f.Queues {
+		if full, found := r.from.Published.Totals.withShortName(name); found {
+			f.Queues[i] = full
+		}
 	}
 	all := r.from.Published.Apps.all()
 	matching := all[:0]

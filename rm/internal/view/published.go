@@ -15,6 +15,8 @@ type Published struct {
 	Audits Cell[model.Audits]
 	// Reservations is sampled once a second.
 	Reservations Cell[map[fairsched.ReservationKind]model.ReservationTotals]
+	// Users is sampled too. It is keyed by the full names of the leaves that limit their users.
+	Users Cell[map[string][]fairsched.UserView]
 }
 
 // Audits returns what audits have found, without running one.

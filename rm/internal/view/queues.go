@@ -57,7 +57,7 @@ func (t *Totals) ownView(name string) *fairsched.QueueView {
 // queueAccess is the scheduler's rule: a right to a queue holds for all below it, whether
 // or not they exist, and who may administer may submit.
 func (t *Totals) queueAccess(name, user string, groups []string) (submit, administer bool) {
-	name = fullName(name) + "."
+	name = t.resolve(name) + "."
 	for end := range len(name) {
 		if name[end] != '.' {
 			continue
@@ -70,6 +70,33 @@ func (t *Totals) queueAccess(name, user string, groups []string) (submit, admini
 		submit = submit || administer || q.Settings.Submit.Allows(user, groups)
 	}
 	return submit, administer
+}
+
+// resolve returns the full name for what a client calls a queue, which need not exist.
+func (t *Totals) resolve(name string) string {
+	if full, found := t.withShortName(name); found {
+		return full
+	}
+	return fullName(name)
+}
+
+// withShortName finds the one queue whose name ends in this part, if the policy lets that stand for it.
+func (t *Totals) withShortName(name string) (full string, found bool) {
+	if name == "root" || strings.Contains(name, ".") || !t.ownView("root").Settings.ShortNames {
+		return "", false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	suffix := "." + name
+	for candidate := range t.sums.queues.rows {
+		if strings.HasSuffix(candidate, suffix) {
+			if found {
+				return "", false
+			}
+			full, found = candidate, true
+		}
+	}
+	return full, found
 }
 
 func fullName(name string) string {
@@ -85,9 +112,10 @@ func (r *Reader) Queues() *fairsched.QueueView {
 	return root
 }
 
-// Queue returns a queue, named with or without "root.", and those below it.
+// Queue returns a queue, named as a client may, and those below it.
 func (r *Reader) Queue(name string) (*fairsched.QueueView, bool) {
 	t := &r.from.Published.Totals
+	name = t.resolve(name)
 	t.mu.Lock()
 	rows, free := t.sums.queues.snapshot(), slices.Clone(t.sums.Free)
 	t.mu.Unlock()
@@ -99,7 +127,7 @@ func (r *Reader) Queue(name string) (*fairsched.QueueView, bool) {
 		}
 		return q.View(children, free)
 	}
-	if q := rows[fullName(name)]; q != nil {
+	if q := rows[name]; q != nil {
 		return viewOf(&q.value), true
 	}
 	return nil, false

@@ -13,10 +13,6 @@ import (
 
 // queue answers for an unknown queue with an empty reply, as clients expect.
 func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQueueInfoRequest) (*yarnpb.GetQueueInfoResponse, error) {
-	queue, ok := s.view.Queue(req.GetQueueName())
-	if !ok {
-		return &yarnpb.GetQueueInfoResponse{}, nil
-	}
 	depth := 0
 	if req.GetIncludeChildQueues() {
 		depth = 1
@@ -24,17 +20,25 @@ func (s *service) queue(_ context.Context, caller *rpc.Caller, req *yarnpb.GetQu
 			depth = math.MaxInt
 		}
 	}
-	writer := queueWriter{s.view.Metrics().Capacity, s.view.QueueCounts()}
-	info := writer.info(queue, depth)
+	writer := queueWriter{s.types, s.view.Metrics().Capacity, s.view.QueueCounts()}
+	var info *yarnpb.QueueInfo
+	if queue, ok := s.view.CapacityQueue(req.GetQueueName()); ok {
+		info = writer.capacityInfo(queue, depth)
+	} else if queue, ok := s.view.Queue(req.GetQueueName()); ok && !model.HasGuarantee(queue) {
+		info = writer.info(queue, depth)
+	} else {
+		return &yarnpb.GetQueueInfoResponse{}, nil
+	}
 	if req.GetIncludeApplications() {
 		info.Applications = s.appReports(caller.User, model.Filter{
-			States: []model.AppState{model.AppAccepted, model.AppRunning}, Queues: []string{queue.Settings.Name}, Viewer: caller.User,
+			States: []model.AppState{model.AppAccepted, model.AppRunning}, Queues: []string{info.GetQueuePath()}, Viewer: caller.User,
 		})
 	}
 	return &yarnpb.GetQueueInfoResponse{QueueInfo: info}, nil
 }
 
 type queueWriter struct {
+	types    resource.Types
 	capacity resource.Vector
 	counts   map[string]model.Counts
 }
@@ -59,7 +63,7 @@ func (w *queueWriter) info(q *fairsched.QueueView, depth int) *yarnpb.QueueInfo 
 		ReservedResourceVcore:  vcores(q.Reserved),
 		SteadyFairShareMemory:  &q.SteadyShare[resource.Memory],
 		SteadyFairShareVcore:   vcores(q.SteadyShare),
-		QueueStatistics:        statistics(q, w.counts[q.Settings.Name]),
+		QueueStatistics:        statistics(&q.Usage, q.Share.Beyond(q.Used()), w.counts[q.Settings.Name]),
 	}
 	// For FairScheduler the field means the opposite of its name [FSQueue, QueueCLI].
 	info.PreemptionDisabled = &q.Settings.Preemptable
@@ -80,8 +84,7 @@ func memoryRatio(part, whole resource.Vector) *float32 {
 
 func vcores(v resource.Vector) *int32 { return new(int32(min(v[resource.VCores], math.MaxInt32))) }
 
-func statistics(q *fairsched.QueueView, counts model.Counts) *yarnpb.QueueStatistics {
-	available := q.Share.Beyond(q.Used())
+func statistics(q *fairsched.Usage, available resource.Vector, counts model.Counts) *yarnpb.QueueStatistics {
 	return &yarnpb.QueueStatistics{
 		NumAppsSubmitted:    new(int64(counts.Submitted)),
 		NumAppsRunning:      new(int64(counts.Running)),

@@ -100,7 +100,12 @@ func (a *clusterAPI) userInfo(r *http.Request) (reply, error) {
 }
 
 func (a *clusterAPI) metrics(*http.Request) (reply, error) {
-	m := a.view.Metrics()
+	m, guarantees := a.view.Metrics(), a.view.HasGuarantees()
+	// FairScheduler counts reserved space as available, and CapacityScheduler does not.
+	available := m.Capacity.Beyond(m.Allocated)
+	if guarantees {
+		available = model.Available(m.Capacity, &m.Usage)
+	}
 	return document(jersey.Wrapped, "clusterMetrics", func(w *jersey.Writer) {
 		w.Count("appsSubmitted", m.Submitted)
 		w.Count("appsCompleted", m.Completed)
@@ -108,22 +113,26 @@ func (a *clusterAPI) metrics(*http.Request) (reply, error) {
 		w.Count("appsRunning", m.Running)
 		w.Count("appsFailed", m.Failed)
 		w.Count("appsKilled", m.Killed)
-		writeSpace(w, &m)
+		writeSpace(w, &m, available)
 		w.Int("rmSchedulerBusyPercent", notMeasured)
 		writeNodeCounts(w, m.NodesIn)
 		w.Int("containerAssignedPerSecond", m.ContainersPerSecond)
-		// Only the CapacityScheduler fills these two in.
-		w.Int("totalAllocatedContainersAcrossPartition", 0)
-		w.Bool("crossPartitionMetricsAvailable", false)
+		containers := 0
+		if guarantees {
+			a.resources(w, "totalUsedResourcesAcrossPartition", m.Used())
+			a.resources(w, "totalClusterResourcesAcrossPartition", m.Capacity)
+			a.resources(w, "totalReservedResourcesAcrossPartition", m.Reserved)
+			containers = m.Containers
+		}
+		w.Count("totalAllocatedContainersAcrossPartition", containers)
+		w.Bool("crossPartitionMetricsAvailable", guarantees)
 		// Events are handled as they come, and never queued.
 		w.Int("rmEventQueueSize", 0)
 		w.Int("schedulerEventQueueSize", 0)
 	})
 }
 
-func writeSpace(w *jersey.Writer, m *model.Metrics) {
-	// As in FairScheduler, reserved space is part of what is available.
-	available := m.Capacity.Beyond(m.Allocated)
+func writeSpace(w *jersey.Writer, m *model.Metrics, available resource.Vector) {
 	for i, unit := range []string{resource.Memory: "MB", resource.VCores: "VirtualCores"} {
 		w.Int("reserved"+unit, m.Reserved[i])
 		w.Int("available"+unit, available[i])

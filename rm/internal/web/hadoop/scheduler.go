@@ -20,6 +20,9 @@ import (
 type schedulerAPI struct{ *values }
 
 func (a *schedulerAPI) scheduler(*http.Request) (reply, error) {
+	if root, ok := a.view.CapacityQueue("root"); ok {
+		return a.capacityScheduler(root)
+	}
 	root, capacity := a.view.Queues(), a.view.Metrics().Capacity
 	return document(jersey.Wrapped, "scheduler", func(w *jersey.Writer) {
 		w.Element("schedulerInfo", func() {
@@ -75,8 +78,12 @@ func (a *schedulerAPI) schedulerOverview(*http.Request) (reply, error) {
 	}
 	slices.Sort(types)
 	largest, topPriority := a.view.MaxAllocation(), a.view.Metrics().MaxPriority
+	kind := "Fair Scheduler"
+	if a.view.HasGuarantees() {
+		kind = "Capacity Scheduler"
+	}
 	return document(jersey.Mapped, "scheduler", func(w *jersey.Writer) {
-		w.Text("schedulerType", "Fair Scheduler")
+		w.Text("schedulerType", kind)
 		w.Text("schedulingResourceType", strings.Join(types, ","))
 		a.resources(w, "minimumAllocation", a.info.MinAllocation)
 		a.resources(w, "maximumAllocation", largest)

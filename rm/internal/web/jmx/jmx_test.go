@@ -65,3 +65,24 @@ func TestTheLayoutIsHadoops(t *testing.T) {
 	s.Refused("GET", "/jmx?qry=junk", "", 400, "not a bean's name")
 	s.Refused("GET", "/jmx?get=junk", "", 400, "two colons")
 }
+
+func TestCapacityBeansHaveGuaranteesPartitionsAndUsers(t *testing.T) {
+	s := webtest.New(t, clustertest.Options{Site: map[string]string{"yarn.node-labels.enabled": "true"}, Capacity: map[string]string{
+		"root.queues": "a,b", "root.a.capacity": "25", "root.b.capacity": "75", "root.a.maximum-capacity": "50",
+		"root.a.accessible-node-labels.gpu.capacity": "100", "user-metrics.enable": "true",
+	}})
+	s.AddNode("n", 16)
+	s.AddLabelledNode("g", 8, clustertest.Exclusive("gpu")[0])
+	s.Start(clustertest.InQueue("a")).Run(1)
+	s.Pass(time.Second)
+	for name, want := range map[string]string{
+		"UsedCapacity": "0.5", "AbsoluteUsedCapacity": "0.125", "GuaranteedCapacity": "0.25", "MaxCapacity": "0.5", "GuaranteedMB": "4096",
+		"MaxCapacityMB": "8192", "AvailableMB": "2048", "AMResourceLimitMB": "1024", "UsedAMResourceMB": "1024", "AppsRunning": "1", "FairShareMB": "",
+	} {
+		assert.Equal(t, want, attribute(t, s, "QueueMetrics,q0=root,q1=a", name), name)
+	}
+	assert.Equal(t, "1.0", attribute(t, s, "QueueMetrics,q0=root", "GuaranteedCapacity"))
+	assert.Equal(t, "8192", attribute(t, s, "PartitionQueueMetrics,partition=gpu,q0=root,q1=a", "AvailableMB"))
+	assert.Equal(t, "2048", attribute(t, s, "PartitionQueueMetrics,partition=", "AllocatedMB"))
+	assert.Equal(t, "2048", attribute(t, s, "QueueMetrics,q0=root,q1=a,user=alice", "AllocatedMB"))
+}

@@ -24,32 +24,52 @@ type figures struct {
 	cluster fairsched.ClusterView
 	counts  map[string]model.Counts
 	ages    map[string]ageCounts
-	// askers counts each user's applications that wait for a container.
-	askers map[string]int
+	// askers are the users with an application that waits for a container, and asking
+	// counts those applications in and below each queue.
+	askers map[string]bool
+	asking map[string]int
 }
 
 func (b *Beans) queues() []bean {
 	read := sync.OnceValue(b.figures)
+	if root, ok := b.View.CapacityQueue("root"); ok {
+		return b.capacityQueues(root, read)
+	}
 	var beans []bean
-	var walk func(q *fairsched.QueueView, above []property)
-	walk = func(q *fairsched.QueueView, above []property) {
-		path := strings.Split(q.Settings.Name, ".")
-		name := append(slices.Clip(above), property{"q" + strconv.Itoa(len(path)-1), path[len(path)-1]})
-		beans = append(beans, bean{name, "QueueMetrics," + joined(name[2:]), func() []attribute { return b.queueMetrics(q, read()) }})
+	var walk func(q *fairsched.QueueView)
+	walk = func(q *fairsched.QueueView) {
+		beans = append(beans, metricsBean("QueueMetrics", pathOf(q.Settings.Name), func() []attribute { return b.queueMetrics(q, read()) }))
 		for _, child := range q.Children {
-			walk(child, name)
+			walk(child)
 		}
 	}
-	walk(b.View.Queues(), beanName("QueueMetrics"))
+	walk(b.View.Queues())
 	return beans
 }
 
+func metricsBean(kind string, properties []property, attributes func() []attribute) bean {
+	return bean{append(beanName(kind), properties...), kind + "," + joined(properties), attributes}
+}
+
+// pathOf spells a queue's full name as q0=root,q1=a.
+func pathOf(queue string) (path []property) {
+	for i, part := range strings.Split(queue, ".") {
+		path = append(path, property{"q" + strconv.Itoa(i), part})
+	}
+	return path
+}
+
+func parentOf(queue string) string { return queue[:max(strings.LastIndexByte(queue, '.'), 0)] }
+
 func (b *Beans) figures() *figures {
-	f := &figures{b.View.Metrics().ClusterView, b.View.QueueCounts(), map[string]ageCounts{}, map[string]int{}}
+	f := &figures{b.View.Metrics().ClusterView, b.View.QueueCounts(), map[string]ageCounts{}, map[string]bool{}, map[string]int{}}
 	now := b.View.Now()
 	for app := range b.View.EachApp(b.Operator, model.Filter{States: []model.AppState{model.AppAccepted, model.AppRunning}}) {
 		if app.Usage.PendingContainers > 0 {
-			f.askers[app.User]++
+			f.askers[app.User] = true
+			for queue := app.Queue; queue != ""; queue = parentOf(queue) {
+				f.asking[queue]++
+			}
 		}
 		if app.State == model.AppRunning {
 			f.countAge(app.Queue, now.Sub(app.Started))
@@ -61,7 +81,7 @@ func (b *Beans) figures() *figures {
 // countAge counts an application in its queue and in each above it.
 func (f *figures) countAge(queue string, age time.Duration) {
 	band, _ := slices.BinarySearch(ageMinutes[1:], int(age/time.Minute)+1)
-	for ; queue != ""; queue = queue[:max(strings.LastIndexByte(queue, '.'), 0)] {
+	for ; queue != ""; queue = parentOf(queue) {
 		counts := f.ages[queue]
 		counts[band]++
 		f.ages[queue] = counts
@@ -69,23 +89,43 @@ func (f *figures) countAge(queue string, age time.Duration) {
 }
 
 func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
-	name := q.Settings.Name
-	counts := f.counts[name]
+	// FairScheduler counts AMs only on leaves, and available space and those
+	// who ask for it only on the root.
+	var ams, available resource.Vector
+	var activeApps, activeUsers int
+	if !q.Parent {
+		ams = q.AM
+	}
+	name, own, all := q.Settings.Name, fair.Of(q.Settings), &f.cluster
+	if name == "root" {
+		available, activeUsers, activeApps = all.Capacity.Beyond(all.Allocated), len(f.askers), f.asking[name]
+	}
+	return slices.Concat(
+		b.tags(name),
+		[]attribute{
+			text("tag.SchedulingPolicy", own.Policy.String()), number("MaxApps", min(q.Settings.MaxApps, math.MaxInt32)),
+			number("ActiveApplications", activeApps), number("ActiveUsers", activeUsers),
+		},
+		b.history(name, f), b.usage(&q.Usage, available),
+		amounts("FairShare", q.Share), amounts("SteadyFairShare", q.SteadyShare), amounts("MinShare", q.Min), amounts("MaxShare", own.Max.In(all.Capacity)),
+		amounts("AmResourceUsage", ams), amounts("MaxAMShare", q.AMLimit.Min(all.Capacity)),
+	)
+}
+
+func (b *Beans) tags(queue string) []attribute {
+	return []attribute{text("tag.Queue", queue), text("tag.Context", "yarn"), text("tag.Hostname", b.Hostname)}
+}
+
+// history has the counts of a queue's applications and containers, which both of Hadoop's schedulers keep.
+func (b *Beans) history(queue string, f *figures) []attribute {
+	counts := f.counts[queue]
 	attributes := []attribute{
-		text("tag.Queue", name),
-		text("tag.Context", "yarn"),
-		text("tag.SchedulingPolicy", fair.Of(q.Settings).Policy.String()),
-		text("tag.Hostname", b.Hostname),
-		number("MaxApps", min(q.Settings.MaxApps, math.MaxInt32)),
 		number("AppsSubmitted", counts.Submitted),
 		number("AppsPending", counts.Pending),
 		number("AppsRunning", counts.Running),
 		number("AppsCompleted", counts.Completed),
 		number("AppsFailed", counts.Failed),
 		number("AppsKilled", counts.Killed),
-		number("AllocatedContainers", q.Containers),
-		number("PendingContainers", q.PendingContainers),
-		number("ReservedContainers", q.Reservations),
 		number("AggregateContainersAllocated", counts.ContainersAllocated),
 		number("AggregateContainersReleased", counts.ContainersReleased),
 		number("AggregateContainersPreempted", counts.ContainersPreempted),
@@ -95,46 +135,23 @@ func (b *Beans) queueMetrics(q *fairsched.QueueView, f *figures) []attribute {
 		number("AggregateVcoreSecondsPreempted", counts.PreemptedSeconds[resource.VCores]),
 	}
 	for band, minutes := range ageMinutes {
-		attributes = append(attributes, number("running_"+strconv.Itoa(minutes), f.ages[name][band]))
+		attributes = append(attributes, number("running_"+strconv.Itoa(minutes), f.ages[queue][band]))
 	}
-	return slices.Concat(attributes, b.configured("AggregatePreemptedSeconds", counts.PreemptedSeconds), b.amounts(q, f))
+	return append(attributes, b.configured("AggregatePreemptedSeconds", counts.PreemptedSeconds)...)
 }
 
-func (b *Beans) amounts(q *fairsched.QueueView, f *figures) []attribute {
-	// FairScheduler counts AMs only on leaves, and available space and those
-	// who ask for it only on the root.
-	var ams, available resource.Vector
-	var activeApps, activeUsers int
-	if !q.Parent {
-		ams = q.AM
-	}
-	all := &f.cluster
-	if q.Settings.Name == "root" {
-		available, activeUsers = all.Capacity.Beyond(all.Allocated), len(f.askers)
-		for _, apps := range f.askers {
-			activeApps += apps
-		}
-	}
-	attributes := slices.Concat(
-		[]attribute{number("ActiveApplications", activeApps), number("ActiveUsers", activeUsers)},
-		b.configured("AllocatedResource", q.Allocated), b.configured("PendingResource", q.Pending),
-		b.configured("ReservedResource", q.Reserved), b.configured("AvailableResource", available),
+func (b *Beans) usage(u *fairsched.Usage, available resource.Vector) []attribute {
+	return slices.Concat(
+		[]attribute{number("AllocatedContainers", u.Containers), number("PendingContainers", u.PendingContainers), number("ReservedContainers", u.Reservations)},
+		b.configured("AllocatedResource", u.Allocated), b.configured("PendingResource", u.Pending),
+		b.configured("ReservedResource", u.Reserved), b.configured("AvailableResource", available),
+		amounts("Allocated", u.Allocated), amounts("Pending", u.Pending), amounts("Reserved", u.Reserved), amounts("Available", available),
 	)
-	add := func(name string, v resource.Vector) {
-		if v[resource.Memory] >= resource.Unbounded {
-			v[resource.Memory] = math.MaxInt64
-		}
-		attributes = append(attributes, number(name+"MB", v[resource.Memory]), number(name+"VCores", min(v[resource.VCores], math.MaxInt32)))
+}
+
+func amounts(name string, v resource.Vector) []attribute {
+	if v[resource.Memory] >= resource.Unbounded {
+		v[resource.Memory] = math.MaxInt64
 	}
-	add("Allocated", q.Allocated)
-	add("Pending", q.Pending)
-	add("Reserved", q.Reserved)
-	add("Available", available)
-	add("FairShare", q.Share)
-	add("SteadyFairShare", q.SteadyShare)
-	add("MinShare", q.Min)
-	add("MaxShare", fair.Of(q.Settings).Max.In(all.Capacity))
-	add("AmResourceUsage", ams)
-	add("MaxAMShare", q.AMLimit.Min(all.Capacity))
-	return attributes
+	return []attribute{number(name+"MB", v[resource.Memory]), number(name+"VCores", min(v[resource.VCores], math.MaxInt32))}
 }

@@ -16,12 +16,11 @@ import (
 type nodeRow struct {
 	*model.Node
 	// Spaces has one for each resource type, or none if the node takes no containers.
-	Spaces        []space
-	Overcommitted bool
+	Spaces []space
 }
 
 func (s *site) nodeRow(n *model.Node) nodeRow {
-	row := nodeRow{Node: n, Overcommitted: n.Free.HasNegative()}
+	row := nodeRow{Node: n}
 	if n.State.Scheduled() {
 		for i := range s.types {
 			row.Spaces = append(row.Spaces, s.spaceOf(i, n.Used[i], n.Free[i], n.Capacity[i]))
