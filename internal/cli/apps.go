@@ -70,12 +70,14 @@ if it matches each filter that is given.`,
 			}
 			return answer(cmd, detail, showDetail)
 		}
+		named := filter.Queues
+		filter.Queues = withFullNames(cmd.Context(), client, named)
 		apps, err := client.Apps(cmd.Context(), filter)
 		if err != nil {
 			return err
 		}
 		if len(apps) == 0 {
-			noteUnknownQueues(cmd, client, filter.Queues)
+			noteUnknownQueues(cmd, client, named)
 		}
 		if last > 0 {
 			apps = apps[max(len(apps)-last, 0):]

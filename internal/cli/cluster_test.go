@@ -151,7 +151,7 @@ func TestAdminCommands(t *testing.T) {
 
 	assert.Regexp(t, `\n.- root\.team +##\.{8}  19% +3 GB +16 GB +3 GB +0 +0 +16 GB +1 +0 +fair\n`, s.exits(0, "queues").stdout())
 	var names []string
-	for _, queue := range listed[rmclient.Queue](s, "queues") {
+	for _, queue := range listed[restapi.Queue](s, "queues") {
 		names = append(names, queue.Name)
 	}
 	assert.Equal(t, []string{"root", "root.default", "root.team", "root.team.etl"}, names)

@@ -44,7 +44,7 @@ func columns[T any](row func(*display.Screen, T) []string, headings ...string) t
 
 func (t tabulator[T]) show(screen *display.Screen, items []T) {
 	screen.Table(t(screen, items), display.Tones{
-		"STATE": stateTone, "CHANGE": stateTone, usageHeading: display.BarTone,
+		"STATE": stateTone, "CHANGE": stateTone, shareHeading: display.BarTone, guaranteeHeading: display.BarTone,
 		"WAITS FOR": func(string) display.Tone { return display.Notice },
 	})
 }
@@ -76,7 +76,7 @@ func stateTone(state string) display.Tone {
 	switch state {
 	case "RUNNING", "added":
 		return display.Good
-	case "ACCEPTED", "DECOMMISSIONING", "KILLED", "PREEMPTED", "retiring", "postponed":
+	case "ACCEPTED", "DECOMMISSIONING", "DRAINING", "STOPPED", "KILLED", "PREEMPTED", "retiring", "postponed":
 		return display.Notice
 	case "FAILED", "UNHEALTHY", "LOST", "removed":
 		return display.Bad

@@ -32,10 +32,10 @@ func TestTheReloadDoesWhatPlanPredicted(t *testing.T) {
 		<queue name="reports"><maxResources>6144 mb, 50 vcores</maxResources></queue>`)
 	s.write("next.xml", next)
 
-	before := listed[rmclient.Queue](s.shell, "queues")
+	before := listed[restapi.Queue](s.shell, "queues")
 	plan := asJSON[restapi.Plan](s.shell, "plan", "next.xml")
 	text := words(s.exits(exitFailure, "plan", "--no-preemption", "next.xml").says("would cause preemption").stdout())
-	require.Equal(t, before, listed[rmclient.Queue](s.shell, "queues"), "a plan changes nothing")
+	require.Equal(t, before, listed[restapi.Queue](s.shell, "queues"), "a plan changes nothing")
 	require.Empty(t, listed[restapi.Preemption](s.shell, "preemptions"))
 	for _, want := range []string{
 		"root.batch weight 1 2", "root.reports maxResources none 6 GB, 50 vcores", "root.fresh added", "root.old removed",
@@ -72,7 +72,7 @@ func TestTheReloadDoesWhatPlanPredicted(t *testing.T) {
 		assert.Equal(t, gain.Size, asJSON[rmclient.Detail](s.shell, "apps", gain.Application).Used)
 	}
 	figures := map[string]*restapi.QueueFigures{}
-	for _, q := range listed[rmclient.Queue](s.shell, "queues") {
+	for _, q := range listed[restapi.Queue](s.shell, "queues") {
 		figures[q.Name] = &restapi.QueueFigures{Used: q.Used, Share: q.Share, SteadyShare: q.SteadyShare, Min: q.Min, Max: q.Max}
 	}
 	require.Len(t, plan.Queues, 6)

@@ -13,16 +13,21 @@ import (
 	"github.com/fairisle/fairisle/internal/text/display"
 )
 
-const usageHeading = "USE OF SHARE"
+// The headings of the bar, under the fair and the capacity policy.
+const (
+	shareHeading     = "USE OF SHARE"
+	guaranteeHeading = "USE OF GUARANTEE"
+)
 
 func queuesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queues [QUEUE]",
-		Short: "Show the queues, with their usage and fair shares",
+		Short: "Show the queues, with their usage and fair shares or guarantees",
 		Long: `Show the tree of queues, or the part from QUEUE down.
 
-The bar is a queue's use of its fair share, with any excess marked. A queue's
-figures include those below it, and its demand includes what it uses.`,
+The bar is a queue's use of its fair share or, under the capacity policy, of its
+guarantee, with any excess marked. A queue's figures include those below it, and
+its demand includes what it uses.`,
 		Example:           "  fairisle queues\n  fairisle queues analytics --resource vcores",
 		ValidArgsFunction: completeEach(allQueues),
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -49,27 +54,48 @@ figures include those below it, and its demand includes what it uses.`,
 }
 
 // queueTree shows one resource of queues that come after their parents.
-func queueTree(resource string) tabulator[rmclient.Queue] {
-	return func(screen *display.Screen, queues []rmclient.Queue) display.Table {
+func queueTree(resource string) tabulator[restapi.Queue] {
+	return func(screen *display.Screen, queues []restapi.Queue) display.Table {
 		depths := make([]int, len(queues))
 		for i, q := range queues {
 			depths[i] = strings.Count(q.Name, ".") - strings.Count(queues[0].Name, ".")
 		}
-		table := display.Table{{"QUEUE", usageHeading, "USED", "SHARE", "DEMAND", "RESERVED", "MIN", "MAX", "ACTIVE", "PENDING", "POLICY"}}
+		heading, rowOf := []string{"QUEUE", shareHeading, "USED", "SHARE", "DEMAND", "RESERVED", "MIN", "MAX", "ACTIVE", "PENDING", "POLICY"}, fairRow
+		if len(queues) > 0 && queues[0].Guarantee != nil {
+			heading, rowOf = []string{"QUEUE", guaranteeHeading, "USED", "GUARANTEE", "DEMAND", "RESERVED", "MAX", "ACTIVE", "PENDING", "ORDER", "STATE"}, capacityRow
+		}
+		table := display.Table{heading}
 		for i, branch := range screen.Branches(depths) {
-			q := queues[i]
+			q := &queues[i]
 			row := []string{branch + q.Name, ""}
-			// Only drf divides anything but memory.
-			if resource == restapi.Memory || q.Share[resource] > 0 {
-				row[1] = screen.Bar(q.Used[resource], q.Share[resource])
+			// Only drf and the dominant resource calculator divide anything but memory.
+			if whole, _ := owed(q); resource == restapi.Memory || whole[resource] > 0 {
+				row[1] = screen.Bar(q.Used[resource], whole[resource])
 			}
-			for _, amounts := range []restapi.Resources{q.Used, q.Share, q.Demand, q.Reserved, q.Min, q.Max} {
-				row = append(row, display.Amount(amounts, resource))
+			amounts, words := rowOf(q)
+			for _, amount := range amounts {
+				row = append(row, display.Amount(amount, resource))
 			}
-			table.Add(append(row, fmt.Sprint(q.ActiveApps), fmt.Sprint(q.PendingApps), q.Policy)...)
+			table.Add(slices.Concat(row, []string{fmt.Sprint(q.ActiveApps), fmt.Sprint(q.PendingApps)}, words)...)
 		}
 		return table
 	}
+}
+
+func fairRow(q *restapi.Queue) (amounts []restapi.Resources, words []string) {
+	return []restapi.Resources{q.Used, q.Share, q.Demand, q.Reserved, q.Min, q.Max}, []string{q.Policy}
+}
+
+func capacityRow(q *restapi.Queue) (amounts []restapi.Resources, words []string) {
+	return []restapi.Resources{q.Used, q.Guarantee, q.Demand, q.Reserved, q.Max}, []string{q.Policy, q.State}
+}
+
+// owed returns what a queue's use is measured against, and what its policy calls that.
+func owed(q *restapi.Queue) (amount restapi.Resources, name string) {
+	if q.Guarantee != nil {
+		return q.Guarantee, "guarantee"
+	}
+	return q.Share, "fair share"
 }
 
 func reloadCommand() *cobra.Command {

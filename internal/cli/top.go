@@ -61,6 +61,7 @@ waits for. Press q to quit. If the output is not a terminal, one view is printed
 	return withClient(cmd, func(client *rmclient.Client, _ []string) error {
 		view.client = client
 		noteUnknownQueues(cmd, client, view.filter.Queues)
+		view.filter.Queues = withFullNames(cmd.Context(), client, view.filter.Queues)
 		if screen := display.ScreenOf(cmd.OutOrStdout()); screen.Height > 0 && count == 0 && !*asJSON && os.Getenv("TERM") != "dumb" {
 			return view.watch(cmd.Context(), cmd.OutOrStdout())
 		}
@@ -152,7 +153,7 @@ func takeOverTerminal(out io.Writer, quit func()) (restore func()) {
 func (v *topView) show(screen *display.Screen, o rmclient.Overview, queues, apps int) {
 	showTotals(screen, o)
 	screen.Gap()
-	busy := only(o.Queues, func(q rmclient.Queue) bool {
+	busy := only(o.Queues, func(q restapi.Queue) bool {
 		return q.Name == "root" || q.ActiveApps+q.PendingApps+q.Containers > 0 && v.concerns(q.Name)
 	})
 	showFirst(screen, busy, queues, queueTree(restapi.Memory))
@@ -179,7 +180,7 @@ func (v *topView) show(screen *display.Screen, o rmclient.Overview, queues, apps
 // concerns reports whether a queue is on the way to, or below, one that was asked for.
 func (v *topView) concerns(queue string) bool {
 	return len(v.filter.Queues) == 0 || slices.ContainsFunc(v.filter.Queues, func(name string) bool {
-		return rmclient.Below(queue, rmclient.FullQueueName(name)) || rmclient.Below(rmclient.FullQueueName(name), queue)
+		return rmclient.Below(queue, name) || rmclient.Below(name, queue)
 	})
 }
 

@@ -185,8 +185,12 @@ func whyQueue(cmd *cobra.Command, client *rmclient.Client, name string) error {
 		if why.Waiting > 0 {
 			waiting = display.Count(why.Waiting, "application is", "applications are")
 		}
-		screen.Say(display.Strong, "%s uses %s against a fair share of %s. %s waiting.",
-			q.Name, display.Amount(q.Used, restapi.Memory), display.Amount(q.Share, restapi.Memory), waiting)
+		whole, called := owed(&q)
+		screen.Say(display.Strong, "%s uses %s against a %s of %s. %s waiting.",
+			q.Name, display.Amount(q.Used, restapi.Memory), called, display.Amount(whole, restapi.Memory), waiting)
+		if q.State != "RUNNING" {
+			screen.Say(display.Notice, "It is %s, and takes no new application.", strings.ToLower(q.State))
+		}
 		if why.Examined < why.Waiting {
 			screen.Say(display.Plain, "These are the reasons of the oldest %d.", why.Examined)
 		}

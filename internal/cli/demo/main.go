@@ -159,7 +159,7 @@ func (s *story) showUsage(want map[string]int64) error {
 	if err := s.show("queues"); err != nil {
 		return err
 	}
-	reply, err := query[struct{ Queues []rmclient.Queue }](s.terminal, "queues")
+	reply, err := query[struct{ Queues []restapi.Queue }](s.terminal, "queues")
 	if err != nil {
 		return err
 	}

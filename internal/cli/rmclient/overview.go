@@ -15,9 +15,9 @@ import (
 // Overview is the cluster at one moment.
 type Overview struct {
 	// Time is in epoch milliseconds.
-	Time    int64   `json:"time"`
-	Cluster Totals  `json:"cluster"`
-	Queues  []Queue `json:"queues"`
+	Time    int64           `json:"time"`
+	Cluster Totals          `json:"cluster"`
+	Queues  []restapi.Queue `json:"queues"`
 	// Apps have not ended. The few that have waited longest to start come first, then
 	// the running ones by their memory, then the rest: any first part is worth seeing.
 	Apps []ActiveApp `json:"apps"`

@@ -29,6 +29,7 @@ func Mount(router *refusal.Router, c *cluster.Cluster, conf *siteconf.Conf) {
 	router.Handle(http.MethodGet, restapi.AuditPath, inJSON(a.audit))
 	router.Handle(http.MethodGet, restapi.ReservationsPath, inJSON(a.ledger))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/apps/{app}/why", inJSON(a.why))
+	router.Handle(http.MethodGet, restapi.QueuesPath, inJSON(a.queues))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/queues/{queue}/why", inJSON(a.whyQueue))
 	router.Handle(http.MethodGet, "/ws/v1/fairisle/containers/{container}/why", inJSON(a.whyContainer))
 	router.Handle(http.MethodPost, restapi.PlanPath, inJSON(planner{a, conf, make(chan struct{}, 1)}.plan))
