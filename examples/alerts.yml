@@ -59,6 +59,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Work in {{ $labels.queue }} waits although it is within its fair share. Run fairisle why on the queue."
+      - alert: FairisleQueueBelowGuarantee
+        expr: fairisle_queue_leaves_below_guarantee{queue!="root"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work in {{ $labels.queue }} waits although it is within its guarantee. Run fairisle why on the queue."
       - alert: FairislePreemptionWastesWork
         expr: |
           rate(fairisle_queue_work_lost_total{queue="root", resource="memory"}[1h])

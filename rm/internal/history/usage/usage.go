@@ -1,4 +1,4 @@
-// Package usage remembers each queue's usage, share and unmet demand over the
+// Package usage remembers each queue's usage, share or guarantee, and unmet demand over the
 // last day, in a bounded amount of memory.
 package usage
 
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 const (
@@ -88,9 +89,14 @@ func (h *History) Record(now time.Time, root *fairsched.QueueView) {
 		q := level[0]
 		switch s := h.queues[q.Settings.Name]; {
 		case q.Used().IsZero() && q.Share.IsZero() && q.Pending.IsZero():
+			// An idle queue keeps its guarantee, but must not take the place of a busy one.
+			if s != nil && model.HasGuarantee(q) {
+				h.add(s, now, q)
+			}
 		case s == nil:
 			unknown = append(unknown, q)
 		default:
+			s.busy = now
 			h.add(s, now, q)
 		}
 	}
@@ -101,7 +107,7 @@ func (h *History) Record(now time.Time, root *fairsched.QueueView) {
 			h.lost = now
 			return
 		}
-		s := &series{since: since}
+		s := &series{since: since, busy: now}
 		for span := range spans {
 			s.sums[span] = make([]sum, slots*h.types)
 		}
@@ -125,14 +131,13 @@ func (h *History) advance(span Span, now time.Time) {
 }
 
 func (h *History) add(s *series, now time.Time, q *fairsched.QueueView) {
-	s.busy = now
-	used := q.Used()
+	used, owed := q.Used(), model.Owed(q)
 	for span := range spans {
 		first := int(span.step(now)%slots) * h.types
 		for r := range h.types {
 			total := &s.sums[span][first+r]
 			total.used += float32(used[r])
-			total.share += float32(q.Share[r])
+			total.share += float32(owed[r])
 			total.pending += float32(q.Pending[r])
 		}
 	}

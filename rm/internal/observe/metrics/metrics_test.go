@@ -135,10 +135,29 @@ func namesIn(text string) []string {
 	return slices.Compact(names)
 }
 
+func twoGuarantees() rig.Options {
+	return rig.Options{Capacity: map[string]string{"root.queues": "a,b", "root.a.capacity": "25", "root.b.capacity": "75", "root.a.user-limit-factor": "4"}}
+}
+
+func TestCapacityQueuesHaveGuaranteesInPlaceOfShares(t *testing.T) {
+	r := rig.New(t, twoGuarantees())
+	r.AddNode("n1", 8)
+	r.Start(rig.InQueue("a")).Run(7)
+	r.Accept(rig.InQueue("b"))
+	m := of(r.Reader)
+	assert.Subset(t, scrape(m), map[string]float64{
+		`queue_guarantee{queue="root.a",resource="memory"}`: 2 * gb, `queue_guarantee{queue="root.a",resource="vcores"}`: 0,
+		`queue_am_used{queue="root.a",resource="memory"}`: gb, `queue_stopped{queue="root.a"}`: 0,
+		`queue_leaves_below_guarantee{queue="root.a"}`: 0, `queue_leaves_below_guarantee{queue="root"}`: 1,
+	})
+	assert.NotContains(t, page(m), "_share")
+}
+
 func TestTheManualAndTheAlertsNameTheMetricsThatExist(t *testing.T) {
 	m := of(rig.New(t, rig.Options{}).Reader)
 	m.Method("client", "kill")
-	served := namesIn(page(m))
+	pages := page(m) + page(of(rig.New(t, twoGuarantees()).Reader))
+	served := namesIn(pages)
 	assert.Equal(t, served, namesIn(string(rig.Must(os.ReadFile("../../../../docs/monitoring.md")))))
 
 	rules := string(rig.Must(os.ReadFile("../../../../examples/alerts.yml")))
@@ -147,7 +166,7 @@ func TestTheManualAndTheAlertsNameTheMetricsThatExist(t *testing.T) {
 	for _, selector := range regexp.MustCompile(`(fairisle_\w+)\{(.*?)\}`).FindAllStringSubmatch(rules, -1) {
 		for matcher := range strings.SplitSeq(selector[2], ", ") {
 			label := strings.FieldsFunc(matcher, func(r rune) bool { return r == '=' || r == '!' })[0]
-			assert.Regexp(t, selector[1]+`\{(.*,)?`+label+`="`, page(m))
+			assert.Regexp(t, selector[1]+`\{(.*,)?`+label+`="`, pages)
 		}
 	}
 }

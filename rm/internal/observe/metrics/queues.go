@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/fairisle/fairisle/fairsched"
@@ -9,17 +11,17 @@ import (
 )
 
 // census counts the queues of a subtree.
-type census struct{ dynamic, belowShare int }
+type census struct{ dynamic, belowOwed int }
 
 // queue writes the declared queues of a subtree. One that a submission created
 // has no series, since anyone can make more; it counts in those above it.
 func (s *scrape) queue(q *fairsched.QueueView, counts map[string]model.Counts) (c census) {
 	for _, child := range q.Children {
 		below := s.queue(child, counts)
-		c.dynamic, c.belowShare = c.dynamic+below.dynamic, c.belowShare+below.belowShare
+		c.dynamic, c.belowOwed = c.dynamic+below.dynamic, c.belowOwed+below.belowOwed
 	}
-	if !q.Parent && isBelowShare(q) {
-		c.belowShare++
+	if !q.Parent && isBelowOwed(q) {
+		c.belowOwed++
 	}
 	if q.Dynamic {
 		c.dynamic++
@@ -27,20 +29,32 @@ func (s *scrape) queue(q *fairsched.QueueView, counts map[string]model.Counts) (
 	}
 	name := q.Settings.Name
 	s.gauge("queue_dynamic_queues", "Queues below this one that are not declared.", float64(c.dynamic), "queue", name)
-	s.gauge("queue_leaves_below_share", "Leaves, here or below, that wait for containers which would fit in their fair share.", float64(c.belowShare), "queue", name)
+	if model.HasGuarantee(q) {
+		s.guarantee(q, c, "queue", name)
+	} else {
+		s.shares(q, c, "queue", name)
+	}
 	s.usage(q, "queue", name)
 	s.history(counts[name], "queue", name)
 	return c
 }
 
-// isBelowShare reports whether an average one of a leaf's pending containers
-// would fit in its share. Only DRF shares out more than memory.
-func isBelowShare(q *fairsched.QueueView) bool {
+func isBelowOwed(q *fairsched.QueueView) bool {
+	if !model.HasGuarantee(q) {
+		return hasRoom(&q.Usage, q.Share)
+	}
+	// A guarantee on one label is of no use to the requests for another.
+	return slices.ContainsFunc(q.Partitions, func(p fairsched.PartitionView) bool { return hasRoom(&p.Usage, model.Guarantee(q, p.Min)) })
+}
+
+// hasRoom reports whether an average one of the pending containers would fit in what
+// is owed, in memory and in the other types that are shared out.
+func hasRoom(q *fairsched.Usage, owed resource.Vector) bool {
 	if q.PendingContainers == 0 {
 		return false
 	}
 	used := q.Used()
-	for i, share := range q.Share {
+	for i, share := range owed {
 		if (i == resource.Memory || share > 0) && used[i]+q.Pending[i]/int64(q.PendingContainers) > share {
 			return false
 		}
@@ -48,14 +62,28 @@ func isBelowShare(q *fairsched.QueueView) bool {
 	return true
 }
 
+func (s *scrape) shares(q *fairsched.QueueView, c census, labels ...string) {
+	s.gauge("queue_leaves_below_share", "Leaves, here or below, that wait for containers which would fit in their fair share.", float64(c.belowOwed), labels...)
+	s.resources("queue_fair_share", "The share among active queues.", q.Share, labels...)
+	s.resources("queue_steady_share", "The share if all queues were active.", q.SteadyShare, labels...)
+	s.resources("queue_min", "minResources.", q.Min, labels...)
+}
+
+func (s *scrape) guarantee(q *fairsched.QueueView, c census, labels ...string) {
+	s.gauge("queue_leaves_below_guarantee", "Leaves, here or below, that wait for containers which would fit in their guarantee.", float64(c.belowOwed), labels...)
+	s.resources("queue_guarantee", "What capacity comes to, in all partitions.", model.Owed(q), labels...)
+	s.gauge("queue_stopped", "1 while the queue takes no new applications.", oneIf(q.Settings.Stopped), labels...)
+	if !q.Parent {
+		s.resources("queue_am_used", "What a leaf's ApplicationMasters use.", q.AM, labels...)
+		s.resources("queue_am_limit", "What maximum-am-resource-percent lets them use.", model.Guarantee(q, q.AMLimit), labels...)
+	}
+}
+
 func (s *scrape) usage(q *fairsched.QueueView, labels ...string) {
 	s.resources("queue_used", "Containers and gang placeholders.", q.Used(), labels...)
 	s.resources("queue_pending", "What is asked for and not granted.", q.Pending, labels...)
 	s.resources("queue_preempting", "Containers that have been warned or told to stop.", q.Preempting, labels...)
-	s.resources("queue_fair_share", "The share among active queues.", q.Share, labels...)
-	s.resources("queue_steady_share", "The share if all queues were active.", q.SteadyShare, labels...)
-	s.resources("queue_min", "minResources.", q.Min, labels...)
-	s.resources("queue_max", "maxResources, clipped to the cluster.", q.Max, labels...)
+	s.resources("queue_max", "The maximum, clipped to the cluster.", q.Max, labels...)
 	s.gauge("queue_containers", "Containers that hold space.", float64(q.Containers), labels...)
 	s.gauge("queue_pending_containers", "Containers that are asked for and not granted.", float64(q.PendingContainers), labels...)
 }

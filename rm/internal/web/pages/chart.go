@@ -13,6 +13,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/text/display"
 	"github.com/fairisle/fairisle/rm/internal/history/usage"
+	"github.com/fairisle/fairisle/rm/internal/model"
 )
 
 // The parameters that choose what charts show.
@@ -84,7 +85,13 @@ type plot struct {
 func (s *site) plotOf(q *fairsched.QueueView, v lens) plot {
 	now, i := s.view.Now(), v.Resource
 	points := append(s.view.QueueUsage().Read(q.Settings.Name, i, v.span, now),
-		usage.Point{At: now, Used: float64(q.Used()[i]), Share: float64(q.Share[i]), Pending: float64(q.Pending[i])})
+		usage.Point{At: now, Used: float64(q.Used()[i]), Share: float64(model.Owed(q)[i]), Pending: float64(q.Pending[i])})
+	for j := range points {
+		// Nothing is recorded of a queue before it is first busy, though it has had a guarantee.
+		if p := &points[j]; model.HasGuarantee(q) && p.Used+p.Share+p.Pending == 0 {
+			p.Share = points[len(points)-1].Share
+		}
+	}
 	var high, wanted float64
 	for _, p := range points {
 		high, wanted = max(high, p.Used, p.Share), max(wanted, p.Used+p.Pending)
@@ -144,7 +151,7 @@ func (p plot) shapes() chart {
 func (s *site) chartOf(q *fairsched.QueueView, v lens) chart {
 	p := s.plotOf(q, v)
 	c := p.shapes()
-	c.ShareName = "Fair share"
+	c.ShareName = s.terms().Heading
 	if q.Settings.Name == rootQueue {
 		c.ShareName = "Capacity"
 	}

@@ -19,6 +19,7 @@ import (
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
 		"absolute": s.view.Info().Absolute,
+		"terms":    s.terms,
 		"size":     s.size,
 		"memory":   func(v resource.Vector) string { return s.amount(resource.Memory, v[resource.Memory]) },
 		"amount":   s.amount,
@@ -163,7 +164,7 @@ func badgeOf(state string) badge {
 		tone = "active"
 	case "SUCCEEDED", "RELEASED":
 		tone = "good"
-	case "ACCEPTED", "SCHEDULED", "ALLOCATED", "LAUNCHED", "ACQUIRED", "DECOMMISSIONING", "WAIT", "WARNED":
+	case "ACCEPTED", "SCHEDULED", "ALLOCATED", "LAUNCHED", "ACQUIRED", "DECOMMISSIONING", "DRAINING", "WAIT", "WARNED":
 		tone = "waiting"
 	case "FAILED", "UNHEALTHY", "LOST", "STOPPING":
 		tone = "bad"

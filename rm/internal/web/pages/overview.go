@@ -51,7 +51,7 @@ func busiest(root *fairsched.QueueView, i int) []*fairsched.QueueView {
 		return q.Parent || q.ActiveApps+q.PendingApps == 0
 	})
 	slices.SortStableFunc(leaves, func(a, b *fairsched.QueueView) int {
-		return cmp.Compare(max(b.Used()[i], b.Share[i]), max(a.Used()[i], a.Share[i]))
+		return cmp.Compare(max(b.Used()[i], model.Owed(b)[i]), max(a.Used()[i], model.Owed(a)[i]))
 	})
 	return leaves[:min(len(leaves), briefRows)]
 }

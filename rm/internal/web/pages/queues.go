@@ -14,6 +14,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/text/display"
+	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
 )
 
@@ -27,6 +28,8 @@ type queueRow struct {
 	Label string
 	Depth int
 	Idle  bool
+	// Stopped is the state of a queue that takes no applications, and otherwise empty.
+	Stopped string
 
 	UsedText, ShareText, MaxText, PendingText, OfShare string
 	Bar                                                bar
@@ -35,14 +38,18 @@ type queueRow struct {
 
 func (s *site) queueRow(q *fairsched.QueueView, v lens) queueRow {
 	i, name := v.Resource, q.Settings.Name
-	used, share := q.Used()[i], q.Share[i]
+	owed := model.Owed(q)
+	used, share := q.Used()[i], owed[i]
 	row := queueRow{
 		QueueView: q, Name: name, Label: name, URL: address("/cluster/queue/"+url.PathEscape(name), v.params),
 		Idle:     q.ActiveApps+q.PendingApps == 0 && used == 0,
 		UsedText: s.amount(i, used), ShareText: s.amount(i, share), MaxText: s.amount(i, q.Max[i]), PendingText: s.amount(i, q.Pending[i]),
 		OfShare: percent(float64(used), float64(share)), Bar: shareBar(used, share, q.Pending[i]),
 	}
-	if share == 0 && i != resource.Memory && !q.Share.IsZero() {
+	if q.Settings.Stopped {
+		row.Stopped = string(model.StateOf(q))
+	}
+	if share == 0 && i != resource.Memory && !owed.IsZero() {
 		// The policy does not share this type out, so no use of it is over a share.
 		row.ShareText, row.Bar = "–", bar{}
 	}
@@ -100,6 +107,9 @@ type queuePage struct {
 	Below    queueTable
 	Waiting  waiting
 	Settings []fact
+	// These are for the capacity policy.
+	Partitions []partitionRow
+	Users      *userTable
 }
 
 type fact struct{ Name, Value string }
@@ -107,18 +117,34 @@ type fact struct{ Name, Value string }
 func (s *site) queue(r *http.Request) (p queuePage, err error) {
 	q, ok := s.view.Queue(r.PathValue("name"))
 	if !ok {
-		return p, refusal.NotFound.Errorf("there is no queue %q; a dynamic queue is removed when it is empty", r.PathValue("name"))
+		return p, noQueue(r.PathValue("name"))
 	}
 	if p.Below, err = s.readQueueTable(r, flatten(nil, q)[1:]); err != nil {
 		return p, err
 	}
 	v := p.Below.Lens
-	p.Queue, p.Chart, p.Waiting, p.Settings = s.queueRow(q, v), s.chartOf(q, v), s.waitingIn(r, q.Settings.Name), s.settingsOf(q)
+	p.Queue, p.Chart, p.Waiting = s.queueRow(q, v), s.chartOf(q, v), s.waitingIn(r, q.Settings.Name)
+	if !model.HasGuarantee(q) {
+		p.Settings = s.settingsOf(q)
+	} else if err = s.addCapacity(r, &p); err != nil {
+		return p, err
+	}
 	parts := strings.Split(q.Settings.Name, ".")
 	for i, name := range parts[:len(parts)-1] {
 		p.Path = append(p.Path, tab{Label: name, URL: address("/cluster/queue/"+url.PathEscape(strings.Join(parts[:i+1], ".")), v.params)})
 	}
 	return p, nil
+}
+
+func noQueue(name string) error {
+	return refusal.NotFound.Errorf("there is no queue %q; a dynamic queue is removed when it is empty", name)
+}
+
+func when(shown bool, text string) string {
+	if !shown {
+		return ""
+	}
+	return text
 }
 
 func (s *site) settingsOf(q *fairsched.QueueView) []fact {
@@ -128,12 +154,6 @@ func (s *site) settingsOf(q *fairsched.QueueView) []fact {
 			return ""
 		}
 		return fmt.Sprintf("after %s below %s", display.Duration(d), below)
-	}
-	when := func(shown bool, text string) string {
-		if !shown {
-			return ""
-		}
-		return text
 	}
 	return slices.DeleteFunc([]fact{
 		{"Policy", set.Policy.String()},
