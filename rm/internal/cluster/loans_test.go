@@ -34,9 +34,19 @@ func TestTasksBorrowANonExclusiveLabelWhereNoNodeIsUnlabelled(t *testing.T) {
 }
 
 func TestALoanIsStillALoanAfterARestart(t *testing.T) {
-	options := coreSite()
-	options.Site["yarn.scheduler.fair.preemption"] = "true"
-	options.Queues = `<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout>`
+	fair, capacity := coreSite(), coreSite()
+	fair.Site["yarn.scheduler.fair.preemption"] = "true"
+	fair.Queues = `<defaultFairSharePreemptionTimeout>1</defaultFairSharePreemptionTimeout>`
+	capacity.Site["yarn.resourcemanager.scheduler.monitor.enable"] = "true"
+	capacity.Capacity = map[string]string{
+		"root.queues": "default,other", "root.default.capacity": "50", "root.other.capacity": "50", "root.default.user-limit-factor": "2",
+		"root.default.accessible-node-labels.CORE.capacity": "50", "root.other.accessible-node-labels.CORE.capacity": "50",
+	}
+	t.Run("fair", func(t *testing.T) { loseLoanAfterRestart(t, fair) })
+	t.Run("capacity", func(t *testing.T) { loseLoanAfterRestart(t, capacity) })
+}
+
+func loseLoanAfterRestart(t *testing.T, options rig.Options) {
 	r := rig.New(t, options)
 	node := r.AddLabelledNode("core", 4, model.LabelSpec{Name: "CORE"})
 	app := r.Start()

@@ -73,6 +73,31 @@ func TestRegistration(t *testing.T) {
 	}
 }
 
+func TestARecoveredContainerHasTheLabelThatItsNodeReports(t *testing.T) {
+	options := rig.Options{Site: map[string]string{"yarn.node-labels.enabled": "true"}}
+	r := rig.New(t, options)
+	r.AddLabelledNode("localhost", 8, model.LabelSpec{Name: "CORE"})
+	call := rig.Ask(1)
+	call.Asks = append(call.Asks, call.Asks[0])
+	call.Asks[1].Label, call.Asks[1].Key.Priority = "CORE", 1
+	granted := r.Start(rig.Unmanaged).Call(call).Granted
+	require.Len(t, granted, 2)
+	assert.ElementsMatch(t, []string{"", "CORE"}, []string{granted[0].Label, granted[1].Label})
+
+	r.Restart(options)
+	request := registration(1)
+	for _, ct := range granted {
+		request.ContainerStatuses = append(request.ContainerStatuses, &yarnpb.NMContainerStatus{
+			ContainerId: yarnconv.ContainerPB(ct.ID), ContainerState: new(yarnpb.ContainerState_C_RUNNING),
+			Resource: yarnconv.ResourcePB(resource.Standard(), ct.Size), NodeLabelExpression: &ct.Label,
+		})
+	}
+	rig.Must(serve(t, r, trackerrpc.Settings{}).RegisterNodeManager(t.Context(), request))
+	for _, ct := range granted {
+		assert.Equal(t, ct.Label, rig.Must(r.ContainerStatus(rig.Owner, ct.ID)).Label)
+	}
+}
+
 func TestMinimumVersion(t *testing.T) {
 	client := serve(t, rig.New(t, rig.Options{}), trackerrpc.Settings{MinimumVersion: "3.4.0"})
 	for version, admitted := range map[string]bool{
