@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,10 +102,11 @@ func owed(q *restapi.Queue) (amount restapi.Resources, name string) {
 func reloadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reload",
-		Short: "Have the ResourceManager read its allocation file now",
+		Short: "Have the ResourceManager read its file of queues now",
 		Long: `Have the ResourceManager read its allocation file now, rather than at its next
-poll. A file that does not load is reported, and changes nothing. 'fairisle plan'
-shows beforehand what a file would do. Needs an administrator.`,
+poll, or under the capacity policy its capacity-scheduler.xml. A file that does
+not load is reported, and changes nothing. 'fairisle plan' shows beforehand what
+a file would do. Needs an administrator.`,
 		Example: "  fairisle reload\n  fairisle reload --nodes",
 		Args:    takes(),
 	}
@@ -120,6 +122,15 @@ shows beforehand what a file would do. Needs an administrator.`,
 		case err != nil:
 			return err
 		}
+		if !*nodes && hasGuarantees(cmd.Context(), client) {
+			what = "capacity-scheduler.xml"
+		}
 		return say(cmd, "Reloaded %s", what)
 	})
+}
+
+// hasGuarantees only chooses words, so it takes a failure for no.
+func hasGuarantees(ctx context.Context, client *rmclient.Client) bool {
+	queues, _ := client.Queues(ctx)
+	return len(queues) > 0 && queues[0].Guarantee != nil
 }

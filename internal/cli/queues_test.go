@@ -52,6 +52,7 @@ func TestCommandsSpeakOfGuaranteesUnderTheCapacityPolicy(t *testing.T) {
 	assert.Contains(t, s.exits(0, "apps", "--queue", "etl").stdout(), id)
 	assert.Regexp(t, `(?s)GUARANTEE.*root\.team\.etl.*`+id, s.exits(0, "top", "--queue", "etl").stdout())
 	assert.Contains(t, s.exits(0, "move", id, "etl").stdout(), "is already in root.team.etl")
+	s.exits(0, "reload").says("Reloaded capacity-scheduler.xml")
 
 	s.exits(0, "kill", id)
 	job.exits(exitFailure)

@@ -107,7 +107,8 @@ type queuePage struct {
 	Below    queueTable
 	Waiting  waiting
 	Settings []fact
-	// These are for the capacity policy.
+	// These are for the capacity policy. Keys is set if the Settings go by their keys in its file.
+	Keys       bool
 	Partitions []partitionRow
 	Users      *userTable
 }

@@ -42,7 +42,7 @@ func (s *site) addCapacity(r *http.Request, p *queuePage) (err error) {
 		return noQueue(p.Queue.Name)
 	}
 	i := p.Below.Lens.Resource
-	p.Settings = s.keysOf(q)
+	p.Settings, p.Keys = s.keysOf(q), true
 	if len(q.ByPartition) > 1 || !q.Parent {
 		for j := range q.ByPartition {
 			p.Partitions = append(p.Partitions, s.partitionRow(q, &q.ByPartition[j], i))
