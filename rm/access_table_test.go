@@ -53,7 +53,7 @@ var accessTable = []struct {
 		call(yarn.ClientGetQueueInfo, func(_ *scene, r *yarnpb.GetQueueInfoRequest) {
 			r.QueueName, r.IncludeApplications = new("root.team"), new(true)
 		}),
-		get(hadoop + "/scheduler"), get(hadoop + "/scheduler-overview"), get(native + "/queues/{queue}/why"),
+		get(hadoop + "/scheduler"), get(hadoop + "/scheduler-overview"), get(native + "/queues"), get(native + "/queues/{queue}/why"),
 		get("/cluster/scheduler"), get("/cluster/queue/{name}"),
 	}},
 	{"ask who may use a queue", queueAdmin, []way{get(hadoop + "/queues/{queue}/access?user=ann")}},
