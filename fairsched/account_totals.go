@@ -30,8 +30,8 @@ type tally struct {
 	// have or want of a non-exclusive label. The two counts are of the same containers.
 	borrowed, loanPending           resource.Vector
 	borrowedCount, loanPendingCount int
-	// ams counts the containers that make up AM.
-	ams int
+	// These count what makes up AM, Preempting and Placeholders.
+	ams, preemptingCount, placeholderCount int
 	// claims counts claims of all kinds, waits those that preempt nothing,
 	// queueWaits those of them that are on no node, and amClaims those for AMs.
 	claims, waits, queueWaits, amClaims int
@@ -65,6 +65,8 @@ func (t *tally) add(other *tally, sign int) {
 	t.borrowedCount += sign * other.borrowedCount
 	t.loanPendingCount += sign * other.loanPendingCount
 	t.ams += sign * other.ams
+	t.preemptingCount += sign * other.preemptingCount
+	t.placeholderCount += sign * other.placeholderCount
 	t.claims += sign * other.claims
 	t.waits += sign * other.waits
 	t.queueWaits += sign * other.queueWaits
@@ -136,6 +138,7 @@ func postContainer(c *container, sign int) {
 		}
 		if c.preempting {
 			shift(&a.Preempting, c.size, sign)
+			a.preemptingCount += sign
 		}
 		if warnedOrStopping {
 			shift(&a.warnedOrStopping, c.size, sign)
@@ -168,6 +171,7 @@ func postReservation(r *reservation, sign int) {
 		a.Reservations += sign
 		if r.kind == Placeholder {
 			shift(&a.Placeholders, &r.posted.held, sign)
+			a.placeholderCount += sign
 			shift(&a.claimedAM, &r.posted.held, sign*oneIf(r.group.ask.kind == AMAsk))
 		}
 	}
@@ -215,6 +219,7 @@ func (t *tally) shownUsage(c *Settings) Usage {
 	if c.MemoryOnly {
 		u.Allocated, u.Pending = c.shownFor(u.Allocated, u.Containers), c.shownFor(u.Pending, u.PendingContainers)
 		u.Reserved, u.AM = c.shownFor(u.Reserved, u.Reservations), c.shownFor(u.AM, t.ams)
+		u.Preempting, u.Placeholders = c.shownFor(u.Preempting, t.preemptingCount), c.shownFor(u.Placeholders, t.placeholderCount)
 	}
 	return u
 }

@@ -26,13 +26,17 @@ func newBenchCluster(b *testing.B, nodes, apps, queues int, allocations string) 
 		fmt.Fprintf(&declared, `<queue name="q%d"/>`, i)
 	}
 	r := NewRig(b, allocations+declared.String(), func(s *Settings) { s.SkipNodeMultiplier = 1e6 })
-	c := &benchCluster{Scheduler: r.Scheduler}
+	return fillBenchCluster(b, r.Scheduler, nodes, apps, queues, 1)
+}
+
+func fillBenchCluster(b *testing.B, s *Scheduler, nodes, apps, queues, users int) *benchCluster {
+	c := &benchCluster{Scheduler: s}
 	for i := range nodes {
 		host := fmt.Sprint("n", i)
 		require.NoError(b, c.AddNode(NodeSpec{ID: host + ":1", Host: host, Rack: fmt.Sprint("/r", i/40), Capacity: resource.Of(48*1024, 48)}))
 	}
 	for i := range apps {
-		c.submit(b, fmt.Sprint("q", i%queues))
+		c.submit(b, fmt.Sprint("q", i%queues), func(spec *AppSpec) { spec.User = fmt.Sprint("u", i/queues%users) })
 	}
 	return c
 }
@@ -86,59 +90,59 @@ func benchSizes(b *testing.B, run func(b *testing.B, c *benchCluster)) {
 
 // BenchmarkPlacement is the whole life of containers on a cluster with room: an
 // application asks for twenty, gets them, and twenty others end.
-func BenchmarkPlacement(b *testing.B) {
-	benchSizes(b, func(b *testing.B, c *benchCluster) {
-		random, rows := rand.New(rand.NewPCG(1, 2)), []Ask{AnyNode(20, GB(1))}
-		askOnce := func() int {
-			if err := c.UpdateAsks(c.apps[random.IntN(len(c.apps))], rows); err != nil {
-				b.Fatal(err)
-			}
-			return c.step()
+func BenchmarkPlacement(b *testing.B) { benchSizes(b, benchPlacement) }
+
+func benchPlacement(b *testing.B, c *benchCluster) {
+	random, rows := rand.New(rand.NewPCG(1, 2)), []Ask{AnyNode(20, GB(1))}
+	askOnce := func() int {
+		if err := c.UpdateAsks(c.apps[random.IntN(len(c.apps))], rows); err != nil {
+			b.Fatal(err)
 		}
-		for len(c.running) < 50_000 {
-			askOnce()
+		return c.step()
+	}
+	for len(c.running) < 50_000 {
+		askOnce()
+	}
+	placed := 0
+	for b.Loop() {
+		for range 20 {
+			c.endOne(random)
 		}
-		placed := 0
-		for b.Loop() {
-			for range 20 {
-				c.endOne(random)
-			}
-			placed += askOnce()
-		}
-		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
-	})
+		placed += askOnce()
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
 }
 
 // BenchmarkFullCluster keeps a million containers of 32 shapes pending on a full
 // cluster, so that every end leaves a fragment that few of them fit.
-func BenchmarkFullCluster(b *testing.B) {
-	benchSizes(b, func(b *testing.B, c *benchCluster) {
-		random := rand.New(rand.NewPCG(1, 2))
-		ask := func(app AppID, count int) {
-			size := resource.Of(1024*(1+int64(app.Seq)%8), 1+int64(app.Seq)/8%4)
-			if err := c.UpdateAsks(app, []Ask{AnyNode(count, size)}); err != nil {
-				b.Fatal(err)
-			}
+func BenchmarkFullCluster(b *testing.B) { benchSizes(b, benchFullCluster) }
+
+func benchFullCluster(b *testing.B, c *benchCluster) {
+	random := rand.New(rand.NewPCG(1, 2))
+	ask := func(app AppID, count int) {
+		size := resource.Of(1024*(1+int64(app.Seq)%8), 1+int64(app.Seq)/8%4)
+		if err := c.UpdateAsks(app, []Ask{AnyNode(count, size)}); err != nil {
+			b.Fatal(err)
 		}
-		for _, app := range c.apps {
-			ask(app, 1<<30)
+	}
+	for _, app := range c.apps {
+		ask(app, 1<<30)
+	}
+	c.settleDown()
+	for _, app := range c.apps {
+		ask(app, 1_000_000/len(c.apps))
+	}
+	placed := 0
+	for b.Loop() {
+		c.Advance(c.now.Add(20 * time.Microsecond))
+		c.endOne(random)
+		granted := c.step()
+		for _, id := range c.running[len(c.running)-granted:] {
+			ask(id.Attempt.App, 1_000_000/len(c.apps))
 		}
-		c.settleDown()
-		for _, app := range c.apps {
-			ask(app, 1_000_000/len(c.apps))
-		}
-		placed := 0
-		for b.Loop() {
-			c.Advance(c.now.Add(20 * time.Microsecond))
-			c.endOne(random)
-			granted := c.step()
-			for _, id := range c.running[len(c.running)-granted:] {
-				ask(id.Attempt.App, 1_000_000/len(c.apps))
-			}
-			placed += granted
-		}
-		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
-	})
+		placed += granted
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(placed), "ns/placement")
 }
 
 // BenchmarkChurn is a saturated cluster of short tasks: each heartbeat ends what
@@ -245,4 +249,12 @@ func benchPreemption(b *testing.B, newcomers string, arrive func(*testing.B, *be
 	}
 	b.ReportMetric(float64(longest.Microseconds())/1000, "ms/longest-step")
 	b.ReportMetric(float64(kills)/float64(b.N), "kills")
+}
+
+// BenchPolicy runs both of those on a scheduler with the queues q0, q1 and so on.
+func BenchPolicy(b *testing.B, newScheduler func() *Scheduler, queues, users int) {
+	b.Run("room", func(b *testing.B) { benchPlacement(b, fillBenchCluster(b, newScheduler(), 5000, 1000, queues, users)) })
+	b.Run("full", func(b *testing.B) {
+		benchFullCluster(b, fillBenchCluster(b, newScheduler(), 5000, 1000, queues, users))
+	})
 }

@@ -98,7 +98,7 @@ func (g *gang) withinUserCeiling() bool {
 // make its user active, so only the ceiling binds unless other users are.
 func (g *gang) waitsForUserLimit() bool {
 	u := g.app.home.above
-	if u.user == nil || g.placed()+g.claims() > 0 || u.Used().FitsIn(u.AM.Plus(u.borrowed)) || !u.atUserLimit() {
+	if u.user == nil || g.placed()+g.claims() > 0 || u.runsNoTask() || !u.atUserLimit() {
 		return false
 	}
 	return u.parent.users.basis.Active > oneIf(u.user.activity > wantsBarredAMs) || u.loadOf(u.heldByUser()) >= u.loadOf(u.userCeiling())

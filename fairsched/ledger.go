@@ -187,7 +187,7 @@ func (ld *ledger) AddClaim(r *reservation, k *ask, why right) {
 // asks, if its own part of a limit bars its ask from the ordinary way.
 func (c *claim) awaitFreeSpace() {
 	k := c.ask
-	if !c.inShape.Linked() && (c.reservation.forAMLimit || k.account.atUserLimit() || k.account.barringQueue(k.size, promised) != nil) {
+	if !c.inShape.Linked() && c.reservation.kind == Wait && (c.reservation.forAMLimit || k.account.atUserLimit() || k.account.barringQueue(k.size, promised) != nil) {
 		k.shape.claims.Push(&c.inShape, c)
 		k.account.part.gained = true
 	}

@@ -69,7 +69,10 @@ func (pl *placer) placeFor(a *account, pass pass) bool {
 		}
 		if a.barringQueue(k.size, promised) == nil && k.passesAMLimit() {
 			if n := pl.findRoom(k); n != nil {
-				pl.containers.Grant(k, n)
+				if pl.containers.Grant(k, n); k.waits > 0 && a.atUserLimit() {
+					// The reservation is part of the limit, and must now be what free space serves.
+					k.waitClaim(nil).awaitFreeSpace()
+				}
 				return true
 			}
 		}

@@ -28,7 +28,7 @@ func (k *ask) passesUserAMLimit() bool {
 	}
 	if u, p := k.account.above, k.account.part; len(p.shapes.slots[k.shape.slot]) == 1 && !u.barredAMs.has(k.shape.slot) {
 		users := u.parent.users
-		users.amsBarred, users.amLimit = true, u.queue.Users.AMLimit(&users.amBasis, 1)
+		users.amsBarred, users.amLimit = true, u.queue.Users.AMLimit(users.amBasis(), 1)
 		u.barredAMs.add(k.shape.slot)
 		p.userAMBarred.Push(&u.inAMBarred, u)
 		u.touch()

@@ -59,9 +59,7 @@ type leafUsers struct {
 	// Owned by place. limited has the users who are at the limit and want more, least loaded first.
 	limited ordered.Tree[*account, struct{}]
 	sums    [wantsTasks + 1]userSums
-	// amBasis counts every user who waits as active. Otherwise an AM that is turned away would
-	// raise its own limit.
-	basis, amBasis policy.UserBasis
+	basis   policy.UserBasis
 	// limit is for a weight of 1, and limitLoad is its measure.
 	limit     resource.Vector
 	limitLoad float64
@@ -77,6 +75,14 @@ func newLeafUsers() *leafUsers {
 	return users
 }
 
+// amBasis counts every user who waits as active. Otherwise an AM that is turned away would raise its
+// own limit.
+func (l *leafUsers) amBasis() *policy.UserBasis {
+	basis := l.basis
+	basis.Active = l.sums[wantsBarredAMs].users + l.sums[wantsOnlyAMs].users + l.sums[wantsTasks].users
+	return &basis
+}
+
 // loadOf measures an amount in the leaf: by its memory, or as its largest part of the partition.
 func (a *account) loadOf(amount resource.Vector) float64 {
 	if !a.queue.AllResources {
@@ -87,7 +93,13 @@ func (a *account) loadOf(amount resource.Vector) float64 {
 }
 
 // heldByUser is what counts against the user limit.
-func (a *account) heldByUser() resource.Vector { return promised(a).Minus(a.borrowed) }
+func (a *account) heldByUser() resource.Vector {
+	// The usual case spares four sums on the way of every container.
+	if a.claims+a.placeholderCount+a.borrowedCount == 0 {
+		return a.Allocated
+	}
+	return promised(a).Minus(a.borrowed)
+}
 
 // userLoad is the user's load if the user held this much.
 func (a *account) userLoad(held resource.Vector) float64 {
@@ -96,7 +108,11 @@ func (a *account) userLoad(held resource.Vector) float64 {
 
 // hasNoTask is why a user's AMs cannot keep their own jobs from running.
 func (a *account) hasNoTask() bool {
-	return a.claims == 0 && a.Used().FitsIn(a.AM.Plus(a.borrowed))
+	return a.claims == 0 && a.runsNoTask()
+}
+
+func (a *account) runsNoTask() bool {
+	return a.placeholderCount == 0 && a.Containers <= a.ams+a.borrowedCount
 }
 
 // atUserLimit is for the account of an application or a user.
@@ -114,7 +130,7 @@ func (k *ask) leavesUserAtLimit() bool {
 	if k.waits == 0 || u.user == nil {
 		return k.account.atUserLimit()
 	}
-	onlyThat := u.claims == 1 && u.Used().FitsIn(u.AM.Plus(u.borrowed))
+	onlyThat := u.claims == 1 && u.runsNoTask()
 	return !onlyThat && u.userLoad(u.heldByUser().Minus(k.size)) >= u.parent.users.limitLoad
 }
 
@@ -160,12 +176,13 @@ func (pl *placer) reviewUserLimit(leaf *account) {
 	if leaf.barredAMs.empty() {
 		active.add(&users.sums[wantsOnlyAMs], +1)
 	}
-	users.basis = policy.UserBasis{
-		Label: p.label, Min: leaf.min, Max: leaf.limit(), Used: leaf.Used().Minus(leaf.borrowed), Capacity: p.capacity,
-		Active: active.users, ActiveWeight: float64(active.weight) / weightUnit, ActiveUsed: active.held,
+	b := &users.basis
+	b.Label, b.Min, b.Max, b.Capacity = p.label, leaf.min, leaf.limit(), p.capacity
+	b.Used, b.ActiveUsed = leaf.Allocated, active.held
+	if leaf.placeholderCount+leaf.borrowedCount > 0 {
+		b.Used = leaf.Used().Minus(leaf.borrowed)
 	}
-	users.amBasis = users.basis
-	users.amBasis.Active = users.sums[wantsBarredAMs].users + users.sums[wantsOnlyAMs].users + users.sums[wantsTasks].users
+	b.Active, b.ActiveWeight = active.users, float64(active.weight)/weightUnit
 	users.limit = leaf.queue.Users.Limit(&users.basis)
 	users.limitLoad = leaf.loadOf(users.limit)
 	for u := users.limited.First(); u != nil && u.user.load < users.limitLoad; u = users.limited.First() {
@@ -176,7 +193,7 @@ func (pl *placer) reviewUserLimit(leaf *account) {
 	}
 	if users.amsBarred {
 		before := users.amLimit
-		if users.amLimit = leaf.queue.Users.AMLimit(&users.amBasis, 1); !users.amLimit.FitsIn(before) {
+		if users.amLimit = leaf.queue.Users.AMLimit(users.amBasis(), 1); !users.amLimit.FitsIn(before) {
 			users.amsBarred = false
 			p.usersToReadmit = true
 		}

@@ -93,7 +93,7 @@ func (pn *planner) causeOf(v *victim) *KillCause {
 	switch {
 	case c.ground == owedDeadlock:
 		cause.Ground, cause.Age = Deadlock, pn.settings.DeadlockTimeout
-	case c.ground == owedInLeaf && owner.above != claimant.above && owner.above.userLoad(owner.above.Used()) > c.userLimit:
+	case c.ground == owedInLeaf && owner.above != claimant.above && owner.above.userLoad(owner.above.Used()) >= c.userLimit:
 		cause.Ground, cause.Holds, cause.Min = UserLimitOwed, owner.above.Used(), owner.above.userLimit()
 	case c.ground == owedInLeaf && leaf.queue.InOrder:
 		cause.Ground = PriorityOwed

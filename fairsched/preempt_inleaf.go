@@ -34,7 +34,7 @@ func (l leafGivers) suit(a *account) bool {
 		for other := range leaf.apps.All() {
 			if u := other.above; other.Containers > other.ams {
 				x.lowestPriority, x.mostLoad = min(x.lowestPriority, other.app.priority), max(x.mostLoad, leaf.loadOf(other.usedAfterKills()))
-				x.someUserIsAbove = x.someUserIsAbove || u.userLoad(u.usedAfterKills().Beyond(u.borrowed)) > leaf.users.limitLoad
+				x.someUserIsAbove = x.someUserIsAbove || u.userLoad(u.usedAfterKills().Beyond(u.borrowed)) >= leaf.users.limitLoad
 			}
 		}
 		l[leaf] = x
@@ -53,17 +53,26 @@ func leavesEnoughInLeaf(owner *account, t taker, leftWith func(*account) (left, 
 		return false
 	}
 	left, _ := leftWith(owner)
-	userLeft, _ := leftWith(theirs)
-	sameUser, staysAtLimit := mine == theirs, theirs.userLoad(userLeft.Beyond(theirs.borrowed)) >= limit
+	sameUser := mine == theirs
 	// A user's first task may cross the limit, as it may in free space.
 	after := usedOrClaimed(mine).Beyond(mine.borrowed).Plus(t.gain)
 	switch {
 	case !sameUser && (t.swaps || mine.userLoad(after) > limit && !after.Beyond(t.size).FitsIn(mine.AM)):
 		return false
-	case !sameUser && staysAtLimit:
+	case !sameUser && staysAtLimit(theirs, limit, mine.userLoad(after), leftWith):
 		return !rules.PriorityFirst || !leaf.queue.InOrder || owner.app.priority <= t.app.priority
 	case leaf.queue.InOrder:
 		return owner.app.priority < t.app.priority && (sameUser || rules.PriorityFirst)
 	}
 	return !left.FitsIn(owner.AM) && leaf.loadOf(left) >= leaf.loadOf(t.notStopping().Plus(t.claimed).Plus(t.gain))
+}
+
+// staysAtLimit reports whether the user is left enough by the user limit. Where that is an equal part
+// for each, it lies a step above what they all can have, so the last container may cross it if the
+// user keeps as much as the claimant's then has.
+func staysAtLimit(u *account, limit, claimant float64, leftWith func(*account) (left, largest resource.Vector)) bool {
+	left, largest := leftWith(u)
+	left = left.Beyond(u.borrowed)
+	return u.userLoad(left) >= limit ||
+		u.userLoad(left.Plus(largest)) >= limit && u.userLoad(left) >= claimant && limit < u.userLoad(u.userCeiling())
 }

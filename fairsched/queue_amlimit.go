@@ -127,7 +127,7 @@ func (k *ask) mayPreemptForAM() bool {
 
 // userAMLimit is for a user's account.
 func (a *account) userAMLimit() resource.Vector {
-	return a.queue.Users.AMLimit(&a.parent.users.amBasis, a.user.weight)
+	return a.queue.Users.AMLimit(a.parent.users.amBasis(), a.user.weight)
 }
 
 // overUserAMLimit reports whether the AM would take its user past that limit. A user's only AM

@@ -3,7 +3,6 @@ package fairsched
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -55,6 +54,7 @@ func (s *Scheduler) Node(id string) (NodeView, bool) {
 	for _, r := range n.reservations {
 		view.Reserved = view.Reserved.Plus(r.posted.reserved)
 	}
+	view.Reserved = s.settings.shownFor(view.Reserved, len(n.reservations))
 	return view, true
 }
 
@@ -108,55 +108,6 @@ func (s *Scheduler) Blacklist(id AppID) []string {
 		return slices.Sorted(maps.Keys(app.blacklist))
 	}
 	return nil
-}
-
-// Reservations returns the ledger, oldest first. No list in it is nil.
-func (s *Scheduler) Reservations() []ReservationView {
-	views := make([]ReservationView, 0, s.ledger.all.Len())
-	for r := range s.ledger.all.All() {
-		views = append(views, r.view())
-	}
-	return views
-}
-
-func (r *reservation) dueAt() time.Time {
-	if r.kind == Placeholder {
-		return r.group.gang.timer.at
-	}
-	return r.deadline
-}
-
-func (r *reservation) view() ReservationView {
-	view := ReservationView{
-		ID: r.id, Kind: r.kind, Deadline: r.dueAt(),
-		Size: r.size.Plus(r.elsewhere), Held: r.held, TopUp: r.topUp, Served: r.served,
-		Victims: make([]VictimView, len(r.victims)), Claims: []ClaimView{},
-	}
-	if r.under != nil {
-		view.Queue, view.Room = r.under.queue.Name, r.claims[0].ask.roomUnderLimits()
-	}
-	if r.node != nil {
-		view.Node = r.node.ID
-	}
-	for i, v := range r.victims {
-		view.Victims[i] = VictimView{Container: v.id, Node: v.node, Size: v.size, State: v.state()}
-		if v.elsewhere() && v.container == nil {
-			view.Served = view.Served.Plus(v.size)
-		}
-	}
-	if r.kind == Placeholder {
-		view.Claims = append(view.Claims, ClaimView{App: r.group.gang.app.id, Size: r.size, Count: 1})
-	}
-	var asks []*ask
-	for _, c := range r.claims {
-		i := slices.Index(asks, c.ask)
-		if i < 0 {
-			i, asks = len(asks), append(asks, c.ask)
-			view.Claims = append(view.Claims, ClaimView{App: c.ask.account.app.id, Size: c.ask.size})
-		}
-		view.Claims[i].Count++
-	}
-	return view
 }
 
 // shownFree is the free space beside so many containers. Where vcores limit nothing, it may have

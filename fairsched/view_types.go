@@ -34,7 +34,7 @@ type AppView struct {
 type NodeView struct {
 	NodeSpec
 	// Running + Held + Free = Capacity. Free is negative only where the node
-	// is Overcommitted.
+	// is Overcommitted, or in vcores under Settings.MemoryOnly.
 	Running, Held, Free resource.Vector
 	// Reserved is Hadoop's figure, as in Usage.
 	Reserved                resource.Vector

@@ -13,6 +13,8 @@ type UserView struct {
 	Usage
 	Name, Label string
 	Weight      float64
+	// Borrowed is the part of Allocated that the limit does not count.
+	Borrowed resource.Vector
 	// Limit and AMLimit have the weight in them.
 	Limit, AMLimit resource.Vector
 	// Active is set while the user waits for something, and so counts for the others' limit.
@@ -41,7 +43,8 @@ func (s *Scheduler) Users(queueName string) (views []UserView) {
 			u := leaf.users.byName[name]
 			views = append(views, UserView{
 				Usage: u.shownUsage(&s.settings), Name: name, Label: leaf.part.label, Weight: u.user.weight,
-				Limit: u.userLimit(), AMLimit: u.userAMLimit().Min(leaf.amLimit()), Active: u.user.activity != wantsNothing,
+				Borrowed: s.settings.shownFor(u.borrowed, u.borrowedCount),
+				Limit:    u.userLimit(), AMLimit: u.userAMLimit().Min(leaf.amLimit()), Active: u.user.activity != wantsNothing,
 				PendingApps: q.appsBy[name] - active[name], ActiveApps: active[name],
 			})
 		}

@@ -134,7 +134,7 @@ func (d *diagnosis) checkLimits() bool {
 	if k.kind == AMAsk && k.group == nil && d.checkAMLimit() {
 		return true
 	}
-	if k.loanFor == nil && k.waits == 0 && a.atUserLimit() && a.barringQueue(k.size, promised) == nil {
+	if k.loanFor == nil && (k.waits == 0 || !k.waitClaim(nil).inShape.Linked()) && a.atUserLimit() && a.barringQueue(k.size, promised) == nil {
 		d.measureUser(a.above.userLimit())
 		return true
 	}
@@ -189,7 +189,7 @@ func (d *diagnosis) checkAMLimit() bool {
 	case k.overUserAMLimit():
 		u := k.account.above
 		i := firstExcess(k.size, u.userAMLimit().Beyond(k.otherAMs(u)))
-		d.Code, d.Queue, d.Detail.ActiveUsers = ReasonUserAMLimit, leaf.queue.Name, leaf.users.amBasis.Active
+		d.Code, d.Queue, d.Detail.ActiveUsers = ReasonUserAMLimit, leaf.queue.Name, leaf.users.amBasis().Active
 		d.measure(i, k.otherAMs(u)[i], u.userAMLimit()[i])
 		return true
 	case other != nil:

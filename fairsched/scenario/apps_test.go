@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,14 +90,15 @@ func (w *world) app(name string) *app {
 
 func (w *world) submit(name string, words []string) {
 	isTag := func(word string) bool { return strings.HasPrefix(word, "gang") }
-	opts := options(slices.DeleteFunc(slices.Clone(words), isTag), "queue", "am", "am-on", "launches", "job", "lasts", "attempts")
+	opts := options(slices.DeleteFunc(slices.Clone(words), isTag), "queue", "am", "am-on", "launches", "job", "lasts", "attempts", "user", "priority", "am-label")
 	a := &app{name: name, launches: opts["launches"] != "no", managed: opts["am"] != "", job: opts["job"], retries: opts["attempts"] == "many"}
 	a.attempt = fairsched.AttemptID{App: fairsched.AppID{Cluster: 1, Seq: int32(len(w.apps) + 1)}, Number: 1}
 	spec := fairsched.AppSpec{
-		ID:    a.attempt.App,
-		User:  "user",
-		Queue: cmp.Or(opts["queue"], strings.ToLower(name[:1])),
-		Gang:  parsed(gangtag.Parse(words, w.settings.Types)),
+		ID:       a.attempt.App,
+		User:     cmp.Or(opts["user"], "user"),
+		Priority: int32(parsed(strconv.Atoi(cmp.Or(opts["priority"], "0")))),
+		Queue:    cmp.Or(opts["queue"], strings.ToLower(name[:1])),
+		Gang:     parsed(gangtag.Parse(words, w.settings.Types)),
 
 		SingleAttempt: !a.retries,
 	}
@@ -104,7 +106,7 @@ func (w *world) submit(name string, words []string) {
 		a.lasts = duration(opts["lasts"])
 	}
 	if a.managed {
-		am := want{size: w.size(opts["am"], 1), count: 1}
+		am := want{size: w.size(opts["am"], 1), count: 1, label: opts["am-label"]}
 		if host := opts["am-on"]; host != "" {
 			am.hosts, am.strict = []string{host}, true
 		}

@@ -69,6 +69,10 @@ func (w *world) setUp(verb string, args []string) bool {
 		w.describe(w.file.declare("user", args[0]), args[1:])
 	case "allocations":
 		w.describe(w.file, args)
+	case "capacity":
+		w.setProperties(args)
+	case "lend":
+		w.sched().SetExclusive(args[0], false)
 	case "reload":
 		if postponed := w.sched().Reload(w.allocations()); len(postponed) > 0 {
 			failf("the reload left out %v", postponed)

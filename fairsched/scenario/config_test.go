@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity/conffile"
 	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
@@ -49,7 +51,10 @@ func (e *element) content() string {
 	return xml.String()
 }
 
-func (w *world) allocations() *fair.Config {
+func (w *world) allocations() policy.Config {
+	if w.properties != nil {
+		return parsed(w.properties.Parse(&w.settings))
+	}
 	xml := "<allocations>\n" + w.file.content() + "</allocations>"
 	result := allocfile.Parse([]byte(xml), allocfile.Options{Types: w.settings.Types})
 	if result.Config == nil {
@@ -124,4 +129,33 @@ func (w *world) set(name, value string) {
 	default:
 		failf("there is no setting %q", name)
 	}
+}
+
+func (w *world) setProperties(words []string) {
+	for _, word := range words {
+		switch word {
+		case "preemption":
+			w.properties.Preempt()
+		case "dominant":
+			w.properties.CountAllResources()
+		case "labels":
+			w.properties.Set("yarn.node-labels.enabled=true")
+		default:
+			w.properties.Set("%s", word)
+		}
+	}
+}
+
+// openEverything leaves one queue, in which one user may fill every node.
+func (w *world) openEverything() {
+	w.properties = slices.DeleteFunc(w.properties, func(p conffile.Property) bool {
+		return strings.HasPrefix(p.Name, capacity.Prefix+"root.") || strings.Contains(p.Name, "mapping")
+	})
+	w.setProperties([]string{"root.queues=filler", "root.filler.capacity=100", "root.filler.user-limit-factor=-1"})
+	for _, n := range w.nodes {
+		if n.Label != "" {
+			w.properties.Set("root.filler.accessible-node-labels.%s.capacity=100", n.Label)
+		}
+	}
+	w.scheduler.Reload(w.allocations())
 }

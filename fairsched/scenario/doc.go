@@ -9,7 +9,7 @@
 // else. Nodes report once a second and confirm stops in their next report.
 // AMs collect and start their containers at once, and ask again for those
 // that are preempted or lost. After every event the runner calls Audit and
-// compares the scheduler's views with its own books. Every play ends with the
+// compares the scheduler's views with its own totals. Every play ends with the
 // drain check: all applications finish, every total must be zero, and a new
 // application must be able to fill every node.
 //
@@ -24,7 +24,10 @@
 //	queue NAMES [ELEMENT=V]...  elements of the allocation file; likewise
 //	user NAME [ELEMENT=V]...    for a user, and
 //	allocations [ELEMENT=V]...  for the top level
-//	reload                      applies the changes to those three
+//	capacity KEY=V...           properties of capacity-scheduler.xml, used in place of that
+//	                            file; or the words preemption, dominant and labels
+//	reload                      applies the changes to those four
+//	lend LABEL                  makes the label non-exclusive
 //
 // # Events
 //
@@ -37,6 +40,7 @@
 //	resize NODE SIZE [timeout=D]
 //	stops held|prompt [NODE]    whether reports confirm stops
 //	app NAMES [queue=Q] [am=SIZE] [am-on=NODE] [launches=no] [GANG-TAG]...
+//	    [user=U] [priority=N] [am-label=L]
 //	    [job=NxSIZE lasts=D]    asks for those, runs them that long, and finishes
 //	    [attempts=many]         starts again, instead of failing, if its AM is killed
 //	ask APP NxSIZE [key=K] [near=NODES] [on=NODES] [label=L]

@@ -7,15 +7,18 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
+	"github.com/fairisle/fairisle/fairsched/internal/capacitytest"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
 // world is everything around the scheduler in one play. Its books are kept from
 // events and decisions alone, so they can judge the scheduler's.
 type world struct {
-	settings  fairsched.Settings
-	file      *element
-	scheduler *fairsched.Scheduler
+	settings fairsched.Settings
+	file     *element
+	// properties, once there are any, stand in for the file.
+	properties capacitytest.File
+	scheduler  *fairsched.Scheduler
 
 	start, now, nextReport time.Time
 	// together keeps the scheduler from taking a step.
@@ -74,7 +77,8 @@ func newWorld() *world {
 // sched returns the scheduler, which starts when it is first needed.
 func (w *world) sched() *fairsched.Scheduler {
 	if w.scheduler == nil {
-		w.scheduler = parsed(fairsched.New(w.settings, w.allocations(), w.now))
+		config := w.allocations()
+		w.scheduler = parsed(fairsched.New(w.settings, config, w.now))
 	}
 	return w.scheduler
 }
@@ -143,7 +147,7 @@ func (w *world) carryOut(decisions []fairsched.Decision) {
 		}
 	}
 	for _, n := range filled {
-		if used := w.occupied(func(c *container) bool { return c.node == n }); !used.FitsIn(n.Capacity) {
+		if used := w.occupied(func(c *container) bool { return c.node == n }); !w.counted(used).FitsIn(n.Capacity) {
 			failf("a grant put %s on %s", w.settings.Types.Format(used), n.Host)
 		}
 	}

@@ -34,7 +34,7 @@ func (w *world) checkTotals() {
 		view, _ := w.scheduler.Node(n.ID)
 		w.same("the usage of "+n.Host, view.Running, w.occupied(func(c *container) bool { return c.node == n }))
 		w.same("the sum of the parts of "+n.Host, view.Running.Plus(view.Held).Plus(view.Free), n.Capacity)
-		if view.Overcommitted == view.Running.FitsIn(n.Capacity) {
+		if view.Overcommitted == w.counted(view.Running).FitsIn(n.Capacity) {
 			failf("%s is wrong about being overcommitted: %+v", n.Host, view)
 		}
 		reserved = reserved.Plus(view.Reserved)
@@ -128,6 +128,9 @@ func (w *world) drain() {
 }
 
 func (w *world) fill() {
+	if w.properties != nil {
+		w.openEverything()
+	}
 	w.submit("Filler", []string{"queue=filler"})
 	a := w.app("Filler")
 	for _, n := range w.nodes {
@@ -140,4 +143,11 @@ func (w *world) fill() {
 			failf("a new application cannot fill %s: %v", n.Host, w.scheduler.Why(a.attempt.App))
 		}
 	}
+}
+
+func (w *world) counted(amount resource.Vector) resource.Vector {
+	if w.settings.MemoryOnly {
+		amount[resource.VCores] = 0
+	}
+	return amount
 }
