@@ -67,7 +67,7 @@ bench-outcomes: build
 	FAIRISLE_BINARY="$(CURDIR)/bin/fairisle" $(GO) test -tags conformance ./conformance/outcomes -run '^$$' -benchtime 1x -timeout 0 -bench Outcomes $(BENCH_FLAGS)
 
 bench-core:
-	$(GO) test ./fairsched -run '^$$' -bench 'Placement|FullCluster|Preemption' -benchtime 3s
+	$(GO) test ./fairsched -run '^$$' -bench 'Placement|FullCluster|Preemption|Policies' -benchtime 3s
 
 lint: $(LINT)
 	$(GO) vet -tags conformance ./...

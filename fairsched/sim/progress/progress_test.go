@@ -59,7 +59,7 @@ func guarantees(t *testing.T, name string, base uint64) {
 // These seeds each found a fault that few others reach. They keep their meaning for as long
 // as the generator draws its numbers the same way.
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for _, seed := range []uint64{13403, 14608, 15169, 17952} {
+	for _, seed := range []uint64{13403, 14608, 15169, 17952, CapacitySeeds + 6, CapacitySeeds + 588, CapacitySeeds + 893, CapacitySeeds + 1280, CapacitySeeds + 1580} {
 		_, err := Run(seed)
 		assert.NoError(t, err)
 	}

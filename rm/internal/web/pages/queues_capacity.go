@@ -92,7 +92,9 @@ func (s *site) readUserTable(r *http.Request, q *view.CapacityQueue, i int) (*us
 			UserView: u, UsedText: s.amount(i, u.Used()[i]), PendingText: s.amount(i, u.Pending[i]), AMText: s.amount(i, u.AM[i]),
 			LimitText: s.limitText(q, i, u.Limit), AMLimitText: s.limitText(q, i, u.AMLimit),
 		}
-		row.Bar, row.OfLimit = gauge(q, i, &u.Usage, u.Limit)
+		counted := u.Usage
+		counted.Allocated = counted.Allocated.Minus(u.Borrowed)
+		row.Bar, row.OfLimit = gauge(q, i, &counted, u.Limit)
 		t.Rows = append(t.Rows, row)
 	}
 	return t, nil
