@@ -104,6 +104,20 @@ func TestCheck(t *testing.T) {
 	assert.Contains(t, s.exits(exitFailure, "check", "--conf", "absent", "good.xml").stderr(), "absent")
 }
 
+func TestCheckTellsACapacityFileByItsContentOrItsDirectory(t *testing.T) {
+	s := newShell(t)
+	const start = "<configuration>\n<property><name>yarn.scheduler.capacity.root.queues</name><value>a</value></property>\n"
+	s.write("new.xml", start+"<property><name>yarn.scheduler.capacity.root.a.capacity</name><value>much</value></property></configuration>")
+	s.write("conf/capacity-scheduler.xml", start+"<property><name>yarn.scheduler.capacity.root.a.stat</name><value>STOPPED</value></property></configuration>")
+	s.write("conf/yarn-site.xml", "<configuration><property><name>yarn.scheduler.capacity.root.a.capacity</name><value>100</value></property></configuration>")
+
+	assert.Regexp(t, `^new\.xml:3: error: .*root.a.capacity`, s.exits(exitFailure, "check", "new.xml").stdout())
+	checked := s.exits(0, "check", "conf")
+	assert.Regexp(t, `conf/capacity-scheduler\.xml:3: warning: .*did you mean state`, checked.stdout())
+	assert.Contains(t, checked.stderr(), "the queue policy is CapacityScheduler's")
+	assert.Contains(t, s.exits(exitFailure, "check", ".").stderr(), "no allocation file")
+}
+
 func TestViolationFailsTheAudit(t *testing.T) {
 	const body = `{"ok": false, "violations": ["Exact: reservation 7 \u001b[2J"]}`
 	s := answering(t, body)

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/finding"
 	"github.com/fairisle/fairisle/internal/cli/rmclient"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/internal/text/display"
@@ -18,10 +19,11 @@ import (
 func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan FILE",
-		Short: "Show what an allocation file would do to the live cluster",
-		Long: `Show what an allocation file would do: which queues appear or go, how shares and
-limits move, which applications would start and which containers would be
-preempted. This runs on a copy of the scheduler, so nothing changes.
+		Short: "Show what a file of queues would do to the live cluster",
+		Long: `Show what an allocation file or a capacity-scheduler.xml would do: which queues
+appear or go, how shares and limits move, which applications would start and which
+containers would be preempted. This runs on a copy of the scheduler, so nothing
+changes.
 
 FILE is a path or an hdfs:// URI; one that does not load is reported as by
 'fairisle check'. Needs an administrator.`,
@@ -34,16 +36,16 @@ FILE is a path or an hdfs:// URI; one that does not load is reported as by
 	asJSON := jsonFlag(cmd)
 	return withClient(cmd, func(client *rmclient.Client, args []string) error {
 		// One byte more is enough for the file to be refused.
-		file, err := hadoopfs.ReadFile(client.Conf, hadoopfs.Identity{}, args[0], allocfile.MaxSize+1)
+		file, err := hadoopfs.ReadFile(client.Conf, hadoopfs.Identity{}, args[0], xmldoc.MaxSize+1)
 		if err != nil {
-			return fmt.Errorf("reading the allocation file: %w", err)
+			return fmt.Errorf("reading the file of queues: %w", err)
 		}
 		plan, err := client.Plan(cmd.Context(), file)
 		switch {
 		case err != nil:
 			return err
 		case !plan.Loads && !*asJSON:
-			return printFindings(cmd, args[0], allocfile.Result{Findings: findingsOf(plan)})
+			return printFindings(cmd, args[0], findingsOf(plan))
 		}
 		err = answer(cmd, plan, func(screen *display.Screen, plan restapi.Plan) { showPlan(screen, args[0], plan) })
 		switch {
@@ -58,20 +60,20 @@ FILE is a path or an hdfs:// URI; one that does not load is reported as by
 	})
 }
 
-func findingsOf(plan restapi.Plan) (findings []allocfile.Finding) {
+func findingsOf(plan restapi.Plan) (findings []finding.Finding) {
 	for _, f := range plan.Findings {
-		finding := allocfile.Finding{Line: f.Line, Message: f.Message}
-		if f.Severity == allocfile.Error.String() {
-			finding.Severity = allocfile.Error
+		found := finding.Finding{File: f.File, Line: f.Line, Message: f.Message}
+		if f.Severity == finding.Error.String() {
+			found.Severity = finding.Error
 		}
-		findings = append(findings, finding)
+		findings = append(findings, found)
 	}
 	return findings
 }
 
 func showPlan(screen *display.Screen, file string, plan restapi.Plan) {
-	for _, finding := range findingsOf(plan) {
-		screen.Say(display.Notice, "%s", finding.In(file))
+	for _, f := range findingsOf(plan) {
+		screen.Say(display.Notice, "%s", f.In(file))
 	}
 	type change struct {
 		queue string
@@ -111,7 +113,7 @@ func showPlan(screen *display.Screen, file string, plan restapi.Plan) {
 	if plan.CutShort {
 		screen.Say(display.Notice, "The forecast was stopped before things had come to rest, so more may happen.")
 	}
-	screen.Say(display.Faint, "Nothing was changed. To apply it, put the file in place of the allocation file and run `fairisle reload`.")
+	screen.Say(display.Faint, "Nothing was changed. To apply it, put the file in place of the one in force and run `fairisle reload`.")
 }
 
 func sumUp(screen *display.Screen, gains []restapi.Gain, losses []restapi.Loss) {

@@ -43,7 +43,7 @@ docs/simulate.md has the other columns. Exits with 1 if a job does not finish.`,
 	var request simulate.Request
 	var overrides map[string]string
 	dir, asJSON, flags := confFlag(cmd, "Hadoop's defaults"), jsonFlag(cmd), cmd.Flags()
-	flags.StringVar(&request.Allocation, "allocation", "", "allocation `FILE` (default the configuration's)")
+	flags.StringVar(&request.Allocation, "allocation", "", "allocation `FILE` or capacity-scheduler.xml (default the configuration's)")
 	flags.IntVar(&request.Nodes, "nodes", 0, "`NUMBER` of nodes (default an SLS trace's num.nodes)")
 	flags.StringVar(&request.NodeSize, "node-size", "", "`SIZE` of each, such as 64g+16vcores (default 10g+10vcores for an SLS trace)")
 	flags.StringToStringVar(&overrides, "set", nil, "override a setting with `KEY=VALUE`; may be repeated")

@@ -1,6 +1,6 @@
 package restapi
 
-// PlanPath is the route whose POST takes an allocation file and answers with a Plan.
+// PlanPath is the route whose POST takes the file of the queue policy in force, and answers with a Plan.
 const PlanPath = "/ws/v1/fairisle/plan"
 
 // Plan is what a reload of a file would do, if nothing else happened meanwhile.
@@ -21,7 +21,9 @@ type Plan struct {
 
 // Finding is one thing that is wrong or doubtful in a file.
 type Finding struct {
-	Line int `json:"line"`
+	// File is absent unless it is one of the ResourceManager's own, such as its yarn-site.xml.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line"`
 	// Severity is warning or error.
 	Severity string `json:"severity"`
 	Message  string `json:"message"`

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -52,8 +53,24 @@ func newJob(w *world, index int) *job {
 	}
 }
 
+// takeTerms does what the ResourceManager does with the priority and the lifetime that a queue gives.
+func (j *job) takeTerms() {
+	terms, _ := j.w.sched.App(j.attempt.App)
+	if priority := j.w.MaxPriority.Limit(terms.Priority); priority != terms.Priority {
+		_ = j.w.sched.SetPriority(j.attempt.App, priority) // The application has just been taken.
+	}
+	if terms.Lifetime > 0 && terms.Lifetime < horizon-j.w.now {
+		j.w.at(j.w.now+terms.Lifetime, &j.ended, func() {
+			j.end(Failed, fmt.Sprintf("it is killed after %s, the lifetime that %s gives an application", terms.Lifetime, terms.Queue))
+		})
+	}
+}
+
 func (j *job) submit() {
-	spec := fairsched.AppSpec{ID: j.attempt.App, User: j.User, Groups: j.Groups, Queue: cmp.Or(j.Queue, "default"), Priority: j.Priority, Gang: j.Gang}
+	spec := fairsched.AppSpec{
+		ID: j.attempt.App, User: j.User, Groups: j.Groups, Queue: cmp.Or(j.Queue, "default"), Name: j.Name,
+		Priority: j.Priority, NoPriority: j.Priority == 0, Gang: j.Gang,
+	}
 	if !j.AM.IsZero() {
 		spec.AM = []fairsched.Ask{{Location: fairsched.Anywhere, Size: j.AM, Count: 1}}
 	}
@@ -63,6 +80,7 @@ func (j *job) submit() {
 		return
 	}
 	j.running = map[yarnid.Container]*container{}
+	j.takeTerms()
 	if j.Lifetime > 0 {
 		j.w.at(j.w.now+j.Lifetime, &j.ended, j.expire)
 	}

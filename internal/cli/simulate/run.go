@@ -87,8 +87,8 @@ func (w *world) buildCluster() (err error) {
 
 // patience outlasts every timeout that could end a wait.
 func (s *Setup) patience() time.Duration {
-	longest := max(s.Settings.WaitTimeout, s.Settings.GracePeriod, s.Settings.UpdateInterval, s.Settings.DeadlockTimeout)
-	if timeout, _ := longestTimeout(s.Queues.Root); s.Settings.Preemption {
+	longest := max(s.Settings.WaitTimeout, s.Settings.GracePeriod, s.Settings.UpdateInterval, s.Settings.DeadlockTimeout, s.Settings.PreemptionRound)
+	if timeout, _ := longestTimeout(s.Queues.RootQueue()); s.Settings.Preemption {
 		longest = max(longest, timeout)
 	}
 	for i := range s.Jobs {

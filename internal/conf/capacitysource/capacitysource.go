@@ -61,9 +61,18 @@ func (s Source) Load(previous *capacity.Config) conffile.Result {
 	return s.parse(laid, previous)
 }
 
-// LoadData is Load for a file that was sent from elsewhere.
-func (s Source) LoadData(name string, data []byte, previous *capacity.Config) conffile.Result {
-	laid, err := s.site.OverlayData(name, data)
+// LoadContent is Load for what has been read from Path already, with nothing in force.
+func (s Source) LoadContent(data []byte) conffile.Result {
+	laid, err := s.site.OverlayContent(s.Path, data)
+	if err != nil {
+		return unreadable(err)
+	}
+	return s.parse(laid, nil)
+}
+
+// LoadSent is Load for a file that was sent from elsewhere.
+func (s Source) LoadSent(name string, data []byte, previous *capacity.Config) conffile.Result {
+	laid, err := s.site.OverlaySent(name, data)
 	if err != nil {
 		return unreadable(err)
 	}

@@ -46,8 +46,14 @@ func (c *Conf) OverlayFile(path string) (*Conf, error) {
 	return l.finishOverlay(c, l.readFile(path))
 }
 
-// OverlayData is OverlayFile for a file that was sent from elsewhere, and so may include no other.
-func (c *Conf) OverlayData(name string, data []byte) (*Conf, error) {
+// OverlayContent is OverlayFile for a file that has been read already.
+func (c *Conf) OverlayContent(path string, data []byte) (*Conf, error) {
+	l := c.overlay()
+	return l.finishOverlay(c, l.read(path, data))
+}
+
+// OverlaySent is OverlayContent for a file that was sent from elsewhere, and so may include no other.
+func (c *Conf) OverlaySent(name string, data []byte) (*Conf, error) {
 	l := c.overlay()
 	l.sent = true
 	return l.finishOverlay(c, l.read(name, data))

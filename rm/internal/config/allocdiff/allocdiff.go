@@ -1,4 +1,4 @@
-// Package allocdiff says which settings differ between two allocation files, under
+// Package allocdiff says which settings differ between two files of one queue policy, under
 // the names that the file gives them. Defaults and inheritance count.
 package allocdiff
 
@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/restapi"
@@ -23,84 +22,34 @@ const none = "none"
 type settings map[string]string
 
 func (before settings) against(after settings) []restapi.Difference {
+	both := maps.Clone(before)
+	maps.Copy(both, after)
 	differences := []restapi.Difference{}
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if before[name] != after[name] {
-			differences = append(differences, restapi.Difference{Setting: name, Before: before[name], After: after[name]})
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		if was, is := cmp.Or(before[name], none), cmp.Or(after[name], none); was != is {
+			differences = append(differences, restapi.Difference{Setting: name, Before: was, After: is})
 		}
 	}
 	return differences
 }
 
 // Queues compares the settings of one queue.
-func Queues(types resource.Types, before, after *fair.Queue) []restapi.Difference {
-	return ofQueue(types, before).against(ofQueue(types, after))
+func Queues(types resource.Types, before, after *policy.Queue) []restapi.Difference {
+	if was, isCapacity := capacity.Of(before); isCapacity {
+		is, _ := capacity.Of(after)
+		return ofCapacityQueue(types, was).against(ofCapacityQueue(types, is))
+	}
+	return ofQueue(types, before.Rules.(*fair.Queue)).against(ofQueue(types, after.Rules.(*fair.Queue)))
 }
 
 // Files compares what does not belong to any declared queue.
-func Files(types resource.Types, before, after *fair.Config) []restapi.Difference {
-	users := slices.AppendSeq(slices.Collect(maps.Keys(before.UserMaxApps)), maps.Keys(after.UserMaxApps))
-	return ofFile(types, before, users).against(ofFile(types, after, users))
-}
-
-func ofQueue(types resource.Types, q *fair.Queue) settings {
-	s := settings{
-		"type":                         "leaf",
-		"weight":                       fmt.Sprint(q.Weight),
-		"schedulingPolicy":             q.Policy.String(),
-		"minResources":                 limit(types, &q.Min),
-		"maxResources":                 limit(types, &q.Max),
-		"maxChildResources":            limit(types, q.MaxChild),
-		"maxContainerAllocation":       limit(types, &q.MaxContainer),
-		"maxRunningApps":               apps(q.MaxApps),
-		"maxAMShare":                   fmt.Sprint(q.MaxAMShare),
-		"minSharePreemptionTimeout":    timeout(q.MinShareTimeout),
-		"fairSharePreemptionTimeout":   timeout(q.FairShareTimeout),
-		"fairSharePreemptionThreshold": fmt.Sprint(q.FairShareThreshold),
-		"allowPreemptionFrom":          fmt.Sprint(q.Preemptable),
-		"aclSubmitApps":                access(q.Submit),
-		"aclAdministerApps":            access(q.Administer),
-		"accessibleNodeLabels":         cmp.Or(strings.Join(q.Labels, ","), none),
+func Files(types resource.Types, before, after policy.Config) []restapi.Difference {
+	if was, isCapacity := before.(*capacity.Config); isCapacity {
+		return ofCapacityFile(was).against(ofCapacityFile(after.(*capacity.Config)))
 	}
-	if q.IsParent {
-		s["type"] = "parent"
-	}
-	return s
-}
-
-func ofFile(types resource.Types, c *fair.Config, users []string) settings {
-	var rules []string
-	for _, rule := range c.Placement.Rules {
-		rules = append(rules, rule.String())
-	}
-	s := settings{
-		"queueMaxResourcesDefault":     limit(types, &c.DefaultMax),
-		"queueMaxAppsDefault":          apps(c.DefaultMaxApps),
-		"queueMaxAMShareDefault":       fmt.Sprint(c.DefaultMaxAMShare),
-		"defaultQueueSchedulingPolicy": c.DefaultPolicy.String(),
-		"userMaxAppsDefault":           apps(c.DefaultUserMaxApps),
-		"queuePlacementPolicy":         strings.Join(rules, "; "),
-	}
-	for _, user := range users {
-		s["maxRunningApps of user "+user] = apps(c.MaxAppsOf(user))
-	}
-	return s
-}
-
-func limit(types resource.Types, l *fair.Limit) string {
-	if l == nil {
-		return none
-	}
-	var parts []string
-	for i, kind := range types {
-		switch {
-		case l.Relative:
-			parts = append(parts, fmt.Sprintf("%g%% of %s", l.Percent[i], kind.Name))
-		case l.Amount[i] != resource.Unbounded:
-			parts = append(parts, types.FormatAmount(i, l.Amount[i]))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), none)
+	was, is := before.(*fair.Config), after.(*fair.Config)
+	users := slices.AppendSeq(slices.Collect(maps.Keys(was.UserMaxApps)), maps.Keys(is.UserMaxApps))
+	return ofFile(types, was, users).against(ofFile(types, is, users))
 }
 
 func apps(limit int) string {
@@ -116,5 +65,3 @@ func timeout(d time.Duration) string {
 	}
 	return d.String()
 }
-
-func access(list acl.List) string { return fmt.Sprintf("%q", list.String()) }

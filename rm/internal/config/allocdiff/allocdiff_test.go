@@ -20,7 +20,7 @@ func TestDifferencesAreWordedAsInTheFile(t *testing.T) {
 		{Setting: "fairSharePreemptionTimeout", Before: "none", After: "1m30s"},
 		{Setting: "maxResources", Before: "4 GB, 4 vcores", After: "50% of memory-mb, 50% of vcores"},
 		{Setting: "weight", Before: "1", After: "2.5"},
-	}, Queues(resource.Standard(), before.Root.Children[0], after.Root.Children[0]))
+	}, Queues(resource.Standard(), before.Root.Children[0].Settings(), after.Root.Children[0].Settings()))
 	assert.Equal(t, []restapi.Difference{{Setting: "maxRunningApps of user u", Before: "2", After: "none"}}, Files(resource.Standard(), before, after))
 	assert.Empty(t, Files(resource.Standard(), after, after))
 }

@@ -110,3 +110,15 @@ func TestAnAllocateOfEmptyEntriesIsRefusedUndecodedAndTheLargestRealOneIsNot(t *
 	_, err := client.Allocate(t.Context(), &yarnpb.AllocateRequest{Ask: slices.Repeat([]*yarnpb.ResourceRequest{row}, 200_000)})
 	assert.NoError(t, err)
 }
+
+func TestAnAMIsToldWhetherVCoresAreScheduled(t *testing.T) {
+	for calculator, types := range map[string]int{"Default": 1, "Dominant": 2} {
+		r := rig.New(t, rig.Options{Capacity: map[string]string{
+			"root.queues": "default", "root.default.capacity": "100", "resource-calculator": "org.apache.hadoop.yarn.util.resource." + calculator + "ResourceCalculator",
+		}})
+		app := r.Accept(rig.Unmanaged)
+		address := rig.Serve(t, amrpc.NewServer(rig.Quiet(), r.Cluster, r.Issuer))
+		client := yarn.AMClient{Client: rig.Dial(t, address, rpc.ClientOptions{Token: r.Issuer.AMRM(app.Attempt)})}
+		assert.Len(t, rig.Must(client.RegisterApplicationMaster(t.Context(), &yarnpb.RegisterApplicationMasterRequest{})).GetSchedulerResourceTypes(), types)
+	}
+}

@@ -9,10 +9,16 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
+	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/capacity"
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
-	"github.com/fairisle/fairisle/fairsched/policy/fair/allocfile"
+	"github.com/fairisle/fairisle/fairsched/policy/finding"
 	"github.com/fairisle/fairisle/internal/conf/allocsource"
+	"github.com/fairisle/fairisle/internal/conf/capacitysource"
+	"github.com/fairisle/fairisle/internal/conf/queuefile"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/internal/conf/xmldoc"
 	"github.com/fairisle/fairisle/internal/restapi"
 	"github.com/fairisle/fairisle/rm/internal/config/allocdiff"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -32,36 +38,79 @@ func (p planner) plan(r *http.Request) (*restapi.Plan, error) {
 		return nil, err
 	}
 	// One byte more is enough for the parser to refuse the file, as it would at a reload.
-	data, err := io.ReadAll(io.LimitReader(r.Body, allocfile.MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(r.Body, xmldoc.MaxSize+1))
 	if err != nil {
 		return nil, refusal.Unreadable.Errorf("reading the file: %v", err)
 	}
-	source, err := allocsource.Find(p.conf)
-	if err != nil {
-		return nil, err
-	}
-	source.URI = restapi.PlanPath
 	select {
 	case p.turn <- struct{}{}:
 		defer func() { <-p.turn }()
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	current, isFair := p.view.Allocations().(*fair.Config)
-	if !isFair {
-		return nil, refusal.Unsupported.Errorf("plan reads only allocation files")
+	current := p.view.Allocations()
+	queues, findings, err := p.parse(data, current)
+	if err != nil {
+		return nil, err
 	}
-	parsed := source.Parse(data, current)
-	plan := &restapi.Plan{Loads: parsed.Config != nil, Settings: []restapi.Difference{}, Findings: convert(parsed.Findings, func(f allocfile.Finding) restapi.Finding {
-		return restapi.Finding{Line: f.Line, Severity: f.Severity.String(), Message: f.Message}
+	plan := &restapi.Plan{Loads: queues != nil, Settings: []restapi.Difference{}, Findings: convert(findings, func(f finding.Finding) restapi.Finding {
+		if f.File == restapi.PlanPath {
+			f.File = ""
+		}
+		return restapi.Finding{File: f.File, Line: f.Line, Severity: f.Severity.String(), Message: f.Message}
 	})}
 	forecast := &fairsched.Forecast{}
 	if plan.Loads {
-		plan.Settings, forecast = allocdiff.Files(p.view.Info().Types, current, parsed.Config), p.view.Forecast(parsed.Config)
+		plan.Settings, forecast = allocdiff.Files(p.view.Info().Types, current, queues), p.view.Forecast(queues)
 	}
 	plan.Queues, plan.CutShort = p.queuePlans(forecast), forecast.CutShort
 	plan.Gains, plan.Losses = convert(forecast.Gains, p.gain), convert(forecast.Losses, p.loss)
 	return plan, nil
+}
+
+// parse reads the file as a refresh would. The queues are nil if it does not load.
+func (p planner) parse(data []byte, current policy.Config) (policy.Config, []finding.Finding, error) {
+	if previous, isCapacity := current.(*capacity.Config); isCapacity {
+		return p.parseCapacity(data, previous)
+	}
+	if queuefile.PolicyOf(data) == schedconf.Capacity {
+		return nil, otherPolicy(schedconf.Fair), nil
+	}
+	source, err := allocsource.Find(p.conf)
+	if err != nil {
+		return nil, nil, err
+	}
+	source.URI = restapi.PlanPath
+	previous, _ := current.(*fair.Config)
+	parsed := source.Parse(data, previous)
+	if parsed.Config == nil {
+		return nil, parsed.Findings, nil
+	}
+	return parsed.Config, parsed.Findings, nil
+}
+
+func (p planner) parseCapacity(data []byte, previous *capacity.Config) (policy.Config, []finding.Finding, error) {
+	if queuefile.PolicyOf(data) == schedconf.Fair {
+		return nil, otherPolicy(schedconf.Capacity), nil
+	}
+	// The site's files may hold keys of the queues too, and a refresh would read them again.
+	conf, err := p.conf.Reload()
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := capacitysource.Find(conf)
+	if err != nil {
+		return nil, nil, err
+	}
+	parsed := source.LoadSent(restapi.PlanPath, data, previous)
+	if parsed.Config == nil {
+		return nil, parsed.Findings, nil
+	}
+	return parsed.Config, parsed.Findings, nil
+}
+
+func otherPolicy(inForce schedconf.Policy) []finding.Finding {
+	return []finding.Finding{{Severity: finding.Error, Message: "the file is for another scheduler: this cluster runs the policy of " + string(inForce) + ", which only a restart can change"}}
 }
 
 func (a api) gain(g fairsched.Gain) restapi.Gain {
@@ -98,7 +147,7 @@ func (a api) queuePlans(f *fairsched.Forecast) []restapi.QueuePlan {
 		was, is := before[name], after[name]
 		plan := restapi.QueuePlan{Name: name, Settings: []restapi.Difference{}, Before: a.figures(was, was), After: a.figures(is, settled[name])}
 		if was != nil && is != nil {
-			plan.Settings = allocdiff.Queues(a.view.Info().Types, fair.Of(was.Settings), fair.Of(is.Settings))
+			plan.Settings = allocdiff.Queues(a.view.Info().Types, was.Settings, is.Settings)
 		}
 		switch {
 		case was == nil:
