@@ -98,6 +98,13 @@ func (ts *terms) restore(running context.Context, stop context.CancelFunc, st st
 	if err != nil {
 		return nil, err
 	}
+	if err := ts.notePolicy(st, recovered); err != nil {
+		return nil, err
+	}
+	queueStore, err := ts.openQueueStore(st, recovered, initial)
+	if err != nil {
+		return nil, err
+	}
 	current := s.Cluster
 	current.Scheduler = schedconf.WithQueues(current.Scheduler, initial.Queues)
 	current.Scheduler.MaxAllocation, current.Policy = initial.MaxAllocation, initial.Policy
@@ -140,7 +147,7 @@ func (ts *terms) restore(running context.Context, stop context.CancelFunc, st st
 		return nil, err
 	}
 	amLauncher = launcher.New(issuer, c.AMs(), ts.login, s.LaunchTimeout)
-	handler, err := web.New(c, ts.webConf(), ts.gate, secure.manager, ts.electionStatus, ts.log.Named("web"))
+	handler, err := web.New(c, ts.webConf(), ts.gate, secure.manager, queueStore, ts.electionStatus, ts.log.Named("web"))
 	if err != nil {
 		return nil, err
 	}

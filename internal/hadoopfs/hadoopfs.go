@@ -69,3 +69,36 @@ func readHDFS(conf *siteconf.Conf, who Identity, l Location, limit int64) ([]byt
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, limit))
 }
+
+// List returns the names in a directory, which is found as ReadFile finds a file.
+func List(conf *siteconf.Conf, who Identity, uri string) ([]string, error) {
+	switch l := Parse(uri); l.Scheme {
+	case "", "file":
+		dir, err := os.Open(l.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer dir.Close()
+		return dir.Readdirnames(0)
+	case "hdfs":
+		return listHDFS(conf, who, l)
+	default:
+		return nil, fmt.Errorf("cannot list %s: the file system %s: is not supported, only file: and hdfs: are", uri, l.Scheme)
+	}
+}
+
+func listHDFS(conf *siteconf.Conf, who Identity, l Location) ([]string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	client, err := Connect(ctx, conf, l.Authority, who)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	dir, err := client.Open(l.Path)
+	if err != nil {
+		return nil, fmt.Errorf("on HDFS: %w", err)
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0)
+}

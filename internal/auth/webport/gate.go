@@ -127,7 +127,9 @@ func (g *Gate) Scheme() string { return g.scheme }
 
 // Changes reports whether a request's method is one that may change something.
 func Changes(r *http.Request) bool {
-	return r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodOptions
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
+	// Hadoop has one route that changes something on a GET.
+	return !reads || strings.TrimSuffix(r.URL.Path, "/") == "/ws/v1/cluster/scheduler-conf/format"
 }
 
 // Admit names the caller, or says why the request is refused. Either way it may

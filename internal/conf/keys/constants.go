@@ -156,6 +156,10 @@ const (
 const (
 	SchedulerClass                 Text         = "yarn.resourcemanager.scheduler.class"
 	SchedulerMonitor               Bool         = "yarn.resourcemanager.scheduler.monitor.enable"
+	QueueStoreClass                Text         = "yarn.scheduler.configuration.store.class"
+	QueueStoreZKPath               Text         = "yarn.scheduler.configuration.zk-store.parent-path"
+	QueueStoreLevelDBPath          Text         = "yarn.scheduler.configuration.leveldb-store.path"
+	QueueStoreFSPath               Text         = "yarn.scheduler.configuration.fs.path"
 	TagPlacement                   Bool         = "yarn.resourcemanager.application-tag-based-placement.enable"
 	TagPlacementUsers              List         = "yarn.resourcemanager.application-tag-based-placement.username.whitelist"
 	AllocationFile                 Text         = "yarn.scheduler.fair.allocation.file"
@@ -453,5 +457,6 @@ const (
 
 // The section "warned".
 const (
-	LogRollInterval Seconds = "yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds"
+	QueueMutationPolicy Text    = "yarn.scheduler.configuration.mutation.acl-policy.class"
+	LogRollInterval     Seconds = "yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds"
 )

@@ -13,6 +13,22 @@ func schedulerSections() []Section {
 				Description: "Turns on CapacityScheduler's [monitor policies](capacity-scheduler.md), of which the default one is preemption.",
 			},
 			{
+				Const: "QueueStoreClass", Key: Text("yarn.scheduler.configuration.store.class"), Default: "file",
+				Description: "`memory`, `leveldb`, `zk` or `fs` keeps CapacityScheduler's queues in the state store, and turns on [`yarn schedulerconf`](capacity-scheduler.md#changing-queues-through-the-api).",
+			},
+			{
+				Const: "QueueStoreZKPath", Key: Text("yarn.scheduler.configuration.zk-store.parent-path"), Default: "/confstore",
+				Description: "Where Hadoop's `zk` store is. Fairisle takes it over, and keeps it in step.",
+			},
+			{
+				Const: "QueueStoreLevelDBPath", Key: Text("yarn.scheduler.configuration.leveldb-store.path"), Default: "${hadoop.tmp.dir}/yarn/system/confstore",
+				Description: "Where Hadoop's `leveldb` store is. If there is one, and Fairisle has stored no queues, start-up stops.",
+			},
+			{
+				Const: "QueueStoreFSPath", Key: Text("yarn.scheduler.configuration.fs.path"), Default: "file://${hadoop.tmp.dir}/yarn/system/schedconf",
+				Description: "The same for Hadoop's `fs` store.",
+			},
+			{
 				Const: "TagPlacement", Key: Bool("yarn.resourcemanager.application-tag-based-placement.enable"), Default: "false",
 				Description: "Places an application with the tag `userid=NAME` as if NAME had submitted it, provided that its submitter is listed in the next key and may submit to that queue.",
 			},

@@ -1,5 +1,7 @@
 package keys
 
+const defaultMutationPolicy = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.DefaultConfigurationMutationACLPolicy"
+
 func unsupportedSections() []Section {
 	return []Section{
 		{ID: "refused", Settings: []Setting{
@@ -81,6 +83,11 @@ func unsupportedSections() []Section {
 			},
 		}},
 		{ID: "warned", Settings: []Setting{
+			{
+				Const: "QueueMutationPolicy", Key: Text("yarn.scheduler.configuration.mutation.acl-policy.class"), Default: defaultMutationPolicy,
+				Support: Unsupported, WarnedBy: ResourceManager, Harmless: defaultMutationPolicy,
+				Description: "Only those in `yarn.admin.acl` may change the queues. If that is everyone, another policy stops start-up.",
+			},
 			{
 				Key:     Text("yarn.node-labels.fs-store.root-dir"),
 				Support: Unsupported, WarnedBy: ResourceManager,

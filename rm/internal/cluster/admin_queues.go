@@ -5,6 +5,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
 // Reload replaces the queues.
@@ -20,6 +21,17 @@ func (svc *AdminService) reload(queues policy.Config) {
 	if postponed := svc.c.sched.Reload(svc.c.placement.over(queues)); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
+}
+
+// ReloadAndStore replaces the queues, and returns once the properties that they were read from are
+// durable. Calls must take turns.
+func (svc *AdminService) ReloadAndStore(queues policy.Config, properties store.SchedulerConf) error {
+	record := properties.Record()
+	return svc.c.durably(ofKind(store.KindSchedulerConf), func() error {
+		svc.reload(queues)
+		svc.c.journal.keep(record)
+		return nil
+	})
 }
 
 // Reconfigure replaces the queues and the largest container, both or neither.

@@ -297,6 +297,10 @@ func (j *Journal) SaveAMRMKeys(keys token.Keys) error {
 func (j *Journal) Keep(records ...store.Record) {
 	j.c.mu.Lock()
 	defer j.c.mu.Unlock()
+	j.keep(records...)
+}
+
+func (j *Journal) keep(records ...store.Record) {
 	m := j.mark()
 	if m.encoded == nil {
 		m.encoded = map[store.Key][]byte{}

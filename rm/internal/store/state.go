@@ -30,6 +30,15 @@ type State struct {
 	Delegation Delegation
 	// Alive is zero unless applications have waited under an earlier ResourceManager.
 	Alive time.Time
+
+	// Continued is set if the last leader was one of ours. Policy is the queue policy that
+	// such a leader last ran, and is empty for the fair one.
+	Continued bool
+	Policy    string
+	// SchedulerConf is nil if there is none, or if it has SchedulerConfDamage. Such a record is
+	// not set aside, since to go on without it could drop the site's ACLs.
+	SchedulerConf       *SchedulerConf
+	SchedulerConfDamage error
 }
 
 // Recovered is an application with the records that belong to it.
@@ -48,6 +57,7 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 		return nil, err
 	}
 	d := decoder{State: &State{Epoch: contents.Epoch, Nodes: map[string]Node{}, NodesKnown: !contents.Stale}, types: types, apps: map[yarnid.App]*Recovered{}}
+	d.Continued = contents.Epoch > 0 && !contents.Stale
 	// Applications go first, since other records belong to them.
 	isApp := func(r Record) bool { return r.Kind == KindApp }
 	records := slices.DeleteFunc(slices.Clone(contents.Records), func(r Record) bool { return !isApp(r) })
@@ -63,6 +73,8 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 		}
 		if errors.Is(record.Damage, errNewer) {
 			return nil, fmt.Errorf("%s: %s: %w", s, record.Key, record.Damage)
+		} else if record.Kind == KindSchedulerConf {
+			d.SchedulerConfDamage = record.Damage
 		} else if record.Damage != nil {
 			damaged = append(damaged, record)
 			d.standIn(record.Key, &standIns)
@@ -127,6 +139,16 @@ func (d *decoder) add(record Record) error {
 	case KindAlive:
 		alive, err := decodeOwn[time.Time](record.Value)
 		d.Alive = alive
+		return err
+	case KindPolicy:
+		policy, err := decodeOwn[string](record.Value)
+		d.Policy = policy
+		return err
+	case KindSchedulerConf:
+		conf, err := DecodeSchedulerConf(record.Value)
+		if err == nil {
+			d.SchedulerConf = &conf
+		}
 		return err
 	case KindAMRMKeys:
 		return d.addKeys(record)

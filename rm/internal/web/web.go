@@ -25,6 +25,7 @@ import (
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/queuestore"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/view"
 	"github.com/fairisle/fairisle/rm/internal/web/caller"
@@ -43,14 +44,15 @@ type Handler struct {
 	Routes []string
 }
 
-// New returns the handler of the web port. tokens is nil with security off, and
-// electionStatus without ZooKeeper.
-func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *delegation.Manager, electionStatus func() hadoop.ElectionStatus, log hclog.Logger) (*Handler, error) {
+// New returns the handler of the web port. tokens is nil with security off, queues
+// unless they are kept in the state store, and electionStatus without ZooKeeper.
+func New(c *cluster.Cluster, conf *siteconf.Conf, gate *webport.Gate, tokens *delegation.Manager, queues *queuestore.Store, electionStatus func() hadoop.ElectionStatus, log hclog.Logger) (*Handler, error) {
 	s, err := readSettings(conf)
 	if err != nil {
 		return nil, err
 	}
 	s.rest.ElectionStatus, s.rest.LoginUser, s.rest.Tokens = electionStatus, c.View().Info().Operator, tokens
+	s.rest.QueueStore = queues
 	own := http.NewServeMux()
 	router := refusal.NewRouter(own)
 	hadoop.Mount(router, c, s.rest)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/fairisle/fairisle/fairsched/policy/capacity"
-	"github.com/fairisle/fairisle/fairsched/policy/capacity/conffile"
 	"github.com/fairisle/fairisle/internal/conf/capacitysource"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
@@ -38,23 +37,9 @@ func (s *Site) loadCapacity(conf *siteconf.Conf, previous *capacity.Config, inst
 	}
 	s.capacity = capacityFile{config: result.Config, written: written}
 	s.stale.Store(false)
-	s.logCapacity(result, previous)
+	capacitysource.LogWarnings(s.log, result, previous)
 	s.log.Info("loaded the capacity queues", "file", source.Path)
 	return nil
-}
-
-func (s *Site) logCapacity(result conffile.Result, previous *capacity.Config) {
-	for _, finding := range result.Findings {
-		s.log.Warn(finding.In(conffile.FileName))
-	}
-	if previous != nil && fixedAtStart(previous.Site) != fixedAtStart(result.Config.Site) {
-		s.log.Warn("the locality delays, and whether and how fast the monitor preempts, change only with a restart or a failover")
-	}
-}
-
-func fixedAtStart(site capacity.Site) capacity.Site {
-	site.AutoRefresh, site.AutoRefreshInterval, site.UserMetrics = false, 0, false
-	return site
 }
 
 // capacityPollInterval holds even while nothing is watched, since a refresh may list the policy.

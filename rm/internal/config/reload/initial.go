@@ -14,7 +14,9 @@ import (
 // Initial is all that a refresh can change in a cluster. A new one starts with it,
 // so that its recovered applications are judged by today's values.
 type Initial struct {
+	// Queues is nil if they are kept in the state store. Site is then what to read them with.
 	Queues        policy.Config
+	Site          *siteconf.Conf
 	MaxAllocation resource.Vector
 	Hosts         hostrules.Rules
 	Policy        cluster.Policy
@@ -38,7 +40,7 @@ func (s *Site) Initial() (*Initial, error) {
 			s.log.Error("a setting or the file of queues is refused, so the last good one stays in force", "cause", err)
 		}
 		s.started = true
-		initial.Queues, initial.MaxAllocation = s.queuesInForce(), s.maxAllocation
+		initial.Queues, initial.Site, initial.MaxAllocation = s.queuesInForce(), s.sized, s.maxAllocation
 		initial.Policy = cluster.Policy{Admins: settings.Admins(conf), Operator: s.operator, MaxPriority: s.maxPriority}
 		return nil
 	})
@@ -48,7 +50,7 @@ func (s *Site) Initial() (*Initial, error) {
 func (s *Site) loadAll(conf *siteconf.Conf) error {
 	maxAllocation, sizeErr := s.readMaxAllocation(conf)
 	if sizeErr == nil {
-		s.maxAllocation = maxAllocation
+		s.maxAllocation, s.sized = maxAllocation, conf
 	}
 	queuesErr := s.loadInitialQueues(conf)
 	var servicesErr error

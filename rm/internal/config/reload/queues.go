@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/restypes"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
@@ -20,6 +21,9 @@ type installer func(policy.Config) error
 
 // loadInitialQueues is for a cluster that has yet to be made, so no rule about changes applies.
 func (s *Site) loadInitialQueues(conf *siteconf.Conf) error {
+	if s.queuesStored {
+		return nil
+	}
 	accept := func(policy.Config) error { return nil }
 	if s.policy == schedconf.Capacity {
 		return s.loadCapacity(conf, nil, accept)
@@ -32,6 +36,9 @@ func (s *Site) loadInitialQueues(conf *siteconf.Conf) error {
 }
 
 func (s *Site) queuesInForce() policy.Config {
+	if s.queuesStored {
+		return nil
+	}
 	if s.policy == schedconf.Capacity {
 		return s.capacity.config
 	}
@@ -41,6 +48,9 @@ func (s *Site) queuesInForce() policy.Config {
 // RefreshQueues reads the policy's file and the largest container size. Its
 // error names the line and the cause.
 func (s *Site) RefreshQueues(c *cluster.Cluster) error {
+	if s.queuesStored {
+		return fmt.Errorf("the queues are kept in the store, because %s is %s; change them with yarn schedulerconf", keys.QueueStoreClass, s.conf.Get(keys.QueueStoreClass))
+	}
 	return s.refresh(func(conf *siteconf.Conf) error { return s.refreshQueues(conf, c) })
 }
 
@@ -92,7 +102,7 @@ func (s *Site) readMaxAllocation(conf *siteconf.Conf) (resource.Vector, error) {
 // Watch polls the policy's file until ctx ends. The interval is that of the allocation
 // file, and zero is never.
 func (s *Site) Watch(ctx context.Context, c *cluster.Cluster, interval time.Duration) {
-	for {
+	for !s.queuesStored {
 		if s.policy == schedconf.Capacity {
 			interval = s.capacityPollInterval()
 		} else if interval == 0 {

@@ -23,6 +23,7 @@ import (
 	"github.com/fairisle/fairisle/internal/hadoopfs"
 	"github.com/fairisle/fairisle/proto/rpc"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/queuestore"
 	"github.com/fairisle/fairisle/rm/internal/config/settings"
 )
 
@@ -40,8 +41,10 @@ type Site struct {
 
 	// conf is as it was at start-up. Each refresh reads the files afresh, and
 	// takes from them only what it is about.
-	conf          *siteconf.Conf
-	policy        schedconf.Policy
+	conf   *siteconf.Conf
+	policy schedconf.Policy
+	// queuesStored is set if package queuestore has the queues, and no file is read for them here.
+	queuesStored  bool
 	types         resource.Types
 	minAllocation resource.Vector
 	log           hclog.Logger
@@ -57,6 +60,7 @@ type Site struct {
 	capacity    capacityFile
 	// These are the last good values, which a new term keeps if the files have gone bad.
 	maxAllocation resource.Vector
+	sized         *siteconf.Conf
 	maxPriority   schedconf.MaxPriority
 	// started is true once there are such values.
 	started bool
@@ -78,6 +82,7 @@ func Load(conf *siteconf.Conf, types resource.Types, login *security.Login, onPo
 		return nil, err
 	}
 	s.policy, s.minAllocation = choice.Policy, sizes.Minimum
+	s.queuesStored = queuestore.ReadSettings(conf.Reader()).On()
 	s.Services, err = servicepolicy.Load(conf, s.Groups)
 	return s, errors.Join(err, s.loadGroups(conf))
 }

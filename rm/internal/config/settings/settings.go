@@ -21,6 +21,7 @@ import (
 	"github.com/fairisle/fairisle/rm/internal/auth/renewer"
 	"github.com/fairisle/fairisle/rm/internal/auth/tokens"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/queuestore"
 	"github.com/fairisle/fairisle/rm/internal/ha"
 	"github.com/fairisle/fairisle/rm/internal/rpc/trackerrpc"
 )
@@ -47,6 +48,8 @@ type Settings struct {
 	HA *ha.Settings
 	// Peers are the web addresses of the other ResourceManagers.
 	Peers []string
+
+	QueueStore queuestore.Settings
 
 	LaunchTimeout time.Duration
 	// StallTimeout is how long the scheduler may take to answer.
@@ -86,6 +89,7 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 	if s.HA != nil {
 		s.Cluster.SubmissionBytes = s.HA.Store.MaxSubmission()
 	}
+	r.queueStore(s)
 	s.Tokens = tokens.Settings{
 		AMRM:          r.keySchedule(keys.AMRMTokenKeyInterval, s.Cluster.AMExpiry),
 		Node:          r.keySchedule(keys.NMTokenKeyInterval, s.Cluster.NodeExpiry),
@@ -96,6 +100,21 @@ func Read(conf *siteconf.Conf) (*Settings, error) {
 		r.Failf(keys.NodeExpiry, "must be longer than the heartbeat interval, %s", scheduler.HeartbeatInterval)
 	}
 	return s, errors.Join(security.Check(conf), err, r.Err())
+}
+
+// queueStore needs to know where the state is kept.
+func (r reader) queueStore(s *Settings) {
+	q := queuestore.ReadSettings(r.Reader)
+	switch {
+	case s.HA != nil:
+		q.MaxBytes = s.HA.Store.MaxSubmission()
+		if q.SharedWithHadoop = q.Class == queuestore.ZooKeeper; q.SharedWithHadoop {
+			s.HA.Store.ConfStore = r.GetOrDefault(keys.QueueStoreZKPath)
+		}
+	case s.StateDir == "" && q.On() && q.Class != queuestore.Memory:
+		r.Failf(keys.QueueStoreClass, "changes to the queues are kept with the rest of the state, so a restart would undo them while %s is false", keys.RMRecovery)
+	}
+	s.QueueStore = q
 }
 
 // stateDir honours a site that turns recovery off, but does not wait to be asked.

@@ -8,6 +8,7 @@ import (
 	"github.com/fairisle/fairisle/internal/conf/keys"
 	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/conf/siteconf"
+	"github.com/fairisle/fairisle/rm/internal/config/queuestore"
 )
 
 // Warnings names what the site asks for and will not get.
@@ -64,6 +65,9 @@ func policyWarnings(conf *siteconf.Conf) (warnings []string) {
 	}
 	if !choice.Named {
 		warn(keys.SchedulerClass, "it is not set and there is no capacity-scheduler.xml, so FairScheduler's policy runs, where Hadoop would run CapacityScheduler; name the one that you want")
+	}
+	if conf.GetOrDefault(keys.QueueStoreClass) != string(queuestore.File) {
+		warn(keys.QueueStoreClass, "it has no effect under FairScheduler")
 	}
 	if conf.Bool(keys.SchedulerMonitor) {
 		warn(keys.SchedulerMonitor, "it has no effect under FairScheduler; for preemption, set %s", keys.Preemption)

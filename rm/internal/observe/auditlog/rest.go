@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
+
+	"github.com/fairisle/fairisle/internal/auth/webport"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 	native = "/ws/v1/fairisle"
 )
 
-// routes name the requests that are not GETs. One that is missing here is still
+// routes name the requests that may change something. One that is missing here is still
 // recorded, as "other"; one with no action changes nothing and is not.
 var routes = map[string]Action{
 	"POST " + hadoop + "/apps":                                submit,
@@ -23,6 +24,8 @@ var routes = map[string]Action{
 	"PUT " + hadoop + "/apps/{target}/timeout":                setLifetime,
 	"POST " + hadoop + "/containers/{target}/signal/{detail}": signal,
 	"POST " + hadoop + "/nodes/{target}/resource":             resizeNode,
+	"PUT " + hadoop + "/scheduler-conf":                       "change-queues",
+	"GET " + hadoop + "/scheduler-conf/format":                "format-queues",
 	"POST " + hadoop + "/add-node-labels":                     addLabels,
 	"POST " + hadoop + "/remove-node-labels":                  removeLabels,
 	"POST " + hadoop + "/replace-node-to-labels":              replaceLabels,
@@ -34,9 +37,10 @@ var routes = map[string]Action{
 	"PUT " + native + "/nodes/{target}/drain":                 "drain",
 	"DELETE " + native + "/nodes/{target}/drain":              "cancel-drain",
 
-	"POST " + hadoop + "/apps/new-application": "",
-	"POST " + native + "/plan":                 "",
-	"/proxy/":                                  "",
+	"POST " + hadoop + "/apps/new-application":    "",
+	"POST " + hadoop + "/scheduler-conf/validate": "",
+	"POST " + native + "/plan":                    "",
+	"/proxy/":                                     "",
 }
 
 type entryKey struct{}
@@ -55,7 +59,7 @@ func Of(r *http.Request) *Entry {
 func (l *Log) Requests(next http.Handler) http.Handler {
 	names := namer()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
+		if !webport.Changes(r) {
 			next.ServeHTTP(w, r)
 			return
 		}

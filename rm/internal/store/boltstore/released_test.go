@@ -101,3 +101,25 @@ func TestNamesThatNoFixtureHoldsStayTheSame(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestTheSchedulersRecordsStayTheSame(t *testing.T) {
+	released := recoverReleased(t, "simple")
+	assert.Nil(t, released.SchedulerConf)
+	assert.True(t, released.Continued && released.Policy == "", "that release ran the fair policy")
+
+	conf := store.SchedulerConf{Version: 3, Properties: map[string]string{"k": " "}}
+	records := []store.Record{store.PolicyRecord("CapacityScheduler"), conf.Record()}
+	assert.Equal(t, `policy/ {"version":1,"value":"CapacityScheduler"}`, records[0].String()+" "+string(records[0].Value))
+	assert.Equal(t, `scheduler-conf/ {"version":1,"value":{"configVersion":3,"properties":{"k":" "}}}`, records[1].String()+" "+string(records[1].Value))
+
+	s, err := boltstore.Open(t.TempDir())
+	require.NoError(t, err)
+	defer s.Close()
+	_, err = s.Load()
+	require.NoError(t, err)
+	require.NoError(t, s.Write(records))
+	state, err := store.Recover(s, resource.Standard(), hclog.NewNullLogger())
+	require.NoError(t, err)
+	assert.Equal(t, &conf, state.SchedulerConf)
+	assert.Equal(t, "CapacityScheduler", state.Policy)
+}

@@ -19,15 +19,21 @@ type layout struct {
 	// root is Hadoop's and own is ours.
 	root, own         string
 	split, tokenSplit int
+	// confStore is empty unless Hadoop's store of queues is kept in step.
+	confStore string
 	// elsewhere has the applications and tokens that were stored under another split.
 	elsewhere map[string]string
 }
 
 func newLayout(o *Options) layout {
 	parent := path.Join(o.Ensemble.Root, o.Parent)
+	var confStore string
+	if o.ConfStore != "" {
+		confStore = path.Join(o.Ensemble.Root, o.ConfStore)
+	}
 	return layout{
 		root: path.Join(parent, "ZKRMStateRoot"), own: path.Join(parent, "FairisleStateRoot"),
-		split: o.Split, tokenSplit: o.TokenSplit, elsewhere: map[string]string{},
+		confStore: confStore, split: o.Split, tokenSplit: o.TokenSplit, elsewhere: map[string]string{},
 	}
 }
 

@@ -58,6 +58,9 @@ func (s *Store) load() (*store.Contents, error) {
 	if contents.Records, err = s.loadOwn(contents.Stale); err != nil {
 		return nil, err
 	}
+	if contents.Records, err = s.withHadoopsConf(contents.Records); err != nil {
+		return nil, err
+	}
 	if err := s.claim(&h, contents.Epoch); err != nil {
 		return nil, err
 	}

@@ -153,7 +153,7 @@ func (s *Store) survey(records []store.Record) (*plan, error) {
 			return nil, err
 		}
 		p.nodes = append(p.nodes, node)
-		for _, n := range []string{node, path.Dir(node)} {
+		for _, n := range append(s.mirrors(record), node, path.Dir(node)) {
 			if _, seen := p.present[n]; !seen {
 				p.present[n], asked = false, append(asked, n)
 			}
@@ -200,6 +200,8 @@ func (p *plan) add(record store.Record, node string) error {
 		if (isApp || record.Kind == store.KindDelegationToken) && p.group(node) != "" {
 			p.thinned[parent] = true
 		}
+	case record.Kind == store.KindSchedulerConf:
+		return p.addSchedulerConf(record, node, most)
 	case isApp && !p.present[node] && len(record.Value) > most-growth:
 		return fmt.Errorf("%s takes %d bytes, and %d is the most that fits; see yarn.resourcemanager.zk-max-znode-size.bytes",
 			record.Name, len(record.Value), most-growth)

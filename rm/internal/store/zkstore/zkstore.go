@@ -33,6 +33,8 @@ type Options struct {
 	Ensemble zookeeper.Ensemble
 	// Parent is the node that holds both roots.
 	Parent string
+	// ConfStore is the node of Hadoop's ZKConfigurationStore, or empty if the site has none.
+	ConfStore string
 	// Split is how many last digits of a new application's id name a child node.
 	Split int
 	// TokenSplit is the same for the number of a new delegation token.

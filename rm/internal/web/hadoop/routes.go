@@ -5,10 +5,12 @@ package hadoop
 
 import (
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/fairisle/fairisle/rm/internal/auth/delegation"
 	"github.com/fairisle/fairisle/rm/internal/cluster"
+	"github.com/fairisle/fairisle/rm/internal/config/queuestore"
 	"github.com/fairisle/fairisle/rm/internal/model"
 	"github.com/fairisle/fairisle/rm/internal/web/jersey"
 	"github.com/fairisle/fairisle/rm/internal/web/refusal"
@@ -31,12 +33,15 @@ type Settings struct {
 	ElectionStatus func() ElectionStatus
 	// Tokens is nil with security off.
 	Tokens *delegation.Manager
+	// QueueStore is nil unless the queues are kept in the state store.
+	QueueStore *queuestore.Store
 }
 
-// reply is a document, or only a status if root is empty.
+// reply is a document, or if root is empty a status with a text, which may be empty too.
 type reply struct {
 	status   int
 	location string
+	text     string
 	json     jersey.Notation
 	root     string
 	body     func(*jersey.Writer)
@@ -72,6 +77,7 @@ func routes(c *cluster.Cluster, s Settings) []route {
 		attempts    = &attemptsAPI{v, c.Clients()}
 		submissions = &submitAPI{values: v, clients: c.Clients(), submissions: s.Submissions, foldTags: s.FoldTags}
 		tokens      = &tokensAPI{s.Tokens}
+		mutation    = &mutationAPI{c, s.QueueStore}
 	)
 	return []route{
 		{get, "", whole.clusterInfo},
@@ -81,6 +87,12 @@ func routes(c *cluster.Cluster, s Settings) []route {
 		{get, "/scheduler", queues.scheduler},
 		{get, "/scheduler-overview", queues.schedulerOverview},
 		{get, "/queues/{queue}/access", queues.queueAccess},
+
+		{get, "/scheduler-conf", mutation.guarded(mutation.properties)},
+		{put, "/scheduler-conf", mutation.guarded(mutation.update)},
+		{get, "/scheduler-conf/format", mutation.guarded(mutation.format)},
+		{post, "/scheduler-conf/validate", mutation.guarded(mutation.validate)},
+		{get, "/scheduler-conf/version", mutation.guarded(mutation.version)},
 
 		{get, "/nodes", nodes.nodes},
 		{get, "/nodes/{nodeId}", nodes.node},
@@ -125,7 +137,6 @@ func routes(c *cluster.Cluster, s Settings) []route {
 // Why the rest of Hadoop's routes are refused.
 const (
 	noActivities   = "it traces the CapacityScheduler; GET /ws/v1/fairisle/apps/{id}/why says why an application waits"
-	noMutableConf  = "it edits the CapacityScheduler's queues; change the allocation file instead"
 	noReservations = "it belongs to Hadoop's ReservationSystem; a gang reserves room for an application"
 	noLogDump      = "it changes the level of a Java logger"
 )
@@ -135,11 +146,6 @@ var refused = []struct{ method, path, why string }{
 	{get, "/scheduler/bulk-activities", noActivities},
 	{get, "/scheduler/app-activities/{appid}", noActivities},
 	{post, "/scheduler/logs", noLogDump},
-	{get, "/scheduler-conf", noMutableConf},
-	{put, "/scheduler-conf", noMutableConf},
-	{get, "/scheduler-conf/format", noMutableConf},
-	{post, "/scheduler-conf/validate", noMutableConf},
-	{get, "/scheduler-conf/version", noMutableConf},
 	{post, "/reservation/new-reservation", noReservations},
 	{post, "/reservation/submit", noReservations},
 	{post, "/reservation/update", noReservations},
@@ -176,6 +182,7 @@ func (a reply) send(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", jersey.Choose(r, jersey.Bare).ContentType())
 	w.WriteHeader(a.status)
+	_, _ = io.WriteString(w, a.text) // The client has gone.
 }
 
 // asJava puts the cause's class before the message where Hadoop does, because

@@ -31,7 +31,7 @@ type Site struct {
 // New returns a site without nodes.
 func New(t testing.TB, options clustertest.Options) *Site {
 	rig := clustertest.New(t, options)
-	handler, err := web.New(rig.Cluster, options.Conf(), webporttest.Trusting(), nil, nil, hclog.NewNullLogger())
+	handler, err := web.New(rig.Cluster, options.Conf(), webporttest.Trusting(), nil, nil, nil, hclog.NewNullLogger())
 	require.NoError(t, err)
 	return &Site{Rig: rig, Handler: handler, t: t}
 }
