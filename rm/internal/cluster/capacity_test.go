@@ -33,7 +33,7 @@ func TestTheTermsThatAQueueGivesOutlastARestart(t *testing.T) {
 	}
 	r := rig.New(t, capacitySite(site, queues))
 	assert.ErrorContains(t, r.Submit(rig.Owner, r.Submission(rig.InQueue("etl"))), "default-node-label-expression of root.etl")
-	require.NoError(t, r.AddLabels("yarn", []string{"gpu"}))
+	require.NoError(t, r.AddLabels("yarn", []model.LabelSpec{{Name: "gpu", Exclusive: true}}))
 	app, expires := r.Accept(rig.InQueue("etl")), r.Now().Add(time.Minute)
 	assert.Zero(t, r.Accept(rig.InQueue("etl"), askingPriority(0)).View().Priority, "a priority of 0 is a choice")
 	for range 2 {
