@@ -94,7 +94,7 @@ func checkOverrides(overrides map[string]string) error {
 	// The capacity policy's reader warns of the keys of its own that it does not know.
 	families := []string{
 		keys.ResourceTypes.Name(), keys.AMPreemptionByQueue.Prefix(), keys.SchedulerClass.Name(),
-		capacity.Prefix, conffile.MonitorPrefix, "yarn.resourcemanager.scheduler.monitor.policies",
+		capacity.Prefix, conffile.MonitorPrefix, keys.MonitorPolicies.Name(),
 	}
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
 		usual, known := defaults[key]

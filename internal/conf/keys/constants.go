@@ -156,6 +156,7 @@ const (
 const (
 	SchedulerClass                 Text         = "yarn.resourcemanager.scheduler.class"
 	SchedulerMonitor               Bool         = "yarn.resourcemanager.scheduler.monitor.enable"
+	MonitorPolicies                List         = "yarn.resourcemanager.scheduler.monitor.policies"
 	QueueStoreClass                Text         = "yarn.scheduler.configuration.store.class"
 	QueueStoreZKPath               Text         = "yarn.scheduler.configuration.zk-store.parent-path"
 	QueueStoreLevelDBPath          Text         = "yarn.scheduler.configuration.leveldb-store.path"

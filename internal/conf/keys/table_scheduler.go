@@ -13,6 +13,19 @@ func schedulerSections() []Section {
 				Description: "Turns on CapacityScheduler's [monitor policies](capacity-scheduler.md), of which the default one is preemption.",
 			},
 			{
+				Const: "MonitorPolicies", Key: List("yarn.resourcemanager.scheduler.monitor.policies"),
+				Default:     "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy",
+				Description: "Which of Hadoop's own monitor policies apply: preemption, the removal of auto-created queues, and the refresh of a changed file.",
+			},
+			{
+				Key:         List("yarn.scheduler.queue-placement-rules.app-name"),
+				Description: "CapacityScheduler's [mappings](capacity-scheduler.md#mappings) by an application's name, each as `NAME:QUEUE`.",
+			},
+			{
+				Key: Text("yarn.workflow-id.tag-prefix"), Default: "workflowid:",
+				Description: "The start of the tag that names a workflow, for CapacityScheduler's `workflow-priority-mappings`.",
+			},
+			{
 				Const: "QueueStoreClass", Key: Text("yarn.scheduler.configuration.store.class"), Default: "file",
 				Description: "`memory`, `leveldb`, `zk` or `fs` keeps CapacityScheduler's queues in the state store, and turns on [`yarn schedulerconf`](capacity-scheduler.md#changing-queues-through-the-api).",
 			},

@@ -22,6 +22,7 @@ func mayImport() map[string][]string {
 		"internal/conf":             {"internal/text", "fairsched"},
 		"internal/conf/keys":        nil,
 		"internal/conf/allocsource": {"internal/conf", "internal/hadoopfs", "fairsched"},
+		"internal/conf/queuefile":   {"internal/conf", "internal/hadoopfs", "fairsched"},
 		"internal/auth":             {"internal/conf", "internal/restapi", "internal/text", "fairsched/acl", "proto"},
 		"internal/hadoopfs":         {"internal/auth", "internal/conf", "proto"},
 		"internal/logfile":          {"internal/conf", "internal/hadoopfs", "internal/yarnid"},

@@ -14,10 +14,10 @@ import (
 var keyLiteral = regexp.MustCompile(`^"(fairisle|yarn|hadoop|mapreduce|dfs|fs|ipc|net|security|ssl)\.[\w-]+\.[\w.-]*\w"$`)
 
 // inspectReaders visits the code that may read settings. What it leaves out writes site
-// files for Hadoop, or reads Hadoop's traces.
+// files for Hadoop or for tests, or reads Hadoop's traces.
 func inspectReaders(t *testing.T, visit func(dir string, node ast.Node)) {
 	for dir, files := range sources(t) {
-		if under(dir, "internal/conf/keys", "conformance", "internal/cli/devcluster", "internal/cli/demo", "internal/cli/simulate/workload") {
+		if under(dir, "internal/conf/keys", "conformance", "fairsched/internal/capacitytest", "internal/cli/devcluster", "internal/cli/demo", "internal/cli/simulate/workload") {
 			continue
 		}
 		for _, file := range files {
