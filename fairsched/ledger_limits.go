@@ -62,7 +62,8 @@ func (c *claim) withinLimits() bool {
 		return hasRoom && (k.kind != AMAsk || k.barringAMLimit() == nil)
 	}
 	others := func(q *account) resource.Vector { return onceVictimsAreGone(q).Minus(k.size) }
-	return k.account.barringQueue(k.size, others) == nil && (k.kind != AMAsk || leaf.withinAMShare(k.size, k.otherAMs(leaf)))
+	// Free space bears on the AM limit, and a later plan may take some. That must not call this one off.
+	return k.account.barringQueue(k.size, others) == nil && (k.kind != AMAsk || k.size.FitsIn(leaf.amLimit(leaf.part.capacity).Beyond(k.otherAMs(leaf))))
 }
 
 // scheduleLedgerChecks follows up a change in or below a queue.
