@@ -20,6 +20,8 @@ func (svc *AdminService) reload(queues *fair.Config) {
 	if postponed := svc.c.sched.Reload(queues); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
+	svc.c.settle()
+	svc.c.sampler.restart()
 }
 
 // Reconfigure replaces the queues and the largest container, both or neither.

@@ -85,6 +85,9 @@ func TestWaitingAMSaysWhy(t *testing.T) {
 	assert.Equal(t, fairsched.ReasonQueueAppLimit, reasons[0].Code)
 	assert.Contains(t, second.View().Diagnostics, reasons[0].Message)
 	assert.Equal(t, 1, r.QueueCounts()["root.a"].Pending)
+	r.Admin().Reload(rig.Queues(t, `<queue name="a"><maxRunningApps>0</maxRunningApps></queue>`))
+	assert.Contains(t, second.View().Diagnostics, "1 of 0 applications", "a reload shows at once")
+	r.Admin().Reload(rig.Queues(t, `<queue name="a"><maxRunningApps>1</maxRunningApps></queue>`))
 
 	require.NoError(t, r.Kill(rig.Owner, first.ID, ""))
 	second.Launch()

@@ -50,6 +50,13 @@ func (s *sampler) sampleDue() {
 	}
 }
 
+// restart is for a change that bears on every application, such as a reload. It must follow
+// a step of the scheduler.
+func (s *sampler) restart() {
+	s.second, s.left = 0, nil
+	s.sampleDue()
+}
+
 func (s *sampler) beginRound() {
 	c := s.c
 	s.second = c.now.Unix()
