@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,6 +113,16 @@ func TestTheSchedulerHasNoClockLockOrGoroutine(t *testing.T) {
 				}
 				return true
 			})
+		}
+	}
+}
+
+func TestTheArchitecturePageNamesEveryFolder(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/architecture.md")
+	require.NoError(t, err)
+	for dir := range sources(t) {
+		if !under(dir, "conformance") && !strings.Contains(dir, "testdata") {
+			assert.True(t, regexp.MustCompile("[`/]"+path.Base(dir)+"[`/]").Match(page), dir)
 		}
 	}
 }
