@@ -53,6 +53,11 @@ func (a *account) withinAMShare(size, others resource.Vector) bool {
 	return a.queue.FirstAMStarts && others.IsZero() || size.FitsIn(a.amLimit().Beyond(others))
 }
 
+// mayEverHaveAM is withinAMShare as it could be if other queues freed space.
+func (a *account) mayEverHaveAM(size, others resource.Vector) bool {
+	return a.queue.FirstAMStarts && others.IsZero() || size.FitsIn(a.highestAMLimit().Beyond(others))
+}
+
 // firstAMLimit returns how much all AMs under q may use once the leaf's first has
 // started.
 func (a *account) firstAMLimit(q *account, others resource.Vector) resource.Vector {

@@ -21,6 +21,8 @@ func (svc *AdminService) reload(queues policy.Config) {
 	if postponed := svc.c.sched.Reload(svc.c.placement.over(queues)); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}
+	svc.c.settle()
+	svc.c.sampler.restart()
 }
 
 // ReloadAndStore replaces the queues, and returns once the properties that they were read from are
