@@ -92,23 +92,22 @@ func TestStartUpRefusesABadCapacitySite(t *testing.T) {
 }
 
 func TestAFairClusterDoesNotChangeOverUnlessItIsTold(t *testing.T) {
-	d := writeSite(t, props{schedulerClass: schedconf.Fair.Class()}, capacityFile())
-	for _, class := range []string{schedconf.Capacity.Class(), schedconf.Fair.Class()} {
-		require.NoError(t, d.tryStart())
-		require.NoError(t, d.ResourceManager.Close())
-		d.set(props{schedulerClass: ""})
-		if err := d.tryStart(); class == schedconf.Capacity.Class() {
-			require.ErrorContains(t, err, "last ran from "+filepath.Join(d.dir, "fair-scheduler.xml"))
-		} else {
-			require.NoError(t, err, "it last ran the capacity policy")
-			require.NoError(t, d.ResourceManager.Close())
-		}
+	d := writeSite(t, nil, capacityFile())
+	startAs := func(class string) error {
 		d.set(props{schedulerClass: class})
+		if err := d.tryStart(); err != nil {
+			return err
+		}
+		return d.ResourceManager.Close()
 	}
-	require.NoError(t, d.tryStart())
-	require.NoError(t, d.ResourceManager.Close())
-	d.set(props{schedulerClass: ""})
-	assert.ErrorContains(t, d.tryStart(), "last ran from")
+	require.NoError(t, startAs(""), "a new cluster runs what Hadoop would")
+	require.NoError(t, startAs(""))
+	require.NoError(t, startAs(schedconf.Fair.Class()))
+	for range 2 {
+		require.ErrorContains(t, startAs(""), "last ran from "+filepath.Join(d.dir, "fair-scheduler.xml"))
+	}
+	require.NoError(t, startAs(schedconf.Capacity.Class()))
+	require.NoError(t, startAs(""))
 }
 
 func startWithQueueStore(t *testing.T) *daemon {

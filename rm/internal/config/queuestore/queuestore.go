@@ -105,7 +105,14 @@ func (s *Store) parse(properties map[string]string) (conffile.Result, error) {
 		return conffile.Result{}, fmt.Errorf("the properties take %d bytes, and the store holds %d at most", size, s.options.MaxBytes)
 	}
 	result := source.LoadProperties(origin, properties, s.queues)
-	return result, result.Err()
+	if err := result.Err(); err != nil || s.queues == nil {
+		return result, err
+	}
+	// A refresh keeps some of what is in force, such as the calculator. The next leader has only the store.
+	if err := source.LoadProperties(origin, properties, nil).Err(); err != nil {
+		return result, fmt.Errorf("the queues would not load after a restart: %w", err)
+	}
+	return result, nil
 }
 
 func (s *Store) readFile() (properties map[string]string, result conffile.Result, err error) {

@@ -78,3 +78,14 @@ func TestSettingsThatWouldLoseChangesOrProtectionAreRefused(t *testing.T) {
 		assert.NoError(t, rig.Err(settings.Read(rig.Options{Site: site}.Conf())), "FairScheduler reads none of them")
 	}
 }
+
+func TestAChangeThatWouldStopTheNextStartIsRefused(t *testing.T) {
+	const calculator = "yarn.scheduler.capacity.resource-calculator"
+	dir := t.TempDir()
+	require.NoError(t, siteconf.WriteFile(filepath.Join(dir, "yarn-site.xml"), props{
+		"yarn.resource-types": "yarn.io/gpu", calculator: "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
+	}))
+	queues := rig.Must(open(t, rig.NewMemory(), dir, "memory"))
+	_, err := queues.Validate(conffile.Change{Global: props{calculator: "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator"}})
+	assert.ErrorContains(t, err, "would not load after a restart")
+}
