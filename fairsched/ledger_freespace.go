@@ -37,7 +37,8 @@ func (ld *ledger) serveOneOf(sh *shape) bool {
 			continue
 		}
 		keepClaim := c.reservation.kind == Preemption && ld.isOwedMore(k)
-		if c.reservation.kind == Preemption && !keepClaim && ld.leafIsOwedMore(k) {
+		if c.reservation.kind == Preemption && !keepClaim && ld.leafIsOwedMore(k) && k.account.barringQueue(k.size, promised) == nil {
+			// The leaf's other asks take the space the ordinary way.
 			continue
 		}
 		if n := k.nodeWithin(limit, toPlace); n != nil {
@@ -57,12 +58,10 @@ func (ld *ledger) isOwedMore(k *ask) bool {
 		k.account.barringQueue(k.size, onceVictimsAreGone) == nil && ld.planner.Rights().entitlement(k, nil).ground != notOwed
 }
 
-// leafIsOwedMore reports whether other asks of the leaf could, and may take free space the
-// ordinary way.
+// leafIsOwedMore reports whether other asks of the leaf could.
 func (ld *ledger) leafIsOwedMore(k *ask) bool {
 	leaf := k.account.parent
-	return k.group == nil && leaf.PendingContainers > leaf.claims-leaf.waits &&
-		k.account.barringQueue(k.size, promised) == nil && ld.planner.Rights().entitlement(k, nil).depth > toShare
+	return k.group == nil && leaf.PendingContainers > leaf.claims-leaf.waits && ld.planner.Rights().entitlement(k, nil).depth > toShare
 }
 
 // mostSuccessors bounds the applications that are asked whether they want a claim.

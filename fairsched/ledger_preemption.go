@@ -141,6 +141,10 @@ func (ld *ledger) Balance(r *reservation) {
 	}
 	// The part of topUp that has been served cannot be given back.
 	topUp := r.need().Beyond(r.size).Max(r.topUp.Beyond(r.held))
+	for i := 0; i < len(r.claims) && !r.topUp.FitsIn(topUp); i++ {
+		later := ld.laterSurplus(r, r.claims[i].madeAt.Add(ld.settings.GracePeriod))
+		topUp = topUp.Max(r.topUp.Min(r.need().Plus(later).Beyond(r.size)))
+	}
 	r.held, r.topUp = r.held.Plus(topUp).Minus(r.topUp), topUp
 	ld.post(r)
 	ld.ArmPreemption(r)
@@ -205,41 +209,46 @@ func (ld *ledger) SpareVictims(r *reservation, withFree bool) {
 	ld.Balance(r)
 	for i := len(r.victims) - 1; i >= 0 && !r.ended; i-- {
 		v, spare := r.victims[i], r.surplus().Plus(r.node.free().Times(oneIf(withFree)))
-		if v.state() == VictimWarned && (v.elsewhere() || v.size.FitsIn(spare) && v.size.FitsIn(spare.Minus(ld.laterSurplus(v)))) && !r.needsRoomFrom(v) {
+		if v.state() == VictimWarned && (v.elsewhere() || v.size.FitsIn(spare) && v.size.FitsIn(spare.Minus(ld.laterSurplus(r, v.dueAt)))) && !r.needsRoomFrom(v) {
 			ld.Unbind(v)
 			ld.Balance(r)
 		}
 	}
 }
 
-// laterSurplus is what the victims that were warned after this one give beyond the claims
-// that came with them. It cannot stand in for the victim, or an earlier claim would have to
-// wait out a second grace period.
-func (ld *ledger) laterSurplus(v *victim) (surplus resource.Vector) {
-	r := v.reservation
+// laterSurplus is what the victims that are due after the given time give beyond the claims
+// that came with them. It cannot stand in for an earlier victim or top-up, or an earlier claim
+// would have to wait out a second grace period.
+func (ld *ledger) laterSurplus(r *reservation, due time.Time) (surplus resource.Vector) {
 	for _, other := range r.victims {
-		if other.state() == VictimWarned && !other.elsewhere() && other.dueAt.After(v.dueAt) {
+		if other.state() == VictimWarned && !other.elsewhere() && other.dueAt.After(due) {
 			surplus = surplus.Plus(other.size)
 		}
 	}
 	for _, c := range r.claims {
-		if c.madeAt.Add(ld.settings.GracePeriod).After(v.dueAt) {
+		if c.madeAt.Add(ld.settings.GracePeriod).After(due) {
 			surplus = surplus.Beyond(c.ask.size)
 		}
 	}
 	return surplus
 }
 
-// needsRoomFrom reports whether a claim fits under some queue's maximum only if
-// the victim goes.
+// needsRoomFrom reports whether a claim fits under some queue's maximum only if the victim
+// goes. What other reservations' victims give beyond their claims counts once they have been
+// told to stop: they may be due later, and the claim would have to wait for them.
 func (r *reservation) needsRoomFrom(v *victim) bool {
 	return slices.ContainsFunc(r.claims, func(c *claim) bool {
 		return c.ask.account.barringQueue(c.ask.size, func(q *account) resource.Vector {
-			charged := onceVictimsAreGone(q).Minus(c.ask.size)
-			if v.container.account.below(q) {
-				charged = charged.Plus(v.size)
+			charged, alone := onceVictimsAreGone(q).Minus(c.ask.size), q.notStopping()
+			if !v.container.account.below(q) {
+				return charged
 			}
-			return charged
+			for _, other := range r.victims {
+				if other != v && other.state() == VictimWarned && !other.dueAt.After(v.dueAt) && other.container.account.below(q) {
+					alone = alone.Minus(other.size)
+				}
+			}
+			return charged.Plus(v.size).Max(alone)
 		}) != nil
 	})
 }

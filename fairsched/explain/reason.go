@@ -44,6 +44,9 @@ func (w Words) askMessage(r *fairsched.Reason) string {
 		return fmt.Sprintf("no node is large enough: the largest has %s; %s", w.amount(r, r.Limit), needs(r, w.needed(r)))
 	case fairsched.ReasonQueueMax, fairsched.ReasonAncestorMax:
 		message := fmt.Sprintf("queue %s is at its maximum: %s", r.Queue, w.measured(r))
+		if r.Used > r.Limit {
+			message += "; the first figure includes what is reserved there"
+		}
 		if d.KeptFor != (fairsched.AppID{}) {
 			message += "; room that comes free there is kept for " + d.KeptFor.String()
 		}

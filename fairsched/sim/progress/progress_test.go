@@ -53,7 +53,7 @@ func TestGuarantees(t *testing.T) {
 // These seeds each found a fault that few others reach. They keep their meaning for as long
 // as the generator draws its numbers the same way.
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for _, seed := range []uint64{7770, 13403, 14608, 15169, 17952} {
+	for _, seed := range []uint64{7770, 13403, 14608, 15169, 17952, 19050, 19080, 19950} {
 		_, err := Run(seed)
 		assert.NoError(t, err)
 	}
