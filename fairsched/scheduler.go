@@ -79,6 +79,14 @@ func (s *Scheduler) NextWake() (time.Time, bool) {
 // taken in.
 func (s *Scheduler) SetPaused(paused bool) { s.paused = paused }
 
+// Retune takes from the settings those that may change with the queues: whether and how fast
+// to preempt, and the counts of locality offers. A victim keeps the grace that it was given.
+func (s *Scheduler) Retune(to Settings) {
+	c := &s.settings
+	c.Preemption, c.GracePeriod, c.PreemptionRound, c.PreemptionPerRound = to.Preemption, to.GracePeriod, to.PreemptionRound, to.PreemptionPerRound
+	c.LocalityOffers, c.RackResetsLocality = to.LocalityOffers, to.RackResetsLocality
+}
+
 // SetMaxAllocation changes the largest ask that is accepted from now on.
 func (s *Scheduler) SetMaxAllocation(limit resource.Vector) error {
 	settings := s.settings

@@ -50,13 +50,14 @@ type Loss struct {
 // Forecast plays the reload, and for comparison its absence, on clones. It
 // changes nothing but may take seconds, so an owner that is needed meanwhile
 // calls it on a Clone of its own.
-func (s *Scheduler) Forecast(config policy.Config) *Forecast {
+func (s *Scheduler) Forecast(config policy.Config, retuned Settings) *Forecast {
 	unchanged := newRehearsal(s)
 	unchanged.settle()
 	before := unchanged.Queues()
 	unchanged.play()
 
 	changed := newRehearsal(s)
+	changed.Retune(retuned)
 	f := &Forecast{Before: before, Postponed: changed.Reload(config)}
 	changed.settle()
 	f.After = changed.Queues()

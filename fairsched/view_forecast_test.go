@@ -16,7 +16,7 @@ func TestAForecastIsWhatTheReloadThenDoes(t *testing.T) {
 	next := Allocations(t, `<defaultFairSharePreemptionTimeout>600</defaultFairSharePreemptionTimeout>
 		<defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold><queue name="b"><weight>2</weight></queue>`)
 	before := r.Queues()
-	f := r.Forecast(next)
+	f := r.Forecast(next, r.settings)
 	assert.Equal(t, before, r.Queues(), "a forecast changes nothing")
 	assert.Equal(t, before, f.Before)
 	assert.False(t, f.CutShort)
@@ -45,12 +45,28 @@ func TestAForecastIsWhatTheReloadThenDoes(t *testing.T) {
 
 func TestAForecastTellsWhatWouldHappenAnyway(t *testing.T) {
 	r, _, _ := Crowded(t, PreemptingQueues, AnyNode(9, GB(1)))
-	f := r.Forecast(Allocations(t, PreemptingQueues+`<queue name="b"><weight>2</weight></queue>`))
+	f := r.Forecast(Allocations(t, PreemptingQueues+`<queue name="b"><weight>2</weight></queue>`), r.settings)
 	anyway := 0
 	for _, loss := range f.Losses {
 		anyway += oneIf(loss.Anyway)
 	}
 	assert.Equal(t, [2]int{8, 6}, [2]int{len(f.Losses), anyway})
 	assert.False(t, f.Gains[0].Anyway)
-	assert.True(t, r.Forecast(r.queues.config).Gains[0].Anyway)
+	assert.True(t, r.Forecast(r.queues.config, r.settings).Gains[0].Anyway)
+}
+
+func TestPreemptionCanBeTurnedOffAndOnWhileTheSchedulerRuns(t *testing.T) {
+	r, _, _ := Crowded(t, PreemptingQueues, AnyNode(9, GB(1)))
+	on, off := r.settings, r.settings
+	off.Preemption = false
+	assert.Empty(t, r.Forecast(r.queues.config, off).Losses)
+	r.Retune(off)
+	r.Pass(time.Minute)
+	assert.Empty(t, r.Decided(Killed))
+	assert.Empty(t, r.Reservations())
+
+	assert.Len(t, r.Forecast(r.queues.config, on).Losses, 6)
+	r.Retune(on)
+	r.Pass(on.GracePeriod + time.Second)
+	assert.Len(t, r.Decided(Killed), 6)
 }

@@ -115,7 +115,7 @@ func TestAskingChangesNothing(t *testing.T) {
 			}
 			w.sched.ExplainQueue("root")
 			source := *w.source
-			f := w.sched.Forecast(w.randomConfig())
+			f := w.sched.Forecast(w.randomConfig(), w.settings)
 			*w.source = source
 			require.False(t, f.CutShort, "seed %d", seed)
 			losses += len(f.Losses)

@@ -25,12 +25,10 @@ type Workflows struct {
 type Workflow struct{ ID, Queue string }
 
 // CheckPriority returns why the user may not give an application of the leaf this priority, or nil.
+// The caller cuts it to the cluster's maximum, which may have risen since the queues were read.
 func (q *Queue) CheckPriority(user string, groups []string, priority int32) error {
 	if !q.config.ACLs || len(q.PriorityACLs) == 0 {
 		return nil
-	}
-	if q.config.MaxPriority > 0 {
-		priority = min(priority, q.config.MaxPriority)
 	}
 	for _, entry := range q.PriorityACLs {
 		if priority <= entry.Max && entry.Who.Allows(user, groups) {

@@ -12,12 +12,7 @@ func LogWarnings(log hclog.Logger, result conffile.Result, previous *capacity.Co
 	for _, finding := range result.Findings {
 		log.Warn(finding.In(conffile.FileName))
 	}
-	if previous != nil && fixedAtStart(previous.Site) != fixedAtStart(result.Config.Site) {
-		log.Warn("the locality delays, and whether and how fast the monitor preempts, change only with a restart or a failover")
+	if previous != nil && previous.Site.MemoryOnly != result.Config.Site.MemoryOnly {
+		log.Warn("the resource calculator changes only with a restart or a failover")
 	}
-}
-
-func fixedAtStart(site capacity.Site) capacity.Site {
-	site.AutoRefresh, site.AutoRefreshInterval, site.UserMetrics = false, 0, false
-	return site
 }

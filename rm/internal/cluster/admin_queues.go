@@ -5,6 +5,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/policy"
 	"github.com/fairisle/fairisle/fairsched/resource"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/rm/internal/store"
 )
 
@@ -18,6 +19,7 @@ func (svc *AdminService) Reload(queues policy.Config) {
 func (svc *AdminService) reload(queues policy.Config) {
 	svc.c.allocations = queues
 	svc.c.publisher.noteStatus()
+	svc.c.sched.Retune(schedconf.WithQueues(svc.c.opts.Scheduler, queues))
 	if postponed := svc.c.sched.Reload(svc.c.placement.over(queues)); len(postponed) > 0 {
 		svc.c.note(hclog.Warn, "these queues have applications, and turn from leaf to parent or back only once they are empty", "queues", postponed)
 	}

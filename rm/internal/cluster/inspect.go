@@ -7,6 +7,7 @@ import (
 	"github.com/fairisle/fairisle/fairsched"
 	"github.com/fairisle/fairisle/fairsched/explain"
 	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/internal/conf/schedconf"
 	"github.com/fairisle/fairisle/internal/yarnid"
 	"github.com/fairisle/fairisle/rm/internal/auth/access"
 	"github.com/fairisle/fairisle/rm/internal/model"
@@ -119,7 +120,7 @@ func (i *inspector) hideHolders(who access.User, holders []fairsched.Holder) {
 }
 
 func (i *inspector) Forecast(queues policy.Config) *fairsched.Forecast {
-	return i.cloneScheduler().Forecast(queues)
+	return i.cloneScheduler().Forecast(queues, schedconf.WithQueues(i.c.opts.Scheduler, queues))
 }
 
 func (i *inspector) cloneScheduler() *fairsched.Scheduler {

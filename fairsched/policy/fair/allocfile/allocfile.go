@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/fairisle/fairisle/fairsched/policy/fair"
+	"github.com/fairisle/fairisle/fairsched/policy/finding"
 	"github.com/fairisle/fairisle/fairsched/policy/mapping"
 	"github.com/fairisle/fairisle/fairsched/resource"
 	"github.com/fairisle/fairisle/internal/conf/xmldoc"
@@ -58,7 +59,7 @@ func Parse(data []byte, options Options) Result {
 	default:
 		p.readFile(root)
 	}
-	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(p.Findings, func(a, b finding.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	if p.Failed() {
 		return Result{Findings: p.Findings}
 	}

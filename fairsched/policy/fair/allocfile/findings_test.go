@@ -16,7 +16,7 @@ func tag(name, text string) string { return "<" + name + ">" + text + "</" + nam
 
 // expect checks that each body gives exactly one finding, which holds the wanted
 // text. A | in a body marks the line that the finding must name.
-func expect(t *testing.T, severity Severity, cases map[string]string) {
+func expect(t *testing.T, severity finding.Severity, cases map[string]string) {
 	t.Helper()
 	for body, want := range cases {
 		result := parse(strings.Replace(body, "|", "\n\n", 1), Options{MinAllocation: resource.Of(1024, 1)})
@@ -24,13 +24,13 @@ func expect(t *testing.T, severity Severity, cases map[string]string) {
 			line := map[bool]string{false: "1", true: "3"}[strings.Contains(body, "|")]
 			assert.Regexp(t, "^f:"+line+": "+severity.String()+": ", result.Findings[0].In("f"), body)
 			assert.Contains(t, result.Findings[0].Message, want, body)
-			assert.Equal(t, severity == Error, result.Config == nil, body)
+			assert.Equal(t, severity == finding.Error, result.Config == nil, body)
 		}
 	}
 }
 
 func TestErrors(t *testing.T) {
-	expect(t, Error, map[string]string{
+	expect(t, finding.Error, map[string]string{
 		`|<queue>`:                                          "</allocations> does not close <queue> from line 3",
 		`|<queue name=" "/>`:                                "has no name",
 		`|<queue name="a.b"/>`:                              "holds a dot",
@@ -62,7 +62,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestWarningsOfWhatIsIgnored(t *testing.T) {
-	expect(t, Warning, map[string]string{
+	expect(t, finding.Warning, map[string]string{
 		inQueue("|" + tag("wieght", "2")):                        "did you mean <weight>?",
 		inQueue(tag("maxresources", "")):                         "did you mean <maxResources>?",
 		inQueue(tag("maxRunningJobs", "2")):                      "did you mean <maxRunningApps>?",
@@ -88,7 +88,7 @@ func TestWarningsOfWhatIsIgnored(t *testing.T) {
 }
 
 func TestWarningsOfWhatMisleads(t *testing.T) {
-	expect(t, Warning, map[string]string{
+	expect(t, finding.Warning, map[string]string{
 		inQueue(tag("minResources", "10%")):                                                          "Hadoop itself ignores it",
 		inQueue(tag("maxResources", "memory-mb=4096")):                                               "Hadoop itself allows none",
 		inQueue(tag("minResources", "1,024 mb, 1 vcores")):                                           "reads as 24 mb, 1 vcores",
@@ -108,7 +108,7 @@ func TestWarningsOfWhatMisleads(t *testing.T) {
 }
 
 func TestWarningsOfWhatCanNeverRun(t *testing.T) {
-	expect(t, Warning, map[string]string{
+	expect(t, finding.Warning, map[string]string{
 		inQueue("|" + tag("schedulingPolicy", "drf")):              "root.a is not created",
 		inQueue("|" + tag("maxResources", "4096 mb, 0 vcores")):    "at least 1 vcore",
 		inQueue(tag("maxResources", "0%")):                         "can never run anything",

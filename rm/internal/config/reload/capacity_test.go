@@ -51,10 +51,10 @@ func TestOnlyARefreshReadsTheCapacityFileAndABadOneChangesNothing(t *testing.T) 
 	f.edit(map[string]string{"root.queues": "a,b,d", "root.d.capacity": "1w"})
 	assert.Regexp(t, `capacity-scheduler.xml:\d+: error: .*root.c cannot be removed`, f.site.RefreshQueues(f.Cluster))
 	assert.False(t, f.has("d"))
-	f.edit(map[string]string{"root.c.state": "STOPPED", "node-locality-delay": "5"})
+	f.edit(map[string]string{"root.c.state": "STOPPED", "resource-calculator": "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"})
 	require.NoError(t, f.site.RefreshQueues(f.Cluster))
 	assert.False(t, f.has("c"))
-	assert.Contains(t, f.log.String(), "change only with a restart")
+	assert.Contains(t, f.log.String(), "changes only with a restart")
 }
 
 func TestTheAutoRefreshPolicyWatchesTheFile(t *testing.T) {
