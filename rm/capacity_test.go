@@ -42,7 +42,8 @@ func (d *daemon) call(user, method, path, body string, headers ...string) (statu
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Close = true
-	response := rig.Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(d.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(rig.Must(io.ReadAll(response.Body)))
 }

@@ -71,11 +71,12 @@ func Recover(s Store, types resource.Types, log hclog.Logger) (*State, error) {
 		if record.Damage == nil {
 			record.Damage = d.add(record)
 		}
-		if errors.Is(record.Damage, errNewer) {
+		switch {
+		case errors.Is(record.Damage, errNewer):
 			return nil, fmt.Errorf("%s: %s: %w", s, record.Key, record.Damage)
-		} else if record.Kind == KindSchedulerConf {
+		case record.Kind == KindSchedulerConf:
 			d.SchedulerConfDamage = record.Damage
-		} else if record.Damage != nil {
+		case record.Damage != nil:
 			damaged = append(damaged, record)
 			d.standIn(record.Key, &standIns)
 		}
