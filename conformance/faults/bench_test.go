@@ -16,14 +16,19 @@ import (
 // BenchmarkPreemption plays each workload on fresh ResourceManagers of both kinds,
 // as often as -benchtime says. It prints a table of the means, and fails if
 // Fairisle misses a target.
-func BenchmarkPreemption(b *testing.B) {
+func BenchmarkPreemption(b *testing.B) { comparePreemption(b, underFairPolicy) }
+
+// BenchmarkCapacityPolicy is BenchmarkPreemption beside CapacityScheduler.
+func BenchmarkCapacityPolicy(b *testing.B) { comparePreemption(b, underCapacityPolicy) }
+
+func comparePreemption(b *testing.B, options func(workload) cluster.Options) {
 	var table strings.Builder
 	table.WriteString("| Workload | Scheduler | Killed, GB | Delivered, GB | Killed per delivered | Killed in vain | Time to share |\n|---|---|--:|--:|--:|--:|--:|\n")
 	for _, w := range workloads() {
 		measure := func(kind cluster.Kind) (o outcome) {
 			b.Run(w.name+"/"+string(kind), func(b *testing.B) {
 				for b.Loop() {
-					w.play(b, kind, &o)
+					w.play(b, options(w), kind, &o)
 				}
 				fmt.Fprintf(&table, "| %s | %s | %s |\n", w.name, kind, o.cells(w))
 			})

@@ -5,6 +5,7 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,9 +63,8 @@ type outcome struct {
 	toShare time.Duration
 }
 
-func (w workload) play(b *testing.B, kind cluster.Kind, o *outcome) {
+func underFairPolicy(workload) cluster.Options {
 	options := setting(benchGrace, abc())
-	options.RM = kind
 	options.Yarn = cluster.Merge(options.Yarn, cluster.Site{
 		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": fmt.Sprint(benchHeartbeat.Milliseconds()),
 		"yarn.scheduler.fair.reservable-nodes":                    cluster.Unset,
@@ -73,6 +73,33 @@ func (w workload) play(b *testing.B, kind cluster.Kind, o *outcome) {
 		"yarn.scheduler.fair.dynamic.max.assign":                "false",
 		"yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck": "500",
 	})
+	return options
+}
+
+// underCapacityPolicy guarantees each queue of the workload what is its share under the fair policy.
+func underCapacityPolicy(w workload) cluster.Options {
+	const preemption = "yarn.resourcemanager.monitor.capacity.preemption."
+	queues := []string{"a", "b", "c"}[:1+len(w.starved)]
+	site := cluster.Site{"root.queues": strings.Join(queues, ","), "user-limit-factor": "-1", "maximum-am-resource-percent": "1"}
+	for _, name := range queues {
+		site["root."+name+".capacity"] = "1w"
+	}
+	return cluster.Options{Capacity: site, Yarn: cluster.Site{
+		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": fmt.Sprint(benchHeartbeat.Milliseconds()),
+		"yarn.scheduler.minimum-allocation-mb":                    cluster.Unset,
+		"yarn.resourcemanager.scheduler.monitor.enable":           "true",
+		preemption + "monitoring_interval":                        fmt.Sprint(starvation.Milliseconds()),
+		preemption + "max_wait_before_kill":                       fmt.Sprint(benchGrace.Milliseconds()),
+		// These let Hadoop take all that is owed in one round, and where a large request has reserved.
+		preemption + "total_preemption_per_round":          "1",
+		preemption + "natural_termination_factor":          "1",
+		preemption + "max_ignored_over_capacity":           "0",
+		preemption + "select_based_on_reserved_containers": "true",
+	}}
+}
+
+func (w workload) play(b *testing.B, options cluster.Options, kind cluster.Kind, o *outcome) {
+	options.RM = kind
 	s := playtest.Start(b, options)
 	// A benchmark cleans up only after its last play.
 	defer s.Cluster.RM.Kill()

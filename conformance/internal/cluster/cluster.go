@@ -106,7 +106,9 @@ func New(t testing.TB, options Options) *Cluster {
 		c.hdfs = newHDFS(t, c)
 		c.FS = "hdfs://" + c.hdfs.address
 	}
-	c.WriteAllocations(t, cmp.Or(options.Allocations, defaultAllocations))
+	if options.Capacity == nil {
+		c.WriteAllocations(t, cmp.Or(options.Allocations, defaultAllocations))
+	}
 	c.writeConf(t, c.Conf, nil, nil)
 	for _, node := range options.Nodes {
 		c.addNode(t, node)

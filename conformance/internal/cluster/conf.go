@@ -86,13 +86,16 @@ func (c *Cluster) writeConf(t testing.TB, dir string, yarn, mapred Site) {
 	t.Helper()
 	files := map[string]string{
 		"core-site.xml":    siteXML(c.coreSite(), c.options.Core),
-		"yarn-site.xml":    siteXML(c.yarnSite(), c.zooKeeperSite(), c.pairSite(), c.options.Yarn, yarn),
+		"yarn-site.xml":    siteXML(c.yarnSite(), c.capacitySite(), c.zooKeeperSite(), c.pairSite(), c.options.Yarn, yarn),
 		"mapred-site.xml":  siteXML(c.mapredSite(), c.options.Mapred, mapred),
 		"hdfs-site.xml":    siteXML(c.hdfsSite(), c.options.HDFSSite),
 		"log4j.properties": log4j,
 	}
 	if len(c.options.ResourceTypes) > 0 {
 		files["resource-types.xml"] = siteXML(c.options.ResourceTypes)
+	}
+	if c.options.Capacity != nil {
+		files[capacityFile] = capacityXML(c.options.Capacity)
 	}
 	maps.Copy(files, c.options.Files)
 	for name, text := range files {

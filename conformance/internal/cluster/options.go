@@ -40,6 +40,9 @@ type Options struct {
 	LogLevel string
 	// Allocations is the text of fair-scheduler.xml.
 	Allocations string
+	// Capacity, if set, is capacity-scheduler.xml, as for WriteCapacity. No scheduler class is named then,
+	// and Hadoop's ResourceManager is that of product.CapacityVersion.
+	Capacity Site
 	// These go on top of the harness's settings. The value Unset removes one of those.
 	Core, Yarn, Mapred, HDFSSite, ResourceTypes Site
 	// Files holds further files for the configuration directory, by name. They are executable.

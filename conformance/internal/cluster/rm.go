@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fairisle/fairisle/conformance/internal/proc"
+	"github.com/fairisle/fairisle/conformance/internal/product"
 )
 
 // ResourceManager is a cluster's ResourceManager.
@@ -40,10 +41,14 @@ func (rm *ResourceManager) Launch(t testing.TB) {
 		conf = filepath.Join(c.Dir, rm.ID)
 		c.writeConf(t, conf, Site{rmPrefix + "ha.id": rm.ID}, nil)
 	}
-	if rm.Kind == Fairisle {
+	const class = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
+	switch {
+	case rm.Kind == Fairisle:
 		rm.run(t, proc.Command{Args: c.daemonArgs(t, "rm", conf)})
-	} else {
-		rm.run(t, c.Java(t, conf, nil, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
+	case c.options.Capacity != nil:
+		rm.run(t, c.JavaOn(t, conf, []string{filepath.Join(product.ResourceManagerAt(t, product.CapacityVersion), "*")}, class))
+	default:
+		rm.run(t, c.Java(t, conf, nil, class))
 	}
 }
 

@@ -17,6 +17,8 @@ const (
 	HadoopVersion = "3.4.2"
 	SparkVersion  = "4.1.4"
 	FlinkVersion  = "2.3.0"
+	// CapacityVersion is the Hadoop whose CapacityScheduler the capacity policy follows.
+	CapacityVersion = "3.5.0"
 )
 
 type artifact struct{ group, name, version string }
