@@ -151,7 +151,7 @@ func (w workload) watch(holder *play.App, starved []*play.App) (satisfied bool) 
 	defer ticker.Stop()
 	for end := time.Now().Add(giveUp); time.Now().Before(end); <-ticker.C {
 		state := holder.State()
-		next := slices.IndexFunc(state.Running, func(c play.Container) bool { return !c.Released && slices.Contains(state.Warned, c.ID) })
+		next := slices.IndexFunc(state.Running, func(c play.Container) bool { return !c.Released && c.Warned })
 		if w.yields && next >= 0 {
 			// It wants the container back, as if it had been killed.
 			holder.Release(state.Running[next].ID)

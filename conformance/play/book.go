@@ -20,6 +20,9 @@ type Container struct {
 	RequestID int64
 	Granted   time.Time
 	Released  bool
+	// Warned is set once any PreemptionMessage has named it. CapacityScheduler does not repeat
+	// the message in each reply.
+	Warned bool
 	// The rest is set once it has completed.
 	Ended       time.Time
 	Exit        int32
@@ -163,6 +166,11 @@ func (a *App) record(started []*yarnpb.Container, response *yarnpb.AllocateRespo
 	}
 	slices.SortFunc(b.warned, yarnid.Container.Compare)
 	b.warned = slices.Compact(b.warned)
+	for _, id := range b.warned {
+		if c := b.live[id]; c != nil {
+			c.Warned = true
+		}
+	}
 	b.headroom, _ = yarnconv.Resource(a.stage.options.Types, response.Limit) // Hadoop's may be negative.
 	b.calls++
 }
