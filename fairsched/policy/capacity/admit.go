@@ -33,6 +33,10 @@ func seconds(n int64) time.Duration {
 
 func (q *Queue) checkCounts(s *policy.Submission) error {
 	limit, perUser := q.ApplicationLimits(s.Portion)
+	if q.Creation == DynamicLegacy {
+		// Hadoop shows these limits but does not apply them, because the leaf may be waiting for a guarantee.
+		limit, perUser = policy.UnlimitedApps, policy.UnlimitedApps
+	}
 	switch {
 	case s.Apps >= limit:
 		return fmt.Errorf("queue %s already has %d applications, and %s", q.Name, s.Apps, q.limitOrigin(limit))

@@ -133,7 +133,7 @@ func (c *Config) Undeclared(parent *Queue, fullName string, isParent bool) *Queu
 	q := c.inherit(parent, fullName, isParent)
 	switch {
 	case parent.AutoCreation == Legacy && !isParent:
-		q.Creation, q.MaxApplications = DynamicLegacy, policy.UnlimitedApps
+		q.Creation = DynamicLegacy
 		q.apply(parent.Templates.Legacy)
 	case parent.AutoCreation == Flexible:
 		q.createFlexible()
