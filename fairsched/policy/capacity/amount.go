@@ -86,8 +86,12 @@ func (q *Queue) Configure(label string) *Capacities {
 // Mode returns the form of the unlabelled guarantee.
 func (q *Queue) Mode() Form { return q.On("").Guarantee.Form }
 
-// IsAbsolute reports whether any guarantee of the queue is in absolute amounts.
+// IsAbsolute reports whether any guarantee of the queue is in absolute amounts. With legacy mode
+// off, where labels may differ in form, only the unlabelled one counts.
 func (q *Queue) IsAbsolute() bool {
+	if !q.config.LegacyMode {
+		return q.Mode() == Absolute
+	}
 	for _, on := range q.Capacities {
 		if on.Guarantee.Form == Absolute {
 			return true

@@ -122,7 +122,7 @@ func (f *family) bound() {
 		}
 	}
 	for _, child := range f.children {
-		if child.on.Guarantee.Form == Weight && weights > 0 {
+		if child.on.Guarantee.Form == Weight && weights > 0 && f.config.LegacyMode {
 			child.normalizedWeight = float32(child.on.Guarantee.Value()) / weights
 		}
 	}

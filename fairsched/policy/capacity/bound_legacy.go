@@ -63,6 +63,10 @@ func (f *family) boundAbsolutes() {
 				child.max[i] = min(amount, child.max[i])
 			}
 		}
+		// Hadoop takes the smaller of the two maximums whole, so vcores that limit nothing stay as written.
+		if own := maximum.Resources(); f.config.Site.MemoryOnly && own[resource.Memory] == child.max[resource.Memory] {
+			child.max[resource.VCores] = max(child.max[resource.VCores], own[resource.VCores])
+		}
 		f.deriveFractions(child)
 	}
 }

@@ -155,9 +155,8 @@ func (q *Queue) createFlexible() {
 	if !q.IsParent {
 		q.UserLimitFactor, q.AMFraction, template = -1, 1, parent.Templates.Leaf
 	}
-	for label := range parent.Capacities {
-		q.Configure(label).Guarantee = Uniform(Weight, 1)
-	}
+	// Like any queue, it has a place on a label only through a key, here one of a template.
+	q.Configure("").Guarantee = Uniform(Weight, 1)
 	q.apply(overlay(overlay(parent.Templates.Common, template), q.config.Settings[q.Name]))
 	q.Creation, q.AutoCreation = DynamicFlexible, Off
 	if q.IsParent {

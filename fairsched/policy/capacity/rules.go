@@ -98,8 +98,13 @@ func (q *Queue) AMFractionOn(label string) float32 {
 func (q *Queue) AMLimit(b policy.AMBasis) resource.Vector {
 	basis := b.Min
 	if b.Label == "" {
+		var reach resource.Vector
 		for i := range q.config.Types {
-			basis[i] = max(basis[i], b.Reach[i]-b.Reach[i]%q.config.step(i))
+			reach[i] = max(basis[i], b.Reach[i]-b.Reach[i]%q.config.step(i))
+		}
+		// Hadoop takes one or the other whole, so spare vcores add nothing while memory is short.
+		if q.config.fits(basis, b.Reach) {
+			basis = reach
 		}
 	}
 	limit := q.config.amPart(float64(q.AMFractionOn(b.Label)), q.config.orElse(basis, b.Max.Min(b.Capacity)))
