@@ -197,7 +197,8 @@ func (g *Gate) claimedUser(w http.ResponseWriter, r *http.Request, query url.Val
 		if !validName(name) {
 			return "", badName(restapi.UserParam)
 		}
-		g.setCookie(w, "u="+url.QueryEscape(name)+"&t=simple")
+		// Hadoop's clients parse the cookie, and fail unless it has exactly these fields. -1 is no expiry.
+		g.setCookie(w, "u="+url.QueryEscape(name)+"&p="+url.QueryEscape(name)+"&t=simple&e=-1")
 	} else if cookie, err := r.Cookie(cookieName); err == nil {
 		if fields, _ := url.ParseQuery(cookie.Value); validName(fields.Get("u")) {
 			name = fields.Get("u")
