@@ -27,7 +27,7 @@ func YarnCommand(t testing.TB, c *cluster.Cluster, command string, args ...strin
 	class := map[string]string{
 		"application": "ApplicationCLI", "applicationattempt": "ApplicationCLI", "container": "ApplicationCLI",
 		"node": "NodeCLI", "queue": "QueueCLI", "rmadmin": "RMAdminCLI", "logs": "LogsCLI", "top": "TopCLI",
-		"cluster": "ClusterCLI",
+		"cluster": "ClusterCLI", "schedulerconf": "SchedConfCLI",
 	}[command]
 	require.NotEmpty(t, class, "yarn has no command %q", command)
 	if class == "ApplicationCLI" {
