@@ -60,6 +60,8 @@ func (pn *planner) mayTakeFrom(owner *account, am bool, k *ask, ground owed) boo
 		return neighbour && !am && owner.ganged.IsZero()
 	case ground == owedByNeighbours && !neighbour:
 		return false
+	case ground == owedLeafShare && !neighbour && sideOf(owner, k.account).queue.Precedence > sideOf(k.account, owner).queue.Precedence:
+		return false
 	case neighbour && k.group != nil && !owner.ganged.IsZero() && owner.app.priority == k.account.app.priority:
 		// The gangs of one leaf take turns. One that is broken up is of no use either.
 		return false

@@ -7,7 +7,7 @@ import (
 )
 
 // Under policy.InLeaf an application may take from others of its leaf on three grounds: their user is
-// above the user limit, their priority is lower, or they have more. No claim takes its own user past
+// above the user limit, their priority is lower, or they are its own user's and have more. No claim takes its own user past
 // the limit, and none leaves a victim with a ground to take the container back.
 
 // mayTakeInLeaf reports whether the application's leaf allows that now, and it has waited long enough.
@@ -21,8 +21,9 @@ func (e entitlements) mayTakeInLeaf(a *account) bool {
 type leafGivers map[*account]leafExtremes
 
 type leafExtremes struct {
-	lowestPriority  int32
-	mostLoad        float64
+	lowestPriority int32
+	// mostLoadOf has the largest application of each user.
+	mostLoadOf      map[*account]float64
 	someUserIsAbove bool
 }
 
@@ -30,10 +31,10 @@ func (l leafGivers) suit(a *account) bool {
 	leaf := a.parent
 	x, known := l[leaf]
 	if !known {
-		x.lowestPriority = math.MaxInt32
+		x.lowestPriority, x.mostLoadOf = math.MaxInt32, map[*account]float64{}
 		for other := range leaf.apps.All() {
 			if u := other.above; other.Containers > other.ams {
-				x.lowestPriority, x.mostLoad = min(x.lowestPriority, other.app.priority), max(x.mostLoad, leaf.loadOf(other.usedAfterKills()))
+				x.lowestPriority, x.mostLoadOf[u] = min(x.lowestPriority, other.app.priority), max(x.mostLoadOf[u], leaf.loadOf(other.usedAfterKills()))
 				x.someUserIsAbove = x.someUserIsAbove || u.userLoad(u.usedAfterKills().Beyond(u.borrowed)) >= leaf.users.limitLoad
 			}
 		}
@@ -42,7 +43,7 @@ func (l leafGivers) suit(a *account) bool {
 	if leaf.queue.InOrder {
 		return x.lowestPriority < a.app.priority || x.someUserIsAbove && !a.atUserLimit()
 	}
-	return x.mostLoad > leaf.loadOf(a.usedAfterKills().Plus(a.claimed)) || x.someUserIsAbove && !a.atUserLimit()
+	return x.mostLoadOf[a.above] > leaf.loadOf(a.usedAfterKills().Plus(a.claimed)) || x.someUserIsAbove && !a.atUserLimit()
 }
 
 // leavesEnoughInLeaf is leavesEnough for such a claim.
@@ -54,15 +55,19 @@ func leavesEnoughInLeaf(owner *account, t taker, leftWith func(*account) (left, 
 	}
 	left, _ := leftWith(owner)
 	sameUser := mine == theirs
-	// A user's first task may cross the limit, as it may in free space.
+	// A user's first task may cross the limit, as it may in free space, but not for another's last.
 	after := usedOrClaimed(mine).Beyond(mine.borrowed).Plus(t.gain)
+	theyKeep, _ := leftWith(theirs)
 	switch {
-	case !sameUser && (t.swaps || mine.userLoad(after) > limit && !after.Beyond(t.size).FitsIn(mine.AM)):
+	case !sameUser && (t.swaps || mine.userLoad(after) > limit && (!after.Beyond(t.size).FitsIn(mine.AM) || theyKeep.FitsIn(theirs.AM))):
 		return false
 	case !sameUser && staysAtLimit(theirs, limit, mine.userLoad(after), leftWith):
 		return !rules.PriorityFirst || !leaf.queue.InOrder || owner.app.priority <= t.app.priority
 	case leaf.queue.InOrder:
 		return owner.app.priority < t.app.priority && (sameUser || rules.PriorityFirst)
+	case !sameUser:
+		// Evening out the applications of different users would undo the user limit, and that the evening out.
+		return false
 	}
 	return !left.FitsIn(owner.AM) && leaf.loadOf(left) >= leaf.loadOf(t.notStopping().Plus(t.claimed).Plus(t.gain))
 }

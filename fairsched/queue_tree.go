@@ -189,9 +189,14 @@ func (qt *queueTree) MakePath(path []*policy.Queue) (q *queue) {
 
 // QueueAccess reports what the queue and its ancestors let the user do. Who may
 // administer a queue may also submit to it. A queue that does not exist is
-// judged by its nearest ancestor that does.
+// judged as it would be made, or else by its nearest ancestor that does.
 func (s *Scheduler) QueueAccess(name, user string, groups []string) (submit, administer bool) {
-	for q := range s.queues.Nearest(s.queues.Resolve(name)).lineage() {
+	name = s.queues.Resolve(name)
+	path, err := s.queues.PathTo(name)
+	if err != nil {
+		path = s.queues.Nearest(name).path()
+	}
+	for _, q := range path {
 		administer = administer || q.Administer.Allows(user, groups)
 		submit = submit || administer || q.Submit.Allows(user, groups)
 	}

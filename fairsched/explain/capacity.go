@@ -85,6 +85,8 @@ func (w capacityWords) remedy(r *fairsched.Reason) string {
 		return "Lower " + capacity.Prefix + "node-locality-delay and rack-locality-additional-delay."
 	case (r.Code == fairsched.ReasonClusterFull || r.Code == fairsched.ReasonReserved) && couldHaveMore(d):
 		return fmt.Sprintf("Add nodes, or raise %s.", key(d.Leaf, d.Label, "capacity"))
+	case r.Code == fairsched.ReasonClusterFull || r.Code == fairsched.ReasonReserved:
+		return "Add nodes, or end other work on the nodes that it may use."
 	}
 	return ""
 }

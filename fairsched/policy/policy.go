@@ -101,6 +101,9 @@ type Queue struct {
 	// within DeadZone, as a fraction, above its minimum.
 	Preemptable bool
 	DeadZone    float64
+	// Precedence is set where siblings get spare room in its order. A queue gives nothing for
+	// the share of one with less, since it would get the next free room anyway.
+	Precedence int32
 	// InLeaf is set on a leaf with Users whose applications may preempt each other.
 	InLeaf *InLeaf
 
@@ -120,7 +123,7 @@ type Queue struct {
 }
 
 // InLeaf is when an application may preempt others of its leaf: those of a user above the
-// user limit, and those of lower priority or, unless the leaf is InOrder, with more than itself.
+// user limit, and those of lower priority or, unless the leaf is InOrder, its own user's with more than itself.
 type InLeaf struct {
 	// Timeout is how long it must have waited.
 	Timeout time.Duration

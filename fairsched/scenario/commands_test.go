@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func (w *world) setUp(verb string, args []string) bool {
 		w.sched().SetExclusive(args[0], false)
 	case "reload":
 		if postponed := w.sched().Reload(w.allocations()); len(postponed) > 0 {
-			failf("the reload left out %v", postponed)
+			panic(failure{message: fmt.Sprint("the reload left out ", postponed), refusal: true})
 		}
 	default:
 		return false

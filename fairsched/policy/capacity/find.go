@@ -85,6 +85,9 @@ func (f finder) checkCreation(fullName string, isParent bool, creators []AutoCre
 		if child == nil {
 			child = f.config.Undeclared(parent, name, state.Parent || !state.Exists && (isParent || i < len(parts)-1))
 		}
+		if state.Exists && !state.Parent && child.IsParent {
+			return fmt.Errorf("%s becomes a parent only once its applications have ended", name)
+		}
 		if !state.Exists {
 			if err := f.checkStep(parent, child, creators); err != nil {
 				return err

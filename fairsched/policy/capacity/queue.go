@@ -166,6 +166,9 @@ func (q *Queue) Settings() *policy.Queue {
 	if guarantee := &q.On("").Guarantee; guarantee.Form == Weight {
 		s.Weight = guarantee.Value()
 	}
+	if q.Parent != nil && q.Parent.Ordering == PriorityUtilization {
+		s.Precedence = q.Priority
+	}
 	if c.ACLs {
 		s.Submit, s.Administer = acl.Parse(q.SubmitACL), acl.Parse(q.AdministerACL)
 	}
@@ -215,10 +218,12 @@ func (q *Queue) Declared() []*policy.Queue {
 	return children
 }
 
-// KeepKindOf also keeps the ordering, which suits only one kind of queue.
+// KeepKindOf also keeps the ordering, which suits only one kind of queue. A leaf stays stopped, or
+// new applications could put the change off for ever.
 func (q *Queue) KeepKindOf(before *policy.Queue) *policy.Queue {
 	interim := *q
 	interim.IsParent, interim.Children, interim.AutoCreation = before.IsParent, nil, Off
 	interim.Ordering, interim.SizeBasedWeight = of(before).Ordering, of(before).SizeBasedWeight
+	interim.Stopped = q.Stopped || !before.IsParent
 	return interim.Settings()
 }

@@ -105,6 +105,7 @@ const (
 	NodeLabelsSource    Text    = "yarn.node-labels.configuration-type"
 	AMsBorrow           Bool    = "yarn.node-labels.am.allow-non-exclusive-allocation"
 	AMDefaultLabel      Text    = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
+	AMDefaultLabelOfEMR Text    = "yarn.node-labels.am.default-node-label-expression"
 )
 
 // The section "node-sizes".

@@ -227,6 +227,10 @@ func resourceManagerSections() []Section {
 				Const: "AMDefaultLabel", Key: Text("yarn.resourcemanager.node-labels.am.default-node-label-expression"),
 				Description: "The label for an ApplicationMaster whose own resource request names none. It takes precedence over the application's label. Submissions are refused until the label has been added.",
 			},
+			{
+				Const: "AMDefaultLabelOfEMR", Key: Text("yarn.node-labels.am.default-node-label-expression"),
+				Description: "Amazon EMR's name for the setting above. It applies if that one is not set.",
+			},
 		}},
 		{ID: "node-sizes", Settings: []Setting{
 			{

@@ -96,3 +96,12 @@ func TestATagPlacesAnApplicationAsAnotherUsers(t *testing.T) {
 		assert.Equal(t, "root.default", r.Accept().View().Queue, name)
 	}
 }
+
+func TestATemplatesACLAdmitsTheApplicationThatCreatesTheQueue(t *testing.T) {
+	r := rig.New(t, capacitySite(map[string]string{"yarn.acl.enable": "true"}, map[string]string{
+		"root.acl_submit_applications": " ", "root.acl_administer_queue": " ", "root.etl.auto-queue-creation-v2.enabled": "true",
+		"root.etl.auto-queue-creation-v2.leaf-template.acl_submit_applications": rig.Owner,
+	}))
+	assert.ErrorIs(t, r.Submit("mallory", r.Submission(rig.InQueue("root.etl.new"))), model.ErrDenied)
+	assert.Equal(t, "root.etl.new", r.Accept(rig.InQueue("root.etl.new")).View().Queue)
+}

@@ -151,7 +151,7 @@ func (svc *ClientService) checkAppLimit(user string) error {
 func (svc *ClientService) checkAMLabel(label string) error {
 	err := svc.c.labels.Check(label)
 	if err != nil && label == svc.c.opts.AMLabel {
-		return fmt.Errorf("%w; see %s", err, keys.AMDefaultLabel)
+		return fmt.Errorf("%w; see %s or %s", err, keys.AMDefaultLabel, keys.AMDefaultLabelOfEMR)
 	}
 	return err
 }

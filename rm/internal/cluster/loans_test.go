@@ -14,7 +14,7 @@ import (
 // coreSite is set up as Amazon EMR is: AMs ask for the label CORE, and tasks for none.
 func coreSite() rig.Options {
 	return rig.Options{Site: site{
-		"yarn.node-labels.enabled": "true", "yarn.resourcemanager.node-labels.am.default-node-label-expression": "CORE",
+		"yarn.node-labels.enabled": "true", "yarn.node-labels.am.default-node-label-expression": "CORE",
 	}}
 }
 

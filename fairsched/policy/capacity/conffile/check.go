@@ -102,12 +102,21 @@ func (p *parser) checkAbsoluteMaximums(q *queue) {
 	}
 }
 
-// formOf returns the one form that the queues use for the labels, and two of them that differ if
+// guaranteeKey is a queue's capacity key for one label.
+type guaranteeKey struct {
+	*queue
+	key string
+}
+
+// formOf returns the one form that the queues use for the labels, and two keys that differ if
 // there are more. A percent or an amount of zero goes with any form.
-func formOf(queues []*queue, labels []string) (form capacity.Form, first, other *queue) {
+func formOf(queues []*queue, labels []string) (form capacity.Form, first, other *guaranteeKey) {
 	for _, q := range queues {
 		for _, label := range labels {
-			on := q.Capacities[label]
+			on, at := q.Capacities[label], &guaranteeKey{q, "capacity"}
+			if label != "" {
+				at.key = "accessible-node-labels." + label + ".capacity"
+			}
 			switch {
 			case on == nil || on.Guarantee.Form == capacity.Percent && on.Guarantee.Value() == 0:
 			case on.Guarantee.Form == capacity.Absolute && on.Guarantee.Value() == 0:
@@ -115,9 +124,9 @@ func formOf(queues []*queue, labels []string) (form capacity.Form, first, other 
 					form = capacity.Absolute
 				}
 			case first == nil:
-				form, first = on.Guarantee.Form, q
+				form, first = on.Guarantee.Form, at
 			case on.Guarantee.Form != form:
-				return form, first, q
+				return form, first, at
 			}
 		}
 	}
@@ -137,9 +146,9 @@ func (p *parser) checkChildren(q *queue) {
 	form, first, other := formOf(q.Children, labels)
 	switch {
 	case other != nil:
-		p.at(other.Name, "capacity").fail("%s has a capacity in another form than the %s one of %s; forms may be mixed only if legacy-queue-mode.enabled is false", other.Name, form, first.Name)
+		p.at(other.Name, other.key).fail("it is not in %s form, as %s.%s is; forms may be mixed only if legacy-queue-mode.enabled is false", form, first.Name, first.key)
 	case q.Parent != nil && first != nil && (own == capacity.Absolute) != (form == capacity.Absolute):
-		p.at(first.Name, "capacity").fail("the capacity of %s is in %s form, and that of its children in %s form; either both are absolute or neither is", q.Name, own, form)
+		p.at(first.Name, first.key).fail("the capacity of %s is in %s form, and that of its children in %s form; either both are absolute or neither is", q.Name, own, form)
 	case form == capacity.Absolute:
 		for _, label := range labels {
 			p.checkAbsoluteSum(q, label)

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strings"
@@ -162,7 +163,7 @@ func (r reader) cluster() cluster.Settings {
 		AuditInterval:     max(r.Duration(keys.AuditInterval), 0),
 	}
 	if s.Labels {
-		s.AMLabel = r.Get(keys.AMDefaultLabel)
+		s.AMLabel = cmp.Or(r.Get(keys.AMDefaultLabel), r.Get(keys.AMDefaultLabelOfEMR))
 	}
 	if r.Bool(keys.TagPlacement) {
 		s.TagPlacers = r.List(keys.TagPlacementUsers)

@@ -24,8 +24,10 @@ func Warnings(conf *siteconf.Conf) []string {
 	if source := strings.ToLower(conf.Get(keys.NodeLabelsSource)); source != "centralized" && source != "distributed" {
 		warn(keys.NodeLabelsSource, "%s is not supported: administrators assign labels, as with centralized", source)
 	}
-	if conf.Get(keys.AMDefaultLabel) != "" && !conf.Bool(keys.NodeLabelsEnabled) {
-		warn(keys.AMDefaultLabel, "it has no effect unless yarn.node-labels.enabled is true")
+	for _, key := range []keys.Text{keys.AMDefaultLabel, keys.AMDefaultLabelOfEMR} {
+		if conf.Get(key) != "" && !conf.Bool(keys.NodeLabelsEnabled) {
+			warn(key, "it has no effect unless yarn.node-labels.enabled is true")
+		}
 	}
 	if conf.Bool(keys.HAEnabled) && (conf.Get(keys.StoreClass) != ZooKeeperStore || !conf.Bool(keys.RMRecovery)) {
 		warn(keys.StoreClass, "a pair keeps its state in ZooKeeper, which Hadoop reads only if this is %s and %s is true; "+

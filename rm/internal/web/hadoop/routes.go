@@ -136,7 +136,7 @@ func routes(c *cluster.Cluster, s Settings) []route {
 
 // Why the rest of Hadoop's routes are refused.
 const (
-	noActivities   = "it traces the CapacityScheduler; GET /ws/v1/fairisle/apps/{id}/why says why an application waits"
+	noActivities   = "it traces Hadoop's own scheduling loop; GET /ws/v1/fairisle/apps/{id}/why says why an application waits"
 	noReservations = "it belongs to Hadoop's ReservationSystem; a gang reserves room for an application"
 	noLogDump      = "it changes the level of a Java logger"
 )
