@@ -62,7 +62,13 @@ func newSite(seed uint64) site {
 		s.varySettings(d)
 	}
 	if seed >= CapacitySeeds {
-		s.addCapacityJobs(d, s.addCapacityQueues(d))
+		rivals := seed%10 == 5 && len(s.nodes) > 2
+		s.settings.Preemption = s.settings.Preemption || rivals
+		leaves := s.addCapacityQueues(d, rivals, seed%10 == 9)
+		if rivals {
+			s.addRivals(d, leaves[0], leaves[1])
+		}
+		s.addCapacityJobs(d, leaves)
 		return s
 	}
 	var leaves []string

@@ -13,10 +13,15 @@ import (
 const CapacitySeeds = 1 << 32
 
 // addCapacityQueues writes the properties, most often with default limits, and returns the leaves.
-func (s *site) addCapacityQueues(d dice) (leaves []string) {
+// Those of rivals are two under a parent's maximum. manyAMs lets AMs fill the cluster, as a deadlock needs.
+func (s *site) addCapacityQueues(d dice, rivals, manyAMs bool) (leaves []string) {
 	var f capacitytest.File
 	if len(s.settings.Types) > gpu || d.oneIn(3) {
 		f.CountAllResources()
+	}
+	if manyAMs {
+		f.Set("maximum-am-resource-percent=1")
+		f.Set("user-limit-factor=-1")
 	}
 	partitions := []string{""}
 	if s.settings.Preemption {
@@ -42,9 +47,18 @@ func (s *site) addCapacityQueues(d dice) (leaves []string) {
 			}
 		}
 	}
-	if s.label == "" && d.oneIn(6) {
+	switch {
+	case rivals:
+		leaves = []string{"root.q.x", "root.q.y"}
+		for property := range strings.FieldsSeq("root.queues=q,z root.q.queues=x,y root.q.maximum-capacity=50 user-limit-factor=-1") {
+			f.Set("%s", property)
+		}
+		for _, queue := range append(leaves, "root.q", "root.z") {
+			f.Set("%s.capacity=50", queue)
+		}
+	case s.label == "" && d.oneIn(6):
 		f.Set("root.auto-queue-creation-v2.enabled=true")
-	} else {
+	default:
 		write("root", 0)
 	}
 	config, err := f.Parse(&s.settings)
