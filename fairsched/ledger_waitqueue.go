@@ -122,8 +122,9 @@ func (wl *waitLedger) tendQueueWait(r *reservation) bool {
 		wl.extendWait(r)
 	}
 	if room != r.size || r.isBehindOlder() {
-		was := r.yielding
-		wl.setYielding(r, r.forAMLimit || !r.size.FitsIn(r.under.max.Beyond(r.under.stalled)))
+		// It counts against every maximum above it, so the stalled AMs under any of them may wait for it.
+		was, stalled := r.yielding, func(q *account) resource.Vector { return q.stalled }
+		wl.setYielding(r, r.forAMLimit || k.account.barringQueue(r.size, stalled) != nil)
 		return r.yielding != was
 	}
 	if r.forAMLimit && k.group != nil && k.group.gang.unplaced() > 1 {
