@@ -26,10 +26,13 @@ dist:
 demo: build
 	$(GO) run ./internal/cli/demo bin/fairisle
 
-# The race detector needs a C compiler, which a machine with only Go and make lacks.
+# The race detector needs a C compiler, which a machine with only Go and make lacks. It would
+# find nothing in the plays of one scheduler on one goroutine, and make them ten times slower.
+PLAYS := ./fairsched/scenario ./fairsched/sim/progress
+
 test:
 	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then \
-		set -x; $(GO) test -race ./...; \
+		$(GO) test $(PLAYS) && $(GO) test -race $$($(GO) list ./... | grep -v $(PLAYS:.%=-e %$$)); \
 	else \
 		echo "no C compiler found: testing without the race detector"; set -x; $(GO) test ./...; \
 	fi
