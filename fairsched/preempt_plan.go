@@ -208,7 +208,8 @@ func (d *draft) partOn(n *node, k *ask) *draftPart {
 	lack := k.size.Beyond(part.room)
 	var help resource.Vector
 	for _, r := range n.reservations {
-		if !r.inSpare.Linked() {
+		// The victims of one reservation are judged together, and those for a neighbour could call off the others.
+		if !r.inSpare.Linked() || (r.claims[0].ground == owedInLeaf) != (d.ground == owedInLeaf) {
 			continue
 		}
 		if useful := r.surplus().Min(lack); slices.Compare(useful[:], help[:]) > 0 {

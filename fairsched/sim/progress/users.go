@@ -91,7 +91,8 @@ func (p *picture) amBasis(amount resource.Vector) resource.Vector {
 	return amount
 }
 
-// withinAMPercent goes by the guarantee or, on unlabelled nodes, by what the leaf has and could get.
+// withinAMPercent goes by the guarantee or, on unlabelled nodes, by what the leaf has and could get,
+// if that is at least as much of every type.
 func (p *picture) withinAMPercent(leaf *queue, am resource.Vector) bool {
 	var room resource.Vector
 	for _, free := range p.free {
@@ -101,7 +102,7 @@ func (p *picture) withinAMPercent(leaf *queue, am resource.Vector) bool {
 		room = room.Min(q.max.Beyond(q.used))
 	}
 	basis := leaf.min
-	if reach := leaf.used.Plus(room).Min(leaf.max); p.label == "" {
+	if reach := leaf.used.Plus(room).Min(leaf.max); p.label == "" && (p.settings.MemoryOnly || basis.FitsIn(reach)) {
 		reach[resource.Memory] -= reach[resource.Memory] % gigabyte
 		basis = basis.Max(reach)
 	}
