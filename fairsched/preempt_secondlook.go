@@ -67,11 +67,17 @@ func (pn *planner) lookAgain(r *reservation) {
 // plan off would have cost that one for nothing, and could do so again and again.
 func (pn *planner) claimOn(v *victim) *claim {
 	owner, r := v.container.account, v.reservation
-	for _, c := range r.claims {
+	for i, c := range r.claims {
 		if !pn.mayTakeFrom(owner, v.container.am, c.ask, c.ground) {
 			continue
 		}
 		taker := takerFor(c.ask, c.right, resource.Vector{})
+		for _, later := range r.claims[i+1:] {
+			// Claims that joined to use up a large victim must not be what calls it off.
+			if taker.inLeaf && later.ask.account == c.ask.account {
+				taker.gain = taker.gain.Minus(later.ask.size)
+			}
+		}
 		if !r.allWarned() || leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {
 			return c
 		}

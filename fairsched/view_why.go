@@ -138,7 +138,9 @@ func (d *diagnosis) checkLimits() bool {
 		d.measureUser(a.above.userLimit())
 		return true
 	}
-	others := func(q *account) resource.Vector { return promised(q).Minus(k.size.Times(min(k.waits, 1))) }
+	// A reservation that yields is not part of what is promised.
+	own := k.size.Times(oneIf(k.waits > 0 && !k.waitClaim(nil).reservation.yielding))
+	others := func(q *account) resource.Vector { return promised(q).Minus(own) }
 	q := a.barringQueue(k.size, others)
 	if q == nil {
 		return false

@@ -19,6 +19,8 @@ func (s *site) addCapacityQueues(d dice, rivals, manyAMs bool) (leaves []string)
 	if len(s.settings.Types) > gpu || d.oneIn(3) {
 		f.CountAllResources()
 	}
+	// The world has no use for a refusal, and a small queue's part of the default can be less than a crowd.
+	f.Set("maximum-applications=1000000")
 	if manyAMs {
 		f.Set("maximum-am-resource-percent=1")
 		f.Set("user-limit-factor=-1")
