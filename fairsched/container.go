@@ -145,8 +145,8 @@ func (cs *containerSet) New(served *ask, n *node) {
 	if c.spent.host || c.spent.rack && cs.settings.RackResetsLocality {
 		served.delay.restart(cs.now)
 	}
-	if c.borrowed && k.pending > 0 && (c.spent.host || c.spent.rack) {
-		// The ask may have been waiting for a preference that the loan has used up.
+	if k.pending > 0 && k.inParked.Linked() {
+		// A loan or a reservation has served it, and may have used up the preference that it waits for.
 		k.unpark()
 	}
 	cs.decide(Granted, c, nil)

@@ -68,7 +68,7 @@ func (wl *waitLedger) pickWaitNode(k *ask) *node {
 	p, limit := k.account.part, wl.placer.CurrentReach(k)
 	best := k.nodeWithin(limit, toReserve)
 	// An ask that fits nowhere is offered nothing, so its locality delay would never end.
-	if best == nil && limit < offRack && wl.hasWaitedAWhile(k) {
+	if (best == nil || best.blockedByAMs(k.size)) && limit < offRack && wl.hasWaitedAWhile(k) {
 		limit = offRack
 		best = k.nodeWithin(limit, toReserve)
 	}
