@@ -102,6 +102,15 @@ func (ld *ledger) Unbind(v *victim) {
 	ld.releaseVictim(v)
 }
 
+// Withdraw takes the container out of its reservation, if it is a victim that has only been warned.
+func (ld *ledger) Withdraw(c *container) {
+	if v := c.victim; v != nil && c.warned() {
+		ld.Unbind(v)
+		ld.Balance(v.reservation)
+		ld.nodes.Touch(v.reservation.node)
+	}
+}
+
 // releaseVictim cuts a container loose from its reservation. It is reprieved unless it
 // has already been told to stop.
 func (ld *ledger) releaseVictim(v *victim) {

@@ -86,11 +86,7 @@ func (s *Scheduler) SetNodeLabel(id, label string) {
 	s.ledger.EndAllOn(n)
 	// A victim for another node's reservation leaves that partition, which is all that was wanted of it.
 	for c := range n.containers.All() {
-		if v := c.victim; v != nil && c.warned() {
-			s.ledger.Unbind(v)
-			s.ledger.Balance(v.reservation)
-			s.nodes.Touch(v.reservation.node)
-		}
+		s.ledger.Withdraw(c)
 	}
 	s.failures.Clear(n)
 	n.part.removeNode(n)

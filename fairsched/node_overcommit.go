@@ -47,11 +47,7 @@ func (ns *nodeSet) MakeRoomOn(n *node) {
 	n.shrunk = true
 	for c := range n.containers.Backward() {
 		// From here on only the node's own shortage decides who is warned there.
-		if v := c.victim; v != nil && c.warned() {
-			ns.ledger.Unbind(v)
-			ns.ledger.Balance(v.reservation)
-			ns.Touch(v.reservation.node)
-		}
+		ns.ledger.Withdraw(c)
 		if c.state == uncollected && n.free().HasNegative() {
 			ns.containers.TakeBack(c)
 		}
