@@ -144,6 +144,8 @@ func leavesEnough(owner *account, t taker, leftWith func(*account) (left, larges
 		switch short := excess(a, left) < 0; {
 		case a.app == nil && (short || !a.queue.IsParent) && a.belowMinimum(left):
 			return false
+		case onlyAtShareInOtherResource(a, left, largest):
+			return false
 		case a.app == nil && a.withinDeadZone(left.Plus(largest)):
 			return false
 		case short && (t.depth == toShare || t.depth == pastShare && !staysAhead(a, left, largest, t)):
@@ -151,6 +153,13 @@ func leavesEnough(owner *account, t taker, leftWith func(*account) (left, larges
 		}
 	}
 	return true
+}
+
+// onlyAtShareInOtherResource reports whether the account would keep only AMs, at just its share by a resource
+// of which it would lose nothing, such as an AM's GPU. It would be owed the same container again.
+func onlyAtShareInOtherResource(a *account, left, lost resource.Vector) bool {
+	i, has, share := against(a, left)
+	return i > resource.VCores && lost[i] == 0 && has == share && left.FitsIn(a.AM)
 }
 
 // withinDeadZone reports whether a leaf that has this much is so little above its minimum that it
