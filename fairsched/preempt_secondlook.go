@@ -72,10 +72,12 @@ func (pn *planner) claimOn(v *victim) *claim {
 			continue
 		}
 		taker := takerFor(c.ask, c.right, resource.Vector{})
-		for _, later := range r.claims[i+1:] {
+		if taker.inLeaf {
 			// Claims that joined to use up a large victim must not be what calls it off.
-			if taker.inLeaf && later.ask.account == c.ask.account {
-				taker.gain = taker.gain.Minus(later.ask.size)
+			for _, later := range r.claims[i+1:] {
+				if later.ask.account == c.ask.account {
+					taker.gain = taker.gain.Minus(later.ask.size)
+				}
 			}
 		}
 		if !r.allWarned() || leavesEnough(owner, taker, r.leaves) || c.ask.group != nil && !c.ask.group.gang.killsDoneBy().IsZero() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fairisle/fairisle/fairsched/acl"
 	"github.com/fairisle/fairisle/fairsched/policy"
+	"github.com/fairisle/fairisle/fairsched/policy/internal/tree"
 	"github.com/fairisle/fairisle/fairsched/resource"
 )
 
@@ -118,19 +119,7 @@ func (q *Queue) ShortName() string { return q.Name[strings.LastIndexByte(q.Name,
 
 // All yields the queue and its declared descendants, each parent before its children.
 func (q *Queue) All() iter.Seq[*Queue] {
-	return func(yield func(*Queue) bool) { q.walk(yield) }
-}
-
-func (q *Queue) walk(yield func(*Queue) bool) bool {
-	if !yield(q) {
-		return false
-	}
-	for _, child := range q.Children {
-		if !child.walk(yield) {
-			return false
-		}
-	}
-	return true
+	return tree.All(q, func(q *Queue) []*Queue { return q.Children })
 }
 
 // MayUse reports whether accessible-node-labels opens the label to the queue.
